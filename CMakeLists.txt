@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Yasmin VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+option(YASMIN_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Conventions.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+foreach(part base hostfiles pmi plugins launcher runtime)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+        add_subdirectory(${part})
+    endif()
+endforeach()
+
+if(BUILD_TESTING)
+    enable_testing()
+    include(cmake/Testing.cmake)
+    foreach(part examples benchmarks tests)
+        if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+            add_subdirectory(${part})
+        endif()
+    endforeach()
+endif()

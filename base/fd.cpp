@@ -1,0 +1,56 @@
+#include "base/fd.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+
+namespace yasmin {
+
+void Fd::reset(int fd) {
+    if (fd_ >= 0) ::close(fd_);
+    fd_ = fd;
+}
+
+Pipe make_pipe() {
+    int ends[2];
+    checked(::pipe2(ends, O_CLOEXEC), "cannot create a pipe");
+    return {Fd(ends[0]), Fd(ends[1])};
+}
+
+void set_nonblocking(int fd, bool on) {
+    const int flags = checked(::fcntl(fd, F_GETFL), "fcntl");
+    checked(::fcntl(fd, F_SETFL, on ? flags | O_NONBLOCK : flags & ~O_NONBLOCK), "fcntl");
+}
+
+bool write_all(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
+        if (count < 0) return false;
+        bytes.remove_prefix(count);
+    }
+    return true;
+}
+
+bool read_exactly(int fd, void* to, std::size_t size) {
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t count = TEMP_FAILURE_RETRY(::read(fd, static_cast<char*>(to) + done, size - done));
+        if (count <= 0) return false;
+        done += count;
+    }
+    return true;
+}
+
+std::string read_file(const std::string& path) {
+    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path));
+    std::string text;
+    char block[1 << 14];
+    while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), path)) {
+        text.append(block, count);
+    }
+    return text;
+}
+
+} // namespace yasmin

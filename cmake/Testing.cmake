@@ -1,0 +1,39 @@
+# The three things a test folder declares: unit tests, programs to launch, and scenarios that launch them.
+
+find_package(GTest REQUIRED)
+find_program(BATS bats REQUIRED)
+
+# yasmin_add_unit_test(NAME SOURCES file... [USES target...])
+function(yasmin_add_unit_test name)
+    cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+    add_executable(${name}_test ${ARG_SOURCES})
+    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+    target_compile_options(${name}_test PRIVATE -O0) # test bodies take longer to optimise than to run
+    target_compile_definitions(${name}_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name}_test PRIVATE ${ARG_USES} GTest::gmock GTest::gtest_main)
+    add_test(NAME unit/${name} COMMAND ${name}_test --gtest_brief=1)
+    set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# yasmin_add_program(NAME SOURCES file... [USES target...])
+# An example, a benchmark or a scenario's subject, built as programs/NAME.
+function(yasmin_add_program name)
+    cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+    add_executable(${name} ${ARG_SOURCES})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+    target_link_libraries(${name} PRIVATE ${ARG_USES})
+endfunction()
+
+# yasmin_add_scenarios(file.bats...)
+# Each file is one test, named after its path under tests/.
+function(yasmin_add_scenarios)
+    foreach(file ${ARGN})
+        file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+        cmake_path(REMOVE_EXTENSION name)
+        add_test(NAME ${name} COMMAND ${BATS} --timing --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+        set_tests_properties(${name} PROPERTIES
+            ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
+            SKIP_REGULAR_EXPRESSION "# skip test hosts need root"
+            TIMEOUT 600)
+    endforeach()
+endfunction()
