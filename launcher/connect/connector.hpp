@@ -1,0 +1,74 @@
+// Starts yrun's agent on other hosts and hands back a byte stream to each.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+
+namespace yasmin {
+class EventLoop;
+}
+
+namespace yasmin::connect {
+
+struct Destination {
+    std::string host;
+    std::string user; ///< empty: as the user's ssh configuration says
+    int port = 0;     ///< 0: likewise
+};
+
+/// Plain data, so that an agent can be sent the settings with which to reach its own children.
+struct Settings {
+    std::string via;                      ///< "libssh", "ssh", "rsh", or empty to choose for each host
+    std::vector<std::string> ssh_options; ///< each as for `ssh -o`
+    std::string agent_path;               ///< where the hosts should have yrun; empty: where this one is
+    bool bring_agent = false;             ///< send this yrun even to a host that has one
+    bool may_prompt = false;              ///< ssh may ask on the terminal; never true for an agent
+};
+
+/// Whatever carries a stream: a session, a process. Destroying it hangs up without waiting for the
+/// host, and what has not left by then is lost.
+class Carrier {
+public:
+    virtual ~Carrier() = default;
+    /// Once the stream has ended: one line on why, such as the agent's last complaint. May be empty.
+    virtual std::string last_words() = 0;
+};
+
+/// The way to one agent, which runs, is of our version, and has sent nothing that `stream` lacks.
+struct Link {
+    Fd stream; ///< a non-blocking stream socket; shutting down its writing side reaches the agent
+    std::unique_ptr<Carrier> carrier;
+};
+
+/// Exactly one of these is called for each destination, with its index in the batch, from the event
+/// loop and never from within `connect`.
+struct Outcomes {
+    std::function<void(std::size_t index, Link link)> connected;
+    /// `reason` is one line that does not repeat the host: "cannot reach HOST: REASON" reads well.
+    std::function<void(std::size_t index, std::string reason)> failed;
+};
+
+class Connector {
+public:
+    /// Abandons the attempts under way, at once and with no further call. Links live on.
+    virtual ~Connector() = default;
+    /// Starts an agent on every destination, concurrently. May be called again for more.
+    virtual void connect(std::vector<Destination> batch, Outcomes outcomes) = 0;
+};
+
+/// Reaches hosts through libssh, ssh or rsh. Costs nothing until it is given a host.
+std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings);
+
+/// The program and arguments that run a shell command on a host, with its three streams attached.
+using StarterCommand =
+    std::function<std::vector<std::string>(const Destination&, const std::string& command)>;
+
+/// Reaches each host through its own run of a starter that works as rsh does.
+std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter);
+
+} // namespace yasmin::connect

@@ -1,0 +1,22 @@
+// How an agent makes itself known, so that whatever a login shell prints before it can be skipped.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/fd.hpp"
+
+namespace yasmin::connect {
+
+/// A connector runs `yrun --agent`, with no other argument.
+inline constexpr std::string_view kAgentFlag = "--agent";
+
+struct ParentStreams {
+    Fd in, out; ///< pipes or sockets, blocking, closed on exec
+};
+
+/// The first thing an agent does. Greets the connector that started it and takes over standard input
+/// and output, leaving /dev/null in their place. Standard error stays, for `Carrier::last_words`.
+ParentStreams greet_parent();
+
+} // namespace yasmin::connect
