@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace yasmin {
+
+constexpr int kMostHosts = 1'000'000;
+constexpr int kMostRanks = 16'000'000;
+
+struct Host {
+    std::string name;                     ///< As first written; an IPv6 address has no brackets.
+    int slots = 1;                        ///< Over all of the host's lines.
+    bool counted = false;                 ///< False for a host that is named once, with no count.
+    int max_slots = 0;                    ///< 0: no limit.
+    std::string user;                     ///< Empty: as ssh would choose.
+    int port = 0;                         ///< 0: as ssh would choose.
+    std::vector<std::string> interfaces;  ///< For the runtime's traffic.
+    std::string directory;                ///< Stands in for the caller's working directory.
+    std::vector<std::string> environment; ///< NAME=VALUE.
+};
+
+/// Hosts in the order of their first mention. Names that differ only in case are one host.
+class HostList {
+public:
+    /// A host that is already listed gains the slots. Throws if the two mentions contradict
+    /// each other, or if the list passes kMostHosts or kMostRanks.
+    void add(Host host);
+    void add(const HostList& others);
+    void remove(const HostList& unwanted);
+
+    /// Null if the name is not listed.
+    const Host* find(std::string_view name) const;
+
+    bool empty() const { return hosts_.empty(); }
+    std::size_t size() const { return hosts_.size(); }
+    int slots() const { return slots_; }
+    const Host& operator[](std::size_t index) const { return hosts_[index]; }
+    auto begin() const { return hosts_.begin(); }
+    auto end() const { return hosts_.end(); }
+
+private:
+    std::vector<Host> hosts_;
+    std::unordered_map<std::string, std::size_t> index_;
+    int slots_ = 0;
+};
+
+} // namespace yasmin

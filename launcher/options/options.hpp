@@ -1,0 +1,82 @@
+// What the user asked of yrun, with the spelling of the command line taken off.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "launcher/placement/placement.hpp"
+
+namespace yasmin {
+
+/// Where hosts are listed. With nothing set, the choice is left to the surroundings.
+struct HostChoice {
+    std::string file; ///< -f
+    std::string list; ///< -H; beside a file, it picks from the file.
+    bool booted = false;
+
+    bool given() const { return !file.empty() || !list.empty() || booted; }
+};
+
+/// One of the parts between colons.
+struct ProgramOptions {
+    std::vector<std::string> argv;
+    int ranks = 0;                      ///< 0: every slot.
+    HostChoice hosts;                   ///< Not given: the job's.
+    std::vector<std::string> variables; ///< NAME=VALUE.
+    std::string directory;              ///< Empty: the job's.
+};
+
+struct OutputOptions {
+    bool label = false;
+    bool timestamp = false;
+    bool merge = false;
+    std::string stdout_pattern; ///< With %r, %h, %j and %%. Empty: yrun's own stream.
+    std::string stderr_pattern;
+};
+
+struct Options {
+    static constexpr int kSlotPerCore = -1;
+    static constexpr int kAllRanks = -1;
+    static constexpr int kNoRank = -2;
+
+    /// If not empty (--help, --version): print it on standard output, start nothing and succeed.
+    std::string reply;
+
+    std::vector<ProgramOptions> programs;
+
+    HostChoice hosts;
+    std::string excluded_hosts;
+    int slots_per_host = 0;            ///< --ppn: a count, kSlotPerCore, or 0 for what the list says.
+    bool uncounted_mean_cores = false; ///< A hostfile's host without a count has a slot per core.
+    bool oversubscribe = false;
+    bool forbid_oversubscribe = false; ///< Even outside an allocation.
+    Placement placement;
+
+    std::vector<std::string> variables; ///< NAME=VALUE, for every program.
+    bool clean_environment = false;
+    bool torch_environment = false;
+    std::string directory; ///< Empty: the caller's.
+
+    int stdin_rank = 0; ///< A rank, kAllRanks or kNoRank.
+    OutputOptions output;
+
+    std::chrono::milliseconds timeout{0}; ///< 0: none.
+    std::chrono::milliseconds grace{10'000};
+    bool keep_going = false;
+    int restarts = 0;
+    std::string summary_file;
+
+    std::string via;                      ///< libssh, ssh, rsh, slurm, pbs, lsf, sge; empty: unchosen.
+    std::vector<std::string> ssh_options; ///< KEY=VALUE.
+    bool stage = false;
+
+    bool dry_run = false;
+    int verbosity = 0; ///< How often -v was given.
+};
+
+/// Reads the command line on top of the site's and the user's yrun.yaml. The name in argv[0] (yrun,
+/// mpirun, mpiexec, oshrun) chooses whose habits apply. Throws an Error for a wrong usage.
+Options parse_command_line(int argc, const char* const* argv);
+
+} // namespace yasmin

@@ -1,0 +1,42 @@
+// Which CPUs and GPUs of its host a rank gets. Worked out on that host, which alone knows them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace yasmin {
+
+/// A level of a host's hardware.
+enum class Level : std::uint8_t { kUnset, kNone, kHwthread, kCore, kCache, kNuma, kSocket };
+
+struct Placement {
+    bool across_hosts = false;    ///< Deal ranks to the hosts in turn, instead of filling each.
+    Level map_by = Level::kUnset; ///< Within a host, deal ranks to the objects of this level.
+    int ranks_per_object = 0;     ///< ppr: each object of `map_by` takes this many in a row.
+    Level bind_to = Level::kUnset;
+    int cpus_per_rank = 0;
+    int gpus_per_rank = 0;
+    bool hwthreads_as_cpus = false; ///< A CPU is a hardware thread, not a core.
+    bool overload_allowed = false;  ///< Bound ranks may share a CPU.
+    bool report = false;
+};
+
+struct Binding {
+    std::vector<int> cpus;              ///< The kernel's numbers. Empty: leave the affinity alone.
+    std::vector<std::string> variables; ///< NAME=VALUE, such as CUDA_VISIBLE_DEVICES.
+    std::string gpus;                   ///< For the report.
+};
+
+/// A binding for each of this host's ranks, inside the caller's CPU set. Looks at the hardware only
+/// if the placement asks for something. Throws an Error if the host cannot give it.
+std::vector<Binding> bind_ranks(const Placement& placement, int ranks);
+
+/// Confines the calling thread, and so the processes that it starts from then on.
+/// Makes one system call and allocates nothing. On failure returns false and leaves errno set.
+bool apply_binding(const Binding& binding);
+
+/// For --report-bindings: what the kernel says that a started rank has, as in "CPUs 0-3,64-67, GPU 1".
+std::string describe_binding(int pid, const Binding& binding);
+
+} // namespace yasmin

@@ -1,0 +1,62 @@
+// A job, decided: what runs where. An agent needs the JobPlan and its own HostPlan.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "hostfiles/host_list.hpp"
+#include "launcher/options/options.hpp"
+
+namespace yasmin {
+
+struct ProgramPlan {
+    std::vector<std::string> argv;
+    std::vector<std::string> variables; ///< NAME=VALUE, set by the user; later ones win.
+    std::string directory;              ///< As the user gave it. See `working_directory`.
+    int first_rank = 0;                 ///< A program's ranks are consecutive.
+    int ranks = 0;
+};
+
+/// The part that is the same on every host.
+struct JobPlan {
+    int size = 0;
+    int universe = 0;   ///< The slots on offer, or `size` if that is more.
+    int host_count = 0; ///< Hosts that have ranks.
+    std::vector<ProgramPlan> programs;
+    std::vector<std::string> environment; ///< NAME=VALUE: what is passed on from the caller.
+    std::string directory;                ///< The caller's; absolute.
+    Placement placement;
+    std::string manager; ///< "slurm", "pbs" and so on inside an allocation, else empty.
+    bool torch_environment = false;
+
+    /// The index in `programs`.
+    int program_of(int rank) const;
+};
+
+struct HostPlan {
+    Host host;
+    int index = 0;          ///< In Plan::hosts.
+    std::vector<int> ranks; ///< Ascending and never empty. A rank's place here is its local rank.
+};
+
+struct Plan {
+    JobPlan job;
+    std::vector<HostPlan> hosts; ///< In the order of their lowest ranks.
+    std::string via;             ///< As Options::via; if that was empty, the allocation's starter, if any.
+
+    /// For each rank, the index of its host.
+    std::vector<int> host_of_each_rank() const;
+};
+
+/// Finds the hosts (hostfile, list, booted hosts, allocation, or this machine under its own name) and
+/// plans the job on them. `booted_hosts` is called only for --booted. Throws an Error fit for the user.
+Plan plan_job(const Options& options, const std::function<HostList()>& booted_hosts);
+
+/// The absolute directory in which a program's ranks start on that host.
+std::string working_directory(const JobPlan& job, const HostPlan& host, int program);
+
+/// What --dry-run prints: a line "RANK HOST PROGRAM ARGS..." for each rank. Hands it over in pieces.
+void print_plan(const Plan& plan, const std::function<void(std::string_view)>& print);
+
+} // namespace yasmin
