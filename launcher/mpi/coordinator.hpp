@@ -14,7 +14,7 @@ namespace yasmin::mpi {
 struct JobLinks {
     /// To the HostService of one host.
     std::function<void(int host, std::string message)> send;
-    /// To every HostService, with one copy for each link of the tree.
+    /// To every HostService, also those yet to start, with one copy for each link of the tree.
     std::function<void(std::string message)> broadcast;
     /// Ends the job with `status` and the message "rank R on HOST " + `deed`.
     std::function<void(RankId culprit, int status, std::string deed)> end_job;

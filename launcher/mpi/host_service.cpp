@@ -1,0 +1,90 @@
+#include "launcher/mpi/host_service.hpp"
+
+#include "base/error.hpp"
+#include "base/unix_socket.hpp"
+#include "launcher/mpi/pmi_socket.hpp"
+#include "launcher/mpi/questions.hpp"
+
+namespace yasmin::mpi {
+
+class HostService::State {
+public:
+    State(EventLoop& loop, std::string job, int host, SendToRoot send)
+        : loop_(loop), job_(std::move(job)), send_(std::move(send)), questions_(host, send_) {}
+
+    void add_world(int world, int size, std::vector<int> local_ranks) {
+        pmi::LocalWorld::Identity identity{job_, world, size, std::move(local_ranks)};
+        auto& added =
+            worlds_.try_emplace(world, std::move(identity), asker(), [this] { need_map(); }).first->second;
+        if (world < std::ssize(maps_)) added.describe(maps_[world]);
+    }
+
+    RankAccess open_rank(RankId rank, int program) {
+        pmi::LocalWorld& world = worlds_.at(rank.world);
+        auto [ours, theirs] = make_socket_pair();
+        sockets_.try_emplace(rank, loop_, std::move(ours), world, rank.rank, program);
+        RankAccess access{std::move(theirs),
+                          {fmt::format("PMI_FD={}", kPmiFd), fmt::format("PMI_RANK={}", rank.rank),
+                           fmt::format("PMI_SIZE={}", world.identity().size)}};
+        if (rank.world > 0) access.environment.emplace_back("PMI_SPAWNED=1");
+        return access;
+    }
+
+    void rank_exited(RankId rank) {
+        const auto socket = sockets_.find(rank);
+        if (socket != sockets_.end()) socket->second.rank_exited();
+    }
+
+    void take(const Reply& reply) { questions_.take(reply); }
+    void take(Release& release) { questions_.take(std::move(release)); }
+    void take(const Question&) {}
+    void take(NeedMap) const { fail("the root sent what only a host may send"); }
+
+    /// A host that joins late may see a map out of turn, and gets that one again.
+    void take(pmi::WorldMap& map) {
+        if (map.world != std::ssize(maps_)) return;
+        const pmi::WorldMap& kept = maps_.emplace_back(std::move(map));
+        const auto local = worlds_.find(kept.world);
+        if (local != worlds_.end()) local->second.describe(kept);
+    }
+
+private:
+    pmi::Ask asker() {
+        return [this](pmi::Request request, pmi::OnAnswer done) {
+            questions_.ask(std::move(request), std::move(done));
+        };
+    }
+
+    void need_map() {
+        if (maps_.empty() && !std::exchange(map_requested_, true)) send_(encode(NeedMap{}));
+    }
+
+    EventLoop& loop_;
+    std::string job_;
+    SendToRoot send_;
+    Questions questions_;
+    bool map_requested_ = false;
+    std::deque<pmi::WorldMap> maps_;
+    std::map<int, pmi::LocalWorld> worlds_;
+    std::map<RankId, PmiSocket> sockets_;
+};
+
+HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send)
+    : state_(std::make_unique<State>(loop, std::move(job), host, std::move(send))) {}
+
+HostService::~HostService() = default;
+
+void HostService::add_world(int world, int size, std::vector<int> local_ranks) {
+    state_->add_world(world, size, std::move(local_ranks));
+}
+
+RankAccess HostService::open_rank(RankId rank, int program) { return state_->open_rank(rank, program); }
+
+void HostService::rank_exited(RankId rank) { state_->rank_exited(rank); }
+
+void HostService::receive(std::string_view message) {
+    Message decoded = decode(message);
+    std::visit([this](auto& content) { state_->take(content); }, decoded);
+}
+
+} // namespace yasmin::mpi

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/event_loop.hpp"
+#include "base/fd.hpp"
+#include "pmi/session.hpp"
+
+namespace yasmin::mpi {
+
+/// Joins one rank's socket to its PMI session.
+class PmiSocket {
+public:
+    PmiSocket(EventLoop& loop, Fd socket, pmi::LocalWorld& world, int rank, int program);
+
+    /// Takes in the rank's last words, and closes the socket.
+    void rank_exited();
+
+private:
+    /// False if there was nothing to read.
+    bool read_some();
+    void send(std::string_view bytes);
+    void close();
+
+    Fd socket_;
+    FdWatch watch_;
+    pmi::Session session_;
+};
+
+} // namespace yasmin::mpi
