@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_base
         log.cpp
         mapping.cpp
         process.cpp
+        text.cpp
         unix_socket.cpp
     USES fmt::fmt Threads::Threads)
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")

@@ -21,6 +21,10 @@ struct Host {
     std::vector<std::string> interfaces;  ///< For the runtime's traffic.
     std::string directory;                ///< Stands in for the caller's working directory.
     std::vector<std::string> environment; ///< NAME=VALUE.
+
+    void fields(auto& visit) {
+        visit(name, slots, counted, max_slots, user, port, interfaces, directory, environment);
+    }
 };
 
 /// Hosts in the order of their first mention. Names that differ only in case are one host.
@@ -29,11 +33,16 @@ public:
     /// A host that is already listed gains the slots. Throws if the two mentions contradict
     /// each other, or if the list passes kMostHosts or kMostRanks.
     void add(Host host);
-    void add(const HostList& others);
+    /// The same, but a host that is already listed is replaced.
+    void put(Host host);
+
+    /// Removes every host that `unwanted` has a match for.
     void remove(const HostList& unwanted);
 
     /// Null if the name is not listed.
     const Host* find(std::string_view name) const;
+    /// The same, but "node1" and "node1.example.net" match each other.
+    const Host* match(std::string_view name) const;
 
     bool empty() const { return hosts_.empty(); }
     std::size_t size() const { return hosts_.size(); }
@@ -43,8 +52,11 @@ public:
     auto end() const { return hosts_.end(); }
 
 private:
+    Host& entry(const std::string& name);
+    void count_slots(int change);
+
     std::vector<Host> hosts_;
-    std::unordered_map<std::string, std::size_t> index_;
+    std::unordered_map<std::string, std::size_t> by_name_, by_short_name_;
     int slots_ = 0;
 };
 

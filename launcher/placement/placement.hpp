@@ -19,7 +19,15 @@ struct Placement {
     int gpus_per_rank = 0;
     bool hwthreads_as_cpus = false; ///< A CPU is a hardware thread, not a core.
     bool overload_allowed = false;  ///< Bound ranks may share a CPU.
+    bool in_cpu_order = false;      ///< Once mapped, a host's ranks are numbered by their CPUs.
     bool report = false;
+    std::string visible_gpus; ///< The user's CUDA_VISIBLE_DEVICES or the like; empty: the host's own.
+
+    bool operator==(const Placement&) const = default;
+    void fields(auto& visit) {
+        visit(across_hosts, map_by, ranks_per_object, bind_to, cpus_per_rank, gpus_per_rank,
+              hwthreads_as_cpus, overload_allowed, in_cpu_order, report, visible_gpus);
+    }
 };
 
 struct Binding {

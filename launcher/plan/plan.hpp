@@ -16,6 +16,8 @@ struct ProgramPlan {
     std::string directory;              ///< As the user gave it. See `working_directory`.
     int first_rank = 0;                 ///< A program's ranks are consecutive.
     int ranks = 0;
+
+    void fields(auto& visit) { visit(argv, variables, directory, first_rank, ranks); }
 };
 
 /// The part that is the same on every host.
@@ -32,18 +34,26 @@ struct JobPlan {
 
     /// The index in `programs`.
     int program_of(int rank) const;
+
+    void fields(auto& visit) {
+        visit(size, universe, host_count, programs, environment, directory, placement, manager,
+              torch_environment);
+    }
 };
 
 struct HostPlan {
     Host host;
     int index = 0;          ///< In Plan::hosts.
     std::vector<int> ranks; ///< Ascending and never empty. A rank's place here is its local rank.
+
+    void fields(auto& visit) { visit(host, index, ranks); }
 };
 
 struct Plan {
     JobPlan job;
-    std::vector<HostPlan> hosts; ///< In the order of their lowest ranks.
-    std::string via;             ///< As Options::via; if that was empty, the allocation's starter, if any.
+    std::vector<HostPlan> hosts;  ///< In the order of their lowest ranks.
+    std::vector<Host> idle_hosts; ///< Listed, but without a rank: room for ranks that are spawned later.
+    std::string via;              ///< As Options::via; if that was empty, the allocation's starter, if any.
 
     /// For each rank, the index of its host.
     std::vector<int> host_of_each_rank() const;

@@ -1,0 +1,91 @@
+#include "base/text.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cstdlib>
+
+#include "base/error.hpp"
+
+namespace yasmin {
+
+std::string_view trimmed(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(kBlanks);
+    if (first == text.npos) return {};
+    return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
+}
+
+std::string lowercase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower) {
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    }
+    return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> pieces;
+    for (std::size_t start = text.find_first_not_of(separators); start != text.npos;) {
+        const std::size_t end = text.find_first_of(separators, start);
+        pieces.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return pieces;
+}
+
+std::string joined(std::span<const std::string> pieces, std::string_view separator) {
+    return fmt::format("{}", fmt::join(pieces, separator));
+}
+
+bool is_digits(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+}
+
+std::optional<int> to_count(std::string_view text) {
+    int value = 0;
+    if (!is_digits(text) ||
+        std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
+int parse_count(std::string_view text, int least, int most, std::string_view what) {
+    if (!is_digits(text.substr(text.starts_with('-')))) fail("{} is not a number", in_quotes(what));
+    const std::optional<int> value = to_count(text);
+    if (!value || *value < least || *value > most) {
+        fail("{} is out of range ({} to {})", in_quotes(what), least, most);
+    }
+    return *value;
+}
+
+std::string in_quotes(std::string_view text) {
+    constexpr std::size_t kLongest = 100;
+    return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+std::string shell_word(std::string_view text) {
+    constexpr std::string_view kPlain =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
+    if (!text.empty() && text.find_first_not_of(kPlain) == text.npos) return std::string(text);
+    std::string word = "'";
+    for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
+    return word + "'";
+}
+
+std::string as_ranges(std::span<const int> numbers) {
+    std::string text;
+    for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+        while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+        text += fmt::format("{}{}", first ? "," : "", numbers[first]);
+        if (last > first) text += fmt::format("-{}", numbers[last]);
+    }
+    return text;
+}
+
+std::string_view variable(const std::string& name) {
+    const char* value = std::getenv(name.c_str());
+    return value ? value : "";
+}
+
+} // namespace yasmin

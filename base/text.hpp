@@ -1,0 +1,43 @@
+// Small operations on text. Case and blanks mean ASCII's, whatever the locale.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace yasmin {
+
+constexpr std::string_view kBlanks = " \t\r\n\f\v";
+
+std::string_view trimmed(std::string_view text);
+std::string lowercase(std::string_view text);
+
+/// The pieces between any of the separators, less the empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators = kBlanks);
+
+std::string joined(std::span<const std::string> pieces, std::string_view separator);
+
+/// True if there is at least one character, and all are digits.
+bool is_digits(std::string_view text);
+
+/// Digits alone, whose value fits.
+std::optional<int> to_count(std::string_view text);
+
+/// The same within bounds. Throws an Error that shows `what`, such as "slots=two".
+int parse_count(std::string_view text, int least, int most, std::string_view what);
+
+/// For a message: in double quotes, with unprintable bytes escaped, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+/// One word for a POSIX shell. Plain words stay as they are.
+std::string shell_word(std::string_view text);
+
+/// Ascending numbers as in "0-3,8".
+std::string as_ranges(std::span<const int> numbers);
+
+/// The value of one of this process's environment variables; empty if it is not set.
+std::string_view variable(const std::string& name);
+
+} // namespace yasmin
