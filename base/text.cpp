@@ -69,7 +69,11 @@ std::string shell_word(std::string_view text) {
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@";
     if (!text.empty() && text.find_first_not_of(kPlain) == text.npos) return std::string(text);
     std::string word = "'";
-    for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
+    for (const char letter : text) {
+        // Within quotes, fish gives a meaning to the backslash and csh to the exclamation mark.
+        const bool special = letter == '\'' || letter == '\\' || letter == '!';
+        word += special ? std::string{'\'', '\\', letter, '\''} : std::string{letter};
+    }
     return word + "'";
 }
 

@@ -14,6 +14,8 @@ constexpr std::string_view kBlanks = " \t\r\n\f\v";
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
 /// The pieces between any of the separators, less the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = kBlanks);
 
@@ -31,7 +33,7 @@ int parse_count(std::string_view text, int least, int most, std::string_view wha
 /// For a message: in double quotes, with unprintable bytes escaped, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 
-/// One word for a POSIX shell. Plain words stay as they are.
+/// One word for sh, csh and fish alike; only csh cannot take a newline. Plain words stay as they are.
 std::string shell_word(std::string_view text);
 
 /// Ascending numbers as in "0-3,8".
