@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <span>
 #include <unordered_map>
 
@@ -41,7 +42,17 @@ std::optional<std::string> as_blocks(std::span<const int> nodes) {
 
 } // namespace
 
-std::string world_name(std::string_view job, int world) { return fmt::format("yasmin-{}-{}", job, world); }
+// Open MPI 5 keeps a number after "@" exact, and hashes the rest to 16 bits.
+std::string world_name(std::string_view job, int world) {
+    return fmt::format("yasmin-{}@{}", job, world + 1);
+}
+
+std::optional<int> world_named(std::string_view job, std::string_view name) {
+    int number = 0;
+    std::from_chars(name.begin() + (name.rfind('@') + 1), name.end(), number);
+    if (number < 1 || name != world_name(job, number - 1)) return std::nullopt;
+    return number - 1;
+}
 
 bool exists(RankId rank, const std::deque<WorldMap>& worlds) {
     return rank.world >= 0 && rank.world < std::ssize(worlds) && rank.rank >= kEveryRank &&

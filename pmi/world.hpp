@@ -58,6 +58,7 @@ struct SpawnedProgram {
 
 /// The name of a world's key-value space, and its PMIx namespace.
 std::string world_name(std::string_view job, int world);
+std::optional<int> world_named(std::string_view job, std::string_view name);
 
 /// Whether the job has that rank, or that world in the case of kEveryRank.
 bool exists(RankId rank, const std::deque<WorldMap>& worlds);

@@ -3,8 +3,13 @@ yasmin_add_part(yasmin_launcher_mpi
         coordinator.cpp
         fences.cpp
         host_service.cpp
+        loopback.cpp
         messages.cpp
         name_service.cpp
         pmi_socket.cpp
+        pmix_gate.cpp
         questions.cpp
-    USES yasmin_pmi yasmin_event_loop)
+    USES yasmin_pmi yasmin_pmix_link)
+if(TARGET pmix-server)
+    add_dependencies(yasmin_launcher_mpi pmix-server)
+endif()

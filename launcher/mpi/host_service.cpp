@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/mpi/pmi_socket.hpp"
+#include "launcher/mpi/pmix_gate.hpp"
 #include "launcher/mpi/questions.hpp"
 
 namespace yasmin::mpi {
@@ -10,7 +11,11 @@ namespace yasmin::mpi {
 class HostService::State {
 public:
     State(EventLoop& loop, std::string job, int host, SendToRoot send)
-        : loop_(loop), job_(std::move(job)), send_(std::move(send)), questions_(host, send_) {}
+        : loop_(loop),
+          job_(std::move(job)),
+          send_(std::move(send)),
+          questions_(host, send_),
+          pmix_({loop, job_, host, maps_, asker(), [this] { need_map(); }}) {}
 
     void add_world(int world, int size, std::vector<int> local_ranks) {
         pmi::LocalWorld::Identity identity{job_, world, size, std::move(local_ranks)};
@@ -27,17 +32,26 @@ public:
                           {fmt::format("PMI_FD={}", kPmiFd), fmt::format("PMI_RANK={}", rank.rank),
                            fmt::format("PMI_SIZE={}", world.identity().size)}};
         if (rank.world > 0) access.environment.emplace_back("PMI_SPAWNED=1");
+        pmix_.open_rank(rank, std::ssize(world.identity().local_ranks), access.environment);
         return access;
     }
 
     void rank_exited(RankId rank) {
         const auto socket = sockets_.find(rank);
         if (socket != sockets_.end()) socket->second.rank_exited();
+        pmix_.rank_exited(rank);
     }
 
     void take(const Reply& reply) { questions_.take(reply); }
     void take(Release& release) { questions_.take(std::move(release)); }
-    void take(const Question&) {}
+    void take(const Question& question) {
+        const auto* fetch = std::get_if<pmi::Fetch>(&question.request);
+        if (!fetch) fail("the root asked what no host can answer");
+        pmix_.fetch(*fetch,
+                    [this, host = question.host, ticket = question.ticket](const pmi::Answer& answer) {
+                        send_(encode(Reply{host, ticket, answer}));
+                    });
+    }
     void take(NeedMap) const { fail("the root sent what only a host may send"); }
 
     /// A host that joins late may see a map out of turn, and gets that one again.
@@ -46,6 +60,7 @@ public:
         const pmi::WorldMap& kept = maps_.emplace_back(std::move(map));
         const auto local = worlds_.find(kept.world);
         if (local != worlds_.end()) local->second.describe(kept);
+        pmix_.share_maps();
     }
 
 private:
@@ -67,6 +82,7 @@ private:
     std::deque<pmi::WorldMap> maps_;
     std::map<int, pmi::LocalWorld> worlds_;
     std::map<RankId, PmiSocket> sockets_;
+    PmixGate pmix_;
 };
 
 HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send)

@@ -1,0 +1,163 @@
+#include "launcher/mpi/pmix_gate.hpp"
+
+#include <poll.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/mapping.hpp"
+#include "base/text.hpp"
+#include "base/unix_socket.hpp"
+
+namespace yasmin::mpi {
+namespace {
+
+using pmi::RankId;
+namespace pmix = pmi::pmix;
+
+constexpr int kCleanUpMillis = 2000;
+
+int usable_cpus() {
+    cpu_set_t cpus;
+    return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+}
+
+std::string server_path() {
+    const std::string agent = own_executable();
+    return agent.substr(0, agent.rfind('/')) + "/../libexec/yasmin/pmix-server";
+}
+
+/// The agent may itself run under a PMIx launcher, whose settings are not for our server.
+std::vector<std::string> server_environment() {
+    std::vector<std::string> variables = current_environment();
+    std::erase_if(variables, [](const std::string& variable) { return variable.starts_with("PMIX_"); });
+    return variables;
+}
+
+} // namespace
+
+PmixGate::PmixGate(Surroundings around)
+    : around_(std::move(around)), listener_(listen_on_loopback()), cpus_(usable_cpus()) {
+    if (listener_.socket)
+        watch_ = FdWatch(around_.loop, listener_.socket.get(), [this](bool, bool) { on_knock(); });
+}
+
+PmixGate::~PmixGate() {
+    if (!link_) return;
+    link_.reset();
+    pollfd hang_up{door_.get(), POLLIN};
+    TEMP_FAILURE_RETRY(::poll(&hang_up, 1, kCleanUpMillis));
+}
+
+void PmixGate::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {
+    ranks_[rank] = Stage::kStarted;
+    open_or_close();
+    // What PMIx_server_setup_fork would set. Each generation of clients reads its own name for the address.
+    for (const char* generation : {"41", "4", "3", "21"}) {
+        environment.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://127.0.0.1:{}", generation,
+                                          pmix::kServerName, listener_.port));
+    }
+    environment.insert(environment.end(),
+                       {"PMIX_NAMESPACE=" + pmi::world_name(around_.job, rank.world),
+                        fmt::format("PMIX_RANK={}", rank.rank), "PMIX_SECURITY_MODE=native",
+                        "PMIX_GDS_MODULE=hash", "PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC"});
+    // Without this, Open MPI 4 takes a launcher that it does not know for none, and runs each rank alone.
+    environment.emplace_back("OMPI_MCA_schizo=ompi");
+    if (local_size > cpus_) environment.emplace_back("OMPI_MCA_mpi_oversubscribe=1");
+}
+
+void PmixGate::rank_exited(RankId rank) {
+    Stage& stage = ranks_[rank];
+    if (stage == Stage::kJoined) around_.ask(pmi::Desertion{rank, false}, {});
+    stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
+    if (link_ && stage == Stage::kNeverJoined) notice_absentees(rank.world);
+}
+
+/// The library does not tell who waits at a fence, but every MPI library starts with one.
+void PmixGate::notice_absentees(int world) {
+    std::optional<RankId> absent;
+    bool waiting = false;
+    for (auto at = ranks_.lower_bound({world, 0}); at != ranks_.end() && at->first.world == world; ++at) {
+        if (at->second == Stage::kNeverJoined && !absent) absent = at->first;
+        waiting |= at->second == Stage::kJoined;
+    }
+    if (absent && waiting) around_.ask(pmi::Desertion{*absent, true}, {});
+}
+
+void PmixGate::share_maps() {
+    while (link_ && maps_sent_ < std::ssize(around_.maps)) link_->send(around_.maps[maps_sent_++]);
+}
+
+void PmixGate::fetch(const pmi::Fetch& request, pmi::OnAnswer done) {
+    if (request.owner.world >= maps_registered_)
+        return void(early_fetches_.emplace_back(request, std::move(done)));
+    link_->ask([&](int ticket) { return pmix::Asked{ticket, request}; }, std::move(done));
+}
+
+void PmixGate::open_or_close() {
+    if (watch_) watch_.want(!link_ || ranks_.rbegin()->first.world < maps_registered_, false);
+}
+
+void PmixGate::on_knock() {
+    if (ranks_.empty()) return watch_.want(false, false);
+    try {
+        if (!link_) return start_server();
+        const Fd client(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
+        if (!client && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept a client");
+        if (!client) return;
+        if (owner_of_peer(client.get()) != ::geteuid())
+            return log::info("dropped a stranger's PMIx connection");
+        const int fd = client.get();
+        send_with_fds(door_.get(), "k", {&fd, 1});
+    } catch (const Error& error) {
+        give_up(error.what());
+    }
+}
+
+void PmixGate::start_server() {
+    around_.need_map();
+    auto [link, their_link] = make_socket_pair();
+    auto [door, their_door] = make_socket_pair(SOCK_SEQPACKET);
+    server_log_ = make_memory_file("pmix-server", 0);
+    server_ = Process({{server_path(), around_.job, std::to_string(around_.host)},
+                       server_environment(),
+                       their_link.get(),
+                       their_door.get(),
+                       server_log_.get(),
+                       true});
+    log::info("started the PMIx server");
+    door_ = std::move(door);
+    link_.emplace(
+        around_.loop, std::move(link), [this](pmix::Message& message) { take(message); },
+        [this] {
+            const std::string said = read_file(fmt::format("/proc/self/fd/{}", server_log_.get()));
+            give_up(said.empty() ? "its server has died" : std::string(trimmed(said)));
+        });
+    share_maps();
+    open_or_close();
+}
+
+void PmixGate::take(pmix::Message& message) {
+    if (auto* asked = std::get_if<pmix::Asked>(&message)) {
+        around_.ask(std::move(asked->request), link_->answerer(asked->ticket));
+    } else if (const auto* joined = std::get_if<pmix::Joined>(&message)) {
+        Stage& stage = ranks_[joined->rank];
+        if (stage == Stage::kStarted || stage == Stage::kFinalized) stage = Stage::kJoined;
+        notice_absentees(joined->rank.world);
+    } else if (const auto* finalized = std::get_if<pmix::Finalized>(&message)) {
+        ranks_[finalized->rank] = Stage::kFinalized;
+        link_->answerer(finalized->ticket)({});
+    } else {
+        ++maps_registered_;
+        open_or_close();
+        for (auto& early : std::exchange(early_fetches_, {})) fetch(early.first, std::move(early.second));
+    }
+}
+
+void PmixGate::give_up(const std::string& reason) {
+    watch_ = {};
+    around_.ask(pmi::Abort{ranks_.begin()->first, 125, "cannot be served PMIx: " + reason}, {});
+}
+
+} // namespace yasmin::mpi

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/event_loop.hpp"
+#include "base/fd.hpp"
+#include "pmi/pmix/protocol.hpp"
+
+namespace yasmin::pmi::pmix {
+
+/// Either end of the socket between an agent and its pmix-server. Never blocks.
+class Link {
+public:
+    Link(EventLoop& loop, Fd socket, std::function<void(Message&)> on_message, std::function<void()> on_end);
+
+    void send(const Message& message);
+
+    /// Sends the message that `make` builds around a ticket, and calls `done` with the answer to it.
+    void ask(const std::function<Message(int ticket)>& make, OnAnswer done);
+    /// What answers the other side's ticket; empty for ticket 0.
+    OnAnswer answerer(int ticket);
+
+private:
+    void read();
+    void flush();
+
+    Fd socket_;
+    FdWatch watch_;
+    std::function<void(Message&)> on_message_;
+    std::function<void()> on_end_;
+    std::string input_, output_;
+    int last_ticket_ = 0;
+    std::map<int, OnAnswer> waiting_;
+};
+
+} // namespace yasmin::pmi::pmix
