@@ -19,6 +19,8 @@ struct Destination {
     std::string host;
     std::string user; ///< empty: as the user's ssh configuration says
     int port = 0;     ///< 0: likewise
+
+    void fields(auto& visit) { visit(host, user, port); }
 };
 
 /// Plain data, so that an agent can be sent the settings with which to reach its own children.
@@ -26,8 +28,10 @@ struct Settings {
     std::string via;                      ///< "libssh", "ssh", "rsh", or empty to choose for each host
     std::vector<std::string> ssh_options; ///< each as for `ssh -o`
     std::string agent_path;               ///< where the hosts should have yrun; empty: where this one is
-    bool bring_agent = false;             ///< send this yrun even to a host that has one
+    bool bring_agent = false;             ///< send this yrun to a host that has another version
     bool may_prompt = false;              ///< ssh may ask on the terminal; never true for an agent
+
+    void fields(auto& visit) { visit(via, ssh_options, agent_path, bring_agent); }
 };
 
 /// Whatever carries a stream: a session, a process. Destroying it hangs up without waiting for the

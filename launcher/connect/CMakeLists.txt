@@ -1,0 +1,25 @@
+pkg_check_modules(libssh REQUIRED libssh>=0.10 libcrypto)
+
+yasmin_add_part(yasmin_connect
+    SOURCES
+        agent_start.cpp
+        cancellation.cpp
+        connector.cpp
+        greeting.cpp
+        local.cpp
+        starter.cpp
+        ssh/config.cpp
+        ssh/dial.cpp
+        ssh/keywords.cpp
+        ssh/known_hosts.cpp
+        ssh/libssh.cpp
+        ssh/login.cpp
+        ssh/pattern.cpp
+        ssh/relay.cpp
+        ssh/session.cpp
+        ssh/ssh_route.cpp
+        ssh/system_ssh.cpp
+    USES yasmin_base yasmin_event_loop yasmin_stage ${CMAKE_DL_LIBS})
+
+# Only the headers: the libraries are loaded on first use.
+target_include_directories(yasmin_connect SYSTEM PUBLIC ${libssh_INCLUDE_DIRS})

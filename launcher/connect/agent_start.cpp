@@ -1,0 +1,189 @@
+#include "launcher/connect/agent_start.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/log.hpp"
+#include "base/mapping.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "launcher/connect/greeting.hpp"
+#include "launcher/connect/starter.hpp"
+#include "launcher/stage/libraries.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+constexpr std::string_view kAbsent = "yrun-agent-absent ";
+constexpr std::string_view kSendNext = "yrun-agent-send";
+constexpr const char* kBroughtVariable = "YASMIN_AGENT_BROUGHT";
+
+/// Line by line with a shell at the other end. It never reads past a line that it returns.
+class Dialogue {
+public:
+    Dialogue(Link& link, Deadline deadline, const Cancellation& cancellation)
+        : link_(link), deadline_(deadline), cancellation_(cancellation) {}
+
+    /// Skips to a line that starts with one of the marks.
+    std::string expect(std::string_view mark, std::string_view other_mark) {
+        for (;;) {
+            std::string line = read_line();
+            if (line.starts_with(mark) || line.starts_with(other_mark)) return line;
+            if (!trimmed(line).empty()) noise_ = std::move(line);
+        }
+    }
+
+    /// The rest of the line.
+    std::string expect(std::string_view mark) { return expect(mark, mark).substr(mark.size()); }
+
+    void send(std::string_view bytes) {
+        while (!bytes.empty()) {
+            await(POLLOUT);
+            const ssize_t count = ::send(link_.stream.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+            if (count < 0 && errno != EAGAIN) ended();
+            bytes.remove_prefix(std::max<ssize_t>(count, 0));
+        }
+    }
+
+private:
+    std::string read_line() {
+        char block[4096];
+        for (std::string line;;) {
+            await(POLLIN);
+            const ssize_t count = ::recv(link_.stream.get(), block, sizeof block, MSG_PEEK);
+            if (count < 0 && errno == EAGAIN) continue;
+            if (count <= 0) ended();
+            const std::size_t end = std::string_view(block, count).find('\n');
+            const std::size_t size = std::min<std::size_t>(end, count);
+            if (line.size() < sizeof block) line.append(block, size);
+            read_exactly(link_.stream.get(), block, size + (end == size));
+            if (end == size) return line;
+        }
+    }
+
+    void await(short events) {
+        if (cancellation_.wait(link_.stream.get(), events, deadline_) && Clock::now() < deadline_) return;
+        fail("no agent started within {} s; does the login, or a shell start-up file, wait for something?",
+             kLoginLimit.count());
+    }
+
+    [[noreturn]] void ended() {
+        std::string words = link_.carrier->last_words();
+        if (!noise_.empty() && words.empty()) words = "the login said only: " + last_line(noise_);
+        throw Ended(words.empty() ? "the login ended before an agent started" : words);
+    }
+
+    Link& link_;
+    Deadline deadline_;
+    const Cancellation& cancellation_;
+    std::string noise_;
+};
+
+struct AgentFile {
+    std::string name;
+    Mapping contents;
+};
+
+AgentFile map_file(std::string name, const std::string& path) {
+    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path));
+    struct stat status;
+    checked(::fstat(file.get(), &status), path);
+    return {std::move(name), Mapping(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get())};
+}
+
+const std::vector<AgentFile>& agent_files() {
+    static const std::vector<AgentFile> files = [] {
+        std::vector<AgentFile> found;
+        const std::string yrun = own_yrun();
+        found.push_back(map_file("yrun", yrun));
+        for (auto& library : stage::needed_libraries(yrun))
+            found.push_back(map_file(library.name, library.path));
+        return found;
+    }();
+    return files;
+}
+
+/// One line of sh. It asks for each file in turn, because `head` may read more than it is told to,
+/// and it outlives the agent in order to remove them, however the agent ends.
+std::string receiving_script() {
+    std::string script = fmt::format(
+        R"(d=; trap 'rm -rf "$d"' EXIT; trap 'exit 1' HUP INT TERM PIPE; )"
+        R"(for t in "${{TMPDIR:-/tmp}}" /tmp /dev/shm /var/tmp "$HOME"; do )"
+        R"(d=$(mktemp -d "$t/yrun.XXXXXXXXXX" 2>/dev/null) || continue; )"
+        R"(: >"$d/yrun"; chmod 700 "$d/yrun"; [ -x "$d/yrun" ] && break; rm -rf "$d"; d=; done; )"
+        R"([ -n "$d" ] || {{ echo 'it has no yrun, and no folder from which a copy may run' >&2; exit 1; }}; )"
+        R"(get() {{ echo {}; head -c $2 >"$d/$1" && [ $(wc -c <"$d/$1") -eq $2 ] || exit 1; }}; )",
+        kSendNext);
+    for (const AgentFile& file : agent_files()) {
+        script += fmt::format("get {} {}; ", shell_word(file.name), file.contents.size());
+    }
+    return script + fmt::format(R"({}=1 LD_LIBRARY_PATH=$d "$d/yrun" {})", kBroughtVariable, kAgentFlag) +
+           "\n";
+}
+
+/// Returns the version that the copy reports.
+std::string bring_agent(Dialogue& dialogue, std::string_view machine, const std::string& path) {
+    utsname own;
+    ::uname(&own);
+    if (machine != own.machine) {
+        fail("it has no {}, and this {} one cannot run on {}; install Yasmin there", path, own.machine,
+             last_line(machine));
+    }
+    dialogue.send(receiving_script());
+    for (const AgentFile& file : agent_files()) {
+        dialogue.expect(kSendNext);
+        dialogue.send({reinterpret_cast<const char*>(file.contents.data()), file.contents.size()});
+    }
+    return dialogue.expect(kGreeting);
+}
+
+bool is_loader_complaint(std::string_view words) {
+    return contains(words, "error while loading shared libraries") ||
+           contains(words, "not found (required by") || contains(words, "symbol lookup error");
+}
+
+} // namespace
+
+bool was_brought() { return std::getenv(kBroughtVariable) != nullptr; }
+
+Errand agent_errand(const Settings& settings, AgentSource source, const Cancellation& cancellation) {
+    const std::string path = settings.agent_path.empty() ? own_yrun() : settings.agent_path;
+    // A copy's temporary path may be anybody's on another host.
+    const bool installed =
+        source == AgentSource::kInstalled && !contains(path, "\n") && !(was_brought() && path == own_yrun());
+
+    // The login shell may be of the sh, csh or fish family; this means the same to all.
+    std::string command =
+        fmt::format(R"sh(exec /bin/sh -c 'echo; echo {}$(uname -m); read -r s && eval "$s"')sh", kAbsent);
+    if (installed)
+        command = fmt::format("test -x {0} && exec {0} {1}; {2}", shell_word(path), kAgentFlag, command);
+
+    return {command, [&, path, installed](Link& link, Deadline deadline) {
+                Dialogue dialogue(link, deadline, cancellation);
+                std::string line;
+                try {
+                    line = dialogue.expect(kGreeting, kAbsent);
+                } catch (const Ended& ended) {
+                    if (installed && is_loader_complaint(ended.what())) throw UnfitAgent(ended.what());
+                    throw;
+                }
+                const bool absent = line.starts_with(kAbsent);
+                const std::string version = absent ? bring_agent(dialogue, line.substr(kAbsent.size()), path)
+                                                   : line.substr(kGreeting.size());
+                if (version == YASMIN_VERSION) return;
+                const std::string mismatch = fmt::format("its {} is version {}, and this one is {}", path,
+                                                         last_line(version), YASMIN_VERSION);
+                if (settings.bring_agent && installed) throw UnfitAgent(mismatch);
+                fail("{}; install the same version there, or use --stage", mismatch);
+            }};
+}
+
+std::string own_yrun() {
+    const std::string self = own_executable();
+    return self.ends_with("/yasmin") ? self.substr(0, self.rfind('/')) + "/yrun" : self;
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,56 @@
+// Logins run on threads of their own and block. This is what bounds and interrupts their waits.
+#pragma once
+
+#include <poll.h>
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/fd.hpp"
+
+namespace yasmin::connect {
+
+using Clock = std::chrono::steady_clock;
+using Deadline = Clock::time_point;
+inline constexpr Deadline kNever = Deadline::max();
+
+/// Thrown by a wait whose thread is no longer wanted. Not an Error: there is nobody to tell.
+struct Cancelled {};
+
+class Cancellation {
+public:
+    Cancellation();
+
+    /// Ends every wait, present and future. Any thread may call this.
+    void cancel();
+
+    /// Waits for poll's `events` on `fd`. False at the deadline.
+    bool wait(int fd, short events, Deadline deadline) const;
+    void sleep(Clock::duration time) const { wait(-1, 0, Clock::now() + time); }
+
+    /// While it lives, cancelling also shuts down a socket: for a library that blocks in `read`.
+    class Tie {
+    public:
+        Tie(Cancellation& owner, int socket);
+        Tie(const Tie&) = delete;
+        ~Tie();
+
+    private:
+        Cancellation& owner_;
+        int socket_;
+    };
+
+private:
+    Fd event_;
+    std::mutex mutex_;
+    bool cancelled_ = false;
+    std::vector<int> tied_;
+};
+
+/// A thread with every signal blocked, so that signals stay the event loop's business.
+std::thread start_thread(std::function<void()> work);
+
+} // namespace yasmin::connect

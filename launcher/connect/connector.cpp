@@ -1,0 +1,138 @@
+#include "launcher/connect/connector.hpp"
+
+#include <deque>
+#include <optional>
+#include <random>
+
+#include "base/event_loop.hpp"
+#include "base/log.hpp"
+#include "launcher/connect/agent_start.hpp"
+#include "launcher/connect/ssh/ssh_route.hpp"
+#include "launcher/connect/starter.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostLoginsAtOnce = 64;
+constexpr int kMostTries = 9; // about 6 seconds of pauses in all
+
+/// Grows with each try, and differs between the hosts that one jump host turned away together.
+Clock::duration pause_after(int tries) {
+    const Clock::duration longest = std::min(50ms * (1 << (tries - 1)), 2000ms);
+    std::random_device random;
+    return longest / 2 + longest / 2 * (random() % 1024) / 1024;
+}
+
+/// Runs each login on a thread, since name lookup, ssh-agent and the starters all block.
+class ThreadedConnector : public Connector {
+public:
+    ThreadedConnector(EventLoop& loop, Settings settings, std::unique_ptr<Route> route)
+        : loop_(loop), settings_(std::move(settings)), route_(std::move(route)) {}
+
+    ~ThreadedConnector() override {
+        *wanted_ = false;
+        cancellation_.cancel();
+        for (std::thread& worker : workers_) worker.join();
+    }
+
+    void connect(std::vector<Destination> batch, Outcomes outcomes) override {
+        const auto shared = std::make_shared<const Outcomes>(std::move(outcomes));
+        const std::scoped_lock lock(mutex_);
+        if (working_ == 0) {
+            for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+        }
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            waiting_.push_back({std::move(batch[i]), i, shared});
+            if (working_ == kMostLoginsAtOnce) continue;
+            workers_.push_back(start_thread([this] { work(); }));
+            ++working_;
+        }
+    }
+
+private:
+    struct Request {
+        Destination destination;
+        std::size_t index;
+        std::shared_ptr<const Outcomes> outcomes;
+    };
+
+    std::optional<Request> next_request() {
+        const std::scoped_lock lock(mutex_);
+        if (waiting_.empty()) {
+            --working_;
+            return std::nullopt;
+        }
+        Request request = std::move(waiting_.front());
+        waiting_.pop_front();
+        return request;
+    }
+
+    void work() {
+        while (std::optional<Request> request = next_request()) {
+            auto link = std::make_shared<Link>();
+            std::string reason;
+            try {
+                cancellation_.sleep({});
+                *link = reach(request->destination);
+            } catch (const Cancelled&) {
+                return;
+            } catch (const std::exception& error) {
+                reason = error.what();
+            }
+            loop_.post([wanted = wanted_, done = std::move(*request), link = std::move(link), reason] {
+                if (!*wanted) return;
+                if (link->stream) return done.outcomes->connected(done.index, std::move(*link));
+                done.outcomes->failed(done.index, reason);
+            });
+        }
+    }
+
+    Link reach(const Destination& destination) {
+        if (destination.host.starts_with('-') || destination.user.starts_with('-')) {
+            fail("the name of a host or user cannot start with \"-\"");
+        }
+        AgentSource source = AgentSource::kInstalled;
+        for (int tries = 1;; ++tries) {
+            try {
+                return route_->open(destination, agent_errand(settings_, source, cancellation_),
+                                    cancellation_);
+            } catch (const UnfitAgent& unfit) {
+                log::info("{}: {}; bringing our own", destination.host, unfit.what());
+                source = AgentSource::kBrought;
+            } catch (const Dropped& dropped) {
+                if (tries >= kMostTries) throw;
+                log::info("{}: {}; trying again", destination.host, dropped.what());
+                cancellation_.sleep(pause_after(tries));
+            }
+        }
+    }
+
+    EventLoop& loop_;
+    const Settings settings_;
+    const std::unique_ptr<Route> route_;
+    Cancellation cancellation_;
+    std::shared_ptr<bool> wanted_ = std::make_shared<bool>(true); // read and written on the loop only
+    std::vector<std::thread> workers_;
+
+    std::mutex mutex_;
+    std::deque<Request> waiting_;
+    std::size_t working_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings) {
+    if (settings.via == "rsh") return make_starter_connector(loop, std::move(settings), rsh_command);
+    std::unique_ptr<Route> route = make_ssh_route(settings);
+    return std::make_unique<ThreadedConnector>(loop, std::move(settings), std::move(route));
+}
+
+std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings,
+                                                  StarterCommand starter) {
+    return std::make_unique<ThreadedConnector>(loop, std::move(settings),
+                                               make_starter_route(std::move(starter)));
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,33 @@
+#include "launcher/connect/greeting.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace yasmin::connect {
+
+std::string_view after_greeting(std::string_view complaints) {
+    const std::size_t start = complaints.rfind(kGreeting);
+    if (start == complaints.npos) return complaints;
+    return complaints.substr(std::min(complaints.find('\n', start), complaints.size()));
+}
+
+ParentStreams greet_parent() {
+    // The leading newline ends whatever line the login left open.
+    const std::string greeting = fmt::format("\n{}{}\n", kGreeting, YASMIN_VERSION);
+    if (!write_all(STDOUT_FILENO, greeting)) fail_errno("cannot greet the launcher");
+    write_all(STDERR_FILENO, greeting);
+
+    const Fd null(checked(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
+    const auto take = [&](int fd) {
+        Fd taken(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 3), "cannot keep the launcher's stream"));
+        checked(::dup2(null.get(), fd), "dup2");
+        return taken;
+    };
+    return {take(STDIN_FILENO), take(STDOUT_FILENO)};
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,80 @@
+#include "launcher/connect/ssh/dial.hpp"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <memory>
+#include <system_error>
+
+#include "launcher/connect/route.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+struct Lookup {
+    ~Lookup() {
+        if (addresses) ::freeaddrinfo(addresses);
+    }
+
+    addrinfo* addresses = nullptr;
+    int error = 0;
+    std::mutex mutex;
+    Pipe running = make_pipe();
+};
+
+/// getaddrinfo cannot be interrupted, so it gets a thread that can be left behind.
+std::shared_ptr<Lookup> look_up(const Login& login, const Cancellation& cancellation) {
+    auto lookup = std::make_shared<Lookup>();
+    start_thread([lookup, name = login.host_name, port = std::to_string(login.port),
+                  family = login.address_family] {
+        const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
+        const std::scoped_lock lock(lookup->mutex);
+        lookup->error = ::getaddrinfo(name.c_str(), port.c_str(), &hints, &lookup->addresses);
+        lookup->running.write.reset();
+    }).detach();
+    cancellation.wait(lookup->running.read.get(), POLLIN, kNever);
+
+    const std::scoped_lock lock(lookup->mutex);
+    if (lookup->error == 0) return lookup;
+    const std::string reason =
+        fmt::format("cannot look up the name {}: {}", login.host_name, ::gai_strerror(lookup->error));
+    if (lookup->error == EAI_AGAIN) throw Error(reason);
+    throw Declined(reason);
+}
+
+/// Returns 0 or an errno.
+int connect_to(int socket, const addrinfo& address, Deadline deadline, const Cancellation& cancellation) {
+    if (::connect(socket, address.ai_addr, address.ai_addrlen) == 0) return 0;
+    if (errno != EINPROGRESS) return errno;
+    if (!cancellation.wait(socket, POLLOUT, deadline)) return ETIMEDOUT;
+    int error = 0;
+    socklen_t size = sizeof error;
+    ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
+    return error;
+}
+
+} // namespace
+
+Fd dial(const Login& login, const Cancellation& cancellation) {
+    const auto lookup = look_up(login, cancellation);
+    int error = 0;
+    for (const addrinfo* address = lookup->addresses; address; address = address->ai_next) {
+        Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+        error = socket
+                    ? connect_to(socket.get(), *address, Clock::now() + login.connect_timeout, cancellation)
+                    : errno;
+        if (error != 0) continue;
+        const int on = 1;
+        ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+        ::setsockopt(socket.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+        return socket;
+    }
+    const std::string reason = fmt::format("connect to host {} port {}: {}", login.host_name, login.port,
+                                           std::generic_category().message(error));
+    if (error == ECONNRESET) throw Dropped(reason);
+    if (error == ETIMEDOUT || error == EHOSTUNREACH) throw Error(reason);
+    throw Declined(reason);
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,164 @@
+#include "launcher/connect/ssh/login.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "launcher/connect/route.hpp"
+#include "launcher/connect/ssh/pattern.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+// What libssh has of OpenSSH's defaults, cheapest first.
+constexpr std::string_view kKeyExchanges =
+    "ecdh-sha2-nistp256,curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp384,ecdh-sha2-nistp521,"
+    "diffie-hellman-group14-sha256,diffie-hellman-group16-sha512";
+constexpr std::string_view kCiphers =
+    "aes128-gcm@openssh.com,aes256-gcm@openssh.com,chacha20-poly1305@openssh.com,aes128-ctr,aes192-ctr,"
+    "aes256-ctr";
+constexpr std::string_view kMacs =
+    "hmac-sha2-256-etm@openssh.com,hmac-sha2-512-etm@openssh.com,hmac-sha2-256,hmac-sha2-512";
+constexpr std::string_view kKeyTypes =
+    "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
+
+[[noreturn]] void decline(std::string_view what) {
+    throw Declined(fmt::format("the ssh configuration has {}, which needs the system's ssh", what));
+}
+
+[[noreturn]] void decline(const HostConfig& config, std::string_view keyword) {
+    decline(fmt::format("{} {}", keyword, config.value(lowercase(keyword))));
+}
+
+/// Those of `ours` that the keyword allows, in the user's order where the user gives one.
+std::vector<std::string> algorithms(const HostConfig& config, std::string_view keyword,
+                                    std::string_view ours) {
+    const std::string setting = config.value(lowercase(keyword), "+");
+    const char mode = setting[0];
+    const bool relative = mode == '+' || mode == '-' || mode == '^';
+    const auto listed = split(std::string_view(setting).substr(relative), ",");
+
+    std::vector<std::string> chosen;
+    const auto choose = [&](std::string_view pattern) {
+        for (const std::string_view name : split(ours, ",")) {
+            if (mode == '-' && matches_list(name, listed)) continue;
+            if (matches(name, pattern) && !std::count(chosen.begin(), chosen.end(), name))
+                chosen.emplace_back(name);
+        }
+    };
+    if (mode != '+' && mode != '-') {
+        // Whoever puts a post-quantum exchange first means to have it.
+        if (listed.empty() || listed[0].starts_with("sntrup") || listed[0].starts_with("mlkem"))
+            decline(config, keyword);
+        std::for_each(listed.begin(), listed.end(), choose);
+    }
+    if (relative) choose("*");
+    if (chosen.empty()) decline(config, keyword);
+    return chosen;
+}
+
+int number(const HostConfig& config, std::string_view keyword, int otherwise, int most) {
+    const auto value = to_count(config.value(lowercase(keyword), std::to_string(otherwise)));
+    if (!value || *value < 1 || *value > most) decline(config, keyword);
+    return *value;
+}
+
+/// The index of the keyword's value among `choices`, the first of which is the default.
+int choice(const HostConfig& config, std::string_view keyword,
+           std::initializer_list<std::string_view> choices) {
+    const auto found = std::find(choices.begin(), choices.end(),
+                                 lowercase(config.value(lowercase(keyword), *choices.begin())));
+    if (found == choices.end()) decline(config, keyword);
+    return found - choices.begin();
+}
+
+std::string expand_path(std::string_view path, const HostConfig& config, const Account& account) {
+    std::string expanded;
+    for (std::size_t i = 0; i < path.size(); ++i) {
+        if (i == 0 && path.starts_with("~/")) {
+            expanded = account.home;
+        } else if (path[i] == '$' || (i == 0 && path[i] == '~')) {
+            decline(path);
+        } else if (path[i] != '%') {
+            expanded += path[i];
+        } else {
+            switch (++i < path.size() ? path[i] : 0) {
+                case '%': expanded += '%'; break;
+                case 'd': expanded += account.home; break;
+                case 'h': expanded += config.host_name; break;
+                case 'n': expanded += config.alias; break;
+                case 'p': expanded += config.value("port", "22"); break;
+                case 'r': expanded += config.user; break;
+                case 'u': expanded += account.name; break;
+                default: decline(path);
+            }
+        }
+    }
+    return expanded;
+}
+
+std::vector<std::string> paths(const HostConfig& config, const Account& account, std::string_view keyword,
+                               std::vector<std::string> files) {
+    if (const auto entry = config.values.find(keyword); entry != config.values.end()) files = entry->second;
+    std::erase(files, "none");
+    for (std::string& file : files) file = expand_path(file, config, account);
+    return files;
+}
+
+std::string agent_socket(const HostConfig& config, const Account& account) {
+    // libssh cannot limit an agent to certain keys. If their files will not do, ssh takes over.
+    if (choice(config, "IdentitiesOnly", {"no", "yes"}) == 1) return {};
+    const std::string setting = config.value("identityagent", "SSH_AUTH_SOCK");
+    if (setting == "none") return {};
+    if (setting != "SSH_AUTH_SOCK") return expand_path(setting, config, account);
+    const char* socket = std::getenv("SSH_AUTH_SOCK");
+    return socket ? socket : "";
+}
+
+} // namespace
+
+Login plan_login(const HostConfig& config, const Account& account) {
+    if (!config.obstacle.empty()) decline(config.obstacle);
+    choice(config, "PubkeyAuthentication", {"yes"});
+    if (!config.value("preferredauthentications", "publickey").starts_with("publickey")) {
+        decline(config, "PreferredAuthentications");
+    }
+    if (config.user.find_first_of("%$") != std::string::npos) decline("User " + config.user);
+
+    constexpr int kFamilies[] = {AF_UNSPEC, AF_INET, AF_INET6};
+    Login login{
+        .host_name = config.host_name,
+        .user = config.user,
+        .port = number(config, "Port", 22, 65535),
+        .address_family = kFamilies[choice(config, "AddressFamily", {"any", "inet", "inet6"})],
+        .connect_timeout =
+            std::chrono::seconds(number(config, "ConnectTimeout", kDefaultConnectTimeout.count(), 1 << 20)),
+        .key_exchanges = algorithms(config, "KexAlgorithms", kKeyExchanges),
+        .ciphers = algorithms(config, "Ciphers", kCiphers),
+        .macs = algorithms(config, "MACs", kMacs),
+        .host_key_types = algorithms(config, "HostKeyAlgorithms", kKeyTypes),
+        .user_key_types = algorithms(config, "PubkeyAcceptedAlgorithms", kKeyTypes),
+        .least_rsa_bits = number(config, "RequiredRSASize", 1024, 1 << 20),
+        .known_hosts_files =
+            paths(config, account, "userknownhostsfile", {"~/.ssh/known_hosts", "~/.ssh/known_hosts2"}),
+        .agent_socket = agent_socket(config, account),
+        .identity_files =
+            paths(config, account, "identityfile", {"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519"}),
+    };
+    login.known_as = lowercase(
+        config.value("hostkeyalias", login.port == 22 ? login.host_name
+                                                      : fmt::format("[{}]:{}", login.host_name, login.port)));
+
+    const bool lenient = choice(config, "StrictHostKeyChecking",
+                                {"ask", "yes", "true", "no", "off", "false", "accept-new"}) >= 3;
+    login.accepts_unknown_key = lenient && login.known_hosts_files == std::vector<std::string>{"/dev/null"};
+    for (std::string& file : paths(config, account, "globalknownhostsfile",
+                                   {"/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"})) {
+        login.known_hosts_files.push_back(std::move(file));
+    }
+    return login;
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,216 @@
+#include "launcher/connect/ssh/session.hpp"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "launcher/connect/ssh/dial.hpp"
+#include "launcher/connect/ssh/reasons.hpp"
+#include "launcher/connect/starter.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+Fd copy_of(const Fd& fd) {
+    return Fd(checked(::fcntl(fd.get(), F_DUPFD_CLOEXEC, 3), "cannot copy a socket"));
+}
+
+/// The host's recorded keys. Declines, before any connection, a host that ssh has to judge.
+std::vector<KnownKey> trusted_keys(const Login& login, KnownHosts& known_hosts) {
+    std::vector<KnownKey> keys = known_hosts.find(login.known_as, login.known_hosts_files);
+    for (const KnownKey& key : keys) {
+        if (key.revoked)
+            throw Declined(fmt::format("{} lists a revoked key, which needs the system's ssh", key.place));
+    }
+    return keys;
+}
+
+/// The key files that exist and that ssh would agree to read.
+std::vector<std::string> usable_identities(const Login& login) {
+    std::vector<std::string> usable;
+    for (const std::string& file : login.identity_files) {
+        struct stat status;
+        if (::stat(file.c_str(), &status) < 0) continue;
+        if (::access((file + "-cert.pub").c_str(), F_OK) == 0) {
+            throw Declined(fmt::format("{} has a certificate, which needs the system's ssh", file));
+        }
+        if (status.st_uid != ::getuid() || (status.st_mode & 077) == 0) usable.push_back(file);
+    }
+    return usable;
+}
+
+/// A host has several keys and shows the first type that we ask for.
+std::vector<std::string> known_types_first(std::vector<std::string> types,
+                                           const std::vector<KnownKey>& keys) {
+    std::stable_partition(types.begin(), types.end(), [&](const std::string& type) {
+        const std::string stored = type.starts_with("rsa-sha2") ? "ssh-rsa" : type;
+        return std::any_of(keys.begin(), keys.end(), [&](const KnownKey& key) { return key.type == stored; });
+    });
+    return types;
+}
+
+class Handshake {
+public:
+    Handshake(const Login& login, Fd socket, Cancellation& cancellation)
+        : login_(login),
+          cancellation_(cancellation),
+          session_{std::move(socket), Owned<ssh_session>(lib_.ssh_new())} {
+        if (!session_.handle) fail("cannot create an ssh session");
+    }
+
+    void exchange_keys(const std::vector<KnownKey>& known) {
+        configure(known);
+        if (!cancellation_.wait(session_.socket.get(), POLLIN, Clock::now() + login_.connect_timeout)) {
+            fail("port {} accepted a connection and then said nothing for {} s", login_.port,
+                 login_.connect_timeout.count());
+        }
+        const socket_t copy = copy_of(session_.socket).release();
+        set(SSH_OPTIONS_FD, &copy);
+        if (drive(SSH_AGAIN, [&] { return lib_.ssh_connect(handle()); }) != SSH_OK) {
+            if (!lib_.ssh_get_serverbanner(handle())) throw Dropped(std::string(kTurnedAway));
+            decline();
+        }
+        set_nonblocking(session_.socket.get()); // libssh has just undone that
+    }
+
+    void check_host_key(const std::vector<KnownKey>& known) {
+        ssh_key key = nullptr;
+        if (lib_.ssh_get_server_publickey(handle(), &key) != SSH_OK) decline();
+        const Owned<ssh_key> owned_key(key);
+        char* text = nullptr;
+        if (lib_.ssh_pki_export_pubkey_base64(key, &text) != SSH_OK) decline();
+        const Owned<char*> owned_text(text);
+
+        if (std::any_of(known.begin(), known.end(),
+                        [&](const KnownKey& entry) { return entry.base64 == text; }))
+            return;
+        if (!known.empty()) throw Declined(std::string(kChangedHostKey) + known[0].place);
+        if (!login_.accepts_unknown_key) throw Declined(std::string(kUnknownHostKey));
+    }
+
+    void authenticate(const std::vector<std::string>& identities) {
+        // By the time this is answered, the server has said which signatures it takes.
+        require([&] { return lib_.ssh_service_request(handle(), "ssh-userauth"); });
+        if (offer_agent()) return;
+        if (std::any_of(identities.begin(), identities.end(), [&](auto& file) { return offer_file(file); }))
+            return;
+        throw Declined(fmt::format("{}no key in ssh-agent or without a passphrase is accepted for {}",
+                                   kLoginRefused, login_.user));
+    }
+
+    Session run(const std::string& command) {
+        session_.channel = lib_.ssh_channel_new(handle());
+        if (!session_.channel) decline();
+        require([&] { return lib_.ssh_channel_open_session(session_.channel); });
+        require([&] { return lib_.ssh_channel_request_exec(session_.channel, command.c_str()); });
+        return std::move(session_);
+    }
+
+private:
+    ssh_session handle() const { return session_.handle.get(); }
+
+    void configure(const std::vector<KnownKey>& known) {
+        const bool no = false;
+        set(SSH_OPTIONS_PROCESS_CONFIG, &no);
+        set(SSH_OPTIONS_HOST, "host"); // unused beside a socket, and libssh refuses some valid names
+        set(SSH_OPTIONS_USER, login_.user.c_str());
+        for (const auto unused :
+             {SSH_OPTIONS_SSH_DIR, SSH_OPTIONS_KNOWNHOSTS, SSH_OPTIONS_GLOBAL_KNOWNHOSTS}) {
+            set(unused, "/dev/null");
+        }
+        set(SSH_OPTIONS_RSA_MIN_SIZE, &login_.least_rsa_bits);
+        set_list(SSH_OPTIONS_KEY_EXCHANGE, login_.key_exchanges);
+        set_list(SSH_OPTIONS_CIPHERS_C_S, login_.ciphers);
+        set_list(SSH_OPTIONS_CIPHERS_S_C, login_.ciphers);
+        set_list(SSH_OPTIONS_HMAC_C_S, login_.macs);
+        set_list(SSH_OPTIONS_HMAC_S_C, login_.macs);
+        set_list(SSH_OPTIONS_HOSTKEYS, known_types_first(login_.host_key_types, known));
+        set_list(SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES, login_.user_key_types);
+        lib_.ssh_set_blocking(handle(), 0);
+    }
+
+    bool offer_agent() {
+        sockaddr_un address{.sun_family = AF_UNIX};
+        if (login_.agent_socket.copy(address.sun_path, sizeof address.sun_path - 1) == 0) return false;
+        const Fd agent(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
+        if (::connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) < 0) return false;
+        const Cancellation::Tie tie(cancellation_, agent.get());
+        lib_.ssh_set_agent_socket(handle(), copy_of(agent).release());
+        const int verdict = drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_agent(handle(), nullptr); });
+        ::shutdown(agent.get(), SHUT_RDWR);
+        return verdict == SSH_AUTH_SUCCESS;
+    }
+
+    /// Signs straight away: sshd holds back its answer to "would this key do?" for some milliseconds.
+    bool offer_file(const std::string& file) {
+        const ssh_auth_callback no_passphrase = [](const char*, char*, size_t, int, int, void*) {
+            return -1;
+        };
+        ssh_key key = nullptr;
+        if (lib_.ssh_pki_import_privkey_file(file.c_str(), nullptr, no_passphrase, nullptr, &key) != SSH_OK)
+            return false;
+        const Owned<ssh_key> owned(key);
+        return drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_publickey(handle(), nullptr, key); }) ==
+               SSH_AUTH_SUCCESS;
+    }
+
+    /// Repeats a libssh call until it has an answer.
+    int drive(int again, const std::function<int()>& call) {
+        for (;;) {
+            const int result = call();
+            if (result != again) return result;
+            if (!lib_.ssh_is_connected(handle())) decline();
+            // sshd holds a small packet back until its last is acknowledged, which would take us 40 ms.
+            const int on = 1;
+            ::setsockopt(session_.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+            if (!cancellation_.wait(session_.socket.get(), session_.poll_events(), deadline_)) {
+                fail("the login did not finish within {} s", kLoginLimit.count());
+            }
+        }
+    }
+
+    void require(const std::function<int()>& call) {
+        if (drive(SSH_AGAIN, call) != SSH_OK) decline();
+    }
+
+    void set(ssh_options_e option, const void* value) {
+        if (lib_.ssh_options_set(handle(), option, value) < 0) decline();
+    }
+
+    void set_list(ssh_options_e option, const std::vector<std::string>& names) {
+        set(option, joined(names, ",").c_str());
+    }
+
+    [[noreturn]] void decline() { throw Declined(last_line(lib_.ssh_get_error(handle()))); }
+
+    const Libssh& lib_ = libssh();
+    const Login& login_;
+    Cancellation& cancellation_;
+    const Deadline deadline_ = Clock::now() + kLoginLimit;
+    Session session_;
+};
+
+} // namespace
+
+short Session::poll_events() const {
+    return libssh().ssh_get_poll_flags(handle.get()) & SSH_WRITE_PENDING ? POLLIN | POLLOUT : POLLIN;
+}
+
+Session log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
+               Cancellation& cancellation) {
+    const std::vector<KnownKey> known = trusted_keys(login, known_hosts);
+    const std::vector<std::string> identities = usable_identities(login);
+    Handshake handshake(login, dial(login, cancellation), cancellation); // libssh loads while sshd starts
+    handshake.exchange_keys(known);
+    handshake.check_host_key(known);
+    handshake.authenticate(identities);
+    return handshake.run(command);
+}
+
+} // namespace yasmin::connect

@@ -1,0 +1,23 @@
+// What to tell the system's ssh, and what to make of its complaints.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "launcher/connect/ssh/config.hpp"
+
+namespace yasmin::connect {
+
+/// Unless `may_ask`, ssh fails rather than prompt.
+std::vector<std::string> ssh_command(const Destination& destination, const HostConfig& config,
+                                     const std::vector<std::string>& options, const std::string& command,
+                                     bool may_ask);
+
+/// The cause, in one line.
+std::string explain_ssh(std::string_view complaints);
+
+/// Whether a user at a terminal might get past the cause that `explain_ssh` gave.
+bool needs_an_answer(std::string_view cause);
+
+} // namespace yasmin::connect

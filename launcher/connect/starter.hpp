@@ -1,0 +1,32 @@
+// Programs that carry a stream to a host for us: ssh, rsh and their kin.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "launcher/connect/route.hpp"
+
+namespace yasmin::connect {
+
+/// The starter itself could not be run.
+struct NoStarter : Error {
+    using Error::Error;
+};
+
+/// Makes one line of what a starter wrote to standard error.
+using Explain = std::string (*)(std::string_view complaints);
+
+/// The last line that is not blank, made safe to print.
+std::string last_line(std::string_view text);
+
+/// Runs `argv` with the link's stream as its input and output. Only with `on_terminal` can it ask
+/// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it.
+Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false);
+
+std::unique_ptr<Route> make_starter_route(StarterCommand starter);
+
+std::vector<std::string> rsh_command(const Destination& destination, const std::string& command);
+
+} // namespace yasmin::connect

@@ -1,0 +1,1 @@
+yasmin_add_part(yasmin_stage SOURCES libraries.cpp USES yasmin_base)

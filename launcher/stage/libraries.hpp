@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace yasmin::stage {
+
+struct Library {
+    std::string name; ///< what the program asks the loader for
+    std::string path; ///< where this host has it
+};
+
+/// Every library that `program` loads at its start, less the C library's own, which only work with
+/// their host's loader. Empty for a script or a static program. Throws if one cannot be found.
+std::vector<Library> needed_libraries(const std::string& program);
+
+} // namespace yasmin::stage
