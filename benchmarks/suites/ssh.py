@@ -1,0 +1,28 @@
+"""From start to exit of /bin/true, once on each of several hosts that are reached over ssh."""
+
+from ..harness import Bench, at_most
+
+HOSTS = 16
+
+
+def launch(bench: Bench, count: int, share_of_hydra: int, rounds: int) -> None:
+    names = [f"node{i + 1}" for i in range(count)]
+    hosts = ",".join(names)
+    ms = bench.measure({
+        "yrun": bench.timed(["yrun", "-H", hosts, "/bin/true"]),
+        "yrun --via ssh": bench.timed(["yrun", "--via", "ssh", "-H", hosts, "/bin/true"]),
+        "Hydra": bench.timed(["mpiexec.hydra", "-hosts", hosts, "-n", str(count), "/bin/true"]),
+        "pdsh": bench.timed(["pdsh", "-S", "-R", "ssh", "-w", hosts, "/bin/true"]),
+        "mpirun": bench.timed(["mpirun.openmpi", "-H", hosts, "/bin/true"]),
+        "floor": bench.timed(["ssh_floor", "/bin/true", *names]),
+    }, rounds)["ms"]
+    target = at_most(ms["Hydra"] / share_of_hydra, f"Hydra / {share_of_hydra}")
+    bench.row(f"{count} hosts over ssh", "ms", ms, target)
+
+
+def bench_4_hosts(bench: Bench) -> None:
+    launch(bench, 4, share_of_hydra=4, rounds=9)
+
+
+def bench_16_hosts(bench: Bench) -> None:
+    launch(bench, 16, share_of_hydra=3, rounds=5)
