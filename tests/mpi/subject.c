@@ -1,0 +1,101 @@
+// mpi_subject MODE [ARGUMENT...]: uses one of the things that MPI needs a launcher for.
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int rank, size;
+static char host[256];
+
+static int attribute(int key) {
+    int *value, found;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, key, &value, &found);
+    return found ? *value : -1;
+}
+
+static int sum_of_ranks(MPI_Comm group) {
+    int sum;
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, group);
+    return sum;
+}
+
+static void describe(void) {
+    MPI_Comm shared;
+    int neighbours;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared);
+    MPI_Comm_size(shared, &neighbours);
+    MPI_Comm_free(&shared);
+    printf("%d/%d host=%s shared=%d program=%d universe=%d sum=%d\n", rank, size, host, neighbours,
+           attribute(MPI_APPNUM), attribute(MPI_UNIVERSE_SIZE), sum_of_ranks(MPI_COMM_WORLD));
+}
+
+static void look_up(const char* when) {
+    char port[MPI_MAX_PORT_NAME] = "";
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == size - 1) {
+        const int found = MPI_Lookup_name("ocean", MPI_INFO_NULL, port) == MPI_SUCCESS;
+        printf("%s: %s\n", when, found ? port : "unknown");
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void publish(void) {
+    const char port[MPI_MAX_PORT_NAME] = "tag#0$pier=7$";
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    look_up("before");
+    if (rank == 0) MPI_Publish_name("ocean", MPI_INFO_NULL, port);
+    look_up("published");
+    if (rank == 0) MPI_Unpublish_name("ocean", MPI_INFO_NULL, port);
+    look_up("withdrawn");
+}
+
+// Arguments: how many children, their program, and perhaps an info key and its value.
+static void spawn(char** arguments) {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (arguments[2]) MPI_Info_set(info, arguments[2], arguments[3]);
+    MPI_Comm children;
+    char* words[] = {"child", "two words", NULL};
+    MPI_Comm_spawn(arguments[1], words, atoi(arguments[0]), info, 0, MPI_COMM_WORLD, &children,
+                   MPI_ERRCODES_IGNORE);
+    MPI_Info_free(&info);
+    printf("parent %d/%d: the children's ranks add up to %d\n", rank, size, sum_of_ranks(children));
+    MPI_Comm_disconnect(&children);
+}
+
+static void child(const char* argument) {
+    MPI_Comm parent;
+    int parents;
+    MPI_Comm_get_parent(&parent);
+    MPI_Comm_remote_size(parent, &parents);
+    sum_of_ranks(parent);
+    printf("child %d/%d on %s: %d parents, \"%s\"\n", rank, size, host, parents, argument);
+    MPI_Comm_disconnect(&parent);
+}
+
+// The last rank goes, and the others wait for a message from it.
+static void leave(const char* how, int status) {
+    if (rank == size - 1 && strcmp(how, "abort") == 0) MPI_Abort(MPI_COMM_WORLD, status);
+    if (rank == size - 1) _exit(status);
+    MPI_Recv(&status, 1, MPI_INT, size - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char** argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    gethostname(host, sizeof host);
+
+    const char* mode = argv[1];
+    if (strcmp(mode, "describe") == 0) describe();
+    if (strcmp(mode, "publish") == 0) publish();
+    if (strcmp(mode, "spawn") == 0) spawn(argv + 2);
+    if (strcmp(mode, "child") == 0) child(argv[2]);
+    if (strcmp(mode, "abort") == 0 || strcmp(mode, "exit") == 0) leave(mode, atoi(argv[2]));
+
+    MPI_Finalize();
+    return 0;
+}
