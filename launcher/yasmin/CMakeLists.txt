@@ -1,0 +1,7 @@
+# The target's name leaves `yasmin` to the library.
+add_executable(yasmin_tool main.cpp)
+set_target_properties(yasmin_tool PROPERTIES OUTPUT_NAME yasmin)
+target_link_libraries(yasmin_tool PRIVATE
+    yasmin_base
+)
+install(TARGETS yasmin_tool)

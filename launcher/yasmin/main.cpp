@@ -1,0 +1,56 @@
+// The `yasmin` tool: everything around a job that is not running it.
+
+#include <cstdio>
+#include <exception>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace {
+
+using namespace yasmin;
+
+constexpr int kOwnFailure = 125;
+
+struct Subcommand {
+    std::string_view name, summary;
+    /// Its own name is argv[0]. Answers --help, returns the exit status, and may throw an Error.
+    int (*run)(int argc, const char* const* argv);
+};
+
+const std::vector<Subcommand> kSubcommands = {};
+
+void print_usage(std::FILE* to) {
+    fmt::print(to, "Usage: yasmin COMMAND [options]\n\n");
+    for (const Subcommand& command : kSubcommands)
+        fmt::print(to, "  {:<8} {}\n", command.name, command.summary);
+    fmt::print(to, "\n`yasmin COMMAND --help` tells more. Jobs are started with yrun.\n");
+}
+
+int dispatch(int argc, const char* const* argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return kOwnFailure;
+    }
+    const std::string_view name = argv[1];
+    for (const Subcommand& command : kSubcommands) {
+        if (command.name == name) return command.run(argc - 1, argv + 1);
+    }
+    if (name == "--version") {
+        fmt::print("yasmin {}\n", YASMIN_VERSION);
+    } else if (name == "--help" || name == "-h" || name == "help") {
+        print_usage(stdout);
+    } else {
+        fail("{} is not a command; see yasmin --help", in_quotes(name));
+    }
+    return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) try { return dispatch(argc, argv); } catch (const std::exception& error) {
+    std::fprintf(stderr, "yasmin: %s\n", error.what());
+    return kOwnFailure;
+}
