@@ -1,0 +1,95 @@
+#include "hostfiles/host_list.hpp"
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace yasmin {
+namespace {
+
+/// The first label of a domain name. Empty for an address, and for a name that has only one.
+std::string short_name(std::string_view name) {
+    const std::size_t dot = name.find('.');
+    if (dot == name.npos || is_digits(name.substr(0, dot))) return {};
+    return lowercase(name.substr(0, dot));
+}
+
+template <class Value>
+void reconcile(Value& kept, Value& added, const Host& host, std::string_view what) {
+    if (added == Value{}) return;
+    if (kept != Value{} && kept != added) fail("{} is listed twice, with different {}", host.name, what);
+    kept = std::move(added);
+}
+
+void check_limit(const Host& host) {
+    if (host.max_slots && host.slots > host.max_slots) {
+        fail("{} has {} slots, more than its max_slots of {}", host.name, host.slots, host.max_slots);
+    }
+}
+
+} // namespace
+
+/// A new entry has no name yet, and no slots.
+Host& HostList::entry(const std::string& name) {
+    const auto [place, is_new] = by_name_.try_emplace(lowercase(name), hosts_.size());
+    if (!is_new) return hosts_[place->second];
+    if (hosts_.size() == kMostHosts) fail("more than {} hosts, which is the limit", kMostHosts);
+    if (std::string label = short_name(name); !label.empty()) {
+        by_short_name_.try_emplace(std::move(label), hosts_.size());
+    }
+    return hosts_.emplace_back(Host{.slots = 0});
+}
+
+void HostList::count_slots(int change) {
+    if (change > kMostRanks - slots_) fail("more than {} slots, which is the limit", kMostRanks);
+    slots_ += change;
+}
+
+void HostList::add(Host host) {
+    count_slots(host.slots);
+    Host& listed = entry(host.name);
+    if (listed.name.empty()) {
+        listed = std::move(host);
+    } else {
+        listed.slots += host.slots;
+        listed.counted = true;
+        listed.max_slots = std::min(listed.max_slots + host.max_slots, kMostRanks);
+        reconcile(listed.user, host.user, listed, "users");
+        reconcile(listed.port, host.port, listed, "ports");
+        reconcile(listed.interfaces, host.interfaces, listed, "interfaces");
+        reconcile(listed.directory, host.directory, listed, "directories");
+        reconcile(listed.environment, host.environment, listed, "environments");
+    }
+    check_limit(listed);
+}
+
+void HostList::put(Host host) {
+    check_limit(host);
+    Host& listed = entry(host.name);
+    count_slots(host.slots - listed.slots);
+    listed = std::move(host);
+}
+
+void HostList::remove(const HostList& unwanted) {
+    if (unwanted.empty()) return;
+    HostList kept;
+    for (Host& host : hosts_) {
+        if (!unwanted.match(host.name)) kept.put(std::move(host));
+    }
+    *this = std::move(kept);
+}
+
+const Host* HostList::find(std::string_view name) const {
+    const auto place = by_name_.find(lowercase(name));
+    return place == by_name_.end() ? nullptr : &hosts_[place->second];
+}
+
+const Host* HostList::match(std::string_view name) const {
+    if (const Host* same = find(name)) return same;
+    if (const std::string label = short_name(name); !label.empty()) return find(label);
+    const auto place = by_short_name_.find(lowercase(name));
+    return place == by_short_name_.end() ? nullptr : &hosts_[place->second];
+}
+
+} // namespace yasmin

@@ -1,0 +1,128 @@
+// Hostfiles with a host on each line: those of MPICH, Open MPI, LAM, PBS, LSF, CCS and Grid Engine.
+// They do not contradict each other, so one grammar reads them all, even mixed.
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "hostfiles/listing.hpp"
+#include "hostfiles/text_file.hpp"
+
+namespace yasmin {
+namespace {
+
+/// Takes "#", "//" and "/* */" comments out of successive lines.
+class CommentFilter {
+public:
+    std::string code_of(std::string_view line, int number) {
+        std::string code;
+        for (std::size_t i = 0; i < line.size(); ++i) {
+            const std::string_view pair = line.substr(i, 2);
+            if (open_since_) {
+                if (pair != "*/") continue;
+                open_since_ = 0;
+                ++i;
+            } else if (line[i] == '#' || pair == "//") {
+                break;
+            } else if (pair == "/*") {
+                open_since_ = number;
+                code += ' ';
+                ++i;
+            } else {
+                code += line[i];
+            }
+        }
+        return code;
+    }
+
+    /// The line of a "/*" that is not closed, or 0.
+    int open_since() const { return open_since_; }
+
+private:
+    int open_since_ = 0;
+};
+
+/// Whether blanks between the two are only for the eye: "slots = 4", "node1 : 4", "node1, node2".
+bool belong_together(std::string_view left, std::string_view right) {
+    const bool in_brackets = left.rfind('[') + 1 > left.rfind(']') + 1;
+    return in_brackets || left.ends_with('=') || right.starts_with('=') || right.starts_with(',') ||
+           (left.ends_with(',') && right.find('=') == right.npos) ||
+           (left.ends_with(':') && !left.ends_with("::") && is_digits(right)) ||
+           (right.starts_with(':') && !right.starts_with("::"));
+}
+
+std::vector<std::string> words_of(std::string_view line) {
+    std::vector<std::string> words;
+    std::string_view previous;
+    for (const std::string_view word : split(line)) {
+        if (words.empty() || !belong_together(previous, word)) words.emplace_back();
+        words.back() += word;
+        previous = word;
+    }
+    return words;
+}
+
+/// Returns false for LAM's "schedule=no".
+bool read_setting(std::string_view word, HostSettings& settings) {
+    const std::size_t equals = word.find('=');
+    if (equals == word.npos) {
+        fail("{} is not KEY=VALUE; write one host on each line, as in \"node1 slots=4\"", in_quotes(word));
+    }
+    const std::string_view key = word.substr(0, equals), value = word.substr(equals + 1);
+    const std::string name = lowercase(key);
+    if (name == "schedule") {
+        const std::string answer = lowercase(value);
+        if (answer != "yes" && answer != "no") fail("{}: say yes or no", in_quotes(word));
+        return answer == "yes";
+    }
+    if (name != "binding" && name != "ifhn" && !settings.set(key, value)) {
+        fail("unknown key {}; the keys are slots, max_slots, user and port", in_quotes(key));
+    }
+    return true;
+}
+
+void read_line(std::string_view line, Listing& listing) {
+    const std::vector<std::string> words = words_of(line);
+    if (words.empty()) return;
+    const std::vector<std::string_view> entries = split_entries(words[0]);
+    if (entries.empty()) fail("{} has no host name", in_quotes(trimmed(line)));
+
+    HostSettings settings;
+    std::size_t next = 1;
+    if (words.size() > 1 && is_digits(words[1])) { // Grid Engine: HOST SLOTS QUEUE@HOST PROCESSORS
+        settings.set("slots", words[1]);
+        const bool has_queue = words.size() > 2 && words.size() <= 4 &&
+                               words[2].find('=') == std::string::npos &&
+                               words[2].find('@') != std::string::npos;
+        next = has_queue ? words.size() : 2;
+    }
+    bool scheduled = true;
+    for (; next < words.size(); ++next) scheduled &= read_setting(words[next], settings);
+
+    for (const std::string_view entry : entries) {
+        if (!scheduled) {
+            listing.exclude(HostPattern(entry));
+            continue;
+        }
+        if (settings.slots && !entry.starts_with('^') &&
+            HostPattern(entry).slots().value_or(*settings.slots) != *settings.slots) {
+            fail("{} has two different numbers of slots", in_quotes(trimmed(line)));
+        }
+        listing.add(entry, settings);
+    }
+}
+
+} // namespace
+
+HostList parse_line_hostfile(std::string_view text, std::string_view origin) {
+    Listing listing;
+    CommentFilter comments;
+    for (int number = 1; !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        at_line(origin, number, [&] { read_line(comments.code_of(line, number), listing); });
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    if (comments.open_since()) throw PlacedError(origin, comments.open_since(), "\"/*\" is never closed");
+    return listing.finish();
+}
+
+} // namespace yasmin

@@ -1,0 +1,45 @@
+#include "hostfiles/text_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/fd.hpp"
+
+namespace yasmin {
+
+std::string read_text_file(const std::string& path) {
+    constexpr std::size_t kMostMebibytes = 128;
+    const std::string what = "cannot read " + path;
+    const Fd file(
+        checked(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), what));
+    std::string text;
+    char block[1 << 16];
+    while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), what)) {
+        text.append(block, count);
+        if (text.size() > kMostMebibytes << 20) {
+            fail("{}: longer than {} MiB, which is the limit", path, kMostMebibytes);
+        }
+        if (std::memchr(block, '\0', count)) break; // enough for plain_text to refuse it
+    }
+    return text;
+}
+
+std::string plain_text(std::string_view text, std::string_view origin) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (text.find('\0') != text.npos) fail("{}: this is binary or UTF-16; save it as UTF-8 text", origin);
+    std::string plain;
+    plain.reserve(text.size() + 1);
+    while (!text.empty()) {
+        if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+        plain.append(line) += '\n';
+        text.remove_prefix(line.size());
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
+    }
+    return plain;
+}
+
+} // namespace yasmin
