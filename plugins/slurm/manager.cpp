@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "plugins/managers.hpp"
+
+namespace yasmin {
+namespace {
+
+/// "2(x3),1" stands for 2, 2, 2, 1.
+std::vector<int> counts_in(const std::string& name) {
+    return blaming(name, [&] {
+        std::vector<int> counts;
+        for (const std::string_view item : split(variable(name), ",")) {
+            const std::size_t open = item.ends_with(')') ? item.find("(x") : item.npos;
+            const int most_repeats = kMostHosts - static_cast<int>(counts.size());
+            const int repeats = open == item.npos ? 1
+                                                  : parse_count(item.substr(open + 2, item.size() - open - 3),
+                                                                1, most_repeats, item);
+            counts.insert(counts.end(), repeats, parse_count(item.substr(0, open), 0, kMostRanks, item));
+        }
+        return counts;
+    });
+}
+
+int count_in(const std::string& name, int fallback) {
+    return is_set(name)
+               ? blaming(name, [&] { return parse_count(variable(name), 1, kMostRanks, variable(name)); })
+               : fallback;
+}
+
+/// What ends the variables' names for each component of a heterogeneous job, or for the one of a plain job.
+std::vector<std::string> component_suffixes() {
+    std::vector<std::string> suffixes;
+    for (int group = 0; is_set(fmt::format("SLURM_JOB_NODELIST_HET_GROUP_{}", group)); ++group) {
+        suffixes.push_back(fmt::format("_HET_GROUP_{}", group));
+    }
+    if (suffixes.empty()) suffixes.emplace_back();
+    return suffixes;
+}
+
+void read_component(const std::string& suffix, Allocation& allocation) {
+    const HostList hosts = host_list_in("SLURM_JOB_NODELIST" + suffix);
+    std::vector<int> slots = counts_in("SLURM_TASKS_PER_NODE" + suffix);
+    int ranks = count_in("SLURM_NTASKS" + suffix, 0);
+    if (slots.size() != hosts.size()) {
+        if (!slots.empty()) ranks = 0; // both describe a smaller step, such as a shell's
+        slots = counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix);
+        const int cpus_per_task = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
+        for (int& count : slots) count = std::max(count / cpus_per_task, 1);
+    }
+    if (slots.size() != hosts.size()) {
+        fail(
+            "SLURM_JOB_NODELIST{0} names {1} hosts, but neither SLURM_TASKS_PER_NODE{0} nor "
+            "SLURM_JOB_CPUS_PER_NODE{0} has that many counts",
+            suffix, hosts.size());
+    }
+    const int slots_before = allocation.hosts.slots();
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+        if (slots[i]) allocation.hosts.add({.name = hosts[i].name, .slots = slots[i], .counted = true});
+    }
+    const int granted = allocation.hosts.slots() - slots_before;
+    allocation.ranks += ranks ? std::min(ranks, granted) : granted;
+}
+
+Allocation read_allocation() {
+    Allocation allocation;
+    for (const std::string& suffix : component_suffixes()) read_component(suffix, allocation);
+    return allocation;
+}
+
+std::vector<std::string> start_on_all(std::span<const std::string> hosts) {
+    return {"srun", "--nodelist=" + joined(hosts, ",")};
+}
+
+} // namespace
+
+constinit const Manager kSlurm = {
+    .name = "slurm",
+    .detect = [] { return is_set("SLURM_JOB_NODELIST") || is_set("SLURM_JOB_NODELIST_HET_GROUP_0"); },
+    .allocation = read_allocation,
+    .start_on_all = start_on_all,
+};
+
+} // namespace yasmin
