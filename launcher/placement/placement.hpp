@@ -7,8 +7,16 @@
 
 namespace yasmin {
 
+constexpr int kMostCpus = 16384; ///< On one host.
+
+/// The variables that limit which GPUs a process sees: NVIDIA's, AMD's and Intel's.
+constexpr const char* kGpuVariables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"};
+
 /// A level of a host's hardware.
 enum class Level : std::uint8_t { kUnset, kNone, kHwthread, kCore, kCache, kNuma, kSocket };
+
+/// "hwthread", "core", "cache", "numa", "socket" or "none".
+std::string_view name_of(Level level);
 
 struct Placement {
     bool across_hosts = false;    ///< Deal ranks to the hosts in turn, instead of filling each.
@@ -40,11 +48,17 @@ struct Binding {
 /// if the placement asks for something. Throws an Error if the host cannot give it.
 std::vector<Binding> bind_ranks(const Placement& placement, int ranks);
 
+/// How many objects of a level hold a CPU that this process may use. Quick for cores and threads.
+int count_objects(Level level);
+
 /// Confines the calling thread, and so the processes that it starts from then on.
 /// Makes one system call and allocates nothing. On failure returns false and leaves errno set.
 bool apply_binding(const Binding& binding);
 
-/// For --report-bindings: what the kernel says that a started rank has, as in "CPUs 0-3,64-67, GPU 1".
+/// As in "CPUs 0-3,64-67, GPU 1".
+std::string describe_binding(const Binding& binding);
+
+/// For --report-bindings: what the kernel says that a started rank has.
 std::string describe_binding(int pid, const Binding& binding);
 
 } // namespace yasmin
