@@ -37,6 +37,9 @@ struct OutputOptions {
     void fields(auto& visit) { visit(label, timestamp, merge, stdout_pattern, stderr_pattern); }
 };
 
+/// The order in which ranks get their numbers, once each host's share is known.
+enum class Numbering : std::uint8_t { kAsMapped, kHostByHost, kAcrossHosts };
+
 struct Options {
     static constexpr int kSlotPerCore = -1;
     static constexpr int kAllRanks = -1;
@@ -48,12 +51,14 @@ struct Options {
     std::vector<ProgramOptions> programs;
 
     HostChoice hosts;
+    HostChoice default_hosts; ///< From yrun.yaml; an allocation comes before them.
     std::string excluded_hosts;
     int slots_per_host = 0;            ///< --ppn: a count, kSlotPerCore, or 0 for what the list says.
     bool uncounted_mean_cores = false; ///< A hostfile's host without a count has a slot per core.
     bool oversubscribe = false;
     bool forbid_oversubscribe = false; ///< Even outside an allocation.
     Placement placement;
+    Numbering numbering = Numbering::kAsMapped;
 
     std::vector<std::string> variables; ///< NAME=VALUE, for every program.
     bool clean_environment = false;

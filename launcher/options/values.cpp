@@ -1,0 +1,81 @@
+#include "launcher/options/values.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace yasmin {
+namespace {
+
+constexpr double kNotADuration = NAN;
+
+double seconds_in_unit(std::string_view unit) {
+    if (unit == "ms") return 0.001;
+    if (unit == "s" || unit == "sec") return 1;
+    if (unit == "m" || unit == "min") return 60;
+    if (unit == "h") return 3600;
+    if (unit == "d") return 86400;
+    return kNotADuration;
+}
+
+double seconds_on_clock(std::string_view text) {
+    const std::vector<std::string_view> parts = split(text, ":");
+    if (parts.size() != 3) return kNotADuration; // 10:00 might be minutes or hours
+    double seconds = 0;
+    for (const std::string_view part : parts)
+        seconds = seconds * 60 + (to_count(part) ? *to_count(part) : kNotADuration);
+    return seconds;
+}
+
+double seconds_with_units(std::string_view text) {
+    constexpr std::string_view kDigits = "0123456789.";
+    const bool bare = text.find_first_not_of(kDigits) == text.npos;
+    double seconds = 0;
+    do {
+        const std::string_view number = text.substr(0, text.find_first_not_of(kDigits));
+        text.remove_prefix(number.size());
+        const std::string_view unit = text.substr(0, text.find_first_of(kDigits));
+        text.remove_prefix(unit.size());
+        double value = kNotADuration;
+        const char* end = number.data() + number.size();
+        if (std::from_chars(number.data(), end, value).ptr != end) return kNotADuration;
+        seconds += bare ? value : value * seconds_in_unit(unit);
+    } while (!text.empty());
+    return seconds;
+}
+
+} // namespace
+
+std::chrono::milliseconds parse_duration(std::string_view text) {
+    constexpr int kMostDays = 3650;
+    const double seconds = text.find(':') == text.npos ? seconds_with_units(text) : seconds_on_clock(text);
+    if (std::isnan(seconds)) fail("{} is not a time such as 90s, 10m, 1h30m or 01:30:00", in_quotes(text));
+    if (seconds > kMostDays * seconds_in_unit("d"))
+        fail("{} is more than {} days", in_quotes(text), kMostDays);
+    return std::chrono::milliseconds(std::max(std::llround(seconds * 1000), seconds > 0 ? 1LL : 0LL));
+}
+
+bool parse_switch(std::string_view text) {
+    const std::string word = lowercase(text);
+    if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+    if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+    fail("{} is neither true nor false", in_quotes(text));
+}
+
+std::vector<std::string> parse_variable(std::string_view text) {
+    const std::string_view name = text.substr(0, text.find('='));
+    if (name.empty() || name.starts_with('-') || name.find_first_of(" \t\n,[") != name.npos) {
+        fail("{} is not NAME or NAME=VALUE", in_quotes(text));
+    }
+    if (name.size() < text.size()) return {std::string(text)};
+    const std::string start =
+        name.ends_with('*') ? std::string(name, 0, name.size() - 1) : std::string(name) + "=";
+    std::vector<std::string> found = current_environment();
+    std::erase_if(found, [&](const std::string& assignment) { return !assignment.starts_with(start); });
+    return found;
+}
+
+} // namespace yasmin

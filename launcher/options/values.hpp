@@ -1,0 +1,20 @@
+// The values that options take. Each function throws an Error that shows the text.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace yasmin {
+
+/// "90" (seconds), "1.5", "500ms", "10m", "1h30m", "2d" or "01:30:00".
+std::chrono::milliseconds parse_duration(std::string_view text);
+
+/// "true", "yes", "on" or "1", and their opposites.
+bool parse_switch(std::string_view text);
+
+/// NAME=VALUE as it is; for NAME or PREFIX*, this process's variables of that name, which may be none.
+std::vector<std::string> parse_variable(std::string_view text);
+
+} // namespace yasmin
