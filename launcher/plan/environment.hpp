@@ -2,12 +2,20 @@
 // by its own: no name occurs twice, and none starts with PMI_ or PMIX_ unless the user set it.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "launcher/plan/plan.hpp"
 
 namespace yasmin {
+
+/// The caller's variables, less those that describe its own host, login or job step.
+std::vector<std::string> variables_to_pass_on(std::vector<std::string> environment, bool in_allocation);
+
+/// The last value that the list gives to that name.
+std::optional<std::string_view> value_in(const std::vector<std::string>& variables, std::string_view name);
 
 /// What all ranks of one program on one host have in common. Called on that host, whose own values
 /// (`host_environment`, the agent's) stand in for those that were left behind with the caller.

@@ -1,0 +1,187 @@
+#include "launcher/plan/host_choice.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "hostfiles/hostfile.hpp"
+#include "hostfiles/text_file.hpp"
+
+namespace yasmin {
+namespace {
+
+/// A list, and what its origin means for hosts that have no count.
+struct Source {
+    HostList hosts;
+    bool uncounted_mean_cores = false;
+};
+
+class Chooser {
+public:
+    Chooser(const Options& options, const Surroundings& surroundings)
+        : options_(options),
+          surroundings_(surroundings),
+          allocation_(surroundings.allocation ? &*surroundings.allocation : nullptr),
+          job_choice_(options.hosts.given() || allocation_ ? options.hosts : options.default_hosts) {}
+
+    HostOffer choose() {
+        HostOffer offer{.limited_by_allocation = allocation_ && !options_.oversubscribe};
+        const auto has_own = [](const ProgramOptions& program) { return program.hosts.given(); };
+        const bool all_have_own = std::all_of(options_.programs.begin(), options_.programs.end(), has_own);
+
+        for (const ProgramOptions& program : options_.programs) {
+            offer.own.emplace_back();
+            if (!has_own(program)) continue;
+            HostChoice choice = program.hosts;
+            if (choice.file.empty()) choice.file = options_.hosts.file;
+            offer.own.back() = settle(listed(choice), program.ranks);
+        }
+        if (job_choice_.given() && !all_have_own) {
+            offer.shared = settle(listed(job_choice_), ranks_wanted());
+        } else if (allocation_ && !all_have_own) {
+            offer.shared = settle({allocation_->hosts}, ranks_wanted());
+            const bool as_granted =
+                offer.shared.slots() == allocation_->hosts.slots() && !options_.slots_per_host;
+            if (as_granted) offer.default_ranks = allocation_->ranks;
+        } else if (offer.own[0] && !all_have_own) {
+            offer.shared = *offer.own[0];
+        } else if (!all_have_own) {
+            HostList here;
+            here.add({.name = surroundings_.this_host});
+            offer.shared = settle({std::move(here), true}, ranks_wanted());
+        }
+        return offer;
+    }
+
+private:
+    /// 0 if some program takes every slot.
+    int ranks_wanted() const {
+        long ranks = 0;
+        for (const ProgramOptions& program : options_.programs) {
+            if (!program.ranks) return 0;
+            ranks += program.ranks;
+        }
+        return static_cast<int>(std::min<long>(ranks, kMostRanks));
+    }
+
+    /// Standard input can be read only once.
+    const HostList& hostfile(const std::string& path) {
+        auto known = files_.find(path);
+        if (known == files_.end()) known = files_.emplace(path, read_hostfile(path, &groups_)).first;
+        return known->second;
+    }
+
+    Source listed(const HostChoice& choice) {
+        if (choice.booted && !choice.file.empty())
+            fail("--booted and -f both name the hosts; use one of them");
+        if (choice.booted) return {pick(choice.list, surroundings_.booted_hosts(), "the booted hosts")};
+        if (choice.file.empty()) return {parse_list("-H", choice.list)};
+        return {pick(choice.list, hostfile(choice.file), choice.file), options_.uncounted_mean_cores};
+    }
+
+    HostList parse_list(const char* option, const std::string& list) const {
+        return blaming(option, [&] { return parse_host_list(list, groups_); });
+    }
+
+    HostList pick(const std::string& list, const HostList& from, const std::string& origin) const {
+        if (list.empty()) return from;
+        HostList picked;
+        for (const Host& wanted : parse_list("-H", list)) {
+            const Host* found = from.match(wanted.name);
+            if (!found) fail("-H: {} is not among the hosts of {}", wanted.name, origin);
+            Host host = *found;
+            if (wanted.counted) host.slots = wanted.slots;
+            if (!wanted.user.empty()) host.user = wanted.user;
+            host.counted |= wanted.counted;
+            picked.put(std::move(host));
+        }
+        return picked;
+    }
+
+    /// Under the allocation's name for it, which is the one that the manager's starter knows.
+    const Host& granted(const Host& host) const {
+        const Host* found =
+            allocation_->hosts.match(host.name == "localhost" ? surroundings_.this_host : host.name);
+        if (!found) fail("{} is not in this job's allocation", host.name);
+        return *found;
+    }
+
+    /// The level whose objects decide a host's slots, if any.
+    Level level_to_count(const Host& host, const Source& source) const {
+        const Placement& placement = options_.placement;
+        if (options_.slots_per_host > 0) return Level::kUnset;
+        if (placement.ranks_per_object) return placement.map_by;
+        const bool by_cores = options_.slots_per_host == Options::kSlotPerCore ||
+                              (source.uncounted_mean_cores && !host.counted && !allocation_);
+        return !by_cores ? Level::kUnset : placement.hwthreads_as_cpus ? Level::kHwthread : Level::kCore;
+    }
+
+    /// Counting takes a login to each host, so it stops at those that a job of known size cannot reach.
+    void count_slots(std::vector<Host>& hosts, const Source& source, int ranks) const {
+        const Placement& placement = options_.placement;
+        const std::size_t reach = ranks ? std::min<std::size_t>(ranks, hosts.size()) : hosts.size();
+        std::vector<Host> asked;
+        Level level = Level::kUnset;
+        for (std::size_t i = 0; i < reach; ++i) {
+            if (level_to_count(hosts[i], source) == Level::kUnset) continue;
+            level = level_to_count(hosts[i], source);
+            asked.push_back(hosts[i]);
+        }
+        if (asked.empty()) return;
+        const std::vector<int> counts = surroundings_.count_objects(asked, level);
+        for (std::size_t i = 0, answer = 0; i < reach; ++i) {
+            if (level_to_count(hosts[i], source) == Level::kUnset) continue;
+            const long objects = counts.at(answer++);
+            const long slots = placement.ranks_per_object ? objects * placement.ranks_per_object
+                                                          : objects / std::max(placement.cpus_per_rank, 1);
+            hosts[i].slots = static_cast<int>(
+                std::clamp<long>(slots, 1, hosts[i].max_slots ? hosts[i].max_slots : kMostRanks));
+        }
+    }
+
+    HostList settle(Source source, int ranks) const {
+        if (!options_.excluded_hosts.empty()) {
+            source.hosts.remove(parse_list("--exclude", options_.excluded_hosts));
+            if (source.hosts.empty()) fail("--exclude leaves no hosts");
+        }
+        std::vector<Host> hosts(source.hosts.begin(), source.hosts.end());
+        if (allocation_) {
+            for (Host& host : hosts) host.name = granted(host).name;
+        }
+        count_slots(hosts, source, ranks);
+
+        const bool slots_are_chosen = options_.slots_per_host || options_.placement.ranks_per_object;
+        HostList settled;
+        for (Host& host : hosts) {
+            if (options_.slots_per_host > 0) host.slots = options_.slots_per_host;
+            if (allocation_ && !options_.oversubscribe) {
+                const int room =
+                    slots_are_chosen ? std::max(host.slots, granted(host).slots) : granted(host).slots;
+                if (host.slots > room && !ranks) {
+                    fail("{} is listed with {} slots, but the allocation has {} there; use --oversubscribe",
+                         host.name, host.slots, room);
+                }
+                host.slots = std::min(host.slots, room);
+                host.max_slots = host.max_slots ? std::min(host.max_slots, room) : room;
+            }
+            if (options_.forbid_oversubscribe) host.max_slots = host.slots;
+            settled.add(std::move(host));
+        }
+        return settled;
+    }
+
+    const Options& options_;
+    const Surroundings& surroundings_;
+    const Allocation* allocation_;
+    const HostChoice& job_choice_;
+    std::map<std::string, HostList> files_;
+    HostGroups groups_;
+};
+
+} // namespace
+
+HostOffer choose_hosts(const Options& options, const Surroundings& surroundings) {
+    return Chooser(options, surroundings).choose();
+}
+
+} // namespace yasmin
