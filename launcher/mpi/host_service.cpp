@@ -42,6 +42,8 @@ public:
         pmix_.rank_exited(rank);
     }
 
+    void finish() { pmix_.close(); }
+
     void take(const Reply& reply) { questions_.take(reply); }
     void take(Release& release) { questions_.take(std::move(release)); }
     void take(const Question& question) {
@@ -97,6 +99,8 @@ void HostService::add_world(int world, int size, std::vector<int> local_ranks) {
 RankAccess HostService::open_rank(RankId rank, int program) { return state_->open_rank(rank, program); }
 
 void HostService::rank_exited(RankId rank) { state_->rank_exited(rank); }
+
+void HostService::finish() { state_->finish(); }
 
 void HostService::receive(std::string_view message) {
     Message decoded = decode(message);

@@ -44,6 +44,10 @@ public:
     /// Call when a rank's process has ended, before reporting that.
     void rank_exited(RankId rank);
 
+    /// Call once no rank runs and none will start. The PMIx server, a child of this process if the job
+    /// used PMIx, then removes the job's files and exits.
+    void finish();
+
     /// Takes a message from the Coordinator.
     void receive(std::string_view message);
 

@@ -44,10 +44,14 @@ PmixGate::PmixGate(Surroundings around)
 }
 
 PmixGate::~PmixGate() {
-    if (!link_) return;
-    link_.reset();
+    close();
     pollfd hang_up{door_.get(), POLLIN};
-    TEMP_FAILURE_RETRY(::poll(&hang_up, 1, kCleanUpMillis));
+    if (door_) TEMP_FAILURE_RETRY(::poll(&hang_up, 1, kCleanUpMillis));
+}
+
+void PmixGate::close() {
+    watch_ = {};
+    if (link_) link_->close();
 }
 
 void PmixGate::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {

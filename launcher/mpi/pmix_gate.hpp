@@ -30,6 +30,9 @@ public:
     /// Waits a moment for the server to remove the job's files.
     ~PmixGate();
 
+    /// Tells the server to leave, and admits nobody any more.
+    void close();
+
     /// Appends what leads a rank's PMIx library here.
     void open_rank(pmi::RankId rank, int local_size, std::vector<std::string>& environment);
     void rank_exited(pmi::RankId rank);

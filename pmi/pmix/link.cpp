@@ -37,6 +37,11 @@ OnAnswer Link::answerer(int ticket) {
     return [this, ticket](const Answer& answer) { send(Answered{ticket, answer}); };
 }
 
+void Link::close() {
+    watch_ = {};
+    socket_.reset();
+}
+
 void Link::flush() {
     if (!watch_) return;
     const ssize_t sent = ::send(socket_.get(), output_.data(), output_.size(), MSG_NOSIGNAL);

@@ -22,6 +22,9 @@ public:
     /// What answers the other side's ticket; empty for ticket 0.
     OnAnswer answerer(int ticket);
 
+    /// Later messages are dropped.
+    void close();
+
 private:
     void read();
     void flush();
