@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -72,6 +73,11 @@ std::optional<int> Process::try_wait() {
 
 int shell_status(int wait_status) {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+std::string signal_name(int signal) {
+    const char* name = ::sigabbrev_np(signal);
+    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
 Captured capture(std::vector<std::string> argv, std::string_view input, std::chrono::milliseconds limit) {

@@ -50,6 +50,9 @@ private:
 /// From what waitpid gives to what a shell gives: the exit code, or 128 + the signal.
 int shell_status(int wait_status);
 
+/// As in "SIGSEGV".
+std::string signal_name(int signal);
+
 struct Captured {
     int status;
     std::string out, err;
