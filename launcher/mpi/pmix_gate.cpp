@@ -1,12 +1,12 @@
 #include "launcher/mpi/pmix_gate.hpp"
 
-#include <poll.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/mapping.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 
@@ -15,8 +15,6 @@ namespace {
 
 using pmi::RankId;
 namespace pmix = pmi::pmix;
-
-constexpr int kCleanUpMillis = 2000;
 
 int usable_cpus() {
     cpu_set_t cpus;
@@ -41,12 +39,6 @@ PmixGate::PmixGate(Surroundings around)
     : around_(std::move(around)), listener_(listen_on_loopback()), cpus_(usable_cpus()) {
     if (listener_.socket)
         watch_ = FdWatch(around_.loop, listener_.socket.get(), [this](bool, bool) { on_knock(); });
-}
-
-PmixGate::~PmixGate() {
-    close();
-    pollfd hang_up{door_.get(), POLLIN};
-    if (door_) TEMP_FAILURE_RETRY(::poll(&hang_up, 1, kCleanUpMillis));
 }
 
 void PmixGate::close() {
@@ -124,13 +116,14 @@ void PmixGate::start_server() {
     auto [link, their_link] = make_socket_pair();
     auto [door, their_door] = make_socket_pair(SOCK_SEQPACKET);
     server_log_ = make_memory_file("pmix-server", 0);
-    server_ = Process({{server_path(), around_.job, std::to_string(around_.host)},
-                       server_environment(),
-                       their_link.get(),
-                       their_door.get(),
-                       server_log_.get(),
-                       true});
-    log::info("started the PMIx server");
+    Process server({{server_path(), around_.job, std::to_string(around_.host)},
+                    server_environment(),
+                    their_link.get(),
+                    their_door.get(),
+                    server_log_.get(),
+                    true});
+    log::info("the PMIx server is process {}", server.pid());
+    server.release(); // the agent reaps all its children
     door_ = std::move(door);
     link_.emplace(
         around_.loop, std::move(link), [this](pmix::Message& message) { take(message); },

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "base/process.hpp"
 #include "launcher/mpi/loopback.hpp"
 #include "pmi/pmix/link.hpp"
 
@@ -27,8 +26,6 @@ public:
     };
 
     explicit PmixGate(Surroundings around);
-    /// Waits a moment for the server to remove the job's files.
-    ~PmixGate();
 
     /// Tells the server to leave, and admits nobody any more.
     void close();
@@ -58,7 +55,6 @@ private:
     int cpus_;
     std::map<pmi::RankId, Stage> ranks_;
 
-    Process server_;
     Fd door_, server_log_;
     std::optional<pmi::pmix::Link> link_;
     int maps_sent_ = 0, maps_registered_ = 0;

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <map>
-#include <string>
+#include <optional>
 
 #include "base/event_loop.hpp"
-#include "base/fd.hpp"
+#include "base/framing.hpp"
 #include "pmi/pmix/protocol.hpp"
 
 namespace yasmin::pmi::pmix {
@@ -23,17 +23,13 @@ public:
     OnAnswer answerer(int ticket);
 
     /// Later messages are dropped.
-    void close();
+    void close() { channel_.reset(); }
 
 private:
-    void read();
-    void flush();
+    void take(std::string_view frame);
 
-    Fd socket_;
-    FdWatch watch_;
+    std::optional<FrameChannel> channel_;
     std::function<void(Message&)> on_message_;
-    std::function<void()> on_end_;
-    std::string input_, output_;
     int last_ticket_ = 0;
     std::map<int, OnAnswer> waiting_;
 };
