@@ -7,3 +7,10 @@ yasmin_add_part(yasmin_managers
         sge/manager.cpp
         slurm/manager.cpp
     USES yasmin_hostfiles)
+
+# Apart, so that yrun does not carry what only the yasmin tool needs.
+yasmin_add_part(yasmin_batch
+    SOURCES batch.cpp batch_script.cpp ccs/batch.cpp ccs/job_record.cpp slurm/batch.cpp
+    USES yasmin_base)
+
+add_subdirectory(slurm/spank)

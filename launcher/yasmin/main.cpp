@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/submit/commands.hpp"
 
 namespace {
 
@@ -20,7 +21,11 @@ struct Subcommand {
     int (*run)(int argc, const char* const* argv);
 };
 
-const std::vector<Subcommand> kSubcommands = {};
+const std::vector<Subcommand> kSubcommands = {
+    {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},
+    {"query", "Show a batch job's state", submit::query_command},
+    {"cancel", "End a batch job", submit::cancel_command},
+};
 
 void print_usage(std::FILE* to) {
     fmt::print(to, "Usage: yasmin COMMAND [options]\n\n");

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# srun, the SPANK plugin and yasmin submit against a real Slurm, on hosts that refuse ssh.
+# shellcheck disable=SC2016 # commands for the tasks' shells
+
+load ../support/scenario
+load submit
+export MANAGER=slurm
+
+setup_file() {
+    cluster_up 2 --slurm
+    ((EUID == 0)) || return 0
+    rm "$CLUSTER_HOME/.ssh/authorized_keys"
+    echo "optional $TREE/lib/slurm/yasmin.so link-timeout=77s spin=5us" \
+        >"$TESTBED_DIR/slurm/plugstack.conf.d/yasmin.conf"
+}
+teardown_file() { cluster_down; }
+setup() { enter_cluster; }
+
+SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
+
+@test "srun --mpi=pmi2 runs a Yasmin program as one job" {
+    run -0 as_user srun --mpi=pmi2 -N 2 -n 3 ring
+    ((${#lines[@]} == 3))
+}
+
+@test "under a plain srun a Yasmin program stops with the cure" {
+    run ! as_user srun -N 2 -n 2 ring
+    [[ $output == *--mpi=pmi2* ]]
+}
+
+@test "srun --yasmin works whatever the default MPI type" {
+    run -0 as_user env SLURM_MPI_TYPE=none srun --yasmin -N 2 -n 3 ring
+    ((${#lines[@]} == 3))
+    run -0 as_user srun --yasmin --mpi=none sh -c "$SETTINGS"
+    [[ $output == " timeout=77s spin=5us" ]]
+}
+
+@test "an option wins over the environment, and that over the site's default" {
+    run -0 as_user env YASMIN_SPIN=6us YASMIN_LINK_TIMEOUT=1s srun --yasmin-link-timeout=9s sh -c "$SETTINGS"
+    [[ $output == "pmi timeout=9s spin=6us" ]]
+}
+
+@test "sbatch --yasmin and salloc --yasmin reach each srun inside" {
+    printf '#!/bin/sh\n#SBATCH --yasmin-spin=7us\nsrun sh -c %q\nsrun -n 2 ring\n' "$SETTINGS" >job
+    id=$(as_user sbatch --parsable --yasmin -N 2 -o out job)
+    has_ended() { [[ $(as_user yasmin query "$id") == *" "* ]]; }
+    eventually has_ended
+    [[ $(head -n 1 out) == "pmi timeout=77s spin=7us" && $(wc -l <out) == 3 ]]
+    run -0 as_user salloc --quiet --yasmin srun sh -c "$SETTINGS"
+    [[ $output == "pmi timeout=77s spin=5us" ]]
+}
+
+@test "the plugin leaves other jobs alone, even one whose program takes --yasmin" {
+    run -0 as_user srun sh -c "$SETTINGS" sh --yasmin
+    [[ $output == " timeout= spin=" ]]
+}
+
+@test "srun --help lists an option for every setting" {
+    run -0 as_user srun --help
+    (($(grep -c -- --yasmin- <<<"$output") == $(grep -c ^YASMIN_SETTING "$SOURCE_DIR/runtime/settings/settings.def")))
+}
+
+@test "a wrong value or a wrong line in plugstack.conf drains no node" {
+    run ! as_user srun --yasmin-spin=soon -N 2 ring
+    [[ $output == *YASMIN_SPIN* ]]
+    conf=$TESTBED_DIR/slurm/plugstack.conf.d/yasmin.conf
+    sed -i 's/$/ colour=red/' "$conf"
+    run as_user srun --yasmin true
+    sed -i 's/ colour=red//' "$conf"
+    [[ $status == 0 && $output == *colour=red* ]]
+    [[ -z $(as_user sinfo --noheader --states=drain,down --Node) ]]
+}
+
+@test "a submitted job runs on its nodes, and --wait ends with its status" {
+    runs_on_its_nodes_and_ends_with_the_status
+}
+
+@test "submitted Yasmin and MPI programs run as one job" {
+    submit --nodes 2 --wait -o out -- sh -c 'exec mpi_hello-openmpi'
+    [[ $(sort out | xargs) == "rank 0 of 2 on node1 rank 1 of 2 on node2" ]]
+    submit --nodes 2 --ppn 2 --wait -o out -- ring
+    (($(wc -l <out) == 4))
+}
+
+@test "odd names, paths and arguments stay text" { keeps_text_as_text; }
+
+@test "an array runs once for each index" { runs_an_array; }
+
+@test "a job can be queried and cancelled" { cancels_a_job RUNNING; }
+
+@test "the manager is found without --to, and its refusal is shown" {
+    run -125 as_user yasmin submit --pass=--partition=nowhere -- true
+    [[ $output == "yasmin: sbatch refused: "*"invalid partition specified: nowhere"* ]]
+    run -125 as_user yasmin cancel 99999
+    [[ $output == *"Invalid job id"* ]]
+}
