@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
+#include "base/unix_socket.hpp"
 
 namespace yasmin {
 namespace {
@@ -152,10 +153,10 @@ std::optional<std::string> read_frame(int fd) {
     return frame;
 }
 
-bool write_frame(int fd, std::string_view frame) {
+bool send_frame(int socket, std::string_view frame) {
     std::string bytes;
     append_frame(bytes, [frame](std::string& out) { out += frame; });
-    return write_all(fd, bytes);
+    return send_with_fds(socket, bytes, {});
 }
 
 } // namespace yasmin

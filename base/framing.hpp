@@ -47,6 +47,8 @@ private:
 
 /// For blocking descriptors. Reads nothing beyond the frame. Empty if the stream ends first.
 std::optional<std::string> read_frame(int fd);
-bool write_frame(int fd, std::string_view frame);
+
+/// For blocking sockets. False if the peer is gone.
+bool send_frame(int socket, std::string_view frame);
 
 } // namespace yasmin

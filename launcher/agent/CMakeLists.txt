@@ -1,0 +1,12 @@
+yasmin_add_part(yasmin_agent
+    SOURCES
+        agent.cpp
+        descendants.cpp
+        keeper.cpp
+        program.cpp
+        rank_input.cpp
+        rank_output.cpp
+        roles.cpp
+        spawner.cpp
+        teardown.cpp
+    USES yasmin_launcher_mpi yasmin_plan yasmin_tree_links)

@@ -1,0 +1,269 @@
+#include "launcher/agent/agent.hpp"
+
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <limits>
+
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "launcher/agent/descendants.hpp"
+#include "launcher/plan/environment.hpp"
+
+namespace yasmin::agent {
+
+using namespace protocol;
+using std::chrono::duration_cast;
+using std::chrono::microseconds;
+
+namespace {
+
+/// Starting ranks gives way to other events this often.
+constexpr Millis kStartingTurn{10};
+/// With yrun gone, nobody waits for a checkpoint.
+constexpr Millis kOrphanGrace{1000};
+
+Fd open_signals() {
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&watched, signal);
+    return Fd(checked(::signalfd(-1, &watched, SFD_CLOEXEC), "signalfd"));
+}
+
+int count_readers(const JobSpec& job, const Assign& assignment) {
+    if (job.stdin_rank == Options::kNoRank) return 0;
+    const std::vector<int> ranks = decode_host_plan(assignment.members[0].plan).ranks;
+    return static_cast<int>(
+        std::count_if(ranks.begin(), ranks.end(), [&](int rank) { return job.reads_stdin(rank); }));
+}
+
+microseconds to_duration(timeval time) {
+    return std::chrono::seconds(time.tv_sec) + microseconds(time.tv_usec);
+}
+
+} // namespace
+
+Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
+    : loop_(loop),
+      job_(decode_job(assignment.charter.job)),
+      host_(assignment.members.at(0).host),
+      spawner_(job_.inheritance),
+      parent_(loop, std::move(parent), assignment,
+              {[this](const Down& message) {
+                   std::visit([this](const auto& content) { this->handle(content); }, message);
+               },
+               [this] { on_parent_lost(); }}),
+      mpi_(loop, job_.id, host_,
+           [this](std::string bytes) {
+               parent_.send(Service{host_, std::move(bytes)});
+           }),
+      output_(
+          loop, assignment.credit, [this](const Output& output) { parent_.send(output); },
+          [this] { settler_.arm(); }),
+      input_(loop, count_readers(job_, assignment), [this](InputTaken taken) { parent_.send(taken); }),
+      teardown_(loop, output_,
+                [this] {
+                    parent_.send(Note{host_, "some processes did not end on SIGKILL and are left behind"});
+                    abandoned_children_ = true;
+                    settle();
+                }),
+      signals_(open_signals()),
+      signal_watch_(loop, signals_.get(), [this](bool, bool) { on_signals(); }),
+      starter_(loop, [this] { start_some(); }),
+      settler_(loop, [this] { settle(); }) {
+    if (prepare({0, 0, job_.plan, decode_host_plan(assignment.members[0].plan)})) parent_.send(Ready{host_});
+}
+
+bool Agent::report_failure_of(const std::function<void()>& step) {
+    try {
+        step();
+        return true;
+    } catch (const Error& error) {
+        const auto* start_error = dynamic_cast<const StartError*>(&error);
+        parent_.send(Failure{host_, start_error ? start_error->status : kOwnFailure, error.what()});
+        unstarted_.clear();
+        return false;
+    }
+}
+
+bool Agent::prepare(World world) {
+    if (world.host.ranks.empty()) return true;
+    return report_failure_of([&] {
+        for (const int rank : world.host.ranks) {
+            const int index = world.job.program_of(rank);
+            if (world.programs.contains(index)) continue;
+            world.programs[index] = find_program(world.job.programs[index].argv,
+                                                 program_environment(world.job, world.host, index, environ),
+                                                 working_directory(world.job, world.host, index));
+        }
+        world.bindings = bind_ranks(world.job.placement, static_cast<int>(world.host.ranks.size()));
+        mpi_.add_world(world.index, world.job.size, world.host.ranks);
+        unstarted_.push_back(std::move(world));
+    });
+}
+
+void Agent::handle(const Start&) {
+    started_ = true;
+    start_some();
+}
+
+void Agent::handle(const Spawn& spawn) {
+    idle_reported_ = false;
+    if (!teardown_.begun()) {
+        prepare({spawn.world, spawn.first_serial, decode_job_plan(spawn.job_plan),
+                 decode_host_plan(spawn.host_plan)});
+    }
+    handle(Start{});
+}
+
+void Agent::start_some() {
+    if (!started_ || suspended_) return;
+    const Millis until = EventLoop::now() + kStartingTurn;
+    report_failure_of([&] {
+        while (!unstarted_.empty() && EventLoop::now() < until) {
+            World& world = unstarted_.front();
+            start_rank(world);
+            if (++world.started == world.host.ranks.size()) unstarted_.pop_front();
+        }
+    });
+    (unstarted_.empty() ? settler_ : starter_).arm();
+}
+
+void Agent::start_rank(World& world) {
+    const int local = static_cast<int>(world.started), rank = world.host.ranks[local];
+    const int serial = world.first_serial + rank, program = world.job.program_of(rank);
+    const Binding& binding = world.bindings[local];
+
+    const mpi::RankAccess access = mpi_.open_rank({world.index, rank}, program);
+    std::vector<std::string> variables = rank_environment(world.job, world.host, local, binding);
+    variables.insert(variables.end(), access.environment.begin(), access.environment.end());
+    variables.push_back("YASMIN_JOB=" + job_.id);
+    variables.push_back(fmt::format("YASMIN_RESTART={}", job_.restart));
+
+    const bool reads = job_.reads_stdin(serial), interactive = reads && job_.stdin_is_terminal;
+    const auto open_output = [&](Stream stream, StreamSpec spec) {
+        spec.shared |= world.index > 0;
+        return output_.open(serial, stream, spec, interactive);
+    };
+    const Fd in = reads ? input_.open(serial) : Fd();
+    const Fd out = open_output(Stream::kOut, job_.streams.out);
+    const Fd err = job_.streams.joined ? Fd() : open_output(Stream::kErr, job_.streams.err);
+
+    const Rank record{
+        serial, {world.index, rank}, std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
+    const pid_t pid =
+        spawner_.spawn(world.programs.at(program), variables,
+                       {in.get(), out.get(), (err ? err : out).get(), access.socket.get()}, binding);
+    ranks_.emplace(pid, record);
+    has_children_ = true;
+    log::info("rank {} is process {}", rank, pid);
+    if (world.job.placement.report) {
+        parent_.send(Note{host_, fmt::format("rank {}: {}", rank, describe_binding(pid, binding))});
+    }
+}
+
+std::set<pid_t> Agent::rank_groups() const {
+    std::set<pid_t> groups;
+    for (const auto& [pid, rank] : ranks_) groups.insert(pid);
+    return groups;
+}
+
+void Agent::handle(const Signal& signal) {
+    for (const pid_t group : rank_groups()) ::kill(-group, signal.number);
+}
+
+void Agent::handle(const Suspend& suspend) {
+    suspended_ = suspend.on;
+    const int signal = suspend.on ? SIGSTOP : SIGCONT;
+    handle(Signal{signal});
+    signal_descendants(signal, rank_groups());
+    if (suspend.on) parent_.send(Suspended{});
+    starter_.arm();
+}
+
+void Agent::handle(const End& message) {
+    dismissed_ = true;
+    end(message.signal, job_.grace);
+}
+
+void Agent::on_parent_lost() {
+    dismissed_ = true;
+    output_.add_credit(std::numeric_limits<std::int64_t>::max() / 2); // to read and drop
+    end(SIGTERM, std::min(job_.grace, kOrphanGrace));
+}
+
+void Agent::end(int signal, Millis grace) {
+    unstarted_.clear();
+    teardown_.begin(signal, grace, rank_groups());
+    settle();
+}
+
+void Agent::on_signals() {
+    signalfd_siginfo signal{};
+    if (::read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
+    if (signal.ssi_signo == SIGCHLD) return reap(static_cast<pid_t>(signal.ssi_pid));
+    if (teardown_.begun()) return;
+    parent_.send(Failure{
+        host_, kOwnFailure,
+        fmt::format("the agent was told to end by {}", signal_name(static_cast<int>(signal.ssi_signo)))});
+    end(SIGTERM, job_.grace);
+}
+
+/// `first` raised the signal, so it ended before the others, and may be what made them end.
+void Agent::reap(pid_t first) {
+    Exits exits;
+    for (pid_t wanted = first > 0 ? first : -1;; wanted = -1) {
+        int status = 0;
+        rusage usage{};
+        const pid_t pid = ::wait4(wanted, &status, WNOHANG, &usage);
+        if (pid > 0) record_exit(pid, status, usage, exits);
+        if (pid > 0 || wanted != -1) continue;
+        has_children_ = pid == 0;
+        break;
+    }
+    if (!exits.ranks.empty()) {
+        parent_.send(exits);
+        idle_reported_ = false;
+    }
+    settle();
+}
+
+void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits) {
+    const auto found = ranks_.extract(pid);
+    if (!found) return;
+    const Rank& rank = found.mapped();
+    output_.catch_up(rank.serial);
+    input_.close(rank.serial);
+    mpi_.rank_exited(rank.id);
+    exits.ranks.push_back(
+        {.serial = rank.serial,
+         .pid = pid,
+         .wait_status = status,
+         .started = duration_cast<microseconds>(rank.started.time_since_epoch()),
+         .wall = duration_cast<microseconds>(std::chrono::steady_clock::now() - rank.started_steady),
+         .user = to_duration(usage.ru_utime),
+         .system = to_duration(usage.ru_stime),
+         .peak_memory = usage.ru_maxrss * 1024});
+}
+
+/// Takes the steps that are due once ranks, their leftovers or their output have come to an end.
+void Agent::settle() {
+    if (!unstarted_.empty() || !(started_ || teardown_.begun())) return;
+    if (ranks_.empty() && teardown_.begun()) mpi_.finish();
+    if (has_children_ && !abandoned_children_) {
+        if (ranks_.empty() && teardown_.begun()) teardown_.only_leftovers_remain();
+        return;
+    }
+    if (teardown_.begun()) {
+        teardown_.finish();
+        output_.wind_down();
+    }
+    if (!output_.drained()) return;
+    if (!std::exchange(idle_reported_, true)) parent_.send(Idle{});
+    if (dismissed_) parent_.when_sent([this] { loop_.stop(); });
+}
+
+} // namespace yasmin::agent

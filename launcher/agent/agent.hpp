@@ -1,0 +1,84 @@
+#pragma once
+
+#include <sys/resource.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "launcher/agent/rank_input.hpp"
+#include "launcher/agent/rank_output.hpp"
+#include "launcher/agent/spawner.hpp"
+#include "launcher/agent/teardown.hpp"
+#include "launcher/mpi/host_service.hpp"
+#include "launcher/tree/parent_link.hpp"
+
+namespace yasmin::agent {
+
+/// Runs one job's ranks on this host, and stops the loop when nothing of the job is left.
+/// The process must have come from `fork_under_keeper`.
+class Agent {
+public:
+    Agent(EventLoop& loop, tree::Parent parent, const protocol::Assign& assignment);
+
+private:
+    /// This host's share of one world.
+    struct World {
+        int index, first_serial;
+        JobPlan job;
+        HostPlan host;
+        std::map<int, Program> programs;
+        std::vector<Binding> bindings;
+        std::size_t started = 0;
+    };
+
+    struct Rank {
+        int serial;
+        mpi::RankId id;
+        std::chrono::system_clock::time_point started;
+        std::chrono::steady_clock::time_point started_steady;
+    };
+
+    // What the parent asks for.
+    void handle(const protocol::Start&);
+    void handle(const protocol::Spawn& spawn);
+    void handle(const protocol::Service& service) { mpi_.receive(service.bytes); }
+    void handle(const protocol::Credit& credit) { output_.add_credit(credit.bytes); }
+    void handle(const protocol::Input& input) { input_.feed(input.bytes); }
+    void handle(const protocol::Signal& signal);
+    void handle(const protocol::Suspend& suspend);
+    void handle(const protocol::End& end);
+    void handle(const auto&) {}
+
+    bool prepare(World world);
+    bool report_failure_of(const std::function<void()>& step);
+    void start_some();
+    void start_rank(World& world);
+    void on_signals();
+    void reap(pid_t first);
+    void record_exit(pid_t pid, int status, const rusage& usage, protocol::Exits& exits);
+    void end(int signal, Millis grace);
+    void on_parent_lost();
+    void settle();
+    std::set<pid_t> rank_groups() const;
+
+    EventLoop& loop_;
+    const protocol::JobSpec job_;
+    const int host_;
+    Spawner spawner_;
+    tree::ParentLink parent_;
+    mpi::HostService mpi_;
+    RankOutput output_;
+    RankInput input_;
+    Teardown teardown_;
+    Fd signals_;
+    FdWatch signal_watch_;
+    Deferred starter_, settler_;
+
+    std::deque<World> unstarted_;
+    std::map<pid_t, Rank> ranks_;
+    bool started_ = false, suspended_ = false, dismissed_ = false;
+    bool has_children_ = false, abandoned_children_ = false, idle_reported_ = false;
+};
+
+} // namespace yasmin::agent

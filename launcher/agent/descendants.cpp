@@ -1,0 +1,61 @@
+#include "launcher/agent/descendants.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+
+namespace yasmin::agent {
+namespace {
+
+struct Listed {
+    pid_t pid, group;
+};
+
+std::multimap<pid_t, Listed> processes_by_parent() {
+    std::multimap<pid_t, Listed> processes;
+    DIR* proc = ::opendir("/proc");
+    if (!proc) fail_errno("cannot list /proc");
+    while (const dirent* entry = ::readdir(proc)) {
+        const pid_t pid = std::atoi(entry->d_name);
+        if (pid <= 0) continue;
+        const Fd stat(::openat(::dirfd(proc), fmt::format("{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
+        char text[160] = {};
+        if (!stat || ::read(stat.get(), text, sizeof text - 1) <= 0) continue;
+        const char* after_name = std::strrchr(text, ')');
+        pid_t parent = 0, group = 0;
+        if (after_name && std::sscanf(after_name, ") %*c %d %d", &parent, &group) == 2) {
+            processes.insert({parent, {pid, group}});
+        }
+    }
+    ::closedir(proc);
+    return processes;
+}
+
+} // namespace
+
+void become_subreaper() { checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot become a subreaper"); }
+
+void signal_descendants(int signal, const std::set<pid_t>& spared) {
+    auto processes = processes_by_parent();
+    for (std::vector<pid_t> parents{::getpid()}; !parents.empty();) {
+        const auto [first, last] = processes.equal_range(parents.back());
+        parents.pop_back();
+        for (auto child = first; child != last; ++child) {
+            if (!spared.contains(child->second.group)) ::kill(child->second.pid, signal);
+            parents.push_back(child->second.pid);
+        }
+        processes.erase(first, last);
+    }
+}
+
+} // namespace yasmin::agent

@@ -1,0 +1,16 @@
+// The processes below this one. A subreaper keeps them all below it, however they detach themselves.
+#pragma once
+
+#include <sys/types.h>
+
+#include <set>
+
+namespace yasmin::agent {
+
+void become_subreaper();
+
+/// Signals every descendant that is in none of the `spared` process groups. One that is born
+/// meanwhile may be missed.
+void signal_descendants(int signal, const std::set<pid_t>& spared = {});
+
+} // namespace yasmin::agent

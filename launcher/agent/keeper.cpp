@@ -1,0 +1,66 @@
+#include "launcher/agent/keeper.hpp"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/process.hpp"
+#include "launcher/agent/descendants.hpp"
+
+namespace yasmin::agent {
+namespace {
+
+/// Passes on requests to end, and returns the agent's wait status.
+int await(pid_t agent) {
+    sigset_t watched;
+    sigemptyset(&watched);
+    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&watched, signal);
+    int status = 0;
+    while (::waitpid(agent, &status, WNOHANG) == 0) {
+        const int signal = ::sigwaitinfo(&watched, nullptr);
+        if (signal > 0 && signal != SIGCHLD) ::kill(agent, signal);
+    }
+    return status;
+}
+
+bool children_remain() {
+    pid_t reaped = 0;
+    while ((reaped = ::waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+    return reaped == 0;
+}
+
+[[noreturn]] void keep(pid_t agent) {
+    ::prctl(PR_SET_NAME, "yasmin-keeper"); // outlives a `killall yrun`
+    const int status = await(agent);
+    // The pauses add up to 4 s. What outlasts them is stuck in the kernel, with SIGKILL pending.
+    for (useconds_t pause = 1000; pause < 4'000'000 && children_remain(); pause *= 2) {
+        signal_descendants(SIGKILL);
+        ::usleep(pause);
+    }
+    if (WIFSIGNALED(status)) {
+        write_all(STDERR_FILENO, fmt::format("its agent was killed by {}\n", signal_name(WTERMSIG(status))));
+    }
+    ::_exit(shell_status(status));
+}
+
+} // namespace
+
+void fork_under_keeper() {
+    sigset_t all;
+    sigfillset(&all);
+    ::sigprocmask(SIG_SETMASK, &all, nullptr);
+    for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
+
+    become_subreaper();
+    if (const pid_t agent = checked(::fork(), "cannot start an agent")) keep(agent);
+    become_subreaper();
+    ::prctl(PR_SET_NAME, "yasmin-agent");
+    ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+}
+
+} // namespace yasmin::agent

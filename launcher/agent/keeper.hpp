@@ -1,0 +1,13 @@
+#pragma once
+
+namespace yasmin::agent {
+
+/// Forks, and returns in the child, which is to be the agent. The caller stays behind as its keeper:
+/// should the agent be killed, the keeper kills whatever it left, and says so on standard error.
+/// The keeper's descriptors stay open until then, so the agent's parent sees the link close only when
+/// the host is clean. Should the keeper be killed, the agent gets SIGHUP.
+///
+/// Both are subreapers, with every signal blocked and none ignored.
+void fork_under_keeper();
+
+} // namespace yasmin::agent

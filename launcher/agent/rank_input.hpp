@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/event_loop.hpp"
+#include "base/fd.hpp"
+#include "launcher/protocol/messages.hpp"
+
+namespace yasmin::agent {
+
+/// Feeds standard input to those of this host's ranks that get it. A block is acknowledged once it is
+/// in the pipe of every one of them, which is what lets yrun read on.
+class RankInput {
+public:
+    /// `readers` is how many ranks will call `open`.
+    RankInput(EventLoop& loop, int readers, std::function<void(protocol::InputTaken)> acknowledge);
+
+    /// Returns the end for the rank to read.
+    Fd open(int serial);
+
+    /// The rank has ended, and holds up nobody any more.
+    void close(int serial);
+
+    /// An empty block is the end.
+    void feed(std::string block);
+
+private:
+    struct Reader {
+        Fd fd;
+        FdWatch watch;
+        std::size_t block = 0, offset = 0; ///< The next byte for it, in `blocks_`.
+    };
+
+    bool write_to(Reader& reader);
+    void advance();
+
+    EventLoop& loop_;
+    int unopened_;
+    std::function<void(protocol::InputTaken)> acknowledge_;
+    std::map<int, Reader> readers_;
+    std::deque<std::string> blocks_;
+};
+
+} // namespace yasmin::agent

@@ -1,0 +1,56 @@
+#include "launcher/agent/roles.hpp"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/log.hpp"
+#include "launcher/agent/agent.hpp"
+#include "launcher/tree/child_links.hpp"
+#include "launcher/tree/relay.hpp"
+
+namespace yasmin::agent {
+
+protocol::Down await_role(const tree::Parent& parent) {
+    const std::optional<std::string> frame = read_frame(parent.streams.in.get());
+    if (!frame) ::_exit(0);
+    return protocol::decode_down(*frame);
+}
+
+void run_agent(tree::Parent parent, const protocol::Assign& assignment) {
+    protocol::raise_descriptor_limit();
+    EventLoop loop;
+    const Agent agent(loop, std::move(parent), assignment);
+    loop.run();
+    log::set_sink(nullptr);
+}
+
+void run_relay(tree::Parent parent, protocol::Assign assignment) {
+    ::prctl(PR_SET_NAME, "yasmin-relay");
+    std::signal(SIGPIPE, SIG_IGN);
+    protocol::raise_descriptor_limit();
+    assignment.charter.connect.may_prompt = false;
+
+    EventLoop loop;
+    tree::ChildLinks links(loop, assignment.charter.connect);
+    std::optional<tree::Relay> relay;
+    std::optional<tree::ParentLink> link;
+    Deferred leave_if_finished(loop, [&] {
+        if (relay->finished()) link->when_sent([&] { loop.stop(); });
+    });
+    const auto from_above = [&](const protocol::Down& message) {
+        relay->from_above(message);
+        leave_if_finished.arm();
+    };
+    link.emplace(loop, std::move(parent), assignment,
+                 tree::ParentLink::Handlers{from_above, [&] { loop.stop(); }});
+    relay.emplace(std::move(assignment), links, [&](const protocol::Up& message) {
+        link->send(message);
+        leave_if_finished.arm();
+    });
+    links.serve(relay->branch());
+    loop.run();
+}
+
+} // namespace yasmin::agent

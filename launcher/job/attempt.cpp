@@ -1,0 +1,237 @@
+#include "launcher/job/attempt.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "launcher/connect/local.hpp"
+
+namespace yasmin::job {
+
+using namespace protocol;
+
+namespace {
+
+constexpr int kInputBlocks = 8; // under way at once
+constexpr Millis kSlowLaunch{1000}, kProgressPeriod{200};
+
+connect::Settings connect_settings(const Attempt::Setting& setting) {
+    return {.via = setting.plan.via,
+            .ssh_options = setting.options.ssh_options,
+            .agent_path = own_executable(),
+            .bring_agent = setting.options.stage,
+            .may_prompt = true};
+}
+
+/// Under Slurm even this host's CPUs and GPUs belong to the step.
+bool may_skip_login(const Attempt::Setting& setting) {
+    return setting.options.via.empty() && setting.plan.via != "slurm";
+}
+
+Charter make_charter(const Attempt::Setting& setting) {
+    int fanout = tree::kDefaultFanout;
+    if (const std::string_view chosen = variable("YASMIN_FANOUT"); !chosen.empty()) {
+        fanout = parse_count(chosen, 2, kMostHosts, fmt::format("YASMIN_FANOUT={}", chosen));
+    }
+    if (setting.plan.via == "slurm") fanout = kMostHosts; // one step starts them all
+    return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0};
+}
+
+mpi::JobFacts make_facts(const Attempt::Setting& setting) {
+    const Plan& plan = setting.plan;
+    mpi::JobFacts facts{.slots = plan.job.universe, .keep_going = setting.options.keep_going};
+    for (const HostPlan& host : plan.hosts) facts.host_names.push_back(host.host.name);
+    facts.layout.host_of_rank = plan.host_of_each_rank();
+    for (const ProgramPlan& program : plan.job.programs) facts.layout.program_sizes.push_back(program.ranks);
+    return facts;
+}
+
+} // namespace
+
+Attempt::Attempt(Setting setting)
+    : setting_(std::move(setting)),
+      hub_(setting_.plan.via.empty() ? warm::HubClient::find(setting_.loop) : nullptr),
+      verdict_(setting_.options.keep_going,
+               {[this](const std::string& message) { setting_.console.say(message); },
+                [this](int signal) { end(signal); }}),
+      links_(setting_.loop, connect_settings(setting_), hub_.get()),
+      branch_(make_charter(setting_), links_, *this),
+      coordinator_(make_facts(setting_), coordinator_links()),
+      progress_timer_(setting_.loop, [this] { show_progress(); }) {
+    links_.serve(branch_);
+    std::vector<Member> members;
+    std::vector<int> hosts;
+    for (const HostPlan& host : setting_.plan.hosts) {
+        hosts.push_back(members.emplace_back(enlist(host)).host);
+    }
+    enrol_ranks(setting_.plan, hosts);
+    unready_.insert(hosts.begin(), hosts.end());
+
+    // No rank starts before every host is known to be there. Without logins, that is known already.
+    const auto needs_login = [](const Member& member) { return member.route == Route::kLogin; };
+    const bool at_once = members.size() == 1 || std::none_of(members.begin(), members.end(), needs_login);
+    branch_.add(std::move(members));
+    if (at_once) start();
+    progress_timer_.once(kSlowLaunch);
+}
+
+mpi::JobLinks Attempt::coordinator_links() {
+    return {.send =
+                [this](int host, std::string bytes) {
+                    send(Service{host, std::move(bytes)});
+                },
+            .broadcast =
+                [this](std::string bytes) {
+                    send(Service{kEveryHost, std::move(bytes)});
+                },
+            .end_job =
+                [this](mpi::RankId culprit, int status, const std::string& deed) {
+                    verdict_.rank_spoiled_job(first_serials_.at(culprit.world) + culprit.rank, status, deed);
+                }};
+}
+
+Member Attempt::enlist(const HostPlan& host) {
+    Member member{
+        verdict_.add_host(host.host.name), {host.host.name, host.host.user, host.host.port}, encode(host)};
+    host_by_name_[lowercase(host.host.name)] = member.host;
+    if (may_skip_login(setting_) && connect::is_this_host(member.destination)) {
+        member.route = Route::kLocal;
+    } else if (hub_ && hub_->has(member.destination)) {
+        member.route = Route::kWarm;
+    }
+    return member;
+}
+
+void Attempt::enrol_ranks(const Plan& plan, const std::vector<int>& hosts) {
+    mpi::RankId id{static_cast<int>(first_serials_.size()), 0};
+    first_serials_.push_back(static_cast<int>(verdict_.ranks().size()));
+    for (const int place : plan.host_of_each_rank()) {
+        const int serial = verdict_.add_rank(id, hosts[place]);
+        setting_.console.add_rank(serial, verdict_.ranks()[serial].name(), verdict_.hosts()[hosts[place]],
+                                  setting_.spec.reads_stdin(serial));
+        ++id.rank;
+    }
+}
+
+std::vector<int> Attempt::add_world(const Plan& plan) {
+    std::vector<int> hosts;
+    std::vector<Member> newcomers;
+    for (const HostPlan& host : plan.hosts) {
+        const std::string name = lowercase(host.host.name);
+        if (!host_by_name_.contains(name)) newcomers.push_back(enlist({host.host}));
+        hosts.push_back(host_by_name_.at(name));
+    }
+    enrol_ranks(plan, hosts);
+    branch_.add(std::move(newcomers));
+    const int world = static_cast<int>(first_serials_.size()) - 1;
+    const std::string job_plan = encode(plan.job);
+    for (std::size_t place = 0; place < hosts.size(); ++place) {
+        send(Spawn{hosts[place], world, first_serials_.back(), job_plan, encode(plan.hosts[place])});
+    }
+    return hosts;
+}
+
+void Attempt::start() {
+    if (verdict_.ending() || std::exchange(started_, true)) return;
+    log::info("starting the ranks");
+    send(Start{});
+    const int rank = setting_.spec.stdin_rank;
+    if (rank == Options::kNoRank) return;
+    const int host = rank == Options::kAllRanks ? kEveryHost : verdict_.ranks().at(rank).host;
+    input_.emplace(setting_.loop, [this, host](std::string block) {
+        if (setting_.spec.stdin_is_terminal && block.ends_with('\n')) setting_.console.line_was_typed();
+        send(Input{host, std::move(block)});
+    });
+    input_->allow(kInputBlocks);
+}
+
+void Attempt::end(int signal) {
+    log::info("ending the job");
+    progress_timer_.stop();
+    setting_.console.show_status("");
+    input_.reset();
+    send(End{signal});
+    finish_if_done();
+}
+
+void Attempt::finish_if_done() {
+    if (finished()) setting_.on_finished();
+}
+
+void Attempt::show_progress() {
+    if (unready_.empty()) return;
+    progress_timer_.once(kProgressPeriod);
+    if (std::exchange(unready_shown_, unready_.size()) == unready_.size()) return;
+    const std::size_t all = setting_.plan.hosts.size();
+    setting_.console.show_status(fmt::format("{} of {} hosts ready; waiting for {}{}", all - unready_.size(),
+                                             all, verdict_.hosts()[*unready_.begin()],
+                                             unready_.size() > 1 ? " and others" : ""));
+}
+
+void Attempt::from_below(const Up& message) {
+    std::visit([this](const auto& content) { this->handle(content); }, message);
+}
+
+void Attempt::handle(const Ready& ready) {
+    log::info("{}: ready", verdict_.hosts().at(ready.host));
+    if (unready_.erase(ready.host) == 0 || !unready_.empty()) return;
+    setting_.console.show_status("");
+    start();
+}
+
+void Attempt::handle(const Unreachable& report) {
+    const std::string& host = report.members.at(0).destination.host;
+    verdict_.end(Cause::kLaunch, kOwnFailure, fmt::format("cannot reach {}: {}", host, report.reason),
+                 SIGTERM);
+}
+
+void Attempt::handle(const Lost& lost) {
+    if (!started_) { // --keep-going is for a job that runs
+        const std::string message = fmt::format("lost {}: {}", verdict_.hosts().at(lost.host), lost.reason);
+        return verdict_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);
+    }
+    verdict_.hosts_lost(lost);
+    for (const RankRecord& rank : verdict_.ranks()) {
+        const bool here = rank.lost && std::count(lost.hosts.begin(), lost.hosts.end(), rank.host);
+        if (here && !verdict_.ending()) coordinator_.rank_exited(rank.id);
+    }
+}
+
+void Attempt::handle(const Failure& failure) {
+    const std::string message = fmt::format("{}: {}", verdict_.hosts().at(failure.host), failure.reason);
+    verdict_.end(Cause::kLaunch, failure.status, message, SIGTERM);
+}
+
+void Attempt::handle(const Output& output) {
+    setting_.console.write(output);
+    resume_output();
+}
+
+void Attempt::handle(const Exits& exits) {
+    for (const Exit& exit : exits.ranks) {
+        const RankRecord& rank = verdict_.ranks().at(exit.serial);
+        if (log::enabled()) {
+            log::info("{}: rank {} ended with status {}", verdict_.hosts()[rank.host], rank.name(),
+                      shell_status(exit.wait_status));
+        }
+        verdict_.rank_exited(exit);
+    }
+    // Afterwards, so that a rank's own failure is named rather than what a neighbour's exit led to.
+    for (const Exit& exit : exits.ranks) {
+        if (!verdict_.ending()) coordinator_.rank_exited(verdict_.ranks()[exit.serial].id);
+    }
+}
+
+void Attempt::handle(const InputTaken& taken) {
+    if (input_ && !taken.closed) input_->allow(taken.blocks);
+}
+
+void Attempt::handle(const Note& note) {
+    const std::string line = fmt::format("{}: {}", verdict_.hosts().at(note.host), note.text);
+    if (note.log) return log::write(line);
+    setting_.console.say(line);
+}
+
+} // namespace yasmin::job

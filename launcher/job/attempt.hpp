@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "launcher/job/input_reader.hpp"
+#include "launcher/job/verdict.hpp"
+#include "launcher/mpi/coordinator.hpp"
+#include "launcher/output/console.hpp"
+#include "launcher/protocol/job_spec.hpp"
+#include "launcher/tree/child_links.hpp"
+#include "launcher/warm/hub_client.hpp"
+
+namespace yasmin::job {
+
+/// One try of a job: the root of the tree, from the first login until nothing of it is left.
+class Attempt : tree::Branch::Owner {
+public:
+    /// All of it outlives the attempt.
+    struct Setting {
+        EventLoop& loop;
+        const Options& options;
+        const Plan& plan;
+        const protocol::JobSpec& spec;
+        output::Console& console;
+        std::function<void()> on_finished, on_suspended;
+    };
+
+    /// Throws if an output file cannot be made.
+    explicit Attempt(Setting setting);
+
+    Verdict& verdict() { return verdict_; }
+    bool finished() const { return verdict_.ending() && branch_.idle(); }
+
+    /// To every agent.
+    void send(const protocol::Down& message) { branch_.send(message); }
+
+    /// Call when the console may have room again.
+    void resume_output() { branch_.hold_output(setting_.console.congested()); }
+
+    /// Starts the ranks of `plan` as the next world. Hosts are matched by name, and those that are new to
+    /// the job are logged in to. Returns, for each of the plan's hosts, its index in the job.
+    std::vector<int> add_world(const Plan& plan);
+
+private:
+    void from_below(const protocol::Up& message) override;
+    void handle(const protocol::Ready& ready);
+    void handle(const protocol::Unreachable& report);
+    void handle(const protocol::Lost& lost);
+    void handle(const protocol::Failure& failure);
+    void handle(const protocol::Output& output);
+    void handle(const protocol::Exits& exits);
+    void handle(const protocol::Service& service) { coordinator_.receive(service.bytes); }
+    void handle(const protocol::InputTaken& taken);
+    void handle(const protocol::Note& note);
+    void handle(const protocol::Suspended&) { setting_.on_suspended(); }
+    void handle(const protocol::Idle&) { finish_if_done(); }
+    void handle(const protocol::Beat&) {}
+
+    mpi::JobLinks coordinator_links();
+    protocol::Member enlist(const HostPlan& host);
+    void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
+    void start();
+    void end(int signal);
+    void finish_if_done();
+    void show_progress();
+
+    Setting setting_;
+    std::unique_ptr<warm::HubClient> hub_;
+    Verdict verdict_;
+    tree::ChildLinks links_;
+    tree::Branch branch_;
+    mpi::Coordinator coordinator_;
+    std::optional<InputReader> input_;
+    std::unordered_map<std::string, int> host_by_name_;
+    std::vector<int> first_serials_; ///< Of each world.
+    std::set<int> unready_;
+    Timer progress_timer_;
+    std::size_t unready_shown_ = 0;
+    bool started_ = false;
+};
+
+} // namespace yasmin::job

@@ -1,0 +1,209 @@
+#include "launcher/job/job.hpp"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "launcher/job/attempt.hpp"
+#include "launcher/job/summary.hpp"
+#include "launcher/output/files.hpp"
+
+namespace yasmin::job {
+namespace {
+
+/// How long Ctrl-Z waits to hear that the ranks have stopped.
+constexpr Millis kSuspendWait{2000};
+/// How long a job that must end waits for a reader that takes nothing, or for agents after SIGKILL.
+constexpr Millis kStallWait{2000}, kStallCheck{250};
+
+protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
+    std::uint32_t id = 0;
+    checked(::getrandom(&id, sizeof id, 0), "getrandom");
+    return {.id = fmt::format("{:08x}", id),
+            .plan = plan.job,
+            .inheritance = protocol::Inheritance::of_this_process(),
+            .stdin_rank = InputReader::needed() ? options.stdin_rank : Options::kNoRank,
+            .stdin_is_terminal = ::isatty(STDIN_FILENO) == 1,
+            .grace = options.grace};
+}
+
+bool is_ignored(int signal) {
+    struct sigaction action {};
+    return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+/// What outlasts the tries of a job: its console, its signals and its clock.
+class Job {
+public:
+    Job(const Options& options, const Plan& plan)
+        : options_(options),
+          plan_(plan),
+          spec_(make_spec(options, plan)),
+          console_(
+              loop_, options.output, spec_.id,
+              {.progressed = [this] { on_output_progress(); },
+               .failed =
+                   [this](const std::string& message) { on_output_failure(protocol::kOwnFailure, message); },
+               .reader_gone = [this] { on_output_failure(128 + SIGPIPE, ""); }}),
+          advancer_(loop_, [this] { advance(); }),
+          timeout_(loop_, [this] { time_out(); }),
+          suspender_(loop_, [] { std::raise(SIGSTOP); }),
+          stall_checker_(loop_, [this] { check_for_stall(); }) {
+        spec_.streams = console_.streams(plan.job.size);
+        protocol::raise_descriptor_limit();
+    }
+
+    int run() {
+        const Millis began = EventLoop::now();
+        Fd summary;
+        if (!options_.summary_file.empty()) summary = output::create_file(summary_path());
+        handle_signals();
+        if (options_.timeout > Millis(0)) timeout_.once(options_.timeout);
+        log::info("job {}: {} ranks on {} hosts", spec_.id, plan_.job.size, plan_.hosts.size());
+        try_job();
+        loop_.run();
+
+        const int status = attempt_->verdict().status();
+        if (!summary) return status;
+        const Outcome outcome{spec_.id, status, spec_.restart, EventLoop::now() - began};
+        if (!write_all(summary.get(), summarise(outcome, attempt_->verdict())) ||
+            ::close(summary.release()) < 0) {
+            fail_errno("cannot write to " + summary_path());
+        }
+        return status;
+    }
+
+private:
+    enum class Phase : std::uint8_t { kRunning, kFlushing, kClosing };
+
+    std::string summary_path() const {
+        return output::expand_pattern(options_.summary_file, {"%r", "%h", spec_.id});
+    }
+
+    void try_job() {
+        phase_ = Phase::kRunning;
+        attempt_.emplace(Attempt::Setting{loop_, options_, plan_, spec_, console_,
+                                          [this] { advancer_.arm(); },
+                                          [this] {
+                                              if (suspender_.running()) suspender_.once(Millis(0));
+                                          }});
+    }
+
+    void advance() {
+        if (!attempt_->finished()) return;
+        if (phase_ == Phase::kRunning) {
+            phase_ = Phase::kFlushing;
+            console_.flush();
+        }
+        if (!console_.drained()) return;
+        if (phase_ == Phase::kClosing) return loop_.stop();
+
+        const Cause cause = attempt_->verdict().cause();
+        if ((cause == Cause::kRank || cause == Cause::kLostHost) && !must_end_ &&
+            spec_.restart < options_.restarts) {
+            console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
+            return try_job();
+        }
+        phase_ = Phase::kClosing;
+        console_.close_files();
+        advancer_.arm();
+    }
+
+    void on_output_progress() {
+        attempt_->resume_output();
+        if (phase_ != Phase::kRunning) advancer_.arm();
+    }
+
+    void on_output_failure(int status, const std::string& message) {
+        must_end_ = true;
+        Verdict& verdict = attempt_->verdict();
+        const bool verdict_is_silent = verdict.ending() && verdict.cause() != Cause::kNone;
+        if (verdict_is_silent && verdict.cause() != Cause::kOutput && !message.empty()) console_.say(message);
+        verdict.end(Cause::kOutput, status, message, SIGTERM);
+    }
+
+    void handle_signals() {
+        const auto on = [this](int signal, std::function<void()> action) {
+            signals_.emplace_back(loop_, signal, std::move(action));
+        };
+        std::signal(SIGPIPE, SIG_IGN);
+        std::signal(SIGXFSZ, SIG_IGN);
+        std::signal(SIGCHLD, SIG_DFL);
+        for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
+            if (signal != SIGHUP || !is_ignored(signal)) on(signal, [this, signal] { interrupt(signal); });
+        }
+        for (const int signal : {SIGUSR1, SIGUSR2, SIGXCPU}) {
+            on(signal, [this, signal] { attempt_->send(protocol::Signal{signal}); });
+        }
+        on(SIGTSTP, [this] { suspend(true); });
+        on(SIGCONT, [this] { suspend(false); });
+    }
+
+    void suspend(bool on) {
+        if (std::exchange(suspended_, on) == on) return;
+        if (on) {
+            suspender_.once(kSuspendWait);
+        } else {
+            suspender_.stop();
+        }
+        attempt_->send(protocol::Suspend{on});
+    }
+
+    /// Only the keyboard's signals mean "at once" the second time: `timeout` and batch systems repeat theirs.
+    void interrupt(int signal) {
+        suspend(false);
+        Verdict& verdict = attempt_->verdict();
+        const bool insists = verdict.ending() && (signal == SIGINT || signal == SIGQUIT);
+        verdict.end(Cause::kSignal, 128 + signal, fmt::format("got {}", signal_name(signal)), signal);
+        if (insists) attempt_->send(protocol::End{SIGKILL});
+        bound_the_end(kStallWait, insists);
+    }
+
+    void time_out() {
+        attempt_->verdict().timed_out(options_.timeout);
+        must_end_ = true;
+        if (attempt_->verdict().cause() != Cause::kNone)
+            bound_the_end(std::max(options_.grace, kStallWait), false);
+    }
+
+    void bound_the_end(Millis patience, bool killed) {
+        must_end_ = true;
+        stall_left_ = stall_patience_ = std::min(patience, stall_patience_);
+        killed_ |= killed;
+        stall_checker_.every(kStallCheck);
+    }
+
+    void check_for_stall() {
+        const bool moved =
+            std::exchange(bytes_written_, console_.bytes_written()) != console_.bytes_written();
+        const bool stalled = killed_ || (!moved && !console_.drained() && attempt_->verdict().running() == 0);
+        stall_left_ = stalled ? stall_left_ - kStallCheck : stall_patience_;
+        if (stall_left_ == kStallCheck && !console_.drained())
+            console_.say("dropping output that nobody reads");
+        if (stall_left_ <= Millis(0)) loop_.stop();
+    }
+
+    const Options& options_;
+    const Plan& plan_;
+    protocol::JobSpec spec_;
+    EventLoop loop_;
+    output::Console console_;
+    Deferred advancer_;
+    Timer timeout_, suspender_, stall_checker_;
+    std::vector<SignalWatch> signals_;
+    std::optional<Attempt> attempt_;
+    Phase phase_ = Phase::kRunning;
+    Millis stall_patience_ = Millis::max(), stall_left_{0};
+    std::uint64_t bytes_written_ = 0;
+    bool must_end_ = false, suspended_ = false, killed_ = false;
+};
+
+} // namespace
+
+int run(const Options& options, const Plan& plan) { return Job(options, plan).run(); }
+
+} // namespace yasmin::job

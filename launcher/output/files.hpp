@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/fd.hpp"
+
+namespace yasmin::output {
+
+struct PatternValues {
+    std::string_view rank, host, job;
+};
+
+/// Replaces %r, %h, %j and %%. Any other % stays.
+std::string expand_pattern(std::string_view pattern, const PatternValues& values);
+
+/// Whether every rank gets a file of its own.
+bool is_per_rank(std::string_view pattern);
+
+/// Creates or empties the file, and the folders that lead to it. Throws an Error that names it.
+Fd create_file(const std::string& path);
+
+} // namespace yasmin::output

@@ -1,0 +1,213 @@
+// Everything that yrun and its agents say to each other.
+//
+// A job goes Assign, Ready, Start, then Output and Exits, then End and Idle. A process takes `Down`
+// messages from its parent and gives it `Up` messages; hosts are known by their index in the job.
+// A rank is known by its serial: its number, counted on through the worlds that a job spawns.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "launcher/connect/connector.hpp"
+
+namespace yasmin::protocol {
+
+constexpr int kEveryHost = -1;
+
+/// yrun's own exit statuses.
+constexpr int kTimedOut = 124, kOwnFailure = 125, kNotExecutable = 126, kNotFound = 127;
+
+enum class Route : std::uint8_t { kLogin, kLocal, kWarm };
+
+struct Member {
+    int host = 0;
+    connect::Destination destination;
+    std::string plan; ///< An encoded HostPlan.
+    Route route = Route::kLogin;
+    void fields(auto& visit) { visit(host, destination, plan, route); }
+};
+
+/// What is the same for the whole tree.
+struct Charter {
+    std::string job; ///< An encoded JobSpec.
+    connect::Settings connect;
+    int fanout = 0;
+    bool verbose = false;
+    void fields(auto& visit) { visit(job, connect, fanout, verbose); }
+};
+
+// ---- Either way
+
+/// Only a sign of life.
+struct Beat {};
+
+/// Between the job's MPI coordinator and the hosts' services, who alone read it.
+struct Service {
+    int host = kEveryHost;
+    std::string bytes;
+    void fields(auto& visit) { visit(host, bytes); }
+};
+
+// ---- Down
+
+/// The first message. The receiver is on the first member's host, and answers for all the members.
+struct Assign {
+    Charter charter;
+    std::vector<Member> members;
+    std::int64_t credit = 0; ///< See Credit.
+    void fields(auto& visit) { visit(charter, members, credit); }
+};
+
+/// The first message instead of Assign: stay on the host and start agents for the jobs to come.
+struct Reside {};
+
+struct Start {};
+
+/// More ranks for a job that runs.
+struct Spawn {
+    int host = 0, world = 0, first_serial = 0;
+    std::string job_plan, host_plan; ///< Encoded.
+    void fields(auto& visit) { visit(host, world, first_serial, job_plan, host_plan); }
+};
+
+/// Output may be sent while the credit is above zero, and uses up `cost` of it. Nothing else needs any.
+struct Credit {
+    std::int64_t bytes = 0;
+    void fields(auto& visit) { visit(bytes); }
+};
+
+/// A block of standard input; an empty one is its end.
+struct Input {
+    int host = kEveryHost;
+    std::string bytes;
+    void fields(auto& visit) { visit(host, bytes); }
+};
+
+struct Signal {
+    int number = 0;
+    void fields(auto& visit) { visit(number); }
+};
+
+/// Stop the ranks and expect no sign of life, or undo that.
+struct Suspend {
+    bool on = true;
+    void fields(auto& visit) { visit(on); }
+};
+
+/// Send the ranks this signal (0: they have all ended), and leave no process behind.
+struct End {
+    int signal = 0;
+    void fields(auto& visit) { visit(signal); }
+};
+
+using Down = std::variant<Beat, Service, Assign, Reside, Start, Spawn, Credit, Input, Signal, Suspend, End>;
+
+// ---- Up
+
+/// The host has found its programs and directories.
+struct Ready {
+    int host = 0;
+    void fields(auto& visit) { visit(host); }
+};
+
+/// The sender could not log in to the first of these, and leaves them all to its parent.
+struct Unreachable {
+    std::vector<Member> members;
+    std::string reason;
+    void fields(auto& visit) { visit(members, reason); }
+};
+
+/// The link to `host` is gone, and with it the way to all of `hosts`.
+struct Lost {
+    int host = 0;
+    std::vector<int> hosts;
+    std::string reason;
+    void fields(auto& visit) { visit(host, hosts, reason); }
+};
+
+/// The host cannot do its part.
+struct Failure {
+    int host = 0, status = kOwnFailure;
+    std::string reason;
+    void fields(auto& visit) { visit(host, status, reason); }
+};
+
+enum class Stream : std::uint8_t { kOut, kErr };
+
+struct Output {
+    int serial = 0;
+    Stream stream = Stream::kOut;
+    std::string_view bytes; ///< Whole lines, except that a prompt or a very long line ends with none.
+    bool last = false;      ///< The stream ends here. Said only if it ends within a line.
+    std::chrono::milliseconds time{0}; ///< When it was read, since the epoch.
+    void fields(auto& visit) { visit(serial, stream, last, time, bytes); }
+
+    std::int64_t cost() const { return static_cast<std::int64_t>(bytes.size()) + 128; }
+};
+
+/// Output that outlives the frame in which it came.
+class StoredOutput {
+public:
+    explicit StoredOutput(const Output& output) : output_(output), bytes_(output.bytes) {}
+    Output get() const {
+        Output output = output_;
+        output.bytes = bytes_;
+        return output;
+    }
+
+private:
+    Output output_;
+    std::string bytes_;
+};
+
+struct Exit {
+    int serial = 0, pid = 0;
+    int wait_status = 0;
+    std::chrono::microseconds started{0}; ///< Since the epoch.
+    std::chrono::microseconds wall{0}, user{0}, system{0};
+    std::int64_t peak_memory = 0; ///< Bytes.
+    void fields(auto& visit) { visit(serial, pid, wait_status, started, wall, user, system, peak_memory); }
+};
+
+/// In the order in which they happened.
+struct Exits {
+    std::vector<Exit> ranks;
+    void fields(auto& visit) { visit(ranks); }
+};
+
+/// Every reader below the sender has taken this many more blocks of Input.
+struct InputTaken {
+    int blocks = 0;
+    bool closed = false; ///< No reader is left.
+    void fields(auto& visit) { visit(blocks, closed); }
+};
+
+/// Answers Suspend.
+struct Suspended {};
+
+/// No process of the job is left below the sender, and all output is sent. Holds until the next Exits.
+struct Idle {};
+
+struct Note {
+    int host = 0;
+    std::string text;
+    bool log = false; ///< For -v, rather than for everyone.
+    void fields(auto& visit) { visit(host, text, log); }
+};
+
+using Up = std::variant<Beat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
+                        Suspended, Idle, Note>;
+
+/// Appends a message to `out`.
+void encode(const Down& message, std::string& out);
+void encode(const Up& message, std::string& out);
+
+/// Both throw an Error for a malformed message. The bytes of an Output stay in `frame`.
+Down decode_down(std::string_view frame);
+Up decode_up(std::string_view frame);
+
+} // namespace yasmin::protocol

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+
+namespace yasmin::protocol {
+
+/// Both ends of a link between hosts send something at every tick.
+constexpr std::chrono::seconds kTick{2};
+constexpr int kSilentTicks = 8;
+constexpr std::chrono::seconds kSilence = kTick * kSilentTicks;
+
+/// Finds out that the other end of a link has vanished. It counts this process's own ticks, not time,
+/// so a process that was stopped or starved does not blame its peer for the gap.
+class Pulse {
+public:
+    void heard() { silent_ = 0; }
+    /// True if the peer has been silent for too long.
+    bool tick() { return ++silent_ > kSilentTicks; }
+
+private:
+    int silent_ = 0;
+};
+
+} // namespace yasmin::protocol

@@ -1,0 +1,221 @@
+#include "launcher/tree/branch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+namespace yasmin::tree {
+
+using namespace protocol;
+
+namespace {
+
+/// The output that all children together, and any one of them, may have under way.
+constexpr std::int64_t kAllWindows = 8 << 20, kLargestWindow = 1 << 20, kSmallestWindow = 4 << 10;
+
+/// Logins take most of a launch, so every level of the tree should make about as many.
+std::size_t subtree_count(std::size_t hosts, std::size_t fanout) {
+    if (hosts <= fanout) return hosts;
+    return std::min(fanout, static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(hosts)))));
+}
+
+int addressee(const Down& message) {
+    return std::visit(
+        [](const auto& content) {
+            if constexpr (requires { content.host; }) return content.host;
+            return kEveryHost;
+        },
+        message);
+}
+
+} // namespace
+
+Branch::Branch(Charter charter, Links& links, Owner& owner)
+    : charter_(std::move(charter)), links_(links), owner_(owner) {}
+
+void Branch::add(std::vector<Member> members) {
+    std::vector<Links::Request> requests;
+    std::vector<Member> logins;
+    for (Member& member : members) {
+        if (member.route == Route::kLogin) {
+            logins.push_back(std::move(member));
+        } else {
+            requests.push_back(adopt({std::move(member)}));
+        }
+    }
+    const std::size_t count = subtree_count(logins.size(), charter_.fanout);
+    const auto boundary = [&](std::size_t part) {
+        return std::make_move_iterator(logins.begin() + static_cast<long>(logins.size() * part / count));
+    };
+    for (std::size_t part = 0; part < count; ++part)
+        requests.push_back(adopt({boundary(part), boundary(part + 1)}));
+    if (requests.empty()) return;
+    if (window_ == 0)
+        window_ = std::clamp(kAllWindows / std::ssize(requests), kSmallestWindow, kLargestWindow);
+    links_.open(std::move(requests));
+}
+
+Branch::Links::Request Branch::adopt(std::vector<Member> members) {
+    const int index = static_cast<int>(children_.size());
+    for (const Member& member : members) child_of_host_[member.host] = index;
+    Links::Request request{index, members[0].route, members[0].destination};
+    children_.push_back({.host = members[0].host, .remote = request.route != Route::kLocal});
+    children_.back().members = std::move(members);
+    ++busy_;
+    return request;
+}
+
+void Branch::send(const Down& message) {
+    if (const auto* suspend = std::get_if<Suspend>(&message)) {
+        suspended_ = suspend->on;
+        suspension_reported_ = !suspend->on;
+    }
+    if (std::holds_alternative<End>(message)) ended_ = true;
+
+    if (const int host = addressee(message); host != kEveryHost) {
+        send_to(child_of_host_.at(host), message);
+    } else {
+        for (int child = 0; child < std::ssize(children_); ++child) send_to(child, message);
+    }
+    if (std::holds_alternative<Input>(message)) {
+        ++input_owed_;
+        report_input();
+    }
+    report_progress();
+}
+
+void Branch::send_to(int index, const Down& message) {
+    Child& child = children_[index];
+    if (child.phase == Phase::kGone) return;
+    if (std::holds_alternative<Input>(message)) {
+        if (child.input_closed) return;
+        child.reads_input = true;
+        ++child.input_owed;
+    }
+    if (std::holds_alternative<Spawn>(message)) set_idle(child, false);
+    if (child.phase == Phase::kOpen) {
+        if (const auto* suspend = std::get_if<Suspend>(&message)) {
+            suspending_ += suspend->on - std::exchange(child.suspending, suspend->on);
+        }
+        links_.send(index, message);
+    } else if (ended_) {
+        drop(index);
+    } else if (!std::holds_alternative<Suspend>(message)) {
+        child.waiting.push_back(message);
+    }
+}
+
+void Branch::connected(int index) {
+    Child& child = children_[index];
+    child.phase = Phase::kOpen;
+    links_.send(index, Assign{charter_, std::exchange(child.members, {}), window_});
+    if (suspended_) send_to(index, Suspend{});
+    for (const Down& message : std::exchange(child.waiting, {})) links_.send(index, message);
+}
+
+void Branch::unreachable(int index, std::string reason) {
+    Unreachable report{std::exchange(children_[index].members, {}), std::move(reason)};
+    for (const Member& member : report.members) child_of_host_.erase(member.host);
+    drop(index);
+    owner_.from_below(report);
+    report_progress();
+}
+
+void Branch::receive(int index, const Up& message) {
+    Child& child = children_[index];
+    child.pulse.heard();
+    if (const auto* output = std::get_if<Output>(&message)) {
+        child.credit_owed += output->cost();
+        owner_.from_below(message);
+        repay(index);
+    } else if (const auto* orphans = std::get_if<Unreachable>(&message)) {
+        if (!ended_ && !orphans->members.empty()) links_.open({adopt(orphans->members)});
+    } else if (const auto* taken = std::get_if<InputTaken>(&message)) {
+        child.input_closed |= taken->closed;
+        child.input_owed -= taken->blocks;
+        report_input();
+    } else if (std::holds_alternative<Suspended>(message)) {
+        suspending_ -= std::exchange(child.suspending, false);
+    } else if (std::holds_alternative<Idle>(message)) {
+        set_idle(child, true);
+    } else if (!std::holds_alternative<Beat>(message)) {
+        if (std::holds_alternative<Exits>(message)) set_idle(child, false);
+        owner_.from_below(message);
+    }
+    report_progress();
+}
+
+void Branch::closed(int index, std::string reason) {
+    const bool expected = ended_ && children_[index].idle;
+    drop(index);
+    if (!expected) {
+        Lost lost{.host = children_[index].host, .reason = std::move(reason)};
+        for (const auto& [host, child] : child_of_host_) {
+            if (child == index) lost.hosts.push_back(host);
+        }
+        owner_.from_below(lost);
+    }
+    report_input();
+    report_progress();
+}
+
+void Branch::tick() {
+    if (suspended_) return;
+    for (int index = 0; index < std::ssize(children_); ++index) {
+        Child& child = children_[index];
+        if (child.phase != Phase::kOpen || !child.remote) continue;
+        if (child.pulse.tick()) {
+            closed(index, fmt::format("no answer for {} s", kSilence.count()));
+        } else {
+            links_.send(index, Beat{});
+        }
+    }
+}
+
+void Branch::hold_output(bool hold) {
+    if (std::exchange(held_, hold) == hold) return;
+    for (int child = 0; child < std::ssize(children_); ++child) repay(child);
+}
+
+void Branch::repay(int index) {
+    Child& child = children_[index];
+    if (held_ || child.phase != Phase::kOpen || child.credit_owed < window_ / 4) return;
+    links_.send(index, Credit{std::exchange(child.credit_owed, 0)});
+}
+
+void Branch::drop(int index) {
+    Child& child = children_[index];
+    child.phase = Phase::kGone;
+    child.input_closed = true;
+    suspending_ -= std::exchange(child.suspending, false);
+    set_idle(child, true);
+    links_.close(index);
+}
+
+void Branch::set_idle(Child& child, bool idle) {
+    busy_ += std::exchange(child.idle, idle) - idle;
+    if (!idle) idle_reported_ = false;
+}
+
+/// The slowest reader sets the pace.
+void Branch::report_input() {
+    if (input_closed_ || input_owed_ == 0) return;
+    int owed = 0;
+    input_closed_ = true;
+    for (const Child& child : children_) {
+        if (!child.reads_input || child.input_closed) continue;
+        owed = std::max(owed, child.input_owed);
+        input_closed_ = false;
+    }
+    if (owed < input_owed_)
+        owner_.from_below(InputTaken{std::exchange(input_owed_, owed) - owed, input_closed_});
+}
+
+void Branch::report_progress() {
+    if (suspending_ == 0 && !std::exchange(suspension_reported_, true)) owner_.from_below(Suspended{});
+    if (busy_ == 0 && !std::exchange(idle_reported_, true)) owner_.from_below(Idle{});
+}
+
+} // namespace yasmin::tree

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "launcher/protocol/messages.hpp"
+#include "launcher/protocol/pulse.hpp"
+
+namespace yasmin::tree {
+
+constexpr int kDefaultFanout = 32;
+
+/// The part of the tree below one process, yrun or a relay. It divides its hosts among its children,
+/// routes messages down, sums up the answers, and notices a child that vanishes. Does no I/O.
+class Branch {
+public:
+    /// How children are reached. They are numbered from 0. No call comes back into the Branch at once.
+    class Links {
+    public:
+        struct Request {
+            int child;
+            protocol::Route route;
+            connect::Destination destination;
+        };
+        virtual ~Links() = default;
+        /// Each is answered by `connected` or `unreachable`.
+        virtual void open(std::vector<Request> requests) = 0;
+        virtual void send(int child, const protocol::Down& message) = 0;
+        /// Also abandons an attempt to reach it.
+        virtual void close(int child) = 0;
+    };
+
+    class Owner {
+    public:
+        virtual ~Owner() = default;
+        /// Unreachable means that this process failed too. InputTaken, Suspended and Idle speak for the
+        /// whole branch. Beats stay here.
+        virtual void from_below(const protocol::Up& message) = 0;
+    };
+
+    Branch(protocol::Charter charter, Links& links, Owner& owner);
+
+    /// Takes on more hosts. Those that need a login become subtrees if they are more than the fanout.
+    void add(std::vector<protocol::Member> members);
+
+    /// To the host that the message names, or else to all. It waits for a child that is not yet reached.
+    void send(const protocol::Down& message);
+
+    /// While held, children get no new credit, so their output soon stops.
+    void hold_output(bool hold);
+
+    void connected(int child);
+    void unreachable(int child, std::string reason);
+    void receive(int child, const protocol::Up& message);
+    void closed(int child, std::string reason);
+    /// Bytes have come, if not yet a whole message.
+    void heard(int child) { children_[child].pulse.heard(); }
+    /// Call every protocol::kTick.
+    void tick();
+
+    bool idle() const { return busy_ == 0; }
+
+private:
+    enum class Phase : std::uint8_t { kOpening, kOpen, kGone };
+
+    struct Child {
+        int host = 0;
+        bool remote = true;
+        Phase phase = Phase::kOpening;
+        std::vector<protocol::Member> members; ///< Until it is reached.
+        std::vector<protocol::Down> waiting;   ///< Likewise.
+        protocol::Pulse pulse;
+        std::int64_t credit_owed = 0;
+        int input_owed = 0;
+        bool reads_input = false, input_closed = false;
+        bool idle = false, suspending = false;
+    };
+
+    Links::Request adopt(std::vector<protocol::Member> members);
+    void send_to(int child, const protocol::Down& message);
+    void drop(int child);
+    void set_idle(Child& child, bool idle);
+    void repay(int child);
+    void report_input();
+    void report_progress();
+
+    protocol::Charter charter_;
+    Links& links_;
+    Owner& owner_;
+    std::vector<Child> children_;
+    std::unordered_map<int, int> child_of_host_;
+    std::int64_t window_ = 0;
+    int busy_ = 0, suspending_ = 0, input_owed_ = 0;
+    bool held_ = false, suspended_ = false, ended_ = false;
+    bool idle_reported_ = false, suspension_reported_ = true, input_closed_ = false;
+};
+
+} // namespace yasmin::tree

@@ -1,0 +1,65 @@
+#include "launcher/tree/local_connector.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/process.hpp"
+#include "base/unix_socket.hpp"
+#include "launcher/connect/greeting.hpp"
+#include "launcher/tree/instant_connector.hpp"
+
+namespace yasmin::tree {
+namespace {
+
+class LocalAgent : public connect::Carrier {
+public:
+    explicit LocalAgent(int stream) {
+        Pipe errors = make_pipe();
+        process_ =
+            Process({.argv = {own_executable(), std::string(connect::kAgentFlag), std::string(kLocalFlag)},
+                     .in = stream,
+                     .err = errors.write.get(),
+                     .own_session = true});
+        errors_ = std::move(errors.read);
+        set_nonblocking(errors_.get());
+    }
+
+    /// An agent that has lost its link ends by itself, and must not be killed while it clears up.
+    ~LocalAgent() override {
+        pollfd end{errors_.get(), 0, 0};
+        if (TEMP_FAILURE_RETRY(::poll(&end, 1, kLongestWait)) == 1) process_.wait();
+        process_.release();
+    }
+
+    std::string last_words() override {
+        char text[4096];
+        std::string_view words(text, std::max<ssize_t>(::read(errors_.get(), text, sizeof text), 0));
+        while (words.ends_with('\n')) words.remove_suffix(1);
+        return std::string(words.substr(words.rfind('\n') + 1));
+    }
+
+private:
+    static constexpr int kLongestWait = 2000; // ms
+
+    Process process_;
+    Fd errors_;
+};
+
+class LocalConnector : public InstantConnector {
+public:
+    using InstantConnector::InstantConnector;
+
+private:
+    connect::Link open(const connect::Destination&) override {
+        auto [ours, theirs] = make_socket_pair();
+        return {std::move(ours), std::make_unique<LocalAgent>(theirs.get())};
+    }
+};
+
+} // namespace
+
+std::unique_ptr<connect::Connector> make_local_connector(EventLoop& loop) {
+    return std::make_unique<LocalConnector>(loop);
+}
+
+} // namespace yasmin::tree

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "hostfiles/host_list.hpp"
+#include "launcher/connect/connector.hpp"
+#include "launcher/tree/instant_connector.hpp"
+#include "launcher/warm/hub_protocol.hpp"
+
+namespace yasmin::warm {
+
+/// Reaches booted hosts through the hub, with no login.
+class HubClient : public tree::InstantConnector {
+public:
+    /// Null if this user has no hub, or one of another build; that one is then replaced for the next job.
+    static std::unique_ptr<HubClient> find(EventLoop& loop);
+
+    HubClient(EventLoop& loop, const Roster& roster);
+
+    /// Whether its agent is up.
+    bool has(const connect::Destination& destination) const;
+
+private:
+    connect::Link open(const connect::Destination& destination) override;
+
+    std::map<std::string, int> hosts_;
+};
+
+/// For --booted: the hosts as they were listed, whether they are up or not. Throws if there are none.
+HostList booted_hosts();
+
+} // namespace yasmin::warm

@@ -1,0 +1,61 @@
+#include "launcher/warm/hub_protocol.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/framing.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "base/unix_socket.hpp"
+#include "base/wire.hpp"
+
+namespace yasmin::warm {
+
+Host listing_of(const BootedHost& host) {
+    try {
+        return wire::decode<Host>(host.listing);
+    } catch (const Error&) {
+        return {
+            .name = host.name, .slots = host.slots, .counted = true, .user = host.user, .port = host.port};
+    }
+}
+
+std::string hub_name() { return fmt::format("yasmin-hub-{}", ::geteuid()); }
+
+std::string build_stamp(const std::string& yrun) {
+    struct stat file {};
+    checked(::stat(yrun.c_str(), &file), yrun);
+    return fmt::format("{} {} {}.{}", YASMIN_VERSION, file.st_size, file.st_mtim.tv_sec,
+                       file.st_mtim.tv_nsec);
+}
+
+Fd connect_to_hub() {
+    Fd hub = connect_local(hub_name());
+    if (hub && peer_of(hub.get()).uid != ::geteuid()) hub.reset();
+    return hub;
+}
+
+std::optional<Roster> ask_hub(const Request& request, std::chrono::seconds limit) {
+    const Fd hub = connect_to_hub();
+    if (!hub) return std::nullopt;
+    const timeval patience{limit.count(), 0};
+    ::setsockopt(hub.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    if (!send_frame(hub.get(), wire::encode(request))) return std::nullopt;
+    const std::optional<std::string> answer = read_frame(hub.get());
+    if (!answer) return std::nullopt;
+    return wire::decode<Roster>(*answer);
+}
+
+// The hub closes its standard error when it listens, or says there why it cannot.
+void start_hub(const std::string& yrun, bool wait) {
+    Command command{.argv = {yrun, std::string(kHubFlag)}, .own_session = true};
+    Pipe complaints = make_pipe();
+    if (wait) command.err = complaints.write.get();
+    Process(command).release();
+    complaints.write.reset();
+    char text[1024];
+    const ssize_t size = TEMP_FAILURE_RETRY(::read(complaints.read.get(), text, sizeof text));
+    if (size > 0) fail("{}", trimmed({text, static_cast<std::size_t>(size)}));
+}
+
+} // namespace yasmin::warm

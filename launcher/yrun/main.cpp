@@ -1,0 +1,84 @@
+// yrun, and the helpers that it starts as copies of itself.
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "launcher/agent/keeper.hpp"
+#include "launcher/agent/roles.hpp"
+#include "launcher/job/job.hpp"
+#include "launcher/tree/local_connector.hpp"
+#include "launcher/warm/hub_client.hpp"
+
+namespace {
+
+using namespace yasmin;
+
+/// Otherwise the next descriptors to be opened would be taken for the missing streams.
+void open_missing_standard_streams() {
+    for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+        if (::fcntl(fd, F_GETFD) < 0) checked(::open("/dev/null", O_RDWR), "/dev/null");
+    }
+}
+
+/// Output passes through blocks of this size, and getting each afresh from the kernel halves its speed.
+void keep_freed_memory() {
+    ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
+void print(std::string_view text) {
+    if (!write_all(STDOUT_FILENO, text)) fail_errno("cannot write to standard output");
+}
+
+int serve_parent(bool local) {
+    tree::Parent parent =
+        local ? tree::Parent{{Fd(STDIN_FILENO)}, false} : tree::Parent{connect::greet_parent()};
+    protocol::Down role = agent::await_role(parent);
+    auto& assignment = std::get<protocol::Assign>(role);
+    if (assignment.members.size() > 1) {
+        agent::run_relay(std::move(parent), std::move(assignment));
+    } else {
+        agent::fork_under_keeper();
+        agent::run_agent(std::move(parent), assignment);
+    }
+    return 0;
+}
+
+int launch(int argc, char** argv) {
+    const Options options = parse_command_line(argc, argv);
+    if (!options.reply.empty()) {
+        print(options.reply);
+        return 0;
+    }
+    if (options.verbosity > 0) log::set_sink(log::console("yrun"));
+    const Plan plan = plan_job(options, warm::booted_hosts);
+    if (!options.dry_run) return job::run(options, plan);
+    print_plan(plan, print);
+    return 0;
+}
+
+int dispatch(int argc, char** argv) {
+    open_missing_standard_streams();
+    keep_freed_memory();
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (first == connect::kAgentFlag) return serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);
+    return launch(argc, argv);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    int status = protocol::kOwnFailure;
+    try {
+        status = dispatch(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "yrun: %s\n", error.what());
+    }
+    ::_exit(status); // threads that wait for a name server or a reader may still run
+}
