@@ -1,4 +1,4 @@
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(hwloc REQUIRED hwloc>=2.5)
 
 yasmin_add_part(yasmin_placement
     SOURCES
@@ -6,5 +6,7 @@ yasmin_add_part(yasmin_placement
         assignment.cpp
         placement.cpp
         topology.cpp
-    USES yasmin_base)
-target_link_libraries(yasmin_placement PRIVATE PkgConfig::hwloc)
+    USES yasmin_base ${CMAKE_DL_LIBS})
+
+# Only the headers: the library is loaded on first use.
+target_include_directories(yasmin_placement SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})

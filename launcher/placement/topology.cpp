@@ -1,5 +1,6 @@
 #include "launcher/placement/topology.hpp"
 
+#include <dlfcn.h>
 #include <hwloc.h>
 
 #include <algorithm>
@@ -13,22 +14,51 @@
 namespace yasmin {
 namespace {
 
-int index_of_ancestor(hwloc_topology_t machine, hwloc_obj_type_t type, hwloc_obj_t thread, int fallback) {
-    const hwloc_obj* ancestor = hwloc_get_ancestor_obj_by_type(machine, type, thread);
-    return ancestor ? static_cast<int>(ancestor->logical_index) : fallback;
+// clang-format off
+#define YASMIN_HWLOC_FUNCTIONS(X)                                                                            \
+    X(topology_init) X(topology_destroy) X(topology_set_type_filter) X(topology_set_flags) X(topology_load)  \
+    X(topology_is_thissystem) X(get_type_depth) X(get_obj_by_depth) X(bitmap_isset) X(bitmap_next)
+// clang-format on
+
+struct Hwloc {
+#define YASMIN_DECLARE(name) decltype(&hwloc_##name) name; // NOLINT(bugprone-macro-parentheses)
+    YASMIN_HWLOC_FUNCTIONS(YASMIN_DECLARE)
+#undef YASMIN_DECLARE
+};
+
+void* loaded(void* result) {
+    if (!result) fail("placement needs hwloc: {}", ::dlerror());
+    return result;
 }
 
-HardwareThread describe_thread(hwloc_topology_t machine, hwloc_obj_t thread) {
-    const int cpu = static_cast<int>(thread->os_index);
-    const int socket = index_of_ancestor(machine, HWLOC_OBJ_PACKAGE, thread, 0);
-    const bool has_l3 = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_L3CACHE) > 0;
-    const hwloc_obj* numa =
-        hwloc_get_next_obj_covering_cpuset_by_type(machine, thread->cpuset, HWLOC_OBJ_NUMANODE, nullptr);
+/// Loaded on first use, so that a launch without placement does not pay for it.
+const Hwloc& hwloc() {
+    static void* const library = loaded(::dlopen("libhwloc.so.15", RTLD_LAZY | RTLD_LOCAL));
+#define YASMIN_LOOK_UP(name) \
+    reinterpret_cast<decltype(&hwloc_##name)>(loaded(::dlsym(library, "hwloc_" #name))),
+    static const Hwloc functions = {YASMIN_HWLOC_FUNCTIONS(YASMIN_LOOK_UP)};
+#undef YASMIN_LOOK_UP
+    return functions;
+}
+
+/// The others follow it through `next_cousin`. Null if there is none.
+hwloc_obj_t first_of(hwloc_topology_t machine, hwloc_obj_type_t type) {
+    return hwloc().get_obj_by_depth(machine, hwloc().get_type_depth(machine, type), 0);
+}
+
+HardwareThread describe_thread(hwloc_topology_t machine, int cpu) {
+    const auto holder = [&](hwloc_obj_type_t type, int fallback) {
+        for (hwloc_obj_t object = first_of(machine, type); object; object = object->next_cousin) {
+            if (hwloc().bitmap_isset(object->cpuset, cpu)) return static_cast<int>(object->logical_index);
+        }
+        return fallback;
+    };
+    const int socket = holder(HWLOC_OBJ_PACKAGE, 0);
     return {
         .cpu = cpu,
-        .core = index_of_ancestor(machine, HWLOC_OBJ_CORE, thread, cpu),
-        .cache = index_of_ancestor(machine, has_l3 ? HWLOC_OBJ_L3CACHE : HWLOC_OBJ_L2CACHE, thread, socket),
-        .numa = numa ? static_cast<int>(numa->logical_index) : 0,
+        .core = holder(HWLOC_OBJ_CORE, cpu),
+        .cache = holder(first_of(machine, HWLOC_OBJ_L3CACHE) ? HWLOC_OBJ_L3CACHE : HWLOC_OBJ_L2CACHE, socket),
+        .numa = holder(HWLOC_OBJ_NUMANODE, 0),
         .socket = socket};
 }
 
@@ -46,7 +76,7 @@ std::optional<Gpu::Vendor> gpu_vendor(const hwloc_obj_attr_u::hwloc_pcidev_attr_
 /// Gpu::Vendor.
 std::vector<Gpu> find_gpus(hwloc_topology_t machine) {
     std::vector<hwloc_obj_t> devices;
-    for (hwloc_obj_t device = nullptr; (device = hwloc_get_next_pcidev(machine, device));) {
+    for (hwloc_obj_t device = first_of(machine, HWLOC_OBJ_PCI_DEVICE); device; device = device->next_cousin) {
         if (gpu_vendor(device->attr->pcidev)) devices.push_back(device);
     }
     const auto order = [](hwloc_obj_t device) {
@@ -60,8 +90,8 @@ std::vector<Gpu> find_gpus(hwloc_topology_t machine) {
     for (hwloc_obj_t device : devices) {
         Gpu gpu{*gpu_vendor(device->attr->pcidev), std::to_string(gpus.size())};
         if (!gpus.empty() && gpu.vendor != gpus[0].vendor) break;
-        hwloc_const_cpuset_t near = hwloc_get_non_io_ancestor_obj(machine, device)->cpuset;
-        for (int cpu = -1; (cpu = hwloc_bitmap_next(near, cpu)) >= 0;) gpu.near.push_back(cpu);
+        while (!device->cpuset) device = device->parent;
+        for (int cpu = -1; (cpu = hwloc().bitmap_next(device->cpuset, cpu)) >= 0;) gpu.near.push_back(cpu);
         gpus.push_back(std::move(gpu));
     }
     return gpus;
@@ -86,22 +116,22 @@ bool topology_is_described() {
 
 Topology discover_topology(bool with_gpus) {
     hwloc_topology_t machine = nullptr;
-    checked(hwloc_topology_init(&machine), "cannot start hwloc");
-    const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(machine, hwloc_topology_destroy);
-    if (with_gpus) hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    checked(hwloc().topology_init(&machine), "cannot start hwloc");
+    const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(machine,
+                                                                            hwloc().topology_destroy);
+    if (with_gpus)
+        hwloc().topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
     // Without this flag hwloc hops over every CPU, even those outside our set.
-    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-    checked(hwloc_topology_load(machine), "hwloc cannot describe this host");
+    hwloc().topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+    checked(hwloc().topology_load(machine), "hwloc cannot describe this host");
 
-    const bool is_real = hwloc_topology_is_thissystem(machine);
+    const bool is_real = hwloc().topology_is_thissystem(machine);
     const std::vector<int> allowed = allowed_cpus();
     Topology topology;
-    for (hwloc_obj_t thread = nullptr;
-         (thread = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, thread));) {
-        if (is_real &&
-            !std::binary_search(allowed.begin(), allowed.end(), static_cast<int>(thread->os_index)))
-            continue;
-        topology.threads.push_back(describe_thread(machine, thread));
+    for (hwloc_obj_t thread = first_of(machine, HWLOC_OBJ_PU); thread; thread = thread->next_cousin) {
+        const int cpu = static_cast<int>(thread->os_index);
+        if (is_real && !std::binary_search(allowed.begin(), allowed.end(), cpu)) continue;
+        topology.threads.push_back(describe_thread(machine, cpu));
     }
     if (with_gpus) topology.gpus = find_gpus(machine);
     return topology;
