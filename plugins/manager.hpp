@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/process.hpp"
 #include "hostfiles/host_list.hpp"
 
 namespace yasmin {
@@ -14,6 +15,18 @@ namespace yasmin {
 struct Allocation {
     HostList hosts;
     int ranks = 0; ///< How many the user asked the manager for; 0: one for each slot.
+};
+
+/// Runs a program once on each of many hosts, in one go. The copies inherit its environment.
+struct StepStarter {
+    Command (*command)(std::span<const std::string> hosts, const std::vector<std::string>& program);
+
+    /// From all that it has printed, the line that says why copies ended or never ran. Empty if none does.
+    std::string_view (*complaint)(std::string_view output);
+
+    /// The variables in which a copy finds its host's name, and the address of the host that started it.
+    const char* own_name;
+    const char* launcher_address;
 };
 
 struct Manager {
@@ -25,13 +38,16 @@ struct Manager {
     /// Throws an Error that names the variable or file at fault.
     Allocation (*allocation)();
 
-    /// The words that run a command on one host, with its standard streams connected; the command
-    /// follows them. Null if the manager has no such starter.
+    /// The words that run a command on one host, as "rsh HOST" would. Null if it has no such starter.
     std::vector<std::string> (*start_on_host)(const std::string& host) = nullptr;
 
-    /// The words that run a command once on each of the hosts, all in one step. Every copy reads the
-    /// starter's standard input. Null if the manager has no such starter.
-    std::vector<std::string> (*start_on_all)(std::span<const std::string> hosts) = nullptr;
+    /// Set if that starter connects no streams: a variable that holds the same secret in all of a
+    /// job's processes, with which an agent can call back.
+    const char* job_secret = nullptr;
+
+    const StepStarter* step_starter = nullptr;
+
+    bool has_starter() const { return start_on_host || step_starter; }
 };
 
 /// The manager in whose allocation this process runs, or null.

@@ -3,11 +3,14 @@ pkg_check_modules(libssh REQUIRED libssh>=0.10 libcrypto)
 yasmin_add_part(yasmin_connect
     SOURCES
         agent_start.cpp
+        call_back.cpp
         cancellation.cpp
         connector.cpp
         greeting.cpp
         local.cpp
+        manager_connector.cpp
         starter.cpp
+        switchboard.cpp
         ssh/config.cpp
         ssh/dial.cpp
         ssh/keywords.cpp
@@ -19,7 +22,7 @@ yasmin_add_part(yasmin_connect
         ssh/session.cpp
         ssh/ssh_route.cpp
         ssh/system_ssh.cpp
-    USES yasmin_base yasmin_event_loop yasmin_stage ${CMAKE_DL_LIBS})
+    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_stage ${CMAKE_DL_LIBS})
 
 # Only the headers: the libraries are loaded on first use.
 target_include_directories(yasmin_connect SYSTEM PUBLIC ${libssh_INCLUDE_DIRS})

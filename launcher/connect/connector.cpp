@@ -7,6 +7,7 @@
 #include "base/event_loop.hpp"
 #include "base/log.hpp"
 #include "launcher/connect/agent_start.hpp"
+#include "launcher/connect/manager_connector.hpp"
 #include "launcher/connect/ssh/ssh_route.hpp"
 #include "launcher/connect/starter.hpp"
 
@@ -124,6 +125,9 @@ private:
 } // namespace
 
 std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings) {
+    if (const Manager* manager = find_manager(settings.via)) {
+        return make_manager_connector(loop, std::move(settings), *manager);
+    }
     if (settings.via == "rsh") return make_starter_connector(loop, std::move(settings), rsh_command);
     std::unique_ptr<Route> route = make_ssh_route(settings);
     return std::make_unique<ThreadedConnector>(loop, std::move(settings), std::move(route));

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "launcher/connect/call_back.hpp"
 
 namespace yasmin::connect {
 
@@ -16,6 +17,11 @@ std::string_view after_greeting(std::string_view complaints) {
 }
 
 ParentStreams greet_parent() {
+    if (Fd stream = call_parent()) {
+        Fd copy(checked(::fcntl(stream.get(), F_DUPFD_CLOEXEC, 3), "cannot keep the launcher's stream"));
+        return {std::move(stream), std::move(copy)};
+    }
+
     // The leading newline ends whatever line the login left open.
     const std::string greeting = fmt::format("\n{}{}\n", kGreeting, YASMIN_VERSION);
     if (!write_all(STDOUT_FILENO, greeting)) fail_errno("cannot greet the launcher");

@@ -66,8 +66,7 @@ Plan plan_job(const Options& options, const std::function<HostList()>& booted_ho
     JobPlan& job = plan.job;
     job.directory = current_directory();
     if (manager) job.manager = manager->name;
-    if (manager && plan.via.empty() && (manager->start_on_host || manager->start_on_all))
-        plan.via = manager->name;
+    if (manager && plan.via.empty() && manager->has_starter()) plan.via = manager->name;
     if (!options.clean_environment)
         job.environment = variables_to_pass_on(current_environment(), manager != nullptr);
     if (options.torch_environment) add_torch_rendezvous(plan, surroundings.this_host);

@@ -10,6 +10,7 @@ constinit const Manager kPbs = {
         [](const std::string& host) {
             return std::vector<std::string>{"pbs_tmrsh", host};
         },
+    .job_secret = "PBS_JOBCOOKIE",
 };
 
 } // namespace yasmin

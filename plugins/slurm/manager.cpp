@@ -67,9 +67,60 @@ Allocation read_allocation() {
     return allocation;
 }
 
-std::vector<std::string> start_on_all(std::span<const std::string> hosts) {
-    return {"srun", "--nodelist=" + joined(hosts, ",")};
+/// srun reads its options from variables too, and a job's own would shape the agents' step as if they
+/// were ranks. Only those that say which job and cluster it is are kept.
+bool steers_srun(std::string_view assignment) {
+    if (!assignment.starts_with("SLURM_") && !assignment.starts_with("SRUN_")) return false;
+    for (const std::string_view kept :
+         {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_JOB_NODELIST", "SLURM_JOB_NUM_NODES",
+          "SLURM_JOB_CPUS_PER_NODE", "SLURM_NODE_ALIASES", "SLURM_HET_SIZE", "SLURM_CONF", "SLURM_CLUSTER",
+          "SLURM_WORKING_CLUSTER", "SLURM_JWT", "SLURM_NETWORK", "SLURM_SPANK_"}) {
+        if (assignment.starts_with(kept)) return false;
+    }
+    return true;
 }
+
+/// One task on each host, with all that the job has there, beside any other step.
+Command srun_command(std::span<const std::string> hosts, const std::vector<std::string>& program) {
+    Command command{.argv = {"srun", "--job-name=yrun", "--quiet", "--mpi=none", "--export=ALL",
+                             "--kill-on-bad-exit=0", "--wait=0"},
+                    .environment = current_environment()};
+    std::erase_if(*command.environment, steers_srun);
+
+    const std::vector<std::string> suffixes = component_suffixes();
+    bool first = true;
+    for (std::size_t group = 0; group < suffixes.size(); ++group) {
+        const HostList granted = host_list_in("SLURM_JOB_NODELIST" + suffixes[group]);
+        std::vector<std::string> names;
+        std::copy_if(hosts.begin(), hosts.end(), std::back_inserter(names),
+                     [&](const std::string& host) { return granted.find(host); });
+        if (names.empty()) continue;
+        std::vector<std::string>& argv = command.argv;
+        if (!std::exchange(first, false)) argv.emplace_back(":");
+        if (!suffixes[group].empty()) argv.push_back(fmt::format("--het-group={}", group));
+        // The job's own list is short, and no limit on an argument's length applies to it.
+        const std::string list = names.size() == granted.size()
+                                     ? std::string(variable("SLURM_JOB_NODELIST" + suffixes[group]))
+                                     : joined(names, ",");
+        argv.insert(argv.end(), {"--nodelist=" + list, fmt::format("--nodes={}", names.size()),
+                                 fmt::format("--ntasks={}", names.size()), "--ntasks-per-node=1", "--overlap",
+                                 "--whole", "--cpu-bind=none", "--chdir=/"});
+        argv.insert(argv.end(), program.begin(), program.end());
+    }
+    return command;
+}
+
+std::string_view srun_complaint(std::string_view output) {
+    for (const std::string_view sign :
+         {" CANCELLED AT ", "execve()", "error while loading", "yrun: ", ": task"}) {
+        for (const std::string_view line : split(output, "\n")) {
+            if (line.find(sign) != line.npos) return line;
+        }
+    }
+    return {};
+}
+
+constexpr StepStarter kSrun = {srun_command, srun_complaint, "SLURMD_NODENAME", "SLURM_LAUNCH_NODE_IPADDR"};
 
 } // namespace
 
@@ -77,7 +128,7 @@ constinit const Manager kSlurm = {
     .name = "slurm",
     .detect = [] { return is_set("SLURM_JOB_NODELIST") || is_set("SLURM_JOB_NODELIST_HET_GROUP_0"); },
     .allocation = read_allocation,
-    .start_on_all = start_on_all,
+    .step_starter = &kSrun,
 };
 
 } // namespace yasmin

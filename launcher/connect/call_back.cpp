@@ -1,0 +1,80 @@
+#include "launcher/connect/call_back.hpp"
+
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+constexpr const char* kVariable = "YASMIN_CALL_BACK";
+
+std::string resolved(std::string_view field) {
+    if (!field.starts_with('@')) return std::string(field);
+    const std::string_view value = variable(std::string(field.substr(1)));
+    if (value.empty()) fail("the resource manager did not set {}", field.substr(1));
+    return std::string(value);
+}
+
+void set_patience(int socket, int direction, int seconds) {
+    const timeval time{.tv_sec = seconds};
+    ::setsockopt(socket, SOL_SOCKET, direction, &time, sizeof time);
+}
+
+Fd dial(const CallBack& call) {
+    constexpr int kSecondsForEachAddress = 15;
+    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = ::getaddrinfo(call.address.c_str(), call.port.c_str(), &hints, &found)) {
+        fail("{} cannot look up {}: {}", call.name, call.address, ::gai_strerror(error));
+    }
+    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
+    for (const addrinfo* address = found; address; address = address->ai_next) {
+        Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        set_patience(socket.get(), SO_SNDTIMEO, kSecondsForEachAddress);
+        if (socket && ::connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0) {
+            set_patience(socket.get(), SO_SNDTIMEO, 0);
+            return socket;
+        }
+    }
+    if (errno == EINPROGRESS) errno = ETIMEDOUT;
+    fail_errno(
+        fmt::format("{} cannot connect to port {} of {}; if a firewall is in the way, run yrun on one of "
+                    "the job's hosts or use --via ssh",
+                    call.name, call.port, call.address));
+}
+
+} // namespace
+
+std::string CallBack::as_variable() const {
+    return fmt::format("{}={},{},{},{}", kVariable, address, port, name, secret);
+}
+
+void send_promptly(int socket) {
+    const int on = 1;
+    ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+Fd call_parent() {
+    const std::vector<std::string_view> fields = split(variable(kVariable), ",");
+    if (fields.size() != 4) return {};
+    const CallBack call{resolved(fields[0]), resolved(fields[1]), resolved(fields[2]), resolved(fields[3])};
+    Fd stream = dial(call);
+    send_promptly(stream.get());
+
+    std::string answer(parents_half(call.secret).size(), '\0');
+    if (!write_all(stream.get(),
+                   fmt::format("{} {} {}\n", agents_half(call.secret), call.name, YASMIN_VERSION)) ||
+        !read_exactly(stream.get(), answer.data(), answer.size()) || answer != parents_half(call.secret)) {
+        fail("{} got no answer from yrun on port {} of {}", call.name, call.port, call.address);
+    }
+    return stream;
+}
+
+} // namespace yasmin::connect

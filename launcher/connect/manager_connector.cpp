@@ -1,0 +1,264 @@
+#include "launcher/connect/manager_connector.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <map>
+#include <optional>
+#include <random>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "launcher/connect/agent_start.hpp"
+#include "launcher/connect/call_back.hpp"
+#include "launcher/connect/greeting.hpp"
+#include "launcher/connect/starter.hpp"
+#include "launcher/connect/switchboard.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kSecretVariable = "YASMIN_CALL_BACK_SECRET";
+
+std::string new_secret() {
+    std::random_device entropy;
+    std::string secret;
+    while (secret.size() < 64) secret += fmt::format("{:08x}", entropy());
+    return secret;
+}
+
+/// One run of a starter, shared by the links to the agents that it started.
+class StarterRun {
+public:
+    StarterRun(Command command, const StepStarter* step) : name_(command.argv[0]), step_(step) {
+        Pipe pipe = make_pipe();
+        command.out = command.err = pipe.write.get();
+        command.own_session = true;
+        process_ = Process(command);
+        output_ = std::move(pipe.read);
+        set_nonblocking(output_.get());
+    }
+
+    /// Lets it see its agents out, or the manager would record them as cancelled.
+    ~StarterRun() {
+        if (is_used && await_end(2s)) return;
+        process_.signal(SIGTERM);
+        await_end(200ms);
+    }
+
+    int output() const { return output_.get(); }
+
+    /// Takes in what it has printed. Returns whether that is all.
+    bool drain() {
+        constexpr std::size_t kMostKept = 1 << 16;
+        char block[4096];
+        const ssize_t count = ::read(output_.get(), block, sizeof block);
+        if (count > 0 && printed_.size() < kMostKept) printed_.append(block, count);
+        return count == 0;
+    }
+
+    std::string complaint() const {
+        const std::string_view whole_lines = std::string_view(printed_).substr(0, printed_.rfind('\n') + 1);
+        return step_ ? last_line(step_->complaint(whole_lines)) : "";
+    }
+
+    std::string last_words() {
+        await_end(200ms, true);
+        if (std::string words = complaint(); !words.empty()) return words;
+        if (!trimmed(printed_).empty()) return last_line(printed_);
+        if (!status_) status_ = process_.try_wait();
+        return status_.value_or(0) ? fmt::format("{} ended with status {}", name_, *status_) : "";
+    }
+
+    bool is_used = false; ///< All of its agents have called.
+
+private:
+    bool await_end(Millis patience, bool or_complaint = false) {
+        const Millis deadline = EventLoop::now() + patience;
+        for (pollfd output{output_.get(), POLLIN}; !drain();) {
+            const Millis left = deadline - EventLoop::now();
+            if (left <= 0ms || (or_complaint && !complaint().empty())) return false;
+            ::poll(&output, 1, static_cast<int>(left.count()));
+        }
+        return true;
+    }
+
+    std::string name_;
+    const StepStarter* step_;
+    Process process_;
+    Fd output_;
+    std::string printed_;
+    std::optional<int> status_;
+};
+
+class CalledBack final : public Carrier {
+public:
+    CalledBack(std::shared_ptr<StarterRun> run, int stream)
+        : run_(std::move(run)),
+          stream_(checked(::fcntl(stream, F_DUPFD_CLOEXEC, 0), "cannot keep an agent's stream")) {}
+    /// The agent must hear of it before the starter is waited for.
+    ~CalledBack() override { ::shutdown(stream_.get(), SHUT_RDWR); }
+
+    std::string last_words() override { return run_->last_words(); }
+
+private:
+    std::shared_ptr<StarterRun> run_;
+    Fd stream_;
+};
+
+/// Starts the agents of one call to `connect`, and waits for them to call back.
+class Batch {
+public:
+    Batch(EventLoop& loop, const std::vector<Destination>& destinations, Outcomes outcomes)
+        : loop_(loop), outcomes_(std::move(outcomes)), reporter_(loop, [this] { report_failure(); }) {
+        for (std::size_t i = 0; i < destinations.size(); ++i) awaited_[destinations[i].host] = {i};
+    }
+
+    void start(const Manager& manager, const std::string& agent) {
+        try {
+            const std::string secret =
+                manager.step_starter ? new_secret() : std::string(variable(manager.job_secret));
+            switchboard_.emplace(loop_, secret, awaited_.size(),
+                                 [this](const std::string& name, const std::string& version, Fd stream) {
+                                     welcome(name, version, std::move(stream));
+                                 });
+            manager.step_starter ? start_step(*manager.step_starter, agent, secret)
+                                 : start_each(manager, agent);
+        } catch (const Error& error) {
+            give_up_on(nullptr, error.what());
+        }
+    }
+
+private:
+    struct Running {
+        std::shared_ptr<StarterRun> run;
+        FdWatch watch;
+        std::size_t missing = 0;
+    };
+    struct Awaited {
+        std::size_t index;
+        Running* starter = nullptr;
+    };
+
+    void start_step(const StepStarter& step, const std::string& agent, const std::string& secret) {
+        std::vector<std::string> hosts;
+        for (const auto& awaited : awaited_) hosts.push_back(awaited.first);
+        Command command = step.command(hosts, {agent, std::string(kAgentFlag)});
+        const CallBack call{fmt::format("@{}", step.launcher_address), std::to_string(switchboard_->port()),
+                            fmt::format("@{}", step.own_name), fmt::format("@{}", kSecretVariable)};
+        command.environment->push_back(call.as_variable());
+        command.environment->push_back(fmt::format("{}={}", kSecretVariable, secret));
+        run(std::move(command), &step, hosts);
+    }
+
+    void start_each(const Manager& manager, const std::string& agent) {
+        for (const auto& awaited : awaited_) {
+            const std::string& host = awaited.first;
+            const CallBack call{own_host_name(), std::to_string(switchboard_->port()), host,
+                                fmt::format("@{}", manager.job_secret)};
+            Command command{manager.start_on_host(host)};
+            command.argv.insert(command.argv.end(),
+                                {"/usr/bin/env", call.as_variable(), agent, std::string(kAgentFlag)});
+            run(std::move(command), nullptr, {host});
+        }
+    }
+
+    void run(Command command, const StepStarter* step, const std::vector<std::string>& hosts) {
+        log::info("starting {} agent(s): {}", hosts.size(), joined(command.argv, " "));
+        Running& starter = running_.emplace_back(
+            Running{std::make_shared<StarterRun>(std::move(command), step), {}, hosts.size()});
+        for (const std::string& host : hosts) awaited_[host].starter = &starter;
+        starter.watch = FdWatch(loop_, starter.run->output(), [this, &starter](bool, bool) {
+            const bool ended = starter.run->drain();
+            if (ended) starter.watch = {};
+            if (starter.missing == 0 || (!ended && starter.run->complaint().empty())) return;
+            const std::string words = starter.run->last_words();
+            give_up_on(&starter, words.empty() ? "its agent ended before it called back" : words);
+        });
+    }
+
+    void welcome(const std::string& name, const std::string& version, Fd stream) {
+        const auto found = awaited_.find(name);
+        if (found == awaited_.end()) return;
+        const Awaited awaited = found->second;
+        awaited_.erase(found);
+        if (awaited_.empty()) switchboard_.reset();
+        awaited.starter->run->is_used = --awaited.starter->missing == 0;
+        if (version != YASMIN_VERSION) {
+            return outcomes_.failed(awaited.index, fmt::format("its yrun is version {}, and this one is {}",
+                                                               last_line(version), YASMIN_VERSION));
+        }
+        auto carrier = std::make_unique<CalledBack>(awaited.starter->run, stream.get());
+        outcomes_.connected(awaited.index, {std::move(stream), std::move(carrier)});
+    }
+
+    /// Null stands for every starter. A host that the reason names is reported first.
+    void give_up_on(const Running* starter, const std::string& reason) {
+        const std::vector<std::string_view> words = split(reason, " :");
+        std::erase_if(awaited_, [&](const auto& awaited) {
+            if (starter && awaited.second.starter != starter) return false;
+            const bool named = std::find(words.begin(), words.end(), awaited.first) != words.end();
+            failures_.insert(named ? failures_.begin() : failures_.end(), {awaited.second.index, reason});
+            return true;
+        });
+        if (awaited_.empty()) switchboard_.reset();
+        if (!failures_.empty()) reporter_.once(0ms);
+    }
+
+    /// One at a time, since the listener may destroy the connector.
+    void report_failure() {
+        const auto [index, reason] = failures_.front();
+        failures_.pop_front();
+        if (!failures_.empty()) reporter_.once(0ms);
+        outcomes_.failed(index, reason);
+    }
+
+    EventLoop& loop_;
+    Outcomes outcomes_;
+    std::list<Running> running_;
+    std::map<std::string, Awaited> awaited_;
+    std::optional<Switchboard> switchboard_;
+    std::list<std::pair<std::size_t, std::string>> failures_;
+    Timer reporter_;
+};
+
+class CallBackConnector final : public Connector {
+public:
+    CallBackConnector(EventLoop& loop, const Settings& settings, const Manager& manager)
+        : loop_(loop),
+          agent_(settings.agent_path.empty() ? own_yrun() : settings.agent_path),
+          manager_(manager) {}
+
+    void connect(std::vector<Destination> batch, Outcomes outcomes) override {
+        if (!batch.empty()) batches_.emplace_back(loop_, batch, std::move(outcomes)).start(manager_, agent_);
+    }
+
+private:
+    EventLoop& loop_;
+    std::string agent_;
+    const Manager& manager_;
+    std::list<Batch> batches_;
+};
+
+} // namespace
+
+std::unique_ptr<Connector> make_manager_connector(EventLoop& loop, Settings settings,
+                                                  const Manager& manager) {
+    if (manager.step_starter || (manager.job_secret && !variable(manager.job_secret).empty())) {
+        return std::make_unique<CallBackConnector>(loop, settings, manager);
+    }
+    return make_starter_connector(loop, std::move(settings),
+                                  [&manager](const Destination& destination, const std::string& command) {
+                                      std::vector<std::string> argv = manager.start_on_host(destination.host);
+                                      argv.push_back(command);
+                                      return argv;
+                                  });
+}
+
+} // namespace yasmin::connect

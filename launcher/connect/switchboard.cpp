@@ -1,0 +1,83 @@
+#include "launcher/connect/switchboard.hpp"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "launcher/connect/call_back.hpp"
+
+namespace yasmin::connect {
+namespace {
+
+constexpr std::size_t kMostStrangers = 64, kLongestLine = 512;
+
+/// On IPv4 and, if this host has it, IPv6. Listening on an unbound socket picks a free port.
+Fd listen_anywhere() {
+    Fd listener(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const int off = 0;
+    if (!listener || ::setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) {
+        listener.reset(checked(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
+    }
+    checked(::listen(listener.get(), SOMAXCONN), "cannot listen for agents");
+    return listener;
+}
+
+int port_of(int socket) {
+    sockaddr_in6 address{}; // the port lies at the same place for IPv4
+    socklen_t size = sizeof address;
+    checked(::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+    return ntohs(address.sin6_port);
+}
+
+/// Takes as long wherever they differ.
+bool same_secret(std::string_view offered, std::string_view known) {
+    if (offered.size() != known.size()) return false;
+    unsigned difference = 0;
+    for (std::size_t i = 0; i < known.size(); ++i) difference |= offered[i] ^ known[i];
+    return difference == 0;
+}
+
+} // namespace
+
+Switchboard::Switchboard(EventLoop& loop, std::string secret, std::size_t expected, Answered answered)
+    : loop_(loop),
+      secret_(std::move(secret)),
+      most_callers_(expected + kMostStrangers),
+      answered_(std::move(answered)),
+      listener_(listen_anywhere()),
+      watch_(loop, listener_.get(), [this](bool, bool) { accept(); }),
+      port_(port_of(listener_.get())) {}
+
+void Switchboard::accept() {
+    Fd socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept an agent's call");
+    if (!socket) return;
+    if (callers_.size() == most_callers_) callers_.pop_front();
+    const auto caller = callers_.insert(callers_.end(), {std::move(socket)});
+    caller->watch = FdWatch(loop_, caller->socket.get(), [this, caller](bool, bool) { hear(caller); });
+}
+
+void Switchboard::hear(std::list<Caller>::iterator caller) {
+    char block[kLongestLine];
+    const ssize_t count = ::recv(caller->socket.get(), block, sizeof block, 0);
+    if (count < 0 && errno == EAGAIN) return;
+    if (count > 0) caller->line.append(block, count);
+    if (count > 0 && !caller->line.ends_with('\n') && caller->line.size() < kLongestLine) return;
+
+    const std::string line = std::move(caller->line);
+    Fd stream = std::move(caller->socket);
+    callers_.erase(caller);
+    const std::vector<std::string_view> words = split(line);
+    if (!line.ends_with('\n') || words.size() != 3 || !same_secret(words[0], agents_half(secret_))) return;
+
+    send_promptly(stream.get());
+    const std::string_view answer = parents_half(secret_);
+    ::send(stream.get(), answer.data(), answer.size(), MSG_NOSIGNAL); // a failure shows as the stream's end
+    const Answered answered = answered_;
+    answered(std::string(words[1]), std::string(words[2]), std::move(stream));
+}
+
+} // namespace yasmin::connect
