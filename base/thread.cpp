@@ -1,11 +1,10 @@
 #include "base/thread.hpp"
 
 #include <csignal>
-#include <thread>
 
 namespace yasmin {
 
-void run_detached(std::function<void()> task) {
+std::thread start_thread(std::function<void()> task) {
     struct SignalsBlocked {
         SignalsBlocked() {
             sigset_t all;
@@ -15,7 +14,7 @@ void run_detached(std::function<void()> task) {
         ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
         sigset_t before;
     } const blocked;
-    std::thread(std::move(task)).detach();
+    return std::thread(std::move(task));
 }
 
 } // namespace yasmin

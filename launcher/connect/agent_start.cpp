@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/log.hpp"
 #include "base/mapping.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr std::string_view kAbsent = "yrun-agent-absent ";
 constexpr std::string_view kSendNext = "yrun-agent-send";
+constexpr const char* kPmixServer = "libexec/yasmin/pmix-server";
 constexpr const char* kBroughtVariable = "YASMIN_AGENT_BROUGHT";
 
 /// Line by line with a shell at the other end. It never reads past a line that it returns.
@@ -94,13 +96,18 @@ AgentFile map_file(std::string name, const std::string& path) {
     return {std::move(name), Mapping(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get())};
 }
 
+/// Laid out as they are installed. The PMIx server goes without the PMIx library, which is of use only
+/// where an MPI has brought it along.
 const std::vector<AgentFile>& agent_files() {
     static const std::vector<AgentFile> files = [] {
         std::vector<AgentFile> found;
         const std::string yrun = own_yrun();
-        found.push_back(map_file("yrun", yrun));
-        for (auto& library : stage::needed_libraries(yrun))
-            found.push_back(map_file(library.name, library.path));
+        found.push_back(map_file("bin/yrun", yrun));
+        for (const auto& library : stage::needed_libraries(yrun, std::string(variable("LD_LIBRARY_PATH")))) {
+            found.push_back(map_file("lib/" + library.name, library.path));
+        }
+        const std::string server = fmt::format("{}/../{}", yrun.substr(0, yrun.rfind('/')), kPmixServer);
+        if (::access(server.c_str(), R_OK) == 0) found.push_back(map_file(kPmixServer, server));
         return found;
     }();
     return files;
@@ -113,14 +120,17 @@ std::string receiving_script() {
         R"(d=; trap 'rm -rf "$d"' EXIT; trap 'exit 1' HUP INT TERM PIPE; )"
         R"(for t in "${{TMPDIR:-/tmp}}" /tmp /dev/shm /var/tmp "$HOME"; do )"
         R"(d=$(mktemp -d "$t/yrun.XXXXXXXXXX" 2>/dev/null) || continue; )"
-        R"(: >"$d/yrun"; chmod 700 "$d/yrun"; [ -x "$d/yrun" ] && break; rm -rf "$d"; d=; done; )"
+        R"(: >"$d/try"; chmod 700 "$d/try"; [ -x "$d/try" ] && break; rm -rf "$d"; d=; done; )"
         R"([ -n "$d" ] || {{ echo 'it has no yrun, and no folder from which a copy may run' >&2; exit 1; }}; )"
+        R"(mkdir -p "$d/bin" "$d/lib" "$d/libexec/yasmin"; )"
         R"(get() {{ echo {}; head -c $2 >"$d/$1" && [ $(wc -c <"$d/$1") -eq $2 ] || exit 1; }}; )",
         kSendNext);
     for (const AgentFile& file : agent_files()) {
         script += fmt::format("get {} {}; ", shell_word(file.name), file.contents.size());
     }
-    return script + fmt::format(R"({}=1 LD_LIBRARY_PATH=$d "$d/yrun" {})", kBroughtVariable, kAgentFlag) +
+    return script +
+           fmt::format(R"(chmod -R u+x "$d"; {}=1 LD_LIBRARY_PATH=$d/lib "$d/bin/yrun" {})", kBroughtVariable,
+                       kAgentFlag) +
            "\n";
 }
 

@@ -2,9 +2,9 @@
 
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "base/error.hpp"
 
@@ -39,19 +39,6 @@ Cancellation::Tie::Tie(Cancellation& owner, int socket) : owner_(owner), socket_
 Cancellation::Tie::~Tie() {
     const std::scoped_lock lock(owner_.mutex_);
     std::erase(owner_.tied_, socket_);
-}
-
-std::thread start_thread(std::function<void()> work) {
-    struct SignalsBlocked {
-        SignalsBlocked() {
-            sigset_t all;
-            ::sigfillset(&all);
-            ::pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-        sigset_t before;
-    } const inherited;
-    return std::thread(std::move(work));
 }
 
 } // namespace yasmin::connect

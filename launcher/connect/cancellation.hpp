@@ -4,9 +4,7 @@
 #include <poll.h>
 
 #include <chrono>
-#include <functional>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -49,8 +47,5 @@ private:
     bool cancelled_ = false;
     std::vector<int> tied_;
 };
-
-/// A thread with every signal blocked, so that signals stay the event loop's business.
-std::thread start_thread(std::function<void()> work);
 
 } // namespace yasmin::connect

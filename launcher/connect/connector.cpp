@@ -6,6 +6,7 @@
 
 #include "base/event_loop.hpp"
 #include "base/log.hpp"
+#include "base/thread.hpp"
 #include "launcher/connect/agent_start.hpp"
 #include "launcher/connect/manager_connector.hpp"
 #include "launcher/connect/ssh/ssh_route.hpp"

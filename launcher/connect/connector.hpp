@@ -47,6 +47,7 @@ public:
 struct Link {
     Fd stream; ///< a non-blocking stream socket; shutting down its writing side reaches the agent
     std::unique_ptr<Carrier> carrier;
+    std::string detour; ///< if the system's ssh had to stand in for libssh: why
 };
 
 /// Exactly one of these is called for each destination, with its index in the batch, from the event

@@ -10,8 +10,9 @@ struct Library {
     std::string path; ///< where this host has it
 };
 
-/// Every library that `program` loads at its start, less the C library's own, which only work with
-/// their host's loader. Empty for a script or a static program. Throws if one cannot be found.
-std::vector<Library> needed_libraries(const std::string& program);
+/// Every library that `program` loads at its start with that LD_LIBRARY_PATH, less the C library's own,
+/// which only work with their host's loader. Empty for a script or a static program. Throws if one
+/// cannot be found.
+std::vector<Library> needed_libraries(const std::string& program, const std::string& library_path);
 
 } // namespace yasmin::stage

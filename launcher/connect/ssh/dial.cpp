@@ -7,6 +7,7 @@
 #include <memory>
 #include <system_error>
 
+#include "base/thread.hpp"
 #include "launcher/connect/route.hpp"
 
 namespace yasmin::connect {
@@ -26,13 +27,13 @@ struct Lookup {
 /// getaddrinfo cannot be interrupted, so it gets a thread that can be left behind.
 std::shared_ptr<Lookup> look_up(const Login& login, const Cancellation& cancellation) {
     auto lookup = std::make_shared<Lookup>();
-    start_thread([lookup, name = login.host_name, port = std::to_string(login.port),
-                  family = login.address_family] {
-        const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
-        const std::scoped_lock lock(lookup->mutex);
-        lookup->error = ::getaddrinfo(name.c_str(), port.c_str(), &hints, &lookup->addresses);
-        lookup->running.write.reset();
-    }).detach();
+    run_detached(
+        [lookup, name = login.host_name, port = std::to_string(login.port), family = login.address_family] {
+            const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
+            const std::scoped_lock lock(lookup->mutex);
+            lookup->error = ::getaddrinfo(name.c_str(), port.c_str(), &hints, &lookup->addresses);
+            lookup->running.write.reset();
+        });
     cancellation.wait(lookup->running.read.get(), POLLIN, kNever);
 
     const std::scoped_lock lock(lookup->mutex);

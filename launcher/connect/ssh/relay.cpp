@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "base/thread.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/connect/greeting.hpp"
 #include "launcher/connect/starter.hpp"

@@ -25,7 +25,9 @@ public:
             if (settings_.via == "libssh") throw;
             log::info("{}: not through libssh: {}", destination.host, declined.what());
             try {
-                return through_ssh(destination, config, errand, cancellation);
+                Link link = through_ssh(destination, config, errand, cancellation);
+                link.detour = declined.what();
+                return link;
             } catch (const NoStarter& missing) {
                 fail("{} ({})", declined.what(), missing.what());
             }

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "launcher/plan/plan.hpp"
+#include "launcher/stage/manifest.hpp"
+
+namespace yasmin::stage {
+
+/// A host's side of --stage: keeps the files in a private folder, and removes it with itself.
+class Receiver {
+public:
+    /// Throws if the host has no place for them.
+    Receiver(Manifest manifest, const JobPlan& job, const HostPlan& host);
+    Receiver(const Receiver&) = delete;
+    ~Receiver();
+
+    const std::string& folder() const { return folder_; }
+
+    /// The files that are still to come.
+    std::vector<int> wanted() const;
+
+    /// Passes over a piece that is for other hosts. True for the one that completes the last file.
+    bool take(const Piece& piece);
+
+    /// The job, with the copies in place of its programs and first in their LD_LIBRARY_PATH.
+    const JobPlan& job() const { return job_; }
+
+private:
+    void redirect(int program, const HostPlan& host);
+
+    Manifest manifest_;
+    JobPlan job_;
+    std::map<int, std::int64_t> bytes_due_; // by file
+    std::string folder_;
+    Fd writing_;
+};
+
+/// With all that it holds. Links are not followed.
+void remove_folder(const char* path);
+
+} // namespace yasmin::stage

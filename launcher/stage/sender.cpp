@@ -1,0 +1,80 @@
+#include "launcher/stage/sender.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "launcher/stage/libraries.hpp"
+
+namespace yasmin::stage {
+namespace {
+
+// Each link of a process may hold a copy of everything that is under way.
+constexpr std::int64_t kPieceSize = 128 << 10;
+constexpr int kPiecesUnderWay = 4;
+
+bool is_of_system(std::string_view path) {
+    return path.starts_with("/lib/") || path.starts_with("/lib64/") || path.starts_with("/usr/lib/") ||
+           path.starts_with("/usr/lib64/");
+}
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+/// The runtime starts its host's server from beside itself.
+constexpr std::string_view kRuntime = "libyasmin.so", kRuntimeServer = "yasmin/yasmin-server";
+
+} // namespace
+
+void Sender::add_program(const std::string& path, const std::string& library_path) {
+    const int program = programs_++;
+    add_file(fmt::format("{}/bin/{}", program, base_name(path)), path, false);
+    const auto add_library = [&](std::string_view name, const std::string& source, bool of_system) {
+        add_file(fmt::format("{}/lib/{}", program, name), source, of_system);
+    };
+    for (const Library& library : needed_libraries(path, library_path)) {
+        const bool is_runtime = library.name.starts_with(kRuntime);
+        add_library(library.name, library.path, !is_runtime && is_of_system(library.path));
+        if (!is_runtime) continue;
+        const std::string server = library.path.substr(0, library.path.rfind('/') + 1).append(kRuntimeServer);
+        add_library(kRuntimeServer, server, false);
+        for (const Library& more : needed_libraries(server, library_path)) {
+            add_library(more.name, more.path, is_of_system(more.path));
+        }
+    }
+}
+
+void Sender::add_file(std::string name, const std::string& path, bool of_system) {
+    if (std::any_of(manifest_.begin(), manifest_.end(), [&](const File& file) { return file.name == name; }))
+        return;
+    files_.emplace_back(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot stage " + path));
+    struct stat status;
+    checked(::fstat(files_.back().get(), &status), path);
+    manifest_.push_back({std::move(name), status.st_size, of_system ? path : ""});
+}
+
+void Sender::want(const std::vector<int>& files) {
+    ++answers_;
+    unsent_.insert(files.begin(), files.end());
+}
+
+std::optional<Piece> Sender::next(std::size_t hosts) {
+    if (answers_ < hosts || unsent_.empty() || sent_ - taken_ >= kPiecesUnderWay) return std::nullopt;
+    const int index = *unsent_.begin();
+    const File& file = manifest_.at(index);
+    Piece piece{index, std::string(std::min(kPieceSize, file.size - offset_), '\0')};
+    if (!read_exactly(files_[index].get(), piece.bytes.data(), piece.bytes.size())) {
+        fail("cannot stage {}: it changed, or could not be read to its end", base_name(file.name));
+    }
+    ++sent_;
+    offset_ += std::ssize(piece.bytes);
+    if (offset_ == file.size) {
+        unsent_.erase(index);
+        offset_ = 0;
+    }
+    return piece;
+}
+
+} // namespace yasmin::stage

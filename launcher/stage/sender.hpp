@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "launcher/stage/manifest.hpp"
+
+namespace yasmin::stage {
+
+/// yrun's side of --stage: reads the files, no faster than the slowest host takes them.
+class Sender {
+public:
+    /// Lists the job's next program and the libraries that it loads with that LD_LIBRARY_PATH.
+    void add_program(const std::string& path, const std::string& library_path);
+    const Manifest& manifest() const { return manifest_; }
+
+    /// One host's answer to the manifest.
+    void want(const std::vector<int>& files);
+    /// Every host has taken this many pieces in all.
+    void taken(int pieces) { taken_ = pieces; }
+
+    /// Nothing until all `hosts` have answered, while enough is under way, and at the end.
+    std::optional<Piece> next(std::size_t hosts);
+
+private:
+    void add_file(std::string name, const std::string& path, bool of_system);
+
+    Manifest manifest_;
+    std::vector<Fd> files_; // open from the start, so that a rebuild meanwhile changes nothing
+    int programs_ = 0;
+    std::size_t answers_ = 0;
+    std::set<int> unsent_;
+    std::int64_t offset_ = 0; // in the first of them
+    int sent_ = 0, taken_ = 0;
+};
+
+} // namespace yasmin::stage
