@@ -39,12 +39,17 @@ Charter make_charter(const Attempt::Setting& setting) {
     return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0};
 }
 
+mpi::Layout layout_of(const Plan& plan) {
+    mpi::Layout layout{plan.host_of_each_rank()};
+    for (const ProgramPlan& program : plan.job.programs) layout.program_sizes.push_back(program.ranks);
+    return layout;
+}
+
 mpi::JobFacts make_facts(const Attempt::Setting& setting) {
     const Plan& plan = setting.plan;
     mpi::JobFacts facts{.slots = plan.job.universe, .keep_going = setting.options.keep_going};
     for (const HostPlan& host : plan.hosts) facts.host_names.push_back(host.host.name);
-    facts.layout.host_of_rank = plan.host_of_each_rank();
-    for (const ProgramPlan& program : plan.job.programs) facts.layout.program_sizes.push_back(program.ranks);
+    facts.layout = layout_of(plan);
     return facts;
 }
 
@@ -59,6 +64,7 @@ Attempt::Attempt(Setting setting)
       links_(setting_.loop, connect_settings(setting_), hub_.get()),
       branch_(make_charter(setting_), links_, *this),
       coordinator_(make_facts(setting_), coordinator_links()),
+      spawn_planner_(setting_.plan),
       progress_timer_(setting_.loop, [this] { show_progress(); }) {
     links_.serve(branch_);
     std::vector<Member> members;
@@ -89,7 +95,17 @@ mpi::JobLinks Attempt::coordinator_links() {
             .end_job =
                 [this](mpi::RankId culprit, int status, const std::string& deed) {
                     verdict_.rank_spoiled_job(first_serials_.at(culprit.world) + culprit.rank, status, deed);
-                }};
+                },
+            .spawn = [this](mpi::RankId parent, const auto& programs) { return spawn(parent, programs); }};
+}
+
+mpi::Started Attempt::spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs) {
+    if (verdict_.ending()) fail("the job is ending");
+    const Plan plan = spawn_planner_.plan(parent, programs);
+    const std::vector<int> hosts = add_world(plan);
+    mpi::Layout layout = layout_of(plan);
+    for (int& host : layout.host_of_rank) host = hosts[host];
+    return {std::move(layout), verdict_.hosts()};
 }
 
 Member Attempt::enlist(const HostPlan& host) {
@@ -217,6 +233,7 @@ void Attempt::handle(const Exits& exits) {
                       shell_status(exit.wait_status));
         }
         verdict_.rank_exited(exit);
+        spawn_planner_.rank_exited(rank.id);
     }
     // Afterwards, so that a rank's own failure is named rather than what a neighbour's exit led to.
     for (const Exit& exit : exits.ranks) {

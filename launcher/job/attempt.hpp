@@ -10,6 +10,7 @@
 #include "launcher/job/input_reader.hpp"
 #include "launcher/job/verdict.hpp"
 #include "launcher/mpi/coordinator.hpp"
+#include "launcher/mpi/spawn_planner.hpp"
 #include "launcher/output/console.hpp"
 #include "launcher/protocol/job_spec.hpp"
 #include "launcher/tree/child_links.hpp"
@@ -62,6 +63,7 @@ private:
     void handle(const protocol::Beat&) {}
 
     mpi::JobLinks coordinator_links();
+    mpi::Started spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
     protocol::Member enlist(const HostPlan& host);
     void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
     void start();
@@ -75,6 +77,7 @@ private:
     tree::ChildLinks links_;
     tree::Branch branch_;
     mpi::Coordinator coordinator_;
+    mpi::SpawnPlanner spawn_planner_;
     std::optional<InputReader> input_;
     std::unordered_map<std::string, int> host_by_name_;
     std::vector<int> first_serials_; ///< Of each world.

@@ -9,7 +9,8 @@ yasmin_add_part(yasmin_launcher_mpi
         pmi_socket.cpp
         pmix_gate.cpp
         questions.cpp
-    USES yasmin_pmi yasmin_pmix_link)
+        spawn_planner.cpp
+    USES yasmin_plan yasmin_pmi yasmin_pmix_link)
 if(TARGET pmix-server)
     add_dependencies(yasmin_launcher_mpi pmix-server)
 endif()

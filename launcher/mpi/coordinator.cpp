@@ -70,17 +70,17 @@ private:
 
     void serve(const Question& question, const pmi::Spawn& spawn) {
         try {
-            if (!links_.spawn) fail("this job cannot start more ranks");
             for (const SpawnedProgram& program : spawn.programs) {
                 if (program.count < 1) fail("cannot start {} ranks", program.count);
             }
             if (spawn.programs.empty()) fail("no program was named");
-            const int world = static_cast<int>(worlds_.size());
-            pmi::WorldMap& map = add_world(links_.spawn(world, spawn.parent, spawn.programs));
+            Started started = links_.spawn(spawn.parent, spawn.programs);
+            facts_.host_names = std::move(started.host_names);
+            pmi::WorldMap& map = add_world(std::move(started.layout));
             map.parent = spawn.parent;
             map.presets = spawn.presets;
             announce(map);
-            answerer(question)({true, std::to_string(world)});
+            answerer(question)({true, std::to_string(map.world)});
         } catch (const Error& error) {
             end_job(spawn.parent, 1, fmt::format("could not spawn: {}", error.what()));
         }

@@ -10,6 +10,11 @@
 
 namespace yasmin::mpi {
 
+struct Started {
+    Layout layout;
+    std::vector<std::string> host_names; ///< of the whole job, which may have gained hosts
+};
+
 /// What the Coordinator needs from the job. Messages to one host arrive in the order they were sent.
 struct JobLinks {
     /// To the HostService of one host.
@@ -18,8 +23,8 @@ struct JobLinks {
     std::function<void(std::string message)> broadcast;
     /// Ends the job with `status` and the message "rank R on HOST " + `deed`.
     std::function<void(RankId culprit, int status, std::string deed)> end_job;
-    /// Starts a new world and returns where its ranks go; throws an Error if it cannot.
-    std::function<Layout(int world, RankId parent, const std::vector<SpawnedProgram>&)> spawn;
+    /// Starts the next world and returns where its ranks go; throws an Error if it cannot.
+    std::function<Started(RankId parent, const std::vector<SpawnedProgram>&)> spawn;
 };
 
 struct JobFacts {

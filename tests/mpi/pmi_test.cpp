@@ -34,9 +34,9 @@ public:
         links.end_job = [this](RankId rank, int status, const std::string& deed) {
             endings.push_back(fmt::format("{} {} {}", rank.rank, status, deed));
         };
-        links.spawn = [this](int, RankId, const std::vector<SpawnedProgram>& programs) {
+        links.spawn = [this](RankId, const std::vector<SpawnedProgram>& programs) {
             spawned = programs;
-            return Layout{{0}, {1}};
+            return mpi::Started{{{0}, {1}}, {"node"}};
         };
         const std::vector<std::string> names(ranks_of_host.rbegin()->first + 1, "node");
         root_.emplace(mpi::JobFacts{names, {host_of_rank, {size}}, 16, keep_going}, links);
