@@ -153,10 +153,12 @@ std::optional<std::string> read_frame(int fd) {
     return frame;
 }
 
-bool send_frame(int socket, std::string_view frame) {
+std::string framed(std::string_view frame) {
     std::string bytes;
     append_frame(bytes, [frame](std::string& out) { out += frame; });
-    return send_with_fds(socket, bytes, {});
+    return bytes;
 }
+
+bool send_frame(int socket, std::string_view frame) { return send_with_fds(socket, framed(frame), {}); }
 
 } // namespace yasmin

@@ -48,6 +48,9 @@ private:
 /// For blocking descriptors. Reads nothing beyond the frame. Empty if the stream ends first.
 std::optional<std::string> read_frame(int fd);
 
+/// The bytes that carry a frame.
+std::string framed(std::string_view frame);
+
 /// For blocking sockets. False if the peer is gone.
 bool send_frame(int socket, std::string_view frame);
 

@@ -11,6 +11,7 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "launcher/agent/descendants.hpp"
+#include "launcher/agent/keeper.hpp"
 #include "launcher/plan/environment.hpp"
 
 namespace yasmin::agent {
@@ -33,9 +34,8 @@ Fd open_signals() {
     return Fd(checked(::signalfd(-1, &watched, SFD_CLOEXEC), "signalfd"));
 }
 
-int count_readers(const JobSpec& job, const Assign& assignment) {
+int count_readers(const JobSpec& job, const std::vector<int>& ranks) {
     if (job.stdin_rank == Options::kNoRank) return 0;
-    const std::vector<int> ranks = decode_host_plan(assignment.members[0].plan).ranks;
     return static_cast<int>(
         std::count_if(ranks.begin(), ranks.end(), [&](int rank) { return job.reads_stdin(rank); }));
 }
@@ -50,6 +50,7 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
     : loop_(loop),
       job_(decode_job(assignment.charter.job)),
       host_(assignment.members.at(0).host),
+      host_plan_(decode_host_plan(assignment.members[0].plan)),
       spawner_(job_.inheritance),
       parent_(loop, std::move(parent), assignment,
               {[this](const Down& message) {
@@ -63,7 +64,7 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
       output_(
           loop, assignment.credit, [this](const Output& output) { parent_.send(output); },
           [this] { settler_.arm(); }),
-      input_(loop, count_readers(job_, assignment), [this](InputTaken taken) { parent_.send(taken); }),
+      input_(loop, count_readers(job_, host_plan_.ranks), [this](InputTaken taken) { parent_.send(taken); }),
       teardown_(loop, output_,
                 [this] {
                     parent_.send(Note{host_, "some processes did not end on SIGKILL and are left behind"});
@@ -74,7 +75,31 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
       signal_watch_(loop, signals_.get(), [this](bool, bool) { on_signals(); }),
       starter_(loop, [this] { start_some(); }),
       settler_(loop, [this] { settle(); }) {
-    if (prepare({0, 0, job_.plan, decode_host_plan(assignment.members[0].plan)})) parent_.send(Ready{host_});
+    if (assignment.charter.staged.empty() || host_plan_.ranks.empty()) {
+        get_ready(job_.plan);
+    } else {
+        await_staged_files(assignment.charter.staged);
+    }
+}
+
+void Agent::await_staged_files(const stage::Manifest& manifest) {
+    report_failure_of([&] {
+        remove_if_killed(staged_.emplace(manifest, job_.plan, host_plan_).folder());
+        parent_.send(Wants{staged_->wanted()});
+    });
+}
+
+void Agent::handle(const stage::Piece& piece) {
+    if (!staged_ || teardown_.begun()) return;
+    const bool stored = report_failure_of([&] {
+        if (staged_->take(piece)) get_ready(staged_->job());
+        parent_.send(PiecesTaken{++pieces_taken_});
+    });
+    if (!stored) staged_.reset();
+}
+
+void Agent::get_ready(const JobPlan& plan) {
+    if (prepare({0, 0, plan, host_plan_})) parent_.send(Ready{host_});
 }
 
 bool Agent::report_failure_of(const std::function<void()>& step) {

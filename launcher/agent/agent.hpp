@@ -11,6 +11,7 @@
 #include "launcher/agent/spawner.hpp"
 #include "launcher/agent/teardown.hpp"
 #include "launcher/mpi/host_service.hpp"
+#include "launcher/stage/receiver.hpp"
 #include "launcher/tree/parent_link.hpp"
 
 namespace yasmin::agent {
@@ -48,8 +49,11 @@ private:
     void handle(const protocol::Signal& signal);
     void handle(const protocol::Suspend& suspend);
     void handle(const protocol::End& end);
+    void handle(const stage::Piece& piece);
     void handle(const auto&) {}
 
+    void await_staged_files(const stage::Manifest& manifest);
+    void get_ready(const JobPlan& plan);
     bool prepare(World world);
     bool report_failure_of(const std::function<void()>& step);
     void start_some();
@@ -65,6 +69,9 @@ private:
     EventLoop& loop_;
     const protocol::JobSpec job_;
     const int host_;
+    const HostPlan host_plan_;
+    std::optional<stage::Receiver> staged_;
+    int pieces_taken_ = 0;
     Spawner spawner_;
     tree::ParentLink parent_;
     mpi::HostService mpi_;

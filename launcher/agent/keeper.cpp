@@ -1,19 +1,28 @@
 #include "launcher/agent/keeper.hpp"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <ctime>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/mapping.hpp"
 #include "base/process.hpp"
 #include "launcher/agent/descendants.hpp"
+#include "launcher/stage/receiver.hpp"
 
 namespace yasmin::agent {
 namespace {
+
+/// A path, in memory that the agent shares with its keeper.
+Mapping doomed_folder;
+
+char* doomed_path() { return reinterpret_cast<char*>(doomed_folder.data()); }
 
 /// Passes on requests to end, and returns the agent's wait status.
 int await(pid_t agent) {
@@ -43,6 +52,7 @@ bool children_remain() {
         ::usleep(pause);
     }
     if (WIFSIGNALED(status)) {
+        stage::remove_folder(doomed_path());
         write_all(STDERR_FILENO, fmt::format("its agent was killed by {}\n", signal_name(WTERMSIG(status))));
     }
     ::_exit(shell_status(status));
@@ -56,11 +66,14 @@ void fork_under_keeper() {
     ::sigprocmask(SIG_SETMASK, &all, nullptr);
     for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
 
+    doomed_folder = Mapping(nullptr, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS);
     become_subreaper();
     if (const pid_t agent = checked(::fork(), "cannot start an agent")) keep(agent);
     become_subreaper();
     ::prctl(PR_SET_NAME, "yasmin-agent");
     ::prctl(PR_SET_PDEATHSIG, SIGHUP);
 }
+
+void remove_if_killed(const std::string& folder) { folder.copy(doomed_path(), PATH_MAX - 1); }
 
 } // namespace yasmin::agent

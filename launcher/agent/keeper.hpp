@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace yasmin::agent {
 
 /// Forks, and returns in the child, which is to be the agent. The caller stays behind as its keeper:
@@ -9,5 +11,8 @@ namespace yasmin::agent {
 ///
 /// Both are subreapers, with every signal blocked and none ignored.
 void fork_under_keeper();
+
+/// Names the one folder that the keeper removes should the agent be killed.
+void remove_if_killed(const std::string& folder);
 
 } // namespace yasmin::agent

@@ -6,7 +6,9 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "launcher/agent/program.hpp"
 #include "launcher/connect/local.hpp"
+#include "launcher/plan/environment.hpp"
 
 namespace yasmin::job {
 
@@ -30,13 +32,26 @@ bool may_skip_login(const Attempt::Setting& setting) {
     return setting.options.via.empty() && setting.plan.via != "slurm";
 }
 
-Charter make_charter(const Attempt::Setting& setting) {
+/// Programs are looked up here, from the caller's directory.
+stage::Sender files_to_stage(const Attempt::Setting& setting) {
+    stage::Sender sender;
+    if (!setting.options.stage) return sender;
+    const JobPlan& job = setting.plan.job;
+    for (int index = 0; index < std::ssize(job.programs); ++index) {
+        const auto environment = program_environment(job, setting.plan.hosts[0], index, environ);
+        sender.add_program(agent::find_program(job.programs[index].argv, environment, job.directory).path,
+                           std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
+    }
+    return sender;
+}
+
+Charter make_charter(const Attempt::Setting& setting, const stage::Manifest& staged) {
     int fanout = tree::kDefaultFanout;
     if (const std::string_view chosen = variable("YASMIN_FANOUT"); !chosen.empty()) {
         fanout = parse_count(chosen, 2, kMostHosts, fmt::format("YASMIN_FANOUT={}", chosen));
     }
     if (setting.plan.via == "slurm") fanout = kMostHosts; // one step starts them all
-    return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0};
+    return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0, staged};
 }
 
 mpi::Layout layout_of(const Plan& plan) {
@@ -61,8 +76,9 @@ Attempt::Attempt(Setting setting)
       verdict_(setting_.options.keep_going,
                {[this](const std::string& message) { setting_.console.say(message); },
                 [this](int signal) { end(signal); }}),
+      staged_(files_to_stage(setting_)),
       links_(setting_.loop, connect_settings(setting_), hub_.get()),
-      branch_(make_charter(setting_), links_, *this),
+      branch_(make_charter(setting_, staged_.manifest()), links_, *this),
       coordinator_(make_facts(setting_), coordinator_links()),
       spawn_planner_(setting_.plan),
       progress_timer_(setting_.loop, [this] { show_progress(); }) {
@@ -79,7 +95,7 @@ Attempt::Attempt(Setting setting)
     const auto needs_login = [](const Member& member) { return member.route == Route::kLogin; };
     const bool at_once = members.size() == 1 || std::none_of(members.begin(), members.end(), needs_login);
     branch_.add(std::move(members));
-    if (at_once) start();
+    if (at_once && !setting_.options.stage) start();
     progress_timer_.once(kSlowLaunch);
 }
 
@@ -188,6 +204,21 @@ void Attempt::show_progress() {
 
 void Attempt::from_below(const Up& message) {
     std::visit([this](const auto& content) { this->handle(content); }, message);
+}
+
+void Attempt::handle(const Wants& wants) {
+    staged_.want(wants.files);
+    send_pieces();
+}
+
+void Attempt::handle(const PiecesTaken& taken) {
+    staged_.taken(taken.count);
+    send_pieces();
+}
+
+void Attempt::send_pieces() {
+    if (verdict_.ending()) return;
+    while (auto piece = staged_.next(setting_.plan.hosts.size())) send(std::move(*piece));
 }
 
 void Attempt::handle(const Ready& ready) {

@@ -13,6 +13,7 @@
 #include "launcher/mpi/spawn_planner.hpp"
 #include "launcher/output/console.hpp"
 #include "launcher/protocol/job_spec.hpp"
+#include "launcher/stage/sender.hpp"
 #include "launcher/tree/child_links.hpp"
 #include "launcher/warm/hub_client.hpp"
 
@@ -49,6 +50,8 @@ public:
 
 private:
     void from_below(const protocol::Up& message) override;
+    void handle(const protocol::Wants& wants);
+    void handle(const protocol::PiecesTaken& taken);
     void handle(const protocol::Ready& ready);
     void handle(const protocol::Unreachable& report);
     void handle(const protocol::Lost& lost);
@@ -66,6 +69,7 @@ private:
     mpi::Started spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
     protocol::Member enlist(const HostPlan& host);
     void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
+    void send_pieces();
     void start();
     void end(int signal);
     void finish_if_done();
@@ -74,6 +78,7 @@ private:
     Setting setting_;
     std::unique_ptr<warm::HubClient> hub_;
     Verdict verdict_;
+    stage::Sender staged_;
     tree::ChildLinks links_;
     tree::Branch branch_;
     mpi::Coordinator coordinator_;

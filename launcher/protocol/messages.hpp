@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "launcher/connect/connector.hpp"
+#include "launcher/stage/manifest.hpp"
 
 namespace yasmin::protocol {
 
@@ -37,7 +38,8 @@ struct Charter {
     connect::Settings connect;
     int fanout = 0;
     bool verbose = false;
-    void fields(auto& visit) { visit(job, connect, fanout, verbose); }
+    stage::Manifest staged; ///< If not empty, Wants, Pieces and PiecesTaken come before Ready.
+    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged); }
 };
 
 // ---- Either way
@@ -64,6 +66,12 @@ struct Assign {
 
 /// The first message instead of Assign: stay on the host and start agents for the jobs to come.
 struct Reside {};
+
+/// The first message instead of Assign: serve `yasmin doctor`, in its own messages from here on.
+struct Examine {
+    std::string question;
+    void fields(auto& visit) { visit(question); }
+};
 
 struct Start {};
 
@@ -104,9 +112,22 @@ struct End {
     void fields(auto& visit) { visit(signal); }
 };
 
-using Down = std::variant<Beat, Service, Assign, Reside, Start, Spawn, Credit, Input, Signal, Suspend, End>;
+using Down = std::variant<Beat, Service, Assign, Reside, Start, Spawn, Credit, Input, Signal, Suspend, End,
+                          Examine, stage::Piece>;
 
 // ---- Up
+
+/// The staged files that one host needs.
+struct Wants {
+    std::vector<int> files;
+    void fields(auto& visit) { visit(files); }
+};
+
+/// Every host below the sender has dealt with this many Pieces in all.
+struct PiecesTaken {
+    int count = 0;
+    void fields(auto& visit) { visit(count); }
+};
 
 /// The host has found its programs and directories.
 struct Ready {
@@ -200,7 +221,7 @@ struct Note {
 };
 
 using Up = std::variant<Beat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
-                        Suspended, Idle, Note>;
+                        Suspended, Idle, Note, Wants, PiecesTaken>;
 
 /// Appends a message to `out`.
 void encode(const Down& message, std::string& out);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <iterator>
 
@@ -136,6 +137,9 @@ void Branch::receive(int index, const Up& message) {
         child.input_closed |= taken->closed;
         child.input_owed -= taken->blocks;
         report_input();
+    } else if (const auto* pieces = std::get_if<PiecesTaken>(&message)) {
+        child.pieces_taken = pieces->count;
+        report_pieces();
     } else if (std::holds_alternative<Suspended>(message)) {
         suspending_ -= std::exchange(child.suspending, false);
     } else if (std::holds_alternative<Idle>(message)) {
@@ -211,6 +215,14 @@ void Branch::report_input() {
     }
     if (owed < input_owed_)
         owner_.from_below(InputTaken{std::exchange(input_owed_, owed) - owed, input_closed_});
+}
+
+void Branch::report_pieces() {
+    int fewest = INT_MAX;
+    for (const Child& child : children_) {
+        if (child.phase != Phase::kGone) fewest = std::min(fewest, child.pieces_taken);
+    }
+    if (fewest > std::exchange(pieces_taken_, fewest)) owner_.from_below(PiecesTaken{fewest});
 }
 
 void Branch::report_progress() {

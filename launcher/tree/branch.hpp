@@ -73,7 +73,7 @@ private:
         std::vector<protocol::Down> waiting;   ///< Likewise.
         protocol::Pulse pulse;
         std::int64_t credit_owed = 0;
-        int input_owed = 0;
+        int input_owed = 0, pieces_taken = 0;
         bool reads_input = false, input_closed = false;
         bool idle = false, suspending = false;
     };
@@ -84,6 +84,7 @@ private:
     void set_idle(Child& child, bool idle);
     void repay(int child);
     void report_input();
+    void report_pieces();
     void report_progress();
 
     protocol::Charter charter_;
@@ -92,7 +93,7 @@ private:
     std::vector<Child> children_;
     std::unordered_map<int, int> child_of_host_;
     std::int64_t window_ = 0;
-    int busy_ = 0, suspending_ = 0, input_owed_ = 0;
+    int busy_ = 0, suspending_ = 0, input_owed_ = 0, pieces_taken_ = 0;
     bool held_ = false, suspended_ = false, ended_ = false;
     bool idle_reported_ = false, suspension_reported_ = true, input_closed_ = false;
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/doctor/command.hpp"
 #include "launcher/submit/commands.hpp"
 
 namespace {
@@ -22,6 +23,8 @@ struct Subcommand {
 };
 
 const std::vector<Subcommand> kSubcommands = {
+    {"doctor", "tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
+
     {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},
     {"query", "Show a batch job's state", submit::query_command},
     {"cancel", "End a batch job", submit::cancel_command},

@@ -1,3 +1,3 @@
 add_executable(yrun main.cpp)
-target_link_libraries(yrun PRIVATE yasmin_agent yasmin_console_log yasmin_job)
+target_link_libraries(yrun PRIVATE yasmin_agent yasmin_console_log yasmin_examine yasmin_job)
 install(TARGETS yrun)

@@ -10,7 +10,9 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "launcher/agent/keeper.hpp"
+#include "launcher/agent/program.hpp"
 #include "launcher/agent/roles.hpp"
+#include "launcher/doctor/examine.hpp"
 #include "launcher/job/job.hpp"
 #include "launcher/tree/local_connector.hpp"
 #include "launcher/warm/hub_client.hpp"
@@ -40,6 +42,10 @@ int serve_parent(bool local) {
     tree::Parent parent =
         local ? tree::Parent{{Fd(STDIN_FILENO)}, false} : tree::Parent{connect::greet_parent()};
     protocol::Down role = agent::await_role(parent);
+    if (const auto* examine = std::get_if<protocol::Examine>(&role)) {
+        doctor::examine_host(parent.streams, examine->question);
+        return 0;
+    }
     auto& assignment = std::get<protocol::Assign>(role);
     if (assignment.members.size() > 1) {
         agent::run_relay(std::move(parent), std::move(assignment));
@@ -79,6 +85,8 @@ int main(int argc, char** argv) {
         status = dispatch(argc, argv);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "yrun: %s\n", error.what());
+        if (const auto* start_error = dynamic_cast<const agent::StartError*>(&error))
+            status = start_error->status;
     }
     ::_exit(status); // threads that wait for a name server or a reader may still run
 }

@@ -1,0 +1,92 @@
+#include "launcher/doctor/examine.hpp"
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <set>
+
+#include "base/framing.hpp"
+#include "base/mapping.hpp"
+#include "base/text.hpp"
+#include "base/wire.hpp"
+#include "launcher/agent/program.hpp"
+#include "launcher/connect/agent_start.hpp"
+#include "launcher/doctor/reachability.hpp"
+#include "launcher/plan/environment.hpp"
+#include "launcher/stage/libraries.hpp"
+
+namespace yasmin::doctor {
+namespace {
+
+/// Takes the runtime's own first steps.
+std::string userfault_fault() {
+    const Fd trap(static_cast<int>(::syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY)));
+    if (!trap) return fmt::format("userfaultfd is not available ({})", std::strerror(errno));
+    uffdio_api api{.api = UFFD_API,
+                   .features = UFFD_FEATURE_MISSING_SHMEM | UFFD_FEATURE_WP_HUGETLBFS_SHMEM |
+                               UFFD_FEATURE_THREAD_ID | UFFD_FEATURE_EXACT_ADDRESS};
+    const std::size_t size = ::getpagesize();
+    const Mapping page = Mapping::of_file(make_memory_file("doctor", size).get(), size);
+    uffdio_register request{.range = {reinterpret_cast<std::uintptr_t>(page.data()), size},
+                            .mode = UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
+    const bool works =
+        ::ioctl(trap.get(), UFFDIO_API, &api) == 0 && ::ioctl(trap.get(), UFFDIO_REGISTER, &request) == 0;
+    return works ? "" : "its kernel's userfaultfd cannot write-protect shared memory";
+}
+
+int usable_cpus() {
+    cpu_set_t sets[64]; // room for 65,536
+    checked(::sched_getaffinity(0, sizeof sets, sets), "cannot count the CPUs");
+    return CPU_COUNT_S(sizeof sets, sets);
+}
+
+HostFacts gather(const Question& question) {
+    HostFacts facts{.agent_was_brought = connect::was_brought(),
+                    .userfault_fault = userfault_fault(),
+                    .cpus = usable_cpus(),
+                    .has_rdma = ::access("/dev/infiniband", F_OK) == 0};
+    for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
+        rlimit limit{};
+        ::getrlimit(static_cast<__rlimit_resource>(resource), &limit);
+        facts.hard_limits.push_back(limit.rlim_max);
+    }
+
+    std::set<int> programs;
+    for (const int rank : question.host.ranks) programs.insert(question.job.program_of(rank));
+    for (const int index : programs) {
+        const auto environment = program_environment(question.job, question.host, index, environ);
+        const auto interfaces = split(value_in(environment, "YASMIN_INTERFACES").value_or(""), ",");
+        facts.missing_interfaces.assign(interfaces.begin(), interfaces.end());
+        try {
+            const agent::Program program =
+                agent::find_program(question.job.programs[index].argv, environment,
+                                    working_directory(question.job, question.host, index));
+            stage::needed_libraries(program.path,
+                                    std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
+        } catch (const Error& error) {
+            facts.path_faults.emplace_back(error.what());
+        }
+    }
+    facts.endpoint = open_endpoint(facts.missing_interfaces);
+    return facts;
+}
+
+} // namespace
+
+void examine_host(const connect::ParentStreams& doctor, std::string_view question) {
+    const auto answer = [&](const auto& content) {
+        write_all(doctor.out.get(), framed(wire::encode(content)));
+    };
+    answer(gather(wire::decode<Question>(question)));
+    while (const auto peers = read_frame(doctor.in.get())) {
+        answer(try_endpoints(wire::decode<std::vector<Endpoint>>(*peers)));
+    }
+}
+
+} // namespace yasmin::doctor

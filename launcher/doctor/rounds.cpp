@@ -1,0 +1,162 @@
+#include "launcher/doctor/rounds.hpp"
+
+#include <algorithm>
+
+#include "base/event_loop.hpp"
+#include "base/framing.hpp"
+#include "base/wire.hpp"
+#include "launcher/connect/agent_start.hpp"
+#include "launcher/connect/local.hpp"
+#include "launcher/protocol/messages.hpp"
+
+namespace yasmin::doctor {
+namespace {
+
+constexpr std::chrono::seconds kAnswerLimit{30};
+/// With more hosts than this, each calls a sample that is spread over the list.
+constexpr std::size_t kMostPeers = 32;
+/// Logins that queue behind others say nothing about their host.
+constexpr std::size_t kMostTimedLogins = 32;
+
+class Rounds {
+public:
+    Rounds(const Options& options, const Plan& plan)
+        : options_(options), plan_(plan), agents_(plan.hosts.size()) {
+        for (const HostPlan& host : plan.hosts)
+            visits_.push_back({host.host.name, static_cast<int>(host.ranks.size())});
+    }
+
+    std::vector<Visit> run() && {
+        const connect::Settings settings{plan_.via, options_.ssh_options, connect::own_yrun(), options_.stage,
+                                         true};
+        const auto remote = connect::make_connector(loop_, settings);
+        const auto local =
+            connect::make_starter_connector(loop_, settings, [](auto&, const std::string& command) {
+                return std::vector<std::string>{"/bin/sh", "-c", command};
+            });
+        reach(*remote, false);
+        reach(*local, true);
+        await_answers();
+        introduce_hosts();
+        await_answers();
+        return std::move(visits_);
+    }
+
+private:
+    struct Agent {
+        std::unique_ptr<connect::Carrier> carrier;
+        std::optional<FrameChannel> channel;
+        Timer timer;
+        bool awaited = false;
+        std::vector<std::size_t> peers;
+    };
+
+    void reach(connect::Connector& connector, bool local) {
+        std::vector<std::size_t> indices;
+        std::vector<connect::Destination> batch;
+        for (std::size_t i = 0; i < visits_.size(); ++i) {
+            const Host& host = plan_.hosts[i].host;
+            connect::Destination destination{host.name, host.user, host.port};
+            if ((plan_.via.empty() && connect::is_this_host(destination)) != local) continue;
+            indices.push_back(i);
+            batch.push_back(std::move(destination));
+            set_awaited(i, true);
+        }
+        if (batch.empty()) return;
+        connector.connect(std::move(batch), {[this, indices](std::size_t i, connect::Link link) {
+                                                 meet(indices[i], std::move(link));
+                                             },
+                                             [this, indices](std::size_t i, const std::string& reason) {
+                                                 give_up(indices[i], "cannot be reached: " + reason);
+                                             }});
+    }
+
+    void meet(std::size_t i, connect::Link link) {
+        if (visits_.size() <= kMostTimedLogins) visits_[i].login_time = EventLoop::now() - began_;
+        visits_[i].detour = link.detour;
+        Agent& agent = agents_[i];
+        agent.carrier = std::move(link.carrier);
+        agent.channel.emplace(
+            loop_, std::move(link.stream), Fd(),
+            FrameChannel::Handlers{
+                [this, i](std::string_view frame) { receive(i, frame); },
+                [this, i] { give_up(i, "its agent ended: " + agents_[i].carrier->last_words()); }});
+        agent.timer = Timer(loop_, [this, i] {
+            give_up(i, fmt::format("no answer within {} s; does a file system hang?", kAnswerLimit.count()));
+        });
+        std::string frame;
+        protocol::encode(protocol::Examine{wire::encode(Question{plan_.job, plan_.hosts[i]})}, frame);
+        ask(i, frame);
+    }
+
+    void introduce_hosts() {
+        std::vector<std::size_t> answered;
+        for (std::size_t i = 0; i < visits_.size(); ++i) {
+            if (visits_[i].failure.empty()) answered.push_back(i);
+        }
+        if (answered.size() < 2) return;
+        const std::size_t others = answered.size() - 1, count = std::min(others, kMostPeers);
+        for (std::size_t place = 0; place < answered.size(); ++place) {
+            std::vector<Endpoint> endpoints;
+            for (std::size_t k = 0; k < count; ++k) {
+                const std::size_t peer = answered[(place + 1 + k * others / count) % answered.size()];
+                agents_[answered[place]].peers.push_back(peer);
+                endpoints.push_back(visits_[peer].facts->endpoint);
+            }
+            ask(answered[place], wire::encode(endpoints));
+        }
+    }
+
+    void ask(std::size_t i, std::string_view frame) {
+        agents_[i].channel->send(frame);
+        agents_[i].timer.once(kAnswerLimit);
+        set_awaited(i, true);
+    }
+
+    void receive(std::size_t i, std::string_view frame) {
+        Visit& visit = visits_[i];
+        if (!visit.facts) {
+            visit.facts = wire::decode<HostFacts>(frame);
+        } else {
+            const auto faults = wire::decode<std::vector<std::string>>(frame);
+            for (std::size_t k = 0; k < faults.size(); ++k) {
+                if (!faults[k].empty())
+                    visit.unreachable_peers.emplace_back(visits_[agents_[i].peers.at(k)].host, faults[k]);
+            }
+        }
+        agents_[i].timer.stop();
+        set_awaited(i, false);
+    }
+
+    void give_up(std::size_t i, std::string why) {
+        visits_[i].failure = std::move(why);
+        agents_[i].channel.reset();
+        agents_[i].timer = {};
+        set_awaited(i, false);
+    }
+
+    void set_awaited(std::size_t i, bool awaited) {
+        awaited_ += awaited - std::exchange(agents_[i].awaited, awaited);
+        if (awaited_ == 0) loop_.stop();
+    }
+
+    void await_answers() {
+        while (awaited_ > 0) loop_.run();
+    }
+
+    const Options& options_;
+    const Plan& plan_;
+    EventLoop loop_;
+    const Millis began_ = EventLoop::now();
+    std::vector<Visit> visits_;
+    std::vector<Agent> agents_;
+    int awaited_ = 0;
+};
+
+} // namespace
+
+std::vector<Visit> visit_hosts(const Options& options, const Plan& plan) {
+    return Rounds(options, plan).run();
+}
+
+} // namespace yasmin::doctor
