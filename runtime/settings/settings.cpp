@@ -56,7 +56,8 @@ void read_setting(const char* name, std::string_view fallback, Value& value) {
 std::size_t parse_bytes(std::string_view name, std::string_view text) {
     if (auto size = split_quantity(text)) {
         if (size->unit.ends_with('b')) size->unit.resize(size->unit.size() - 1 - size->unit.ends_with("ib"));
-        if (auto bytes = scale(*size, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}})) {
+        if (auto bytes =
+                scale(*size, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}})) {
             return *bytes;
         }
     }

@@ -1,0 +1,60 @@
+#include "runtime/bootstrap/job.hpp"
+
+#include <sys/random.h>
+
+#include <unordered_map>
+
+#include "base/unix_socket.hpp"
+#include "runtime/support/machine.hpp"
+#include "runtime/support/record.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+struct Introduction {
+    std::string build; // what must be equal in all ranks
+    std::string host;
+    std::uint64_t rendezvous = 0;
+    std::string secret; // from rank 0 only
+
+    static auto fields(auto& self) { return std::tie(self.build, self.host, self.rendezvous, self.secret); }
+};
+
+void fill_randomly(void* to, std::size_t size) { checked(getrandom(to, size, 0), "getrandom"); }
+
+std::string socket_name(std::uint64_t rendezvous) { return fmt::format("yasmin-server-{:016x}", rendezvous); }
+
+} // namespace
+
+Job survey_job(Exchange& exchange, Rendezvous& rendezvous) {
+    Job job{.rank = exchange.rank(), .seats = std::vector<Job::Seat>(exchange.size())};
+    if (job.size() == 1) return job;
+
+    // Every rank listens before it knows whether it is its host's first, so that nobody calls too early.
+    Introduction mine{fmt::format("{} with {} KiB pages", YASMIN_VERSION, page_size() >> 10),
+                      host_identity()};
+    fill_randomly(&mine.rendezvous, sizeof mine.rendezvous);
+    rendezvous.listener = listen_local(socket_name(mine.rendezvous), SOCK_SEQPACKET);
+    if (job.rank == 0) mine.secret.resize(job.secret.size());
+    fill_randomly(mine.secret.data(), mine.secret.size());
+
+    std::unordered_map<std::string, Job::Seat> next_seat;
+    const std::vector<std::string> all = exchange.all_gather(pack(mine));
+    for (int rank = 0; rank < job.size(); ++rank) {
+        const auto other = unpack<Introduction>(all[rank]);
+        if (other.build != mine.build)
+            fail("this is Yasmin {}, but rank {} has {}", mine.build, rank, other.build);
+        const auto [seat, is_new] =
+            next_seat.try_emplace(other.host, Job::Seat{static_cast<std::uint32_t>(next_seat.size())});
+        job.seats[rank] = seat->second;
+        ++seat->second.local;
+        if (is_new && other.host == mine.host) rendezvous.name = socket_name(other.rendezvous);
+        if (rank == 0) other.secret.copy(reinterpret_cast<char*>(job.secret.data()), job.secret.size());
+    }
+    job.hosts = next_seat.size();
+    job.local_size = next_seat[mine.host].local;
+    if (job.local_rank() != 0) rendezvous.listener.reset();
+    return job;
+}
+
+} // namespace yasmin::runtime

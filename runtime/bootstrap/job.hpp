@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/fd.hpp"
+#include "runtime/bootstrap/exchange.hpp"
+
+namespace yasmin::runtime {
+
+/// Where the ranks are. Hosts are numbered in the order of their lowest ranks.
+struct Job {
+    struct Seat {
+        std::uint32_t host = 0;
+        std::uint32_t local = 0; // among the ranks of that host
+    };
+
+    int rank = 0;
+    std::vector<Seat> seats; // by rank
+    std::uint32_t hosts = 1;
+    std::uint32_t local_size = 1;
+    std::array<unsigned char, 32> secret{};
+
+    int size() const { return static_cast<int>(seats.size()); }
+    std::uint32_t host() const { return seats[rank].host; }
+    std::uint32_t local_rank() const { return seats[rank].local; }
+    bool is_local(int other) const { return seats[other].host == host(); }
+};
+
+/// Where a host's ranks find their server.
+struct Rendezvous {
+    std::string name; // of a local socket
+    Fd listener;      // in the host's first rank, which is to start the server on it
+};
+
+/// Collective. Finds out which ranks share a host, and shares a new secret.
+Job survey_job(Exchange& exchange, Rendezvous& rendezvous);
+
+} // namespace yasmin::runtime

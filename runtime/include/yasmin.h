@@ -1,0 +1,192 @@
+/* Yasmin: shared memory across a cluster.
+ *
+ * A result of type int is 0 or an SCI_ERR_*, unless said otherwise. Every call is thread-safe, but
+ * only one thread of a rank may be in a collective call on the same group at a time. A collective
+ * call whose members disagree, or that fails on one of them, returns the same error on all. */
+#ifndef YASMIN_H
+#define YASMIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+enum {
+    SCI_OK = 0,
+    SCI_ERR_ARGUMENT = -1,
+    SCI_ERR_STATE = -2, /* before sci_init, after sci_finalize, or a lock that is not held */
+    SCI_ERR_NO_MEMORY = -3,
+    SCI_ERR_MISMATCH = -4, /* the members made different collective calls */
+    SCI_ERR_BUSY = -5,
+    SCI_ERR_TIMEOUT = -6,
+    SCI_ERR_SYSTEM = -7 /* the cause is on standard error */
+};
+
+const char* sci_strerror(int code);
+
+/* ---- The job ---- */
+
+/* Both arguments may be NULL. Alone, a program is rank 0 of 1. */
+int sci_init(int* argc, char*** argv);
+/* Waits for every rank; shared memory is then gone. Also happens at exit with status 0. */
+int sci_finalize(void);
+/* Ends every rank at once with this status. */
+void sci_abort(int status) __attribute__((noreturn));
+
+/* Starts the runtime without a launcher's help, as sci_init_mpi does. `all_gather` must give every
+ * rank the `bytes` bytes of each, in the order of the ranks, and return 0. */
+typedef int (*sci_all_gather_fn)(const void* mine, void* all, size_t bytes, void* context);
+int sci_init_with(int rank, int size, sci_all_gather_fn all_gather, void* context);
+
+/* ---- Groups ---- */
+
+typedef struct sci_group* sci_group_p;
+
+sci_group_p sci_world(void);
+/* These two return the number, or a negative SCI_ERR_*. */
+int sci_get_rank(sci_group_p group);
+int sci_get_groupsize(sci_group_p group);
+
+/* Collective over parent. A rank that is left out, or whose colour is negative, gets NULL. */
+int sci_group_create(sci_group_p parent, int count, const int* ranks, sci_group_p* group);
+int sci_group_split(sci_group_p parent, int color, int key, sci_group_p* group);
+/* Collective. The group's segments and heaps must be destroyed first. */
+int sci_group_free(sci_group_p group);
+
+enum { SCI_GROUP_IDENTICAL, SCI_GROUP_SIMILAR /* the same members in another order */, SCI_GROUP_UNEQUAL };
+int sci_group_compare(sci_group_p one, sci_group_p other, int* result);
+/* Gives -1 for a rank that is not in `to`. */
+int sci_group_translate(sci_group_p from, int rank, sci_group_p to, int* result);
+
+/* ---- Collectives ---- */
+
+typedef enum { SCI_INT32, SCI_UINT32, SCI_INT64, SCI_UINT64, SCI_FLOAT, SCI_DOUBLE } sci_type_t;
+typedef enum { SCI_SUM, SCI_PRODUCT, SCI_MIN, SCI_MAX, SCI_AND, SCI_OR, SCI_XOR } sci_op_t;
+
+int sci_barrier(sci_group_p group);
+int sci_broadcast(sci_group_p group, void* buffer, size_t bytes, int root);
+/* Every member gets the same result, to the bit. `in` may be `out`. */
+int sci_reduce(sci_group_p group, const void* in, void* out, size_t count, sci_type_t type, sci_op_t op);
+int sci_allgather(sci_group_p group, const void* mine, size_t bytes, void* all);
+
+/* A counter that hands out loop indices. Creating and destroying it are collective. */
+typedef struct sci_counter* sci_counter_p;
+int sci_counter_create(sci_group_p group, sci_counter_p* counter);
+/* Claims `count` indices, and returns the first of them. The counter starts at 0. */
+int64_t sci_counter_next(sci_counter_p counter, int64_t count);
+/* Collective: waits for all members, and starts again at 0. */
+int sci_counter_reset(sci_counter_p counter);
+int sci_counter_destroy(sci_counter_p counter);
+
+/* ---- Segments ---- */
+
+typedef struct sci_distr_seg* sci_distr_seg_p;
+
+enum {
+    SCI_COHERENT = 0, /* behaves as the memory of one machine */
+    SCI_EXPLICIT = 2  /* loads and stores on its own host; sci_memcpy and sci_atomic_* elsewhere */
+};
+
+/* Collective. Rank i is home to sizes[i] bytes; the parts follow each other with no padding,
+ * start zeroed, and lie at the same address in every member. */
+int sci_create_distr_seg(sci_group_p group, void** base, const size_t* sizes, sci_distr_seg_p* segment);
+int sci_create_distr_seg_as(sci_group_p group, void** base, const size_t* sizes, int kind,
+                            sci_distr_seg_p* segment);
+/* Collective. `count` elements of `size` bytes, in one run for each member, as even as can be. */
+int sci_create_block_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
+                         sci_distr_seg_p* segment);
+/* Collective. `count` blocks of `size` bytes, dealt to the members in turn. */
+int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
+                          sci_distr_seg_p* segment);
+int sci_destroy_distr_seg(sci_distr_seg_p segment);
+
+/* The member that is home to the byte at `address`, or a negative SCI_ERR_*. */
+int sci_get_home(sci_distr_seg_p segment, const void* address);
+/* A member's part or, in a cyclic segment, its first block. */
+int sci_get_part(sci_distr_seg_p segment, int rank, void** start, size_t* size);
+int sci_get_own_part(sci_distr_seg_p segment, void** start, size_t* size);
+
+/* ---- Heaps ---- */
+
+/* Collective over the world. A first size: the heap grows. */
+int sci_heap_create(size_t bytes_per_rank);
+/* Not collective. The block's home is `rank`, counted modulo the job's size. NULL if memory has run out. */
+void* sci_heap_malloc(int rank, size_t size);
+void* sci_heap_calloc(int rank, size_t count, size_t size);
+void* sci_heap_aligned_alloc(int rank, size_t alignment, size_t size);
+/* These two take a block of any heap, from any rank. It keeps its heap and its home. */
+void* sci_heap_realloc(void* block, size_t size);
+void sci_heap_free(void* block);
+
+/* A heap of a group's own, in memory of any kind. Creating and destroying it are collective. */
+typedef struct sci_heap* sci_heap_p;
+int sci_group_heap_create(sci_group_p group, size_t bytes_per_rank, int kind, sci_heap_p* heap);
+void* sci_group_heap_malloc(sci_heap_p heap, int rank, size_t size);
+void* sci_group_heap_calloc(sci_heap_p heap, int rank, size_t count, size_t size);
+void* sci_group_heap_aligned_alloc(sci_heap_p heap, int rank, size_t alignment, size_t size);
+int sci_group_heap_destroy(sci_heap_p heap);
+
+/* ---- Copies and atomics ---- */
+
+/* Any mix of private and shared memory. On return `from` may be reused. */
+void* sci_memcpy(void* to, const void* from, size_t size);
+/* Starts a copy. Leave both ranges alone until sci_flush or sci_barrier. */
+int sci_memcpy_nb(void* to, const void* from, size_t size);
+/* This thread's earlier writes and copies are visible to all. */
+int sci_flush(void);
+
+/* Atomic on an aligned word in memory of any kind. Each returns what the word held before. */
+#define SCI_DECLARE_ATOMICS(bits)                                                    \
+    uint##bits##_t sci_atomic_load##bits(const volatile void* word);                 \
+    uint##bits##_t sci_atomic_swap##bits(volatile void* word, uint##bits##_t value); \
+    uint##bits##_t sci_atomic_add##bits(volatile void* word, uint##bits##_t value);  \
+    uint##bits##_t sci_atomic_and##bits(volatile void* word, uint##bits##_t value);  \
+    uint##bits##_t sci_atomic_or##bits(volatile void* word, uint##bits##_t value);   \
+    uint##bits##_t sci_atomic_xor##bits(volatile void* word, uint##bits##_t value);  \
+    uint##bits##_t sci_atomic_cas##bits(volatile void* word, uint##bits##_t expected, uint##bits##_t value);
+SCI_DECLARE_ATOMICS(32)
+SCI_DECLARE_ATOMICS(64)
+#undef SCI_DECLARE_ATOMICS
+
+/* ---- Locks ----
+ * Plain structs that live in shared memory of any kind. All zeroes is ready to use, and nothing needs
+ * destroying. Waiters are served in turn. A try form gives SCI_ERR_BUSY, and a timed form
+ * SCI_ERR_TIMEOUT once `seconds` have passed. */
+
+typedef struct {
+    uint64_t opaque;
+} sci_mutex_t;
+typedef struct {
+    uint64_t opaque;
+} sci_rwlock_t;
+typedef struct {
+    uint64_t opaque;
+} sci_cond_t;
+
+int sci_mutex_lock(sci_mutex_t* mutex);
+int sci_mutex_trylock(sci_mutex_t* mutex);
+int sci_mutex_timedlock(sci_mutex_t* mutex, double seconds);
+int sci_mutex_unlock(sci_mutex_t* mutex);
+
+int sci_rwlock_rdlock(sci_rwlock_t* lock);
+int sci_rwlock_tryrdlock(sci_rwlock_t* lock);
+int sci_rwlock_timedrdlock(sci_rwlock_t* lock, double seconds);
+int sci_rwlock_wrlock(sci_rwlock_t* lock);
+int sci_rwlock_trywrlock(sci_rwlock_t* lock);
+int sci_rwlock_timedwrlock(sci_rwlock_t* lock, double seconds);
+int sci_rwlock_unlock(sci_rwlock_t* lock);
+
+/* A wait may end without a signal, so check the condition in a loop. */
+int sci_cond_wait(sci_cond_t* cond, sci_mutex_t* mutex);
+int sci_cond_timedwait(sci_cond_t* cond, sci_mutex_t* mutex, double seconds);
+int sci_cond_signal(sci_cond_t* cond);
+int sci_cond_broadcast(sci_cond_t* cond);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,39 @@
+#include "runtime/support/futex.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/support/scheduling.hpp"
+
+namespace yasmin::runtime {
+
+void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
+    const timespec until = to_timespec(deadline.time_since_epoch());
+    syscall(SYS_futex, &word, FUTEX_WAIT_BITSET, expected, deadline == kNever ? nullptr : &until, nullptr,
+            FUTEX_BITSET_MATCH_ANY);
+}
+
+void futex_wake(std::atomic<std::uint32_t>& word, int count) { syscall(SYS_futex, &word, FUTEX_WAKE, count); }
+
+void Latch::contend() {
+    for (int spin = 0; spin < 200; ++spin) {
+        relax_cpu();
+        if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
+    }
+    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) futex_wait(state_, kAwaited);
+}
+
+void Bell::wake() {
+    rings_.fetch_add(1);
+    futex_wake(rings_);
+}
+
+void Bell::sleep(FunctionRef<bool()> done, Time deadline) {
+    sleepers_.fetch_add(1);
+    const std::uint32_t heard = rings_.load();
+    if (!done()) futex_wait(rings_, heard, deadline);
+    sleepers_.fetch_sub(1);
+}
+
+} // namespace yasmin::runtime

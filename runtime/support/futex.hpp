@@ -1,0 +1,62 @@
+// Sleeping and waking on words of memory. These types work between processes, and all zeroes is ready to use.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/support/basics.hpp"
+
+namespace yasmin::runtime {
+
+/// Sleeps while `word` holds `expected`, until woken or `deadline`. May return early.
+void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline = kNever);
+void futex_wake(std::atomic<std::uint32_t>& word, int count = INT32_MAX);
+
+inline void relax_cpu() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// Guards short stretches of the runtime's own state. Not fair.
+class Latch {
+public:
+    bool try_lock() {
+        std::uint32_t expected = kFree;
+        return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
+    }
+    void lock() {
+        if (!try_lock()) contend();
+    }
+    void unlock() {
+        if (state_.exchange(kFree, std::memory_order_release) == kAwaited) futex_wake(state_, 1);
+    }
+
+private:
+    static constexpr std::uint32_t kFree = 0, kHeld = 1, kAwaited = 2;
+    void contend();
+
+    std::atomic<std::uint32_t> state_{kFree};
+};
+
+/// Wakes those who sleep until some condition holds; costs one load while nobody does.
+class Bell {
+public:
+    /// Call after making the condition true.
+    void ring() {
+        std::atomic_thread_fence(std::memory_order_seq_cst);
+        if (has_sleepers()) wake();
+    }
+    /// For a caller that has already issued a full fence.
+    bool has_sleepers() const { return sleepers_.load(std::memory_order_relaxed) != 0; }
+    void wake();
+
+    /// Sleeps once, unless `done` already holds.
+    void sleep(FunctionRef<bool()> done, Time deadline);
+
+private:
+    std::atomic<std::uint32_t> rings_{0}, sleepers_{0};
+};
+
+} // namespace yasmin::runtime

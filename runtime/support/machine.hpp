@@ -1,0 +1,18 @@
+// Facts about the host that this process runs on.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace yasmin::runtime {
+
+std::size_t page_size();
+std::string host_name();
+
+/// Equal in exactly those processes that can pass descriptors to each other over a local socket.
+std::string host_identity();
+
+/// The host's memory and swap, or the limit of this process's control group if that is less.
+std::size_t host_memory();
+
+} // namespace yasmin::runtime

@@ -1,0 +1,66 @@
+#include "runtime/support/scheduling.hpp"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runtime/support/refusal.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// A yield to a thread that computes loses a whole time slice, while a sleeper is woken ahead of it.
+// So a thread that has lost a slice sleeps at once for a while.
+constexpr Duration kLostSlice = 700us;
+constexpr int kShunFactor = 8;
+constexpr Duration kLongestShun = 50ms;
+thread_local Time shun_yields_until;
+
+} // namespace
+
+bool Patience::yield() {
+    const Time before = Clock::now();
+    if (ends_ == Time{}) ends_ = before + budget_;
+    if (before >= ends_ || before < shun_yields_until) return false;
+    sched_yield();
+    const Time after = Clock::now();
+    if (after - before > kLostSlice)
+        shun_yields_until = after + std::min(kShunFactor * (after - before), kLongestShun);
+    return true;
+}
+
+void ask_for_prompt_wakeups() {
+    prctl(PR_SET_TIMERSLACK, 1);
+    // From Linux 6.12 on, a thread with a short slice preempts one with a long slice. Older kernels ignore
+    // it.
+    struct {
+        std::uint32_t size = sizeof *this, policy = SCHED_OTHER;
+        std::uint64_t flags = 0;
+        std::int32_t nice = getpriority(PRIO_PROCESS, 0);
+        std::uint32_t priority = 0;
+        std::uint64_t slice_ns = 100'000, deadline = 0, period = 0;
+    } attributes;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+std::thread start_helper_thread(const char* name, std::function<void()> body) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    std::thread thread([name, body = std::move(body)] {
+        pthread_setname_np(pthread_self(), name);
+        try {
+            body();
+        } catch (const std::exception& error) {
+            die(error.what());
+        }
+    });
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return thread;
+}
+
+} // namespace yasmin::runtime

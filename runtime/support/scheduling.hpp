@@ -1,0 +1,35 @@
+// How the runtime's threads share processors with the program's.
+#pragma once
+
+#include <ctime>
+#include <functional>
+#include <thread>
+
+#include "runtime/support/basics.hpp"
+
+namespace yasmin::runtime {
+
+inline timespec to_timespec(Duration span) { return {span / 1s, (span % 1s).count()}; }
+
+/// Decides, turn by turn, whether a thread that polls should go on or sleep.
+class Patience {
+public:
+    explicit Patience(Duration budget) : budget_(budget) {}
+
+    /// Offers the processor to others and returns true, or returns false once it is time to sleep.
+    bool yield();
+    /// Starts the budget again, because polling has just paid off.
+    void renew() { ends_ = {}; }
+
+private:
+    Duration budget_;
+    Time ends_{};
+};
+
+/// Asks that the calling thread, which works in short bursts, run as soon as it wakes.
+void ask_for_prompt_wakeups();
+
+/// Starts a thread that takes none of the program's signals. An exception in it ends the job.
+std::thread start_helper_thread(const char* name, std::function<void()> body);
+
+} // namespace yasmin::runtime
