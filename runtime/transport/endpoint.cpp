@@ -1,0 +1,26 @@
+#include "runtime/transport/endpoint.hpp"
+
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/poller.hpp"
+#include "runtime/transport/tcp/sockets.hpp"
+#include "runtime/transport/tcp/tcp_endpoint.hpp"
+
+namespace yasmin::runtime {
+
+std::unique_ptr<Endpoint> open_endpoint(Node self) {
+    const std::string& transport = settings().transport;
+    if (!transport.empty() && transport != "tcp") fail("YASMIN_TRANSPORT: \"{}\" is not tcp", transport);
+    return std::make_unique<tcp::TcpEndpoint>(self);
+}
+
+std::string describe_host() { return tcp::list_host_addresses(settings().interfaces); }
+
+void close_and_linger(Endpoint& endpoint) {
+    endpoint.close();
+    const Time deadline = Clock::now() + settings().link_timeout;
+    while (!endpoint.closed() && Clock::now() < deadline) {
+        if (!endpoint.poll()) await_readable(endpoint.descriptor(), deadline);
+    }
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,135 @@
+// The one interface through which bytes cross between hosts.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "runtime/support/basics.hpp"
+#include "runtime/transport/atomic.hpp"
+
+namespace yasmin::runtime {
+
+/// A process of the job: the ranks by their number, and after them each host's server.
+using Node = std::uint32_t;
+
+using Secret = std::array<unsigned char, 32>;
+
+/// Heads `size` bytes of payload. The other fields mean what the kind says they do.
+struct Message {
+    std::uint8_t kind = 0;
+    std::uint8_t flags = 0;
+    std::uint16_t count = 0;
+    std::uint32_t size = 0;
+    Place place;
+    std::uint64_t token = 0;
+};
+
+/// Kinds from this one on belong to the transport itself.
+constexpr std::uint8_t kFirstTransportKind = 240;
+constexpr std::size_t kMaxPayload = 256 << 10;
+
+/// Counts operations that are under way. An endpoint raises it when one starts and lowers it when it ends.
+using Pending = std::atomic<std::uint32_t>;
+
+/// Who the nodes are and where they listen.
+struct Roster {
+    struct Host {
+        std::string name;
+        std::string card; // from describe_host()
+        static auto fields(auto& self) { return std::tie(self.name, self.card); }
+    };
+    struct Entry {
+        std::uint32_t host = 0;
+        std::string card; // from Endpoint::card()
+        static auto fields(auto& self) { return std::tie(self.host, self.card); }
+    };
+
+    Secret secret{};
+    std::vector<Host> hosts;
+    std::vector<Entry> nodes;
+
+    Node server_of(std::uint32_t host) const { return nodes.size() - hosts.size() + host; }
+    static auto fields(auto& self) { return std::tie(self.secret, self.hosts, self.nodes); }
+};
+
+/// Hears what an endpoint takes in. It may compose messages from these calls, but not poll.
+class Receiver {
+public:
+    virtual ~Receiver() = default;
+    virtual void receive(Node from, const Message& message, Bytes payload) = 0;
+    /// The node has gone without a farewell, or every path to it has been dead for too long.
+    virtual void lost(Node node, std::string_view reason) = 0;
+};
+
+/// A queue of operations towards other nodes. What it sends to one node takes effect exactly once and in
+/// order. No call blocks, and nothing leaves before `flush`. For one thread at a time.
+class Endpoint {
+public:
+    /// A put of at most this many bytes is copied at once; a larger one borrows its source until drained.
+    static constexpr std::size_t kMostCopied = 16 << 10;
+
+    virtual ~Endpoint() = default;
+
+    /// What other nodes need, beside the host's card, to reach this one.
+    virtual std::string card() const = 0;
+    /// Must come before any operation. Both arguments must outlive the endpoint.
+    virtual void join(const Roster& roster, Receiver& receiver) = 0;
+    /// A further endpoint of this node, with an order and a completion of its own.
+    /// It starts one-sided operations, and neither sends nor receives messages.
+    virtual std::unique_ptr<Endpoint> open_sibling() = 0;
+
+    /// Lets other nodes put to, get from and run atomics on this memory.
+    virtual void expose(Id segment, std::span<std::byte> memory) = 0;
+    virtual void withdraw(Id segment) = 0;
+
+    /// Queues a message, and returns where to write its payload before the next call.
+    virtual std::byte* compose(Node to, const Message& message) = 0;
+    virtual void put(Node to, Place place, Bytes source) = 0;
+    virtual void get(Node from, Place place, std::span<std::byte> destination, Pending* pending) = 0;
+    /// `result`, of the word's width, may be null.
+    virtual void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) = 0;
+    /// Counts in `pending` until every one-sided operation so far has taken effect.
+    virtual void drain(Pending& pending) = 0;
+    /// The same for the operations towards one node.
+    virtual void drain(Node node, Pending& pending) = 0;
+
+    /// Bytes queued since the last flush.
+    std::size_t unflushed() const { return unflushed_; }
+    /// Whether so much is under way that the caller should poll before it adds more.
+    virtual bool congested() const = 0;
+
+    virtual void flush() = 0;
+    /// Handles all that has arrived, then flushes. Tells whether there was anything.
+    virtual bool poll() = 0;
+    /// Like `poll`, but quicker: it may look only where the last arrival came from.
+    virtual bool glance() = 0;
+    /// Readable when `poll` has work.
+    virtual int descriptor() const = 0;
+
+    /// Says farewell to every node that it has talked to. Poll until `closed` before destroying it.
+    virtual void close() = 0;
+    virtual bool closed() const = 0;
+
+    void send(Node to, Message message, Bytes payload = {}) {
+        message.size = payload.size();
+        copy_bytes(compose(to, message), payload);
+    }
+
+protected:
+    std::size_t unflushed_ = 0;
+};
+
+/// Listens at once, so that its card can be published.
+std::unique_ptr<Endpoint> open_endpoint(Node self);
+
+/// What other hosts need to reach the endpoints on this one.
+std::string describe_host();
+
+/// Closes an endpoint in good order, waiting no longer than a lost link would take to notice.
+void close_and_linger(Endpoint& endpoint);
+
+} // namespace yasmin::runtime

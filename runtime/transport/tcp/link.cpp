@@ -1,0 +1,166 @@
+#include "runtime/transport/tcp/link.hpp"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace yasmin::runtime::tcp {
+namespace {
+
+constexpr std::size_t kHeaders = sizeof(PacketHeader) + sizeof(Message);
+constexpr std::size_t kFirstRead = 8 << 10; // small, since the start of a large payload is copied twice
+constexpr std::size_t kMostPerTurn = 512 << 10;
+
+// The kernel is called directly: the C library's calls are cancellation points, and may be wrapped.
+ssize_t transfer(long call, int socket, iovec* parts, std::size_t count) {
+    msghdr message{.msg_iov = parts, .msg_iovlen = count};
+    return syscall(call, socket, &message, MSG_NOSIGNAL);
+}
+
+} // namespace
+
+Link::Link(Fd socket, Handshake handshake, bool dialled, Poller& poller, BufferPool& pool)
+    : socket_(std::move(socket)),
+      handshake_(std::move(handshake)),
+      poller_(poller),
+      pool_(pool),
+      dialled_(dialled),
+      watching_writes_(dialled),
+      input_(pool.take(sizeof(Challenge))) {
+    poller_.add(socket_.get(), reinterpret_cast<std::uintptr_t>(this),
+                dialled ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+Link::~Link() { poller_.remove(socket_.get()); }
+
+void Link::watch_writes(bool on) {
+    if (std::exchange(watching_writes_, on) == on) return;
+    poller_.change(socket_.get(), reinterpret_cast<std::uintptr_t>(this), on ? EPOLLIN | EPOLLOUT : EPOLLIN);
+}
+
+void Link::shake_hands() {
+    watch_writes(false);
+    while (!failure_) {
+        // These few bytes always fit into a new socket. The first send also tells how the connect went.
+        const std::string output = handshake_.take_output();
+        if (!output.empty() && send(socket_.get(), output.data(), output.size(), MSG_NOSIGNAL) < 0) {
+            return abandon(errno);
+        }
+        if (proven()) return;
+        filled_ += receive({input_.bytes.get() + filled_, handshake_.wanted() - filled_});
+        if (filled_ < handshake_.wanted()) return;
+        if (!handshake_.step({input_.bytes.get(), std::exchange(filled_, 0)})) abandon(EACCES);
+    }
+}
+
+std::size_t Link::receive(std::span<std::byte> first, std::span<std::byte> second) {
+    iovec parts[] = {{first.data(), first.size()}, {second.data(), second.size()}};
+    const ssize_t count =
+        second.empty() ? syscall(SYS_recvfrom, socket_.get(), first.data(), first.size(), 0, nullptr, nullptr)
+                       : transfer(SYS_recvmsg, socket_.get(), parts, 2);
+    if (count > 0) return count;
+    if (count == 0 || (errno != EAGAIN && errno != EINTR)) abandon(count == 0 ? ECONNRESET : errno);
+    return 0;
+}
+
+bool Link::read(Sink& sink) {
+    std::size_t total = 0;
+    while (total < kMostPerTurn) {
+        std::size_t asked = 0;
+        const std::size_t count = placing_ ? read_into_place(sink, asked) : read_into_buffer(asked);
+        total += count;
+        if (count > 0 && !placing_) parse(sink);
+        if (count < asked) break;
+    }
+    return total > 0;
+}
+
+std::size_t Link::read_into_buffer(std::size_t& asked) {
+    std::size_t end = kFirstRead;
+    if (filled_ >= kHeaders) {
+        Bytes input(input_.bytes.get(), filled_);
+        end = std::max(end, sizeof(PacketHeader) + take<PacketHeader>(input).size + kHeaders);
+    }
+    if (input_.capacity < end) pool_.grow(input_, filled_, end);
+    asked = end - filled_;
+    const std::size_t count = receive({input_.bytes.get() + filled_, asked});
+    filled_ += count;
+    return count;
+}
+
+std::size_t Link::read_into_place(Sink& sink, std::size_t& asked) {
+    auto& [header, message, done] = *placing_;
+    const std::size_t left = message.size - done;
+    std::byte* destination = sink.destination(header, message);
+    if (!destination) { // another link has brought the same packet meanwhile
+        asked = std::min(left, input_.capacity);
+        const std::size_t skipped = receive({input_.bytes.get(), asked});
+        if ((done += skipped) == message.size) placing_.reset();
+        return skipped;
+    }
+    asked = left + kHeaders;
+    const std::size_t count = receive({destination + done, left}, {input_.bytes.get(), kHeaders});
+    done += std::min(count, left);
+    if (count >= left) {
+        filled_ = count - left;
+        sink.arrive_in_place(header, message);
+        placing_.reset();
+    }
+    return count;
+}
+
+void Link::parse(Sink& sink) {
+    Bytes input(input_.bytes.get(), filled_);
+    while (input.size() >= sizeof(PacketHeader)) {
+        Bytes rest = input;
+        const auto header = take<PacketHeader>(rest);
+        if (header.size > kMaxPacket) fail("a packet is longer than any that is sent");
+        if (header.size <= rest.size()) {
+            sink.arrive(header, rest.first(header.size));
+            input = rest.subspan(header.size);
+            continue;
+        }
+        if ((header.flags & PacketHeader::kSingle) && rest.size() >= sizeof(Message)) {
+            const auto message = take<Message>(rest);
+            if (sizeof message + message.size != header.size) fail("a message does not fill its packet");
+            if (std::byte* destination = sink.destination(header, message)) {
+                copy_bytes(destination, rest);
+                placing_ = {header, message, rest.size()};
+                input = input.last(0);
+            }
+        }
+        break;
+    }
+    if (input.size() != filled_) std::memmove(input_.bytes.get(), input.data(), input.size());
+    filled_ = input.size();
+}
+
+void Link::write(Stream::Departure departure) {
+    writing_ = std::move(departure);
+    written_ = 0;
+}
+
+bool Link::finish_writing() {
+    if (failure_) return false;
+    if (!writing_) return true;
+    const Stream::Packet* packet = writing_->packet.get();
+    const Bytes pieces[] = {bytes_of(writing_->header),
+                            packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes(),
+                            packet ? packet->borrowed : Bytes()};
+    iovec parts[3];
+    std::size_t count = 0, skip = written_;
+    for (const Bytes piece : pieces) {
+        if (skip < piece.size())
+            parts[count++] = {const_cast<std::byte*>(piece.data()) + skip, piece.size() - skip};
+        skip -= std::min(skip, piece.size());
+    }
+    const ssize_t sent = transfer(SYS_sendmsg, socket_.get(), parts, count);
+    if (sent < 0 && errno == EFAULT && written_ == 0) fail("the source of a transfer is not readable memory");
+    if (sent < 0 && errno != EAGAIN && errno != EINTR) abandon(errno);
+    written_ += std::max<ssize_t>(sent, 0);
+    if (written_ == sizeof(PacketHeader) + writing_->header.size) writing_.reset();
+    watch_writes(writing_.has_value());
+    return !writing_;
+}
+
+} // namespace yasmin::runtime::tcp
