@@ -1,0 +1,50 @@
+#include "runtime/coherence/prefetcher.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+constexpr std::int64_t kLongestStride = 256;
+
+} // namespace
+
+bool Prefetcher::Walk::leads_to(std::int64_t page) const {
+    if (stride == 0 || (page - last) % stride != 0) return false;
+    const std::int64_t steps = (page - last) / stride;
+    return steps >= 1 && steps <= window;
+}
+
+Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
+    Walk *nearest = nullptr, *oldest = walks_.data();
+    for (Walk& walk : walks_) {
+        if (walk.used < oldest->used) oldest = &walk;
+        if (walk.need != need) continue;
+        if (walk.leads_to(page)) {
+            walk.window = std::min(2 * walk.window, widest_);
+            return walk;
+        }
+        const std::int64_t distance = std::abs(page - walk.last);
+        if (walk.window > 1 || distance > kLongestStride) continue;
+        if (!nearest || distance < std::abs(page - nearest->last)) nearest = &walk;
+    }
+    if (!nearest) return *oldest = {.need = need};
+    // Two neighbouring pages make a walk; any other stride must be seen twice.
+    nearest->stride = page - nearest->last;
+    if (nearest->stride == 1) nearest->window = std::min<std::int64_t>(2, widest_);
+    return *nearest;
+}
+
+void Prefetcher::note(std::uint64_t page, Access need, Run bounds, FunctionRef<void(Run)> fetch) {
+    Walk& walk = walk_for(page, need);
+    walk.last = page;
+    walk.used = ++faults_;
+    if (walk.window == 1) return;
+    const std::uint64_t room = walk.stride > 0 ? bounds.end() - 1 - page : page - bounds.first;
+    const std::uint64_t steps = std::min<std::uint64_t>(walk.window - 1, room / std::abs(walk.stride));
+    if (std::abs(walk.stride) > 1) {
+        for (std::uint64_t step = 1; step <= steps; ++step) fetch({page + step * walk.stride});
+    } else if (steps > 0) {
+        fetch({walk.stride > 0 ? page + 1 : page - steps, steps});
+    }
+}
+
+} // namespace yasmin::runtime

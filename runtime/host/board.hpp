@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sched.h>
+
+#include "runtime/host/messages.hpp"
+#include "runtime/support/futex.hpp"
+
+namespace yasmin::runtime {
+
+/// Names of the memory files that every job has. Those of groups and segments are far larger.
+constexpr Id kBoardId = 0, kParkingLotId = 1, kWorldId = 2;
+
+/// The memory that a host is home to, counted against what it may be home to.
+class Budget {
+public:
+    /// False, and nothing is charged, if that would be too much.
+    bool charge(std::size_t bytes);
+    void refund(std::size_t bytes) { charged_.fetch_sub(bytes); }
+    static std::size_t limit();
+
+private:
+    std::atomic<std::size_t> charged_;
+};
+
+/// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
+struct Board {
+    static std::size_t size_for(std::size_t ranks) { return sizeof(Board) + ranks * sizeof(RankBell); }
+
+    /// What a rank's waiting threads sleep on.
+    Bell& bell(std::size_t local_rank) { return reinterpret_cast<RankBell*>(this + 1)[local_rank].bell; }
+
+    /// Adds the processors that the caller may run on to those of the host's ranks.
+    void add_own_processors();
+    cpu_set_t processors() const;
+    std::size_t processor_count() const;
+
+    Budget budget;
+    /// Set before the server hangs up on its ranks. The first to clear `ending_untold` prints the reason.
+    Ending ending;
+    std::atomic<bool> ended, ending_untold;
+    /// Threads of ranks that sleep in the library, and so leave their processor idle.
+    alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
+
+    struct alignas(kCacheLine) RankBell {
+        Bell bell;
+    };
+    alignas(kCacheLine) std::atomic<std::uint64_t> processor_bits[CPU_SETSIZE / 64];
+};
+
+} // namespace yasmin::runtime

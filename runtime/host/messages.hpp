@@ -1,0 +1,86 @@
+// What ranks and servers say to each other, above the transport.
+#pragma once
+
+#include "runtime/transport/endpoint.hpp"
+
+namespace yasmin::runtime {
+
+/// Kinds of Message, between hosts. A rank's request to a server carries a token, which its answers repeat.
+enum Kind : std::uint8_t {
+    // Rank to rank.
+    kLetter, // place.segment: a group; token: a signature; flags: 1 if the next letter continues this one
+
+    // Rank to the server at the place's home.
+    kReadMemory,  // payload: a ReadRequest; answered in pieces
+    kWriteMemory, // payload: the bytes; answered when they are written
+    kHeapRequest, // payload: a HeapRequest
+    kAwaitSignal, // answered once when the rank is in the queue, and once when it has left it
+    kCancelAwait, // token: that of the kAwaitSignal
+    kSignal,      // flags: 1 for all who wait
+
+    // Server to rank.
+    kAnswer, // place.offset: where in the caller's buffer the payload goes; place.segment: a result
+
+    // Server to server.
+    kPages,    // see server/hosted_segment.cpp
+    kLock,     // see server/lock_service.cpp
+    kEnding,   // payload: an Ending
+    kGreeting, // opens a link whose loss will be noticed
+};
+
+struct ReadRequest {
+    std::uint64_t size = 0;
+    std::uint64_t in_buffer = 0; // where in the caller's buffer the bytes go
+};
+
+/// Why and how a job ends before its time.
+struct Ending {
+    static constexpr std::uint32_t kNoHost = -1;
+
+    std::int32_t status = 1;
+    /// Whether to give the launcher a moment first: it usually knows better what happened.
+    std::uint32_t after_grace = false;
+    /// The host that is to print the reason is the first one other than this.
+    std::uint32_t lost_host = kNoHost;
+    std::array<char, 244> reason{};
+
+    static Ending because(std::string_view text, bool after_grace = false) {
+        Ending ending{.after_grace = after_grace};
+        text.copy(ending.reason.data(), ending.reason.size() - 1);
+        return ending;
+    }
+
+    /// For a job in which `own_host` can no longer reach `node`.
+    static Ending for_lost(const Roster& roster, std::uint32_t own_host, Node node, std::string_view cause) {
+        const std::uint32_t host = roster.nodes[node].host;
+        const std::string who = node < roster.server_of(0) ? fmt::format("rank {} on ", node) : "";
+        Ending ending = because(fmt::format("{} cannot reach {}{} ({}); ending the job",
+                                            roster.hosts[own_host].name, who, roster.hosts[host].name, cause),
+                                true);
+        ending.lost_host = host;
+        return ending;
+    }
+};
+
+/// One packet from a rank to its own host's server. A call is answered with a packet of the same type.
+struct Control {
+    enum class Kind : std::uint32_t {
+        hello,    // number: the rank; size: its number on the host
+        share,    // call. place.segment: a name; size; number: how many ranks will ask. Gives a memory file
+        describe, // call. Gives a record of the server's card
+        join,     // call, with a record of the Roster
+        watch_pages, // with the descriptor through which the rank's faults arrive; number: its back end
+        attach,      // call, with a record of the SegmentPlan and the segment's file
+        detach,      // call. place.segment
+        review_lock, // place
+        end_job,     // with a record of the Ending
+        leave,
+    };
+
+    Kind kind{};
+    std::uint32_t number = 0; // in an answer: 0, or an errno
+    Place place;
+    std::uint64_t size = 0;
+};
+
+} // namespace yasmin::runtime

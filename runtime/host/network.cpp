@@ -1,0 +1,132 @@
+#include "runtime/host/network.hpp"
+
+#include <sys/eventfd.h>
+
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/scheduling.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// An operation that follows a departure this closely is taken for part of a burst.
+constexpr Duration kBurstGap = 5us;
+// How often the network's thread looks in while the program's threads use the queues.
+constexpr Duration kTick = 300us;
+
+} // namespace
+
+bool Queue::depart(bool first) {
+    if (first && endpoint_->unflushed() < kBatch && last_departure_ != Time{} &&
+        Clock::now() - last_departure_ < kBurstGap) {
+        network_.start_ticking();
+        return true;
+    }
+    endpoint_->flush();
+    last_departure_ = Clock::now();
+    return !endpoint_->congested();
+}
+
+bool Queue::has_room() {
+    const std::scoped_lock guard(latch_);
+    return !endpoint_->congested();
+}
+
+bool Queue::attend(bool thoroughly) {
+    std::unique_lock guard(latch_, std::try_to_lock);
+    if (!guard) return false;
+    endpoint_->flush();
+    last_departure_ = {};
+    const bool heard = thoroughly ? endpoint_->poll() : endpoint_->glance();
+    guard.unlock();
+    if (heard) network_.bell_.ring();
+    return heard;
+}
+
+Network::Network(std::unique_ptr<Endpoint> endpoint, Bell& bell)
+    : bell_(bell),
+      main_(&queues_.emplace_back(*this, std::move(endpoint))),
+      alarm_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
+    poller_.add(alarm_.get(), 0);
+    poller_.add(main_->endpoint_->descriptor(), 0);
+    thread_ = start_helper_thread("yasmin-network", [this] { keep_moving(); });
+}
+
+void Network::close() {
+    if (stopping_.exchange(true)) return;
+    eventfd_write(alarm_.get(), 1);
+    thread_.join();
+    for (auto queue = queues_.rbegin(); queue != queues_.rend(); ++queue) {
+        const std::scoped_lock guard(queue->latch_);
+        close_and_linger(*queue->endpoint_);
+    }
+}
+
+Queue& Network::open_queue() {
+    const std::scoped_lock guard(queues_mutex_, main_->latch_);
+    Queue& queue = queues_.emplace_back(*this, main_->endpoint_->open_sibling());
+    poller_.add(queue.endpoint_->descriptor(), 0);
+    return queue;
+}
+
+void Network::close_queue(Queue& queue) {
+    const std::unique_ptr<Endpoint> endpoint = [&] {
+        const std::scoped_lock guard(queues_mutex_);
+        auto taken = std::move(queue.endpoint_);
+        queues_.remove_if([&](const Queue& other) { return &other == &queue; });
+        return taken;
+    }();
+    poller_.remove(endpoint->descriptor());
+    close_and_linger(*endpoint);
+}
+
+void Network::start_ticking() {
+    if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(alarm_.get(), 1);
+}
+
+bool Network::attend(Queue* queue, bool thoroughly) {
+    if (!attended_.load(std::memory_order_relaxed)) attended_ = true;
+    start_ticking();
+    if (!queue || queue == main_) return main_->attend(thoroughly);
+    const bool heard = queue->attend(thoroughly);
+    return (thoroughly && main_->attend(true)) || heard;
+}
+
+void Network::hand_over() {
+    if (attended_.exchange(false)) eventfd_write(alarm_.get(), 1);
+}
+
+bool Network::attend_all(bool& left_behind) {
+    const std::scoped_lock guard(queues_mutex_);
+    bool heard = false;
+    for (Queue& queue : queues_) {
+        const std::unique_lock latch(queue.latch_, std::try_to_lock);
+        left_behind |= !latch || queue.endpoint_->unflushed() > 0;
+        if (latch) heard |= queue.endpoint_->poll();
+    }
+    if (heard) bell_.ring();
+    return heard;
+}
+
+void Network::keep_moving() {
+    ask_for_prompt_wakeups();
+    Patience patience(settings().spin / 4);
+    while (!stopping_) {
+        // Whoever queues something after the look below finds the flag clear, and sounds the alarm.
+        const bool attended = attended_.exchange(false);
+        if (!attended) ticking_ = false;
+        bool in_use = false;
+        const bool heard = attend_all(in_use);
+        if (attended || (in_use && !heard)) {
+            ticking_ = true;
+            if (!await_readable(alarm_.get(), Clock::now() + kTick)) continue;
+        } else {
+            if (heard) patience.renew();
+            if (patience.yield()) continue;
+            poller_.wait(kNever);
+        }
+        eventfd_t ignored;
+        eventfd_read(alarm_.get(), &ignored);
+    }
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "runtime/host/server_line.hpp"
+#include "runtime/support/poller.hpp"
+
+namespace yasmin::runtime {
+
+class Network;
+
+/// An endpoint that any thread may use. Small operations in quick succession share a packet; a lone one
+/// leaves at once, and the network's thread sends whatever is left behind.
+class Queue {
+public:
+    Queue(Network& network, std::unique_ptr<Endpoint> endpoint)
+        : network_(network), endpoint_(std::move(endpoint)) {}
+
+    /// Runs `operation` on the endpoint, for a caller that will not wait for it.
+    /// False means that the queue is congested, and the caller should wait until it `has_room`.
+    template <class Operation>
+    [[nodiscard]] bool start(const Operation& operation) {
+        const std::scoped_lock guard(latch_);
+        const bool first = endpoint_->unflushed() == 0;
+        operation(*endpoint_);
+        return (!first && endpoint_->unflushed() < kBatch) || depart(first);
+    }
+
+    /// Runs `operation` on the endpoint, and sends at once.
+    template <class Operation>
+    void send(const Operation& operation) {
+        const std::scoped_lock guard(latch_);
+        operation(*endpoint_);
+        endpoint_->flush();
+        last_departure_ = {};
+    }
+
+    bool has_room();
+
+    /// Sends what is queued and handles what has arrived, unless another thread is at it.
+    /// Tells whether anything came.
+    bool attend(bool thoroughly);
+
+private:
+    friend class Network;
+    static constexpr std::size_t kBatch = 60 << 10;
+
+    bool depart(bool first);
+
+    Network& network_;
+    Latch latch_;
+    std::unique_ptr<Endpoint> endpoint_;
+    Time last_departure_{};
+};
+
+/// A rank's queues, and the thread that keeps them moving whenever the program's threads do not.
+class Network {
+public:
+    /// `bell` rings after anything has arrived.
+    Network(std::unique_ptr<Endpoint> endpoint, Bell& bell);
+    ~Network() { close(); }
+
+    /// Stops the thread, and closes every endpoint in good order.
+    void close();
+
+    /// The queue that other nodes reach, and the only one that carries messages.
+    Queue& main() { return *main_; }
+    Queue& open_queue();
+    /// The queue must be drained.
+    void close_queue(Queue& queue);
+
+    /// A thread that waits polls for itself, which is quicker than being woken. It calls this each turn,
+    /// and the network's thread keeps out of its way.
+    bool attend(Queue* queue, bool thoroughly);
+    /// That thread is about to sleep.
+    void hand_over();
+
+private:
+    friend class Queue;
+
+    void keep_moving();
+    bool attend_all(bool& left_behind);
+    void start_ticking();
+
+    Bell& bell_;
+    std::mutex queues_mutex_;
+    std::list<Queue> queues_;
+    Queue* main_;
+    Fd alarm_;
+    Poller poller_;
+    alignas(kCacheLine) std::atomic<bool> attended_ = false, ticking_ = false, stopping_ = false;
+    std::thread thread_;
+};
+
+} // namespace yasmin::runtime

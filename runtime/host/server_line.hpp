@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "base/mapping.hpp"
+#include "runtime/bootstrap/job.hpp"
+#include "runtime/host/board.hpp"
+
+namespace yasmin::runtime {
+
+/// A rank's line to its host's server. When the server hangs up, a thread that watches the line ends the
+/// process. A job of one rank has no server, and this class then does its little work itself.
+class ServerLine {
+public:
+    /// Starts the server, if this rank holds the listener.
+    ServerLine(const Job& job, Rendezvous rendezvous);
+
+    /// Unwinding from a failed start-up leaves the watcher behind, for the moment until the process ends.
+    ~ServerLine() {
+        leaving_ = true;
+        if (watcher_.joinable()) watcher_.detach();
+    }
+
+    Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }
+
+    /// The zeroed memory file called `name`, which `ranks` ranks of this host will ask for.
+    Fd share(Id name, std::size_t size, std::size_t ranks);
+
+    /// Waits for the answer, and returns the file that came with it, if any.
+    Fd call(const Control& request, std::initializer_list<int> files = {});
+    void post(const Control& notice, std::initializer_list<int> files = {});
+
+    /// Asks that every rank end, and returns. If the job is ending already, that ending stands.
+    void report(const Ending& ending);
+    [[noreturn]] void end_job(const Ending& ending);
+
+    /// Hangs up in good order.
+    void leave();
+    /// In a forked child: lets go of the line, so that the server notices when the rank dies.
+    void forget() { socket_.reset(); }
+
+private:
+    [[noreturn]] void follow_ending();
+
+    Fd socket_;
+    Mapping board_;
+    std::mutex calling_;
+    std::atomic<bool> leaving_ = false;
+    std::thread watcher_;
+};
+
+} // namespace yasmin::runtime

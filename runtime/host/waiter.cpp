@@ -1,0 +1,49 @@
+#include "runtime/host/waiter.hpp"
+
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/scheduling.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// Turns between two yields: a few microseconds' worth of loads, or of system calls.
+constexpr unsigned kSpinsOnMemory = 256, kSpinsOnNetwork = 8;
+constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
+
+} // namespace
+
+bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
+    const unsigned spins = crowded_ ? 1 : network_ ? kSpinsOnNetwork : kSpinsOnMemory;
+    const auto expired = [&] { return manner.deadline != kNever && Clock::now() >= manner.deadline; };
+    Bell& bell = manner.bell ? *manner.bell : board_.bell(job_.local_rank());
+    Patience patience(settings().spin);
+    for (Duration nap = kShortestNap;; nap = std::min(2 * nap, kLongestNap)) {
+        do {
+            for (unsigned turn = 1; turn <= spins; ++turn) {
+                if (!network_) {
+                    relax_cpu();
+                } else if (network_->attend(manner.queue, turn == spins)) {
+                    patience.renew();
+                }
+                if (done()) return true;
+            }
+            if (expired()) return false;
+        } while (patience.yield() && !done());
+        if (done()) return true;
+
+        if (network_) network_->hand_over();
+        ++board_.sleepers;
+        bell.sleep(done,
+                   manner.unannounced ? std::min(manner.deadline, Clock::now() + nap) : manner.deadline);
+        --board_.sleepers;
+        if (done()) return true;
+    }
+}
+
+void Waiter::drain(Queue& queue) {
+    Pending pending = 0;
+    queue.send([&](Endpoint& endpoint) { endpoint.drain(pending); });
+    finish(pending, queue);
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/host/network.hpp"
+
+namespace yasmin::runtime {
+
+/// The one way in which a rank's thread waits: it polls, serving the network meanwhile, then offers its
+/// processor to others, and then sleeps.
+class Waiter {
+public:
+    struct Manner {
+        Queue* queue = nullptr;   // the one that the wait depends on, beside the main one
+        Bell* bell = nullptr;     // rung when the wait is over; the rank's own if null
+        bool unannounced = false; // the wait may end with no bell, so sleep only in short naps
+        Time deadline = kNever;
+    };
+
+    Waiter(Board& board, const Job& job) : board_(board), job_(job) {}
+
+    void serve(Network* network) { network_ = network; }
+    /// Call once every local rank is on the board.
+    void size_up_host() { crowded_ = job_.local_size > board_.processor_count(); }
+
+    /// False if the deadline came first.
+    template <class Done>
+    bool until(const Done& done, const Manner& manner) {
+        return done() || wait(done, manner);
+    }
+    template <class Done>
+    void until(const Done& done) {
+        until(done, {});
+    }
+
+    /// Waits until the operations that `pending` counts have ended.
+    void finish(const Pending& pending, Queue& queue) {
+        until([&] { return pending.load(std::memory_order_acquire) == 0; }, {.queue = &queue});
+    }
+
+    /// Starts an operation on `queue`, and waits only if too much is under way.
+    template <class Operation>
+    void start(Queue& queue, const Operation& operation) {
+        if (!queue.start(operation)) until([&] { return queue.has_room(); }, {.queue = &queue});
+    }
+
+    /// Waits until every one-sided operation on `queue` has taken effect.
+    void drain(Queue& queue);
+
+    /// Whether the host has more ranks than processors, so that spinning only delays whoever is awaited.
+    bool crowded() const { return crowded_; }
+
+private:
+    bool wait(FunctionRef<bool()> done, const Manner& manner);
+
+    Board& board_;
+    const Job& job_;
+    Network* network_ = nullptr;
+    bool crowded_ = true;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <tuple>
+#include <vector>
+
+#include "runtime/support/basics.hpp"
+
+namespace yasmin::runtime {
+
+/// Which member of a group is home to each byte of a segment. The parts follow each other, and repeat
+/// for as long as the segment is longer than all of them.
+struct Layout {
+    struct Part {
+        std::uint64_t start = 0;
+        std::uint32_t rank = 0; // in the job
+        std::uint32_t host = 0;
+    };
+    /// The bytes up to `end` belong to `member`.
+    struct Extent {
+        std::size_t member;
+        std::uint64_t end;
+    };
+
+    std::vector<Part> parts; // by member
+    std::uint64_t period = 0;
+    std::uint64_t size = 0;
+
+    /// `offset` must be less than `size`.
+    Extent extent_at(std::uint64_t offset) const;
+    const Part& home_of(std::uint64_t offset) const { return parts[extent_at(offset).member]; }
+    /// The length of a member's first part.
+    std::uint64_t part_size(std::size_t member) const;
+    /// All the bytes that a member is home to.
+    std::uint64_t bytes_of_member(std::size_t member) const;
+
+    static auto fields(auto& self) { return std::tie(self.parts, self.period, self.size); }
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,54 @@
+#include "runtime/memory/segment_index.hpp"
+
+#include <csignal>
+
+namespace yasmin::runtime {
+
+constinit SegmentIndex segment_index;
+
+void SegmentIndex::change(FunctionRef<void()> edit) {
+    // A handler that looked something up in this thread would wait for ever for the change to end.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    ++version_;
+    edit();
+    ++version_;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+bool SegmentIndex::add(Segment& segment) {
+    const std::scoped_lock guard(changing_);
+    if (count_ == kMostSegments) return false;
+    const std::uintptr_t start = segment.plan().base;
+    change([&] {
+        std::size_t at = count_++;
+        for (; at > 0 && entries_[at - 1].start > start; --at) entries_[at].set(entries_[at - 1]);
+        entries_[at].set(start, start + segment.plan().mapped_size(), &segment);
+    });
+    return true;
+}
+
+void SegmentIndex::remove(const Segment& segment) {
+    const std::scoped_lock guard(changing_);
+    change([&] {
+        std::size_t kept = 0;
+        for (std::size_t at = 0; at < count_; ++at) {
+            if (entries_[at].segment != &segment) entries_[kept++].set(entries_[at]);
+        }
+        count_ = kept;
+    });
+}
+
+std::uintptr_t SegmentIndex::first_gap(std::uintptr_t start, std::size_t size) const {
+    // Segments start on a large page, with a gap between them that catches overruns.
+    constexpr std::size_t kAlignment = 2 << 20;
+    const std::scoped_lock guard(changing_);
+    for (const Entry& entry : std::span(entries_, count_.load())) {
+        if (start + size < entry.start) break;
+        if (start <= entry.end) start = round_up(entry.end + 1, kAlignment);
+    }
+    return start;
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+
+#include "runtime/include/yasmin.h"
+#include "runtime/memory/layout.hpp"
+#include "runtime/support/machine.hpp"
+
+namespace yasmin::runtime {
+
+/// All that the members of a segment and their servers agree on.
+///
+/// On each host a segment is one sparse memory file: its bytes, and then its annex. The annex holds a
+/// word for each place where a lock could lie, and for a heap the bookkeeping of each member's part.
+/// Neither ever crosses the network.
+struct SegmentPlan {
+    static constexpr std::size_t kLockSize = 8;
+
+    Id id = 0;
+    int kind = SCI_COHERENT;
+    std::uintptr_t base = 0;
+    Layout layout;
+    std::uint64_t bookkeeping_per_member = 0;
+
+    bool spans_hosts() const {
+        return std::any_of(layout.parts.begin(), layout.parts.end(),
+                           [&](const Layout::Part& part) { return part.host != layout.parts[0].host; });
+    }
+
+    std::size_t mapped_size() const { return round_up(std::max<std::size_t>(layout.size, 1), page_size()); }
+    std::size_t lock_words_size() const { return mapped_size() / kLockSize * sizeof(std::uint32_t); }
+    std::size_t annex_size() const {
+        return lock_words_size() + layout.parts.size() * bookkeeping_per_member;
+    }
+    std::size_t file_size() const { return mapped_size() + annex_size(); }
+
+    static auto fields(auto& self) {
+        return std::tie(self.id, self.kind, self.base, self.layout, self.bookkeeping_per_member);
+    }
+};
+
+} // namespace yasmin::runtime

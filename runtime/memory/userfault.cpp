@@ -1,0 +1,111 @@
+#include "runtime/memory/userfault.hpp"
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/support/machine.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+/// The rank keeps its descriptor open: with the last one closed, absent pages would read as zeroes.
+class UserfaultTrap final : public PageTrap {
+public:
+    explicit UserfaultTrap(Fd descriptor) : descriptor_(std::move(descriptor)) {}
+
+    PageBackEnd back_end() const override { return PageBackEnd::userfaultfd; }
+    int descriptor() const override { return descriptor_.get(); }
+
+    void arm(AddressRange range) override {
+        uffdio_register request{{range.start, range.size},
+                                UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
+        checked(ioctl(descriptor_.get(), UFFDIO_REGISTER, &request),
+                "cannot register memory with userfaultfd");
+        checked(mprotect(reinterpret_cast<void*>(range.start), range.size, PROT_READ | PROT_WRITE),
+                "mprotect");
+    }
+    void disarm(AddressRange) override {}
+
+private:
+    Fd descriptor_;
+};
+
+class UserfaultView final : public View {
+public:
+    explicit UserfaultView(Fd descriptor) : descriptor_(std::move(descriptor)) {}
+
+    int descriptor() const override { return descriptor_.get(); }
+
+    void collect(std::vector<Fault>& faults) override {
+        uffd_msg messages[16];
+        const ssize_t size = read(descriptor_.get(), messages, sizeof messages);
+        for (const uffd_msg& message : std::span(messages, std::max<ssize_t>(size, 0) / sizeof(uffd_msg))) {
+            const auto& fault = message.arg.pagefault;
+            faults.push_back({fault.address, static_cast<int>(fault.feat.ptid),
+                              fault.flags & UFFD_PAGEFAULT_FLAG_WRITE ? Access::write : Access::read,
+                              (fault.flags & UFFD_PAGEFAULT_FLAG_WP) != 0});
+        }
+    }
+
+    // The protection of an absent page is remembered until the page is mapped.
+    void expect_read_only(AddressRange range) override { forbid_writes(range); }
+    void forbid_writes(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_WP); }
+    // A hole in the file unmaps the page from every rank.
+    void expect_removal(AddressRange) override {}
+
+    bool fill(AddressRange range, const std::byte* contents, Access access, int, std::size_t) override {
+        for (std::size_t done = 0; done < range.size;) {
+            uffdio_copy copy{
+                .dst = range.start + done,
+                .src = reinterpret_cast<std::uintptr_t>(contents + done),
+                .len = range.size - done,
+                .mode = UFFDIO_COPY_MODE_DONTWAKE | (access == Access::read ? UFFDIO_COPY_MODE_WP : 0)};
+            if (ioctl(descriptor_.get(), UFFDIO_COPY, &copy) < 0 && errno != EAGAIN) {
+                if (rank_is_gone()) return false;
+                fail_errno("cannot install a page");
+            }
+            done += std::max<std::int64_t>(copy.copy, 0);
+        }
+        return true;
+    }
+
+    void resume(const Fault& fault, AddressRange range, Access access) override {
+        if (fault.was_mapped && access == Access::write)
+            return protect(range, 0); // which wakes the thread too
+        uffdio_range page{fault.address & ~(page_size() - 1), page_size()};
+        ioctl(descriptor_.get(), UFFDIO_WAKE, &page);
+    }
+
+private:
+    static bool rank_is_gone() { return errno == ESRCH || errno == ENOENT; }
+
+    void protect(AddressRange range, std::uint64_t mode) {
+        uffdio_writeprotect request{{range.start, range.size}, mode};
+        if (ioctl(descriptor_.get(), UFFDIO_WRITEPROTECT, &request) < 0 && !rank_is_gone()) {
+            fail_errno("cannot change a page's protection");
+        }
+    }
+
+    Fd descriptor_;
+};
+
+} // namespace
+
+std::unique_ptr<PageTrap> open_userfault_trap() {
+    Fd descriptor(static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)));
+    uffdio_api api{.api = UFFD_API,
+                   .features = UFFD_FEATURE_MISSING_SHMEM | UFFD_FEATURE_WP_HUGETLBFS_SHMEM |
+                               UFFD_FEATURE_THREAD_ID | UFFD_FEATURE_EXACT_ADDRESS};
+    if (!descriptor || ioctl(descriptor.get(), UFFDIO_API, &api) < 0) return nullptr;
+    return std::make_unique<UserfaultTrap>(std::move(descriptor));
+}
+
+std::unique_ptr<View> open_userfault_view(Fd descriptor) {
+    return std::make_unique<UserfaultView>(std::move(descriptor));
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,12 @@
+// Page access through userfaultfd, in the form that an ordinary user may have.
+#pragma once
+
+#include "runtime/memory/page_access.hpp"
+
+namespace yasmin::runtime {
+
+/// Null, with errno set, if the kernel lacks or forbids what is needed.
+std::unique_ptr<PageTrap> open_userfault_trap();
+std::unique_ptr<View> open_userfault_view(Fd descriptor);
+
+} // namespace yasmin::runtime
