@@ -1,0 +1,136 @@
+#include "runtime/heap/heap.hpp"
+
+#include <unordered_map>
+
+#include "runtime/support/refusal.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+constexpr std::size_t kLargestCached = 1024;
+constexpr std::size_t kCachedClasses = Arena::class_of(kLargestCached) + 1;
+
+/// A thread may outlive the heap that its cache was filled from. Never destroyed, as threads end at any time.
+struct LiveHeaps {
+    std::mutex mutex;
+    std::unordered_map<Id, Arena*> arenas;
+}& live_heaps = *new LiveHeaps;
+
+} // namespace
+
+/// Small blocks of a rank's own part that one thread has freed, ready to be had again without a latch.
+/// It serves one heap at a time.
+class Heap::ThreadCache {
+public:
+    /// Null while the thread is ending.
+    static ThreadCache* of(const Heap& heap) {
+        if (!current && !ended) {
+            thread_local ThreadCache cache;
+            current = &cache;
+        }
+        if (current && current->heap_ != heap.segment_.id()) current->empty_for(heap.segment_.id());
+        return current;
+    }
+
+    ~ThreadCache() {
+        empty_for(0);
+        current = nullptr;
+        ended = true;
+    }
+
+    std::optional<std::uint64_t> take(std::size_t size_class) {
+        Stack& stack = stacks_[size_class];
+        return stack.count == 0 ? std::nullopt : std::optional(stack.offsets[--stack.count]);
+    }
+
+    /// False if there is no room.
+    bool keep(std::size_t size_class, std::uint64_t offset) {
+        Stack& stack = stacks_[size_class];
+        if (stack.count > 0 && stack.offsets[stack.count - 1] == offset)
+            die("a block of the heap is freed twice");
+        if (stack.count == std::size(stack.offsets)) return false;
+        stack.offsets[stack.count++] = offset;
+        return true;
+    }
+
+    void empty_for(Id next_heap) {
+        const std::scoped_lock guard(live_heaps.mutex);
+        const auto live = live_heaps.arenas.find(std::exchange(heap_, next_heap));
+        for (Stack& stack : stacks_) {
+            while (stack.count > 0 && live != live_heaps.arenas.end())
+                live->second->free(stack.offsets[--stack.count]);
+            stack.count = 0;
+        }
+    }
+
+private:
+    struct Stack {
+        std::size_t count = 0;
+        std::uint64_t offsets[31];
+    };
+
+    [[gnu::tls_model("initial-exec")]] static inline thread_local ThreadCache* current = nullptr;
+    static inline thread_local bool ended = false;
+
+    Id heap_ = 0;
+    std::unique_ptr<Stack[]> storage_ = std::make_unique<Stack[]>(kCachedClasses);
+    std::span<Stack> stacks_{storage_.get(), kCachedClasses};
+};
+
+Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
+    : services_(services),
+      segment_(segment),
+      own_member_(own_member),
+      span_(segment.layout().part_size(0)),
+      own_start_(segment.base() + own_member * span_),
+      own_arena_(arena_of(segment.plan(), segment.annex(), own_member, services.server.board().budget)) {
+    const std::scoped_lock guard(live_heaps.mutex);
+    live_heaps.arenas[segment_.id()] = &own_arena_;
+}
+
+Heap::~Heap() {
+    const std::scoped_lock guard(live_heaps.mutex);
+    live_heaps.arenas.erase(segment_.id());
+    services_.server.board().budget.refund(own_arena_.reserved());
+}
+
+std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uint64_t offset) {
+    if (member == own_member_) return request.run(own_arena_, offset);
+    const Layout::Part& part = segment_.layout().parts[member];
+    if (part.host == services_.job.host()) {
+        return request.run(
+            arena_of(segment_.plan(), segment_.annex(), member, services_.server.board().budget), offset);
+    }
+    return services_.mail->ask(
+        part.host, {.kind = kHeapRequest, .place = {segment_.id(), part.start + offset}}, bytes_of(request));
+}
+
+std::uint64_t Heap::run_on_block(HeapRequest::Op op, const void* block) {
+    const std::uint64_t result = run({op}, member_holding(block), segment_.offset_of(block) % span_);
+    if (result == 0) die(fmt::format("{} is not a block of the heap, or is freed already", block));
+    return result;
+}
+
+Heap::Block Heap::allocate(std::size_t member, std::size_t size, std::size_t alignment) {
+    if (member == own_member_ && size <= kLargestCached && alignment <= Arena::kAlignment) {
+        ThreadCache* cache = ThreadCache::of(*this);
+        if (const auto offset = cache ? cache->take(Arena::class_of(size)) : std::nullopt)
+            return {own_start_ + *offset};
+    }
+    const std::uint64_t result = run({HeapRequest::Op::allocate, size, alignment}, member, 0);
+    if (result == HeapRequest::kFull) return {};
+    return {segment_.base() + member * span_ + (result & ~HeapRequest::kUntouched),
+            (result & HeapRequest::kUntouched) != 0};
+}
+
+void Heap::free(void* block) {
+    const std::uint64_t offset = static_cast<std::byte*>(block) - own_start_;
+    if (const std::size_t size_class = own_arena_.class_at(offset); size_class < kCachedClasses) {
+        if (ThreadCache* cache = ThreadCache::of(*this); cache && cache->keep(size_class, offset)) return;
+    }
+    run_on_block(HeapRequest::Op::free, block);
+}
+
+std::size_t Heap::size_of(const void* block) { return run_on_block(HeapRequest::Op::measure, block); }
+
+} // namespace yasmin::runtime

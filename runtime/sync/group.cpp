@@ -1,0 +1,195 @@
+#include "runtime/sync/group.hpp"
+
+#include <algorithm>
+
+#include "runtime/support/refusal.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+using Call = Signature::Call;
+
+// Up to this many bytes, each neighbour reduces everything rather than a slice.
+constexpr std::size_t kMostReducedByAll = 8 << 10;
+// Bounds the scratch memory of an all-gather among many members.
+constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
+
+} // namespace
+
+Group::Group(Services& services, Id id, std::vector<int> ranks)
+    : services_(services),
+      id_(id),
+      ranks_(std::move(ranks)),
+      rank_(member_with(services.job.rank)),
+      hosts_(sort_by_host(services.job, ranks_)),
+      own_host_(seat_of(rank_).first),
+      neighbours_(services, id, job_ranks_of(hosts_[own_host_]), seat_of(rank_).second) {
+    std::vector<int> leaders;
+    for (const std::vector<int>& members : hosts_) {
+        leaders.push_back(members.front());
+        most_on_a_host_ = std::max(most_on_a_host_, members.size());
+    }
+    if (spans_hosts() && leads_host()) leaders_.emplace(*services.mail, id, job_ranks_of(leaders), own_host_);
+}
+
+Group::Hosts Group::sort_by_host(const Job& job, const std::vector<int>& ranks) {
+    Hosts hosts;
+    std::unordered_map<std::uint32_t, std::size_t> numbers;
+    for (std::size_t member = 0; member < ranks.size(); ++member) {
+        const auto [number, is_new] = numbers.try_emplace(job.seats[ranks[member]].host, hosts.size());
+        if (is_new) hosts.emplace_back();
+        hosts[number->second].push_back(static_cast<int>(member));
+    }
+    return hosts;
+}
+
+std::pair<std::size_t, std::size_t> Group::seat_of(int member) const {
+    const auto host_of = [&](int other) { return services_.job.seats[ranks_[other]].host; };
+    const auto host = std::find_if(hosts_.begin(), hosts_.end(), [&](const std::vector<int>& members) {
+        return host_of(members[0]) == host_of(member);
+    });
+    return {host - hosts_.begin(), std::lower_bound(host->begin(), host->end(), member) - host->begin()};
+}
+
+std::vector<int> Group::job_ranks_of(const std::vector<int>& members) const {
+    std::vector<int> ranks(members.size());
+    std::transform(members.begin(), members.end(), ranks.begin(), [&](int member) { return ranks_[member]; });
+    return ranks;
+}
+
+int Group::member_with(int job_rank) const {
+    const auto found = std::find(ranks_.begin(), ranks_.end(), job_rank);
+    return found == ranks_.end() ? -1 : static_cast<int>(found - ranks_.begin());
+}
+
+void Group::conclude(Signature verdict) {
+    if (verdict.agreed()) return;
+    if (verdict.call() == Call::mismatch) throw Refusal{SCI_ERR_MISMATCH};
+    services_.server.end_job(Ending::because(
+        fmt::format("rank {} has finished while others wait for it in a collective call; ending the job",
+                    verdict.details())));
+}
+
+/// After the neighbours have met: the leader does its part, and hands them `result`. It takes part even if
+/// they disagreed, so that the other hosts learn of it.
+Signature Group::across_hosts(Signature local, std::span<std::byte> result,
+                              FunctionRef<Signature()> leaders_part) {
+    if (!spans_hosts() || local.call() == Call::abandoned) return local;
+    if (leaders_) local = local.agreed() ? leaders_part() : leaders_->all_gather(local, {});
+    return local.call() == Call::abandoned ? local : neighbours_.spread(0, local, result);
+}
+
+void Group::barrier(Signature signature) {
+    const Signature local = neighbours_.meet(signature);
+    conclude(across_hosts(local, {}, [&] { return leaders_->all_gather(local, {}); }));
+}
+
+void Group::walk_out() {
+    const Signature farewell = Signature::exactly(Call::finalize, services_.job.rank);
+    neighbours_.arrive(farewell);
+    if (leaders_) leaders_->walk_out(farewell);
+}
+
+void Group::broadcast(std::span<std::byte> bytes, int root) {
+    const Signature signature =
+        Signature::of(Call::broadcast, {bytes.size(), static_cast<std::uint64_t>(root)});
+    const auto seat = seat_of(root);
+    const bool from_here = seat.first == own_host_;
+    const auto first = bytes.first(std::min(bytes.size(), Neighbours::kMostBrought));
+    const Signature local = neighbours_.meet(signature, root == rank_ ? first : Bytes());
+    if (local.agreed() && from_here) {
+        if (root != rank_)
+            copy_bytes(first.data(), {neighbours_.brought_by(seat.second, first.size()), first.size()});
+        if (bytes.size() > first.size()) neighbours_.spread(seat.second, local, bytes.subspan(first.size()));
+    }
+    conclude(across_hosts(local, from_here ? bytes.first(0) : bytes,
+                          [&] { return leaders_->broadcast(local, bytes, seat.first); }));
+}
+
+void Group::gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride) {
+    const std::size_t size = mine.size();
+    const Signature local = neighbours_.meet(signature, mine);
+    if (!spans_hosts()) {
+        conclude(local);
+        for (std::size_t member = 0; member < ranks_.size() && size > 0; ++member) {
+            std::memmove(all + member * stride, neighbours_.brought_by(member, size), size);
+        }
+        return;
+    }
+    scratch_.resize(ranks_.size() * size);
+    conclude(across_hosts(local, scratch_, [&] {
+        for (std::size_t i = 0; i < local_size(); ++i)
+            copy_bytes(scratch_.data() + i * size, {neighbours_.brought_by(i, size), size});
+        const Signature verdict = leaders_->all_gather(local, Bytes(scratch_).first(most_on_a_host_ * size));
+        for (std::size_t host = 0; verdict.agreed() && host < hosts_.size(); ++host) {
+            for (std::size_t i = 0; i < hosts_[host].size(); ++i) {
+                copy_bytes(scratch_.data() + hosts_[host][i] * size,
+                           {leaders_->block_of(host) + i * size, size});
+            }
+        }
+        return verdict;
+    }));
+    for (std::size_t member = 0; member < ranks_.size(); ++member) {
+        copy_bytes(all + member * stride, {scratch_.data() + member * size, size});
+    }
+}
+
+void Group::all_gather(Bytes mine, std::byte* all, std::uint64_t purpose) {
+    const Signature signature = Signature::of(Call::all_gather, {mine.size(), purpose});
+    const std::size_t piece =
+        std::clamp<std::size_t>(kMostGatheredAtOnce / ranks_.size(), kCacheLine, Neighbours::kMostBrought);
+    std::size_t done = 0;
+    do {
+        gather_piece(signature, mine.subspan(done, std::min(piece, mine.size() - done)), all + done,
+                     mine.size());
+    } while ((done += piece) < mine.size());
+}
+
+/// Leaves the host's result in `out`: in every member if the group has one host, else in the leader.
+Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byte* out,
+                                         const Reducer& reducer) {
+    const Signature local = neighbours_.meet(signature, in);
+    if (!local.agreed() || in.empty()) return local;
+    const auto fold = [&](std::byte* into, std::size_t start, std::size_t size) {
+        std::memmove(into, neighbours_.brought_by(0, in.size()) + start, size);
+        for (std::size_t i = 1; i < local_size(); ++i) {
+            reducer.combine(into, neighbours_.brought_by(i, in.size()) + start, size / reducer.width);
+        }
+    };
+    const bool wants_result = !spans_hosts() || leads_host();
+    if (local_size() <= 2 || in.size() * local_size() <= kMostReducedByAll) {
+        if (wants_result) fold(out, 0, in.size());
+        return local;
+    }
+    const std::size_t slice = divide_up(in.size() / reducer.width, local_size()) * reducer.width;
+    const std::size_t start = std::min(neighbours_.own() * slice, in.size());
+    scratch_.resize(slice);
+    fold(scratch_.data(), start, std::min(slice, in.size() - start));
+    neighbours_.meet(local, scratch_);
+    for (std::size_t done = 0; wants_result && done < in.size(); done += slice) {
+        copy_bytes(out + done,
+                   {neighbours_.brought_by(done / slice, slice), std::min(slice, in.size() - done)});
+    }
+    return local;
+}
+
+void Group::all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
+                       std::uint64_t purpose) {
+    const Signature signature = Signature::of(Call::reduce, {count, reducer.identity, purpose});
+    const std::size_t total = count * reducer.width;
+    std::size_t done = 0;
+    do {
+        const std::span result(static_cast<std::byte*>(out) + done,
+                               std::min(Neighbours::kMostBrought, total - done));
+        const Signature local = reduce_among_neighbours(
+            signature, bytes_at(in, total).subspan(done, result.size()), result.data(), reducer);
+        conclude(across_hosts(local, result, [&] { return leaders_->all_reduce(local, result, reducer); }));
+    } while ((done += Neighbours::kMostBrought) < total);
+}
+
+void Group::agree(Signature signature, int code) {
+    all_reduce(&code, &code, 1, reducer_for<int>(SCI_MIN), signature.bits);
+    if (code != SCI_OK) throw Refusal{code};
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "runtime/support/basics.hpp"
+
+namespace yasmin::runtime {
+
+/// Says which collective call a rank is in, and with what arguments, so that disagreement is found
+/// by the same messages that do the work.
+struct Signature {
+    enum class Call : std::uint8_t {
+        barrier = 1,
+        broadcast,
+        reduce,
+        all_gather,
+        split,
+        free_group,
+        create_segment,
+        destroy_segment,
+        refused,   // any call, with bad arguments
+        finalize,  // details: the rank in the job
+        mismatch,  // the members disagree
+        abandoned, // a member finalised while others were in another call; details: that rank
+    };
+
+    std::uint64_t bits = 0;
+
+    static constexpr Signature exactly(Call call, std::uint64_t details = 0) {
+        return {details << 8 | static_cast<std::uint8_t>(call)};
+    }
+    static constexpr Signature of(Call call, std::initializer_list<std::uint64_t> arguments) {
+        std::uint64_t digest = 1;
+        for (const std::uint64_t argument : arguments) digest = mix(digest, argument);
+        return exactly(call, digest);
+    }
+
+    constexpr Call call() const { return static_cast<Call>(bits & 0xff); }
+    constexpr std::uint64_t details() const { return bits >> 8; }
+    constexpr bool agreed() const { return call() < Call::mismatch; }
+    bool operator==(const Signature&) const = default;
+
+    /// What is known of a call once both signatures have been seen.
+    constexpr Signature merged_with(Signature other) const {
+        if (*this == other || call() == Call::abandoned) return *this;
+        if (other.call() == Call::abandoned) return other;
+        if (call() == Call::finalize)
+            return other.call() == Call::finalize ? *this : exactly(Call::abandoned, details());
+        return other.call() == Call::finalize ? exactly(Call::abandoned, other.details())
+                                              : exactly(Call::mismatch);
+    }
+};
+
+} // namespace yasmin::runtime
