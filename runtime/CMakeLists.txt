@@ -1,0 +1,85 @@
+pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
+find_library(PMI2_LIBRARY pmi2 REQUIRED)
+
+# The layers, lowest first. Each uses only those before it.
+yasmin_add_part(yasmin_runtime
+    SOURCES
+        settings/settings.cpp
+        support/futex.cpp
+        support/machine.cpp
+        support/poller.cpp
+        support/refusal.cpp
+        support/scheduling.cpp
+        bootstrap/job.cpp
+        bootstrap/pmi_exchange.cpp
+        bootstrap/program_exchange.cpp
+        transport/endpoint.cpp
+        transport/tcp/buffer.cpp
+        transport/tcp/conversation.cpp
+        transport/tcp/handshake.cpp
+        transport/tcp/link.cpp
+        transport/tcp/sockets.cpp
+        transport/tcp/stream.cpp
+        transport/tcp/tcp_dialling.cpp
+        transport/tcp/tcp_endpoint.cpp
+        host/board.cpp
+        host/mail.cpp
+        host/network.cpp
+        host/server_line.cpp
+        host/waiter.cpp
+        memory/frames.cpp
+        memory/layout.cpp
+        memory/page_access.cpp
+        memory/segment.cpp
+        memory/segment_index.cpp
+        memory/userfault.cpp
+        coherence/page_cache.cpp
+        coherence/page_home.cpp
+        coherence/prefetcher.cpp
+        sync/group.cpp
+        sync/leaders.cpp
+        sync/lock_directory.cpp
+        sync/locks.cpp
+        sync/neighbours.cpp
+        sync/parking_lot.cpp
+        heap/arena.cpp
+        heap/heap.cpp
+        rank/copier.cpp
+        rank/groups.cpp
+        rank/runtime.cpp
+        rank/segments.cpp
+    USES yasmin_base PkgConfig::Sodium ${PMI2_LIBRARY} ${CMAKE_DL_LIBS})
+target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd)
+
+add_executable(yasmin-server
+    server/condition_service.cpp
+    server/fault_service.cpp
+    server/hosted_segment.cpp
+    server/lock_service.cpp
+    server/main.cpp
+    server/memory_service.cpp
+    server/rank_requests.cpp
+    server/server.cpp
+    server/thread_watch.cpp
+    server/transfer_service.cpp)
+target_link_libraries(yasmin-server PRIVATE yasmin_runtime)
+set_target_properties(yasmin-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yasmin)
+install(TARGETS yasmin-server DESTINATION lib/yasmin)
+
+add_library(libyasmin SHARED
+    faces/sci/collectives.cpp
+    faces/sci/groups.cpp
+    faces/sci/heaps.cpp
+    faces/sci/job.cpp
+    faces/sci/locks.cpp
+    faces/sci/segments.cpp)
+target_link_libraries(libyasmin PRIVATE yasmin_runtime)
+target_include_directories(libyasmin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+# It is never unloaded, because its threads and its exit handler outlive any dlclose.
+target_link_options(libyasmin PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(libyasmin PROPERTIES
+    OUTPUT_NAME yasmin EXPORT_NAME yasmin SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_dependencies(libyasmin yasmin-server)
+add_library(Yasmin::yasmin ALIAS libyasmin)
+
+add_subdirectory(toolchain)

@@ -1,0 +1,72 @@
+#include "runtime/rank/groups.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/support/refusal.hpp"
+
+namespace yasmin::runtime {
+
+Group& Groups::adopt(Id id, std::vector<int> ranks) {
+    std::list<Group> fresh;
+    Group& group = fresh.emplace_back(services_, id, std::move(ranks));
+    const std::scoped_lock guard(mutex_);
+    groups_.splice(groups_.end(), fresh);
+    return group;
+}
+
+Group& Groups::create_world() {
+    std::vector<int> ranks(services_.job.size());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    return *(world_ = &adopt(kWorldId, std::move(ranks)));
+}
+
+Group* Groups::split(Group& parent, int colour, int key, std::uint64_t purpose) {
+    struct Wish {
+        int colour, key;
+        Id id;
+        std::int64_t rank;
+    };
+    std::vector<Wish> wishes = parent.gather_values(Wish{colour, key, fresh_id(), services_.job.rank},
+                                                    Signature::of(Signature::Call::split, {purpose}).bits);
+    if (colour < 0) return nullptr;
+    std::erase_if(wishes, [&](const Wish& wish) { return wish.colour != colour; });
+    std::stable_sort(wishes.begin(), wishes.end(),
+                     [](const Wish& one, const Wish& other) { return one.key < other.key; });
+    std::vector<int> ranks(wishes.size());
+    std::transform(wishes.begin(), wishes.end(), ranks.begin(), [](const Wish& wish) { return wish.rank; });
+    return &adopt(wishes.front().id, std::move(ranks));
+}
+
+Group* Groups::select(Group& parent, std::span<const int> members) {
+    std::uint64_t digest = members.size();
+    std::vector<bool> chosen(parent.size());
+    bool valid = true;
+    for (const int member : members) {
+        digest = mix(digest, member);
+        valid = valid && member >= 0 && member < parent.size() && !chosen[member];
+        if (valid) chosen[member] = true;
+    }
+    const auto own = std::find(members.begin(), members.end(), parent.rank());
+    // All have the same list once the split has agreed, so all refuse it alike.
+    Group* group = split(parent, valid && own != members.end() ? 0 : -1,
+                         static_cast<int>(own - members.begin()), digest);
+    if (!valid) throw Refusal{SCI_ERR_ARGUMENT};
+    return group;
+}
+
+void Groups::free(Group& group) {
+    if (&group == world_) throw Refusal{SCI_ERR_ARGUMENT};
+    group.barrier(Signature::exactly(Signature::Call::free_group));
+    const std::scoped_lock guard(mutex_);
+    groups_.remove_if([&](const Group& other) { return &other == &group; });
+}
+
+void Groups::walk_out_of_subgroups() {
+    const std::scoped_lock guard(mutex_);
+    for (Group& group : groups_) {
+        if (&group != world_) group.walk_out();
+    }
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,150 @@
+#include "runtime/rank/runtime.hpp"
+
+#include <pthread.h>
+
+#include "runtime/host/record_file.hpp"
+#include "runtime/settings/settings.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+std::mutex lifecycle;
+bool has_finished = false;
+
+/// What a rank tells the others in a job of several hosts.
+struct Cards {
+    std::string own;
+    Roster::Host host; // this and the next from a host's first rank only
+    std::string server;
+
+    static auto fields(auto& self) { return std::tie(self.own, self.host, self.server); }
+};
+
+} // namespace
+
+// Registered as the library loads, so that it runs after the program's own exit handlers and
+// destructors, which may still use shared memory.
+const int Runtime::exit_hook =
+    (pthread_atfork(nullptr, nullptr, forget_in_child), on_exit(finish_at_exit, nullptr));
+
+Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous)
+    : services(std::move(job), std::move(rendezvous)),
+      locks(services),
+      groups(services),
+      segments(services, groups),
+      copier(services),
+      exchange_(std::move(exchange)) {
+    if (services.job.hosts > 1) connect_hosts();
+    groups.create_world().barrier();
+    services.waiter.size_up_host();
+}
+
+void Runtime::connect_hosts() {
+    const Job& job = services.job;
+    const bool speaks_for_host = job.local_rank() == 0;
+    std::unique_ptr<Endpoint> endpoint = open_endpoint(job.rank);
+    Cards mine{endpoint->card()};
+    if (speaks_for_host) {
+        mine.host = {host_name(), describe_host()};
+        mine.server = record_in_file<std::string>(services.server.call({Control::Kind::describe}));
+    }
+
+    Roster roster{job.secret, std::vector<Roster::Host>(job.hosts),
+                  std::vector<Roster::Entry>(job.size() + job.hosts)};
+    const std::vector<std::string> all = exchange_->all_gather(pack(mine));
+    for (int rank = 0; rank < job.size(); ++rank) {
+        auto cards = unpack<Cards>(all[rank]);
+        const Job::Seat seat = job.seats[rank];
+        roster.nodes[rank] = {seat.host, std::move(cards.own)};
+        if (seat.local != 0) continue;
+        roster.hosts[seat.host] = std::move(cards.host);
+        roster.nodes[roster.server_of(seat.host)] = {seat.host, std::move(cards.server)};
+    }
+    if (speaks_for_host) services.server.call({Control::Kind::join}, {file_of_record(roster).get()});
+    services.mail =
+        std::make_unique<Mail>(std::move(endpoint), std::move(roster), job, services.server, services.waiter);
+}
+
+Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
+    const std::scoped_lock guard(lifecycle);
+    if (has_finished) throw Refusal{SCI_ERR_STATE};
+    if (running) {
+        ++running->starts_;
+        return *running;
+    }
+    // Few programs check the result of their first call, and none could go on.
+    try {
+        settings();
+        std::unique_ptr<Exchange> exchange = open_exchange();
+        introduce(fmt::format("rank {} on {}", exchange->rank(), host_name()));
+        Rendezvous rendezvous;
+        Job job = survey_job(*exchange, rendezvous);
+        running = new Runtime(std::move(exchange), std::move(job), std::move(rendezvous));
+    } catch (const std::exception& error) {
+        die(error.what());
+    }
+    return *running;
+}
+
+void Runtime::flush() {
+    copier.complete();
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+void Runtime::barrier(Group& group) {
+    copier.complete();
+    group.barrier();
+}
+
+void Runtime::abort(int status) {
+    std::fflush(nullptr);
+    services.server.report({.status = status});
+    // This rank goes first, so that a launcher names it. With status 0 nobody is to blame, and a launcher
+    // must not see it leave while others still run.
+    if ((status & 0xff) != 0) _exit(status);
+    while (true) pause();
+}
+
+/// Until all ranks have come, this one's server and network thread go on serving its memory.
+void Runtime::part_company() {
+    copier.complete();
+    groups.walk_out_of_subgroups();
+    groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
+    has_finished = true;
+}
+
+void Runtime::finish() {
+    const std::scoped_lock guard(lifecycle);
+    Runtime& self = get();
+    if (--self.starts_ > 0) return;
+    self.part_company();
+    running = nullptr;
+    self.segments.drop_all();
+    self.groups.drop_all();
+    self.services.mail.reset();
+    self.services.server.leave();
+    self.exchange_->finish();
+    delete &self;
+}
+
+void Runtime::finish_at_exit(int status, void*) {
+    if (!running || (status & 0xff) != 0) return;
+    std::fflush(nullptr); // the wait may be long
+    try {
+        // Other threads may still be running, so nothing that they might use is taken down.
+        running->part_company();
+        if (running->services.mail) running->services.mail->network().close();
+        running->services.server.leave();
+        running->exchange_->finish();
+    } catch (const std::exception& error) {
+        die(error.what());
+    }
+}
+
+void Runtime::forget_in_child() {
+    if (!running) return;
+    std::exchange(running, nullptr)->services.server.forget();
+    has_finished = true;
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/rank/copier.hpp"
+#include "runtime/rank/groups.hpp"
+#include "runtime/rank/segments.hpp"
+#include "runtime/sync/locks.hpp"
+
+namespace yasmin::runtime {
+
+/// Everything that a rank has between start-up and finalisation. The faces are written against this.
+class Runtime {
+public:
+    /// Collective. Starts the runtime unless it runs already; each call needs its own `finish`.
+    /// Ends the process with a message if that fails. Throws a Refusal after the last `finish`.
+    static Runtime& start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange);
+    /// Collective, if it is the last.
+    static void finish();
+
+    /// Throws a Refusal unless the runtime is running.
+    static Runtime& get() {
+        if (!running) throw Refusal{SCI_ERR_STATE};
+        return *running;
+    }
+    static Runtime* if_running() { return running; }
+
+    /// Completes this rank's copies, and orders all its accesses.
+    void flush();
+    /// Flushes, and waits for the other members.
+    void barrier(Group& group);
+    /// Ends every rank at once with this status.
+    [[noreturn]] void abort(int status);
+
+    Services services;
+    Locks locks;
+    Groups groups;
+    Segments segments;
+    Copier copier;
+    /// The heap of sci_heap_create.
+    Heap* world_heap = nullptr;
+
+private:
+    Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);
+    void connect_hosts();
+    void part_company();
+    static void finish_at_exit(int status, void*);
+    static void forget_in_child();
+
+    static inline Runtime* running = nullptr;
+    static const int exit_hook;
+    std::unique_ptr<Exchange> exchange_;
+    int starts_ = 1;
+};
+
+} // namespace yasmin::runtime

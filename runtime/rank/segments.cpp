@@ -1,0 +1,187 @@
+#include "runtime/rank/segments.hpp"
+
+#include <sys/resource.h>
+
+#include "runtime/host/record_file.hpp"
+#include "runtime/support/refusal.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+using Call = Signature::Call;
+
+// Far from where programs, libraries and AddressSanitizer put things in a 47-bit address space.
+constexpr std::uintptr_t kFirstAddress = 0x2000'0000'0000;
+constexpr std::size_t kLargestSegment = std::size_t{32} << 40;
+constexpr std::size_t kLargestHeap = std::size_t{2} << 40;
+constexpr int kOwnProposals = 16, kProposals = 32;
+constexpr std::size_t kSpanUnit = 2 << 20;
+
+/// Fills in the layout, and returns 0 or why there can be none.
+int lay_out(const Job& job, const Group& group, const Segments::Request& request, Layout& layout) {
+    if (std::ssize(request.sizes) != group.size() ||
+        (request.kind != SCI_COHERENT && request.kind != SCI_EXPLICIT)) {
+        return SCI_ERR_ARGUMENT;
+    }
+    for (int member = 0; member < group.size(); ++member) {
+        if (request.sizes[member] > kLargestSegment - layout.period) return SCI_ERR_NO_MEMORY;
+        const int rank = group.job_ranks()[member];
+        layout.parts.push_back({layout.period, static_cast<std::uint32_t>(rank), job.seats[rank].host});
+        layout.period += request.sizes[member];
+    }
+    layout.size = request.total.value_or(layout.period);
+    return layout.size > kLargestSegment ? SCI_ERR_NO_MEMORY : SCI_OK;
+}
+
+Signature signature_of(const Segments::Request& request) {
+    std::uint64_t digest = 0;
+    for (const std::size_t size : request.sizes) digest = mix(digest, size + 1);
+    return Signature::of(Call::create_segment, {digest, static_cast<std::uint64_t>(request.kind),
+                                                request.total.value_or(-1), request.sparse});
+}
+
+/// Runs a step that may fail in this member alone, and returns 0 or why it did.
+int attempt(FunctionRef<void()> step) {
+    try {
+        step();
+        return SCI_OK;
+    } catch (const Refusal& refusal) {
+        return refusal.code;
+    } catch (const Error& error) {
+        if (errno == ENOMEM) return SCI_ERR_NO_MEMORY;
+        complain(error.what());
+        return SCI_ERR_SYSTEM;
+    }
+}
+
+} // namespace
+
+/// The first member proposes addresses until one is free in all.
+Mapping Segments::agree_on_addresses(Group& group, SegmentPlan& plan) {
+    const std::size_t size = plan.mapped_size();
+    std::vector<Mapping> refused; // kept, so that the kernel proposes something else
+    std::uintptr_t search_from = kFirstAddress;
+    for (int round = 0; round < kProposals; ++round) {
+        Mapping reservation;
+        if (group.rank() == 0 && round < kOwnProposals) {
+            plan.base = segment_index.first_gap(search_from, size);
+            search_from = round_up(plan.base + size + (std::size_t{1} << (28 + round)), kSpanUnit);
+            reservation = reserve_addresses(plan.base, size);
+        } else if (group.rank() == 0) { // the address space is smaller than we thought
+            plan.base = round_up(
+                reinterpret_cast<std::uintptr_t>(reserve_addresses(0, size + kSpanUnit).data()), kSpanUnit);
+            if (plan.base != 0) reservation = reserve_addresses(plan.base, size);
+        }
+        std::array<std::uint64_t, 2> proposal{groups_.fresh_id(), plan.base};
+        group.broadcast(std::as_writable_bytes(std::span(proposal)), 0);
+        plan.id = proposal[0];
+        plan.base = proposal[1];
+        if (group.rank() != 0 && plan.base != 0) reservation = reserve_addresses(plan.base, size);
+        int taken = reservation.data() != nullptr;
+        group.all_reduce(&taken, &taken, 1, reducer_for<int>(SCI_MIN));
+        if (taken) return reservation;
+        if (round >= kOwnProposals) refused.push_back(std::move(reservation));
+    }
+    throw Refusal{SCI_ERR_NO_MEMORY};
+}
+
+PageTrap& Segments::page_trap() {
+    if (!trap_) {
+        trap_ = open_page_trap();
+        services_.server.post({Control::Kind::watch_pages, static_cast<std::uint32_t>(trap_->back_end())},
+                              {trap_->descriptor()});
+    }
+    return *trap_;
+}
+
+OwnedSegment& Segments::map(Group& group, const SegmentPlan& plan, Mapping reservation, const Fd& file) {
+    const std::scoped_lock guard(mutex_);
+    OwnedSegment& segment = segments_.emplace_back(plan, std::move(reservation), file, services_.job.host(),
+                                                   group.spans_hosts() ? &page_trap() : nullptr);
+    segment.group = &group;
+    return segment;
+}
+
+OwnedSegment& Segments::create(Group& group, const Request& request) {
+    SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
+    group.agree(signature_of(request), lay_out(services_.job, group, request, plan.layout));
+    Mapping reservation = agree_on_addresses(group, plan);
+
+    OwnedSegment* segment = nullptr;
+    const int outcome = attempt([&] {
+        const Fd file = services_.server.share(plan.id, plan.file_size(), group.local_size());
+        segment = &map(group, plan, std::move(reservation), file);
+        const std::size_t own_bytes = request.sparse ? 0 : plan.layout.bytes_of_member(group.rank());
+        if (!services_.server.board().budget.charge(own_bytes)) throw Refusal{SCI_ERR_NO_MEMORY};
+        segment->charged = own_bytes;
+        if (!segment_index.add(*segment)) throw Refusal{SCI_ERR_NO_MEMORY};
+        if (!segment->spans_hosts()) return;
+        services_.server.call({Control::Kind::attach}, {file_of_record(plan).get(), file.get()});
+        if (segment->is_paged()) return;
+        services_.mail->network().main().send([&](Endpoint& endpoint) {
+            endpoint.expose(plan.id, {segment->base(), segment->size()});
+        });
+    });
+    try {
+        group.agree(Signature::exactly(Call::create_segment), outcome);
+    } catch (const Refusal&) {
+        if (segment) drop(*segment);
+        group.barrier(); // so that the budget is whole again before anyone retries
+        throw;
+    }
+    return *segment;
+}
+
+std::size_t Segments::agree_on_span(Group& group, std::size_t first_size) {
+    rlimit addresses{};
+    getrlimit(RLIMIT_AS, &addresses);
+    const std::size_t share = std::min<std::size_t>(kLargestHeap, addresses.rlim_cur / 4) / group.size();
+    std::size_t span = std::min(Budget::limit(), share);
+    group.all_reduce(&span, &span, 1, reducer_for<std::size_t>(SCI_MIN), first_size);
+    return round_up(std::clamp(first_size, std::max(span, kSpanUnit), kLargestSegment), kSpanUnit);
+}
+
+Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind) {
+    const std::size_t span = agree_on_span(group, first_size);
+    OwnedSegment& segment =
+        create(group, {kind, std::vector(group.size(), span), {}, true, Arena::bookkeeping_size(span)});
+    Heap& heap = segment.heap.emplace(services_, segment, group.rank());
+    try {
+        group.agree(Signature::exactly(Call::create_segment),
+                    heap.reserve(first_size) ? SCI_OK : SCI_ERR_NO_MEMORY);
+    } catch (const Refusal&) {
+        destroy(segment);
+        throw;
+    }
+    return heap;
+}
+
+void Segments::destroy(OwnedSegment& segment) {
+    Group& group = *segment.group;
+    group.barrier(Signature::of(Call::destroy_segment, {segment.id()}));
+    drop(segment);
+    group.barrier();
+}
+
+void Segments::drop(OwnedSegment& segment) {
+    if (segment.spans_hosts()) {
+        services_.mail->network().main().send([&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
+        services_.server.call({.kind = Control::Kind::detach, .place = {segment.id()}});
+    }
+    segment_index.remove(segment);
+    services_.server.board().budget.refund(segment.charged);
+    const std::scoped_lock guard(mutex_);
+    segments_.remove_if([&](const OwnedSegment& other) { return &other == &segment; });
+}
+
+bool Segments::any_over(const Group& group) {
+    const std::scoped_lock guard(mutex_);
+    return std::any_of(segments_.begin(), segments_.end(),
+                       [&](const OwnedSegment& segment) { return segment.group == &group; });
+}
+
+void Segments::drop_all() {
+    while (!segments_.empty()) drop(segments_.back());
+}
+
+} // namespace yasmin::runtime

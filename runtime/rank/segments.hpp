@@ -1,0 +1,64 @@
+#pragma once
+
+#include "runtime/heap/heap.hpp"
+#include "runtime/memory/segment_index.hpp"
+#include "runtime/rank/groups.hpp"
+
+namespace yasmin::runtime {
+
+/// A segment with what this rank knows of it beside its memory.
+struct OwnedSegment : Segment {
+    using Segment::Segment;
+
+    Group* group = nullptr;
+    std::size_t charged = 0; // to the host's budget
+    std::optional<Heap> heap;
+
+    /// Null for private memory.
+    static OwnedSegment* at(const volatile void* address) {
+        return static_cast<OwnedSegment*>(segment_index.find(address));
+    }
+};
+
+/// Creates and destroys this rank's segments. All calls but the last two are collective over the segment's
+/// group, and throw the same Refusal in every member.
+class Segments {
+public:
+    struct Request {
+        int kind = SCI_COHERENT;
+        /// A part for each member. Anything else is refused as a bad argument.
+        std::vector<std::size_t> sizes;
+        /// If given, the parts repeat up to this size.
+        std::optional<std::size_t> total;
+        /// The memory is claimed later, as it is handed out.
+        bool sparse = false;
+        std::size_t bookkeeping_per_member = 0;
+    };
+
+    Segments(Services& services, Groups& groups) : services_(services), groups_(groups) {}
+
+    OwnedSegment& create(Group& group, const Request& request);
+    /// A heap in which each member is sure of `first_size` bytes.
+    Heap& create_heap(Group& group, std::size_t first_size, int kind);
+    /// The most that each member's part of a growing segment can be given.
+    std::size_t agree_on_span(Group& group, std::size_t first_size);
+    void destroy(OwnedSegment& segment);
+
+    bool any_over(const Group& group);
+    /// After the last barrier.
+    void drop_all();
+
+private:
+    Mapping agree_on_addresses(Group& group, SegmentPlan& plan);
+    OwnedSegment& map(Group& group, const SegmentPlan& plan, Mapping reservation, const Fd& file);
+    PageTrap& page_trap();
+    void drop(OwnedSegment& segment);
+
+    Services& services_;
+    Groups& groups_;
+    std::mutex mutex_;
+    std::unique_ptr<PageTrap> trap_;
+    std::list<OwnedSegment> segments_;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <list>
+#include <unordered_map>
+
+#include "runtime/server/post.hpp"
+
+namespace yasmin::runtime {
+
+/// The queues of the condition variables that span hosts and have their home here.
+class ConditionService {
+public:
+    explicit ConditionService(Post& post) : post_(post) {}
+
+    /// Takes a kAwaitSignal, a kCancelAwait or a kSignal.
+    void receive(Node rank, const Message& message);
+
+private:
+    struct Sleeper {
+        Node rank;
+        std::uint64_t token;
+
+        bool operator==(const Sleeper&) const = default;
+    };
+
+    Post& post_;
+    std::unordered_map<Place, std::list<Sleeper>, PlaceHash> queues_; // none is empty
+};
+
+} // namespace yasmin::runtime

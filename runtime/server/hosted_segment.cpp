@@ -1,0 +1,99 @@
+#include "runtime/server/hosted_segment.hpp"
+
+#include <bit>
+
+#include "runtime/host/board.hpp"
+#include "runtime/settings/settings.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+constexpr std::size_t kFarthestAhead = 2 << 20;
+constexpr std::size_t kSmallestCache = 256; // pages
+
+// A kPages message: place.offset is the first page and count how many; token holds these three.
+struct PageVerbs {
+    PageMessage::Kind kind;
+    Access access;
+    PageMessage::Content content;
+    std::uint8_t unused[5];
+};
+
+} // namespace
+
+std::size_t cache_limit_in_pages() {
+    static const std::size_t pages =
+        std::max((settings().cache ? settings().cache : Budget::limit() / 4) / page_size(), kSmallestCache);
+    return pages;
+}
+
+HostedSegment::HostedSegment(SegmentPlan plan, Fd file, Post& post)
+    : plan_(std::move(plan)),
+      frames_(std::move(file), plan_.base),
+      annex_(plan_, frames_.file()),
+      post_(post) {
+    for (const Layout::Part& part : plan_.layout.parts) hosts_.push_back(part.host);
+    std::sort(hosts_.begin(), hosts_.end());
+    hosts_.erase(std::unique(hosts_.begin(), hosts_.end()), hosts_.end());
+    if (plan_.kind == SCI_EXPLICIT || plan_.layout.size == 0) return;
+    const auto home_of = [this](std::uint64_t page) {
+        return number_of(plan_.layout.home_of(page * page_size()).host);
+    };
+    pages_.emplace(PageProtocol::Shape{number_of(post.own_host()), static_cast<std::uint32_t>(hosts_.size()),
+                                       plan_.mapped_size() / page_size(), page_size(),
+                                       kMaxPayload / page_size(), home_of},
+                   static_cast<PageProtocol::Actions&>(*this));
+}
+
+std::uint32_t HostedSegment::number_of(std::uint32_t host) const {
+    return std::lower_bound(hosts_.begin(), hosts_.end(), host) - hosts_.begin();
+}
+
+/// A walk usually ends where a part does, and the next part is somebody else's work.
+Run HostedSegment::prefetch_bounds(std::uint64_t page) const {
+    const Layout& layout = plan_.layout;
+    if (layout.period < layout.size) return {0, plan_.mapped_size() / page_size()};
+    const Layout::Extent extent = layout.extent_at(page * page_size());
+    const std::uint64_t first = divide_up(layout.parts[extent.member].start, page_size());
+    return {first, divide_up(extent.end, page_size()) - first};
+}
+
+void HostedSegment::fetch(std::uint64_t page, Access need, const View& rank) {
+    pages_->want({page}, need);
+    Prefetcher& prefetcher = prefetchers_[&rank];
+    prefetcher.limit_window(std::min(kFarthestAhead / page_size(), cache_limit_in_pages() / 8));
+    prefetcher.note(page, need, prefetch_bounds(page), [&](Run ahead) { pages_->want(ahead, need); });
+}
+
+void HostedSegment::receive(std::uint32_t from_host, const Message& message, Bytes payload) {
+    if (!pages_) fail("a page message names a segment that has no pages to move");
+    const auto verbs = std::bit_cast<PageVerbs>(message.token);
+    pages_->receive(number_of(from_host),
+                    {verbs.kind, verbs.access, verbs.content, {message.place.offset, message.count}},
+                    payload);
+}
+
+void HostedSegment::send(std::uint32_t host, const PageMessage& message) {
+    const std::size_t size =
+        message.content == PageMessage::Content::bytes ? message.run.count * page_size() : 0;
+    std::byte* payload = post_.compose(
+        hosts_[host],
+        {.kind = kPages,
+         .count = static_cast<std::uint16_t>(message.run.count),
+         .size = static_cast<std::uint32_t>(size),
+         .place = {plan_.id, message.run.first},
+         .token = std::bit_cast<std::uint64_t>(PageVerbs{message.kind, message.access, message.content})});
+    if (size > 0) frames_.read(message.run.first * page_size(), {payload, size});
+}
+
+void HostedSegment::install(Run run, Bytes contents, Access access) {
+    frames_.install(run.first * page_size(), run.count * page_size(), contents, access);
+}
+
+void HostedSegment::forbid_writes(Run run) {
+    frames_.forbid_writes(run.first * page_size(), run.count * page_size());
+}
+
+void HostedSegment::remove(Run run) { frames_.remove(run.first * page_size(), run.count * page_size()); }
+
+} // namespace yasmin::runtime

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "runtime/coherence/page_protocol.hpp"
+#include "runtime/coherence/prefetcher.hpp"
+#include "runtime/memory/annex.hpp"
+#include "runtime/memory/frames.hpp"
+#include "runtime/server/post.hpp"
+
+namespace yasmin::runtime {
+
+/// A segment that spans hosts, as one host's server sees it: joins the page protocol to frames and messages.
+class HostedSegment final : private PageProtocol::Actions {
+public:
+    HostedSegment(SegmentPlan plan, Fd file, Post& post);
+
+    const SegmentPlan& plan() const { return plan_; }
+    const Annex& annex() const { return annex_; }
+    Frames& frames() { return frames_; }
+    bool contains(std::uintptr_t address) const { return address - plan_.base < plan_.mapped_size(); }
+
+    bool has_host(std::uint32_t host) const { return std::binary_search(hosts_.begin(), hosts_.end(), host); }
+
+    /// An explicit segment is not, and has no protocol.
+    bool is_paged() const { return pages_.has_value(); }
+    PageProtocol& pages() { return *pages_; }
+
+    void receive(std::uint32_t from_host, const Message& message, Bytes payload);
+    /// Asks for the page that a rank has faulted on, and for those that it seems to be heading for.
+    void fetch(std::uint64_t page, Access need, const View& rank);
+    void offer(std::uint64_t page, std::uint32_t to_host) { pages_->offer(page, number_of(to_host)); }
+
+private:
+    void send(std::uint32_t host, const PageMessage& message) override;
+    void install(Run run, Bytes contents, Access access) override;
+    void forbid_writes(Run run) override;
+    void remove(Run run) override;
+
+    /// The protocol numbers only the hosts that the segment has.
+    std::uint32_t number_of(std::uint32_t host) const;
+    Run prefetch_bounds(std::uint64_t page) const;
+
+    const SegmentPlan plan_;
+    Frames frames_;
+    Annex annex_;
+    Post& post_;
+    std::vector<std::uint32_t> hosts_; // sorted
+    std::optional<PageProtocol> pages_;
+    std::map<const View*, Prefetcher> prefetchers_;
+};
+
+using HostedSegments = std::map<Id, HostedSegment>;
+
+/// The most pages with a home elsewhere that this host may hold.
+std::size_t cache_limit_in_pages();
+
+} // namespace yasmin::runtime

@@ -1,0 +1,148 @@
+#include "runtime/server/lock_service.hpp"
+
+#include <bit>
+
+namespace yasmin::runtime {
+namespace {
+
+using enum LockMessage::Kind;
+
+// A kLock message: token holds these three. A grant or a surrender may have an Escort as its payload.
+struct LockVerbs {
+    LockMessage::Kind kind;
+    Access access;
+    std::uint8_t trying;
+    std::uint8_t unused[5];
+};
+
+} // namespace
+
+std::optional<LockWord> LockService::lock_at(Place place) {
+    const auto found = segments_.find(place.segment);
+    if (found == segments_.end()) return {};
+    if (place.offset >= found->second.plan().layout.size) fail("a lock lies outside its segment");
+    return LockWord{found->second.annex().lock_word(place.offset), true, place};
+}
+
+std::uint32_t LockService::home_of(Place place) const {
+    return segments_.at(place.segment).plan().layout.home_of(place.offset).host;
+}
+
+void LockService::for_each_escorted(const Escort& escort,
+                                    FunctionRef<void(HostedSegment&, std::uint64_t)> visit) {
+    for (const Place page : escort.list()) {
+        const auto found = segments_.find(page.segment);
+        if (found == segments_.end() || !found->second.is_paged()) continue;
+        if (page.offset < found->second.plan().mapped_size() / page_size()) visit(found->second, page.offset);
+    }
+}
+
+void LockService::send(std::uint32_t host, const LockMessage& message) {
+    const auto known = known_.find(message.place);
+    const bool gives_away = (message.kind == grant && message.access == Access::write) ||
+                            (message.kind == surrender && message.access == Access::none);
+    const Escort* escort = gives_away && known != known_.end() && known->second.escort.count > 0
+                               ? &known->second.escort
+                               : nullptr;
+    if (host == post_.own_host()) return to_self_.push_back(message);
+    if (escort) {
+        // The pages go ahead of the token: from their home to the new holder, or from the old one to their
+        // home.
+        for_each_escorted(*escort, [&](HostedSegment& segment, std::uint64_t page) {
+            if (message.kind == grant && segment.has_host(host)) segment.offer(page, host);
+            segment.pages().evict({page});
+        });
+    }
+    const LockVerbs verbs{message.kind, message.access, message.trying};
+    post_.send(host, {.kind = kLock, .place = message.place, .token = std::bit_cast<std::uint64_t>(verbs)},
+               escort ? bytes_of(*escort) : Bytes());
+}
+
+void LockService::run_errands(const LockWord& lock) {
+    ParkingLot::Errands errands = lot_.review(lock);
+    if (errands.surrender) send(home_of(lock.place), {surrender, errands.kept, false, lock.place});
+    Known& known = known_[lock.place];
+    if (known.asked && !known.asked_trying &&
+        errands.trying) { // an earlier waiter has given up, so the lock is in use
+        lot_.refuse_those_trying(lock);
+        errands = lot_.review(lock);
+        if (errands.surrender) send(home_of(lock.place), {surrender, errands.kept, false, lock.place});
+    }
+    if (errands.wanted != Access::none && !std::exchange(known.asked, true)) {
+        known.asked_trying = errands.trying;
+        send(home_of(lock.place), {request, errands.wanted, errands.trying, lock.place});
+    }
+    if (!known.asked && known.escort.count == 0) known_.erase(lock.place);
+}
+
+void LockService::handle(std::uint32_t from_host, const LockMessage& message) {
+    const std::optional<LockWord> lock = lock_at(message.place);
+    if (!lock) return; // the segment is being destroyed
+    if (message.kind == request || message.kind == surrender || message.kind == in_use) {
+        return directory_.receive(from_host, message,
+                                  [this](std::uint32_t host, const LockMessage& next) { send(host, next); });
+    }
+    if (message.kind == recall) {
+        if (!lot_.recall_token(*lock, message.access, message.trying))
+            send(from_host, {in_use, message.access, true, message.place});
+    } else if (Known& known = known_[message.place]; known.asked = false, message.kind == refusal) {
+        lot_.refuse_those_trying(*lock);
+    } else {
+        if (message.access == Access::write) {
+            for_each_escorted(known.escort, [](HostedSegment& segment, std::uint64_t page) {
+                segment.pages().want({page}, Access::write);
+            });
+            if (++known.escort.trips == Escort::kTrips) known.escort = {};
+        }
+        if (const int rank = lot_.give_token(*lock, message.access); rank >= 0)
+            last_granted_[rank] = message.place;
+    }
+    run_errands(*lock);
+}
+
+void LockService::handle_own_messages() {
+    while (!to_self_.empty()) {
+        const LockMessage message = to_self_.front();
+        to_self_.pop_front();
+        handle(post_.own_host(), message);
+    }
+}
+
+void LockService::review(Place place) {
+    if (const std::optional<LockWord> lock = lock_at(place)) run_errands(*lock);
+    handle_own_messages();
+}
+
+void LockService::receive(std::uint32_t from_host, const Message& message, Bytes payload) {
+    const auto verbs = std::bit_cast<LockVerbs>(message.token);
+    if (verbs.kind > in_use || verbs.access > Access::write) fail("a lock message is malformed");
+    if (!payload.empty() && segments_.contains(message.place.segment)) {
+        known_[message.place].escort = take<Escort>(payload);
+    } else if (const auto known = known_.find(message.place);
+               known != known_.end() && (verbs.kind == grant || verbs.kind == surrender)) {
+        known->second.escort = {};
+    }
+    handle(from_host, {verbs.kind, verbs.access, verbs.trying != 0, message.place});
+    handle_own_messages();
+}
+
+void LockService::note_write(std::size_t local_rank, Place page) {
+    const auto granted = last_granted_.find(local_rank);
+    if (granted == last_granted_.end()) return;
+    const std::optional<LockWord> lock = lock_at(granted->second);
+    if (!lock || !(lock->word & LockWord::kWriter)) {
+        last_granted_.erase(granted);
+        return;
+    }
+    Escort& escort = known_[lock->place].escort;
+    const auto list = escort.list();
+    if (list.size() < escort.pages.size() && std::find(list.begin(), list.end(), page) == list.end())
+        escort.pages[escort.count++] = page;
+}
+
+void LockService::forget_segment(Id segment) {
+    directory_.forget_segment(segment);
+    std::erase_if(known_, [&](const auto& entry) { return entry.first.segment == segment; });
+}
+
+} // namespace yasmin::runtime

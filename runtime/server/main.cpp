@@ -1,0 +1,35 @@
+// yasmin-server RANKS HOST HOSTS LOCAL_RANKS, with its listening socket as standard input.
+// Started by libyasmin, never by hand.
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "runtime/server/server.hpp"
+#include "runtime/support/refusal.hpp"
+
+using namespace yasmin;
+using namespace yasmin::runtime;
+
+int main(int argc, char** argv) {
+    introduce("the server on " + host_name());
+    if (argc != 5) die("only libyasmin starts this program");
+    try {
+        // It outlasts any signal that the ranks may catch, and goes when they have gone.
+        for (const int signal :
+             {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGTSTP, SIGXFSZ, SIGALRM}) {
+            std::signal(signal, SIG_IGN);
+        }
+        if (checked(fork(), "fork") > 0) _exit(0);
+
+        rlimit descriptors{};
+        getrlimit(RLIMIT_NOFILE, &descriptors);
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+
+        const auto number = [&](int index) { return static_cast<std::uint32_t>(std::stoul(argv[index])); };
+        Server({number(1), number(2), number(3), number(4)}, Fd(STDIN_FILENO)).run();
+    } catch (const std::exception& error) {
+        die(error.what());
+    }
+}

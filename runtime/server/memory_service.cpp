@@ -1,0 +1,127 @@
+#include "runtime/server/memory_service.hpp"
+
+#include "runtime/heap/heap_request.hpp"
+
+namespace yasmin::runtime {
+
+MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host, Board& board,
+                             ParkingLot& lot)
+    : board_(board),
+      post_(endpoint, roster, own_host),
+      transfers_(post_),
+      locks_(post_, segments_, lot),
+      conditions_(post_) {}
+
+void MemoryService::attach(const LocalRank& rank, SegmentPlan plan, Fd file) {
+    const Id id = plan.id;
+    segments_.try_emplace(id, std::move(plan), std::move(file), post_)
+        .first->second.frames()
+        .add_view(*rank.view);
+}
+
+void MemoryService::detach(const LocalRank& rank, Id id) {
+    const auto found = segments_.find(id);
+    if (found == segments_.end() || !rank.view) return;
+    HostedSegment& segment = found->second;
+    faults_.forget(segment, *rank.view);
+    segment.frames().remove_view(*rank.view);
+    if (segment.frames().has_views()) return;
+    transfers_.forget(segment);
+    locks_.forget_segment(id);
+    segments_.erase(found);
+}
+
+void MemoryService::detach_all(const LocalRank& rank) {
+    for (auto next = segments_.begin(); next != segments_.end();) detach(rank, next++->first);
+}
+
+HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t address) {
+    for (auto& [id, segment] : segments_) {
+        if (segment.contains(address) && segment.frames().has_view(*rank.view)) return &segment;
+    }
+    return nullptr;
+}
+
+std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
+    collected_.clear();
+    rank.view->collect(collected_);
+    for (const Fault& fault : collected_) {
+        HostedSegment* segment = segment_of(rank, fault.address);
+        if (!segment) continue; // the rank has let go of it, and is about to unmap it
+        const SegmentPlan& plan = segment->plan();
+        const std::uint64_t offset = fault.address - plan.base;
+        if (!segment->is_paged()) {
+            const std::string culprit =
+                fmt::format("rank {} on {} {} {:#x}", rank.rank, post_.host_name(post_.own_host()),
+                            fault.need == Access::write ? "stored to" : "loaded from", fault.address);
+            if (offset >= plan.layout.size) return culprit + ", past the end of a segment";
+            const Layout::Part& home = plan.layout.home_of(offset);
+            return fmt::format(
+                "{}, in the part of an SCI_EXPLICIT segment that rank {} has on {}; use sci_memcpy or "
+                "sci_atomic_* there",
+                culprit, home.rank, post_.host_name(home.host));
+        }
+        if (fault.need == Access::write) locks_.note_write(rank.local, {plan.id, offset / page_size()});
+        faults_.take(*segment, *rank.view, rank.process, fault);
+    }
+    return {};
+}
+
+void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload) {
+    const SegmentPlan& plan = segment.plan();
+    if (plan.bookkeeping_per_member == 0 || message.place.offset >= plan.layout.size)
+        fail("rank {} allocates outside any heap", rank);
+    const std::size_t member = plan.layout.extent_at(message.place.offset).member;
+    const Arena arena = arena_of(plan, segment.annex(), member, board_.budget);
+    post_.answer(
+        rank, message.token,
+        take<HeapRequest>(payload).run(arena, message.place.offset - plan.layout.parts[member].start));
+}
+
+void MemoryService::receive(Node from, const Message& message, Bytes payload) {
+    const auto found = segments_.find(message.place.segment);
+    if (found == segments_.end()) return; // destroyed while a prefetch or a token was on its way
+    switch (message.kind) {
+        case kPages:
+            found->second.receive(post_.host_of(from), message, payload);
+            pages_arrived_ = true;
+            break;
+        case kLock: locks_.receive(post_.host_of(from), message, payload); break;
+        case kReadMemory:
+        case kWriteMemory: transfers_.take(found->second, from, message, payload); break;
+        case kHeapRequest: serve_heap(found->second, from, message, payload); break;
+        case kAwaitSignal:
+        case kCancelAwait:
+        case kSignal: conditions_.receive(from, message); break;
+        default: fail("node {} sent a message of no known kind", from);
+    }
+    post_.flush_if_full();
+}
+
+void MemoryService::bound_cache() {
+    while (true) {
+        std::size_t total = 0;
+        PageProtocol* fullest = nullptr;
+        for (auto& [id, segment] : segments_) {
+            if (!segment.is_paged()) continue;
+            total += segment.pages().cached();
+            if (!fullest || segment.pages().cached() > fullest->cached()) fullest = &segment.pages();
+        }
+        if (total <= cache_limit_in_pages()) return;
+        const std::size_t before = fullest->cached();
+        fullest->shrink_cache(before - std::min(before, total - cache_limit_in_pages()));
+        if (fullest->cached() == before) return; // all are in use
+    }
+}
+
+Time MemoryService::follow_up() {
+    transfers_.continue_ready();
+    faults_.resume_ready();
+    if (std::exchange(pages_arrived_, false)) bound_cache();
+    const Time next = faults_.expire_holds();
+    // The end of a hold may have let another local request through.
+    transfers_.continue_ready();
+    return faults_.resume_ready() ? Time{} : next;
+}
+
+} // namespace yasmin::runtime

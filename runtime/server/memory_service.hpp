@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/server/condition_service.hpp"
+#include "runtime/server/fault_service.hpp"
+#include "runtime/server/lock_service.hpp"
+#include "runtime/server/transfer_service.hpp"
+
+namespace yasmin::runtime {
+
+/// A rank of this host.
+struct LocalRank {
+    Fd line;
+    int process = 0;
+    int rank = -1;
+    std::size_t local = 0;
+    std::unique_ptr<View> view;
+};
+
+/// All that a server does for the segments that span hosts.
+class MemoryService {
+public:
+    MemoryService(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host, Board& board,
+                  ParkingLot& lot);
+
+    void attach(const LocalRank& rank, SegmentPlan plan, Fd file);
+    void detach(const LocalRank& rank, Id segment);
+    void detach_all(const LocalRank& rank);
+
+    /// Returns why the job must end, if a fault can never be served.
+    std::optional<std::string> serve_faults(const LocalRank& rank);
+    void review_lock(Place place) { locks_.review(place); }
+    void receive(Node from, const Message& message, Bytes payload);
+
+    /// Call after any of the above, and by the time that it returns.
+    Time follow_up();
+    /// Call once what the above queued has been sent.
+    void after_sending() { faults_.watch_sleepers(); }
+    bool a_thread_waits() const { return faults_.anyone_waits(); }
+
+private:
+    HostedSegment* segment_of(const LocalRank& rank, std::uintptr_t address);
+    void serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload);
+    void bound_cache();
+
+    Board& board_;
+    Post post_;
+    HostedSegments segments_;
+    FaultService faults_;
+    TransferService transfers_;
+    LockService locks_;
+    ConditionService conditions_;
+    std::vector<Fault> collected_;
+    bool pages_arrived_ = false;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "runtime/host/messages.hpp"
+
+namespace yasmin::runtime {
+
+/// A server's outgoing messages. They leave when its loop next flushes.
+class Post {
+public:
+    Post(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host)
+        : endpoint_(endpoint), roster_(roster), own_host_(own_host) {}
+
+    std::uint32_t own_host() const { return own_host_; }
+    std::uint32_t host_of(Node node) const { return roster_.nodes[node].host; }
+    const std::string& host_name(std::uint32_t host) const { return roster_.hosts[host].name; }
+
+    /// Returns where to write the payload.
+    std::byte* compose(std::uint32_t host, const Message& message) {
+        return endpoint_.compose(roster_.server_of(host), message);
+    }
+    void send(std::uint32_t host, const Message& message, Bytes payload = {}) {
+        endpoint_.send(roster_.server_of(host), message, payload);
+    }
+
+    /// Answers a rank's request, and returns where to write `size` bytes for `offset` of its buffer.
+    std::byte* answer(Node rank, std::uint64_t token, std::uint64_t result, std::size_t offset = 0,
+                      std::size_t size = 0) {
+        return endpoint_.compose(rank, {.kind = kAnswer,
+                                        .size = static_cast<std::uint32_t>(size),
+                                        .place = {result, offset},
+                                        .token = token});
+    }
+
+    /// Sends now if much is queued, so that the other side can start on it.
+    void flush_if_full() {
+        if (endpoint_.unflushed() >= kMaxPayload / 2) endpoint_.flush();
+    }
+
+private:
+    Endpoint& endpoint_;
+    const Roster& roster_;
+    const std::uint32_t own_host_;
+};
+
+} // namespace yasmin::runtime

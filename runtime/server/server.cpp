@@ -1,0 +1,106 @@
+// The server's loop, and how it ends a job. rank_requests.cpp has what local ranks ask of it.
+#include "runtime/server/server.hpp"
+
+#include <sys/socket.h>
+
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/scheduling.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// Long enough for a launcher that has seen a rank die to end the job with that rank's status.
+constexpr Duration kGrace = 2s;
+
+} // namespace
+
+Server::Server(const Seat& seat, Fd listener) : seat_(seat), listener_(std::move(listener)) {
+    const auto create = [&](Id name, std::size_t size) {
+        files_[name] = {make_memory_file("yasmin", size), seat.local_ranks};
+        return Mapping::of_file(files_[name].file.get(), size);
+    };
+    board_ = create(kBoardId, Board::size_for(seat.local_ranks));
+    parking_lot_ = create(kParkingLotId, ParkingLot::size_for(seat.local_ranks));
+    poller_.add(listener_.get(), kListener);
+}
+
+/// Polling answers several times as fast as waking does, but a poller that competes with a computing rank
+/// gets its turn only once in a time slice. So it polls only on a processor that would otherwise idle.
+bool Server::may_poll() const {
+    return memory_ && (has_spare_processor_ || memory_->a_thread_waits() ||
+                       board().sleepers.load(std::memory_order_relaxed) > 0);
+}
+
+bool Server::handle(std::span<const epoll_event> events) {
+    for (const epoll_event& event : events) {
+        auto* rank = reinterpret_cast<LocalRank*>(event.data.u64 & ~kSourceMask);
+        switch (event.data.u64 & kSourceMask) {
+            case kListener: admit(); break;
+            case kNetwork: endpoint_->poll(); break;
+            case kRankLine: hear(*rank); break;
+            default:
+                if (!rank->view) break;
+                if (const auto reason = memory_->serve_faults(*rank)) end_job(Ending::because(*reason), true);
+        }
+    }
+    return !events.empty();
+}
+
+void Server::run() {
+    ask_for_prompt_wakeups();
+    Patience patience(settings().spin);
+    Time due = kNever;
+    bool polling = false;
+    while (present_ > 0 || (admitted_ < seat_.local_ranks && !ending_)) {
+        const bool busy =
+            polling ? endpoint_->glance() || handle(poller_.ready()) : handle(poller_.wait(due));
+        due = dismissal_;
+        if (memory_) {
+            due = std::min(due, memory_->follow_up());
+            endpoint_->flush();
+            memory_->after_sending();
+        }
+        if (dismissal_ != kNever && Clock::now() >= dismissal_) dismiss_ranks();
+        if (busy) patience.renew();
+        polling = may_poll() && patience.yield();
+    }
+    if (memory_) close_and_linger(*endpoint_);
+}
+
+void Server::receive(Node from, const Message& message, Bytes payload) {
+    if (message.kind == kEnding) {
+        end_job(take<Ending>(payload), false);
+    } else if (message.kind != kGreeting) {
+        memory_->receive(from, message, payload);
+    }
+}
+
+void Server::lost(Node node, std::string_view reason) {
+    end_job(Ending::for_lost(roster_, seat_.host, node, reason), true);
+}
+
+void Server::end_job(const Ending& ending, bool tell_other_hosts) {
+    if (std::exchange(ending_, true)) return;
+    Ending& posted = board().ending = ending;
+    posted.reason.back() = 0;
+    // One host prints the reason. One that has lost another by itself cannot count on being heard.
+    const bool cut_off =
+        tell_other_hosts && ending.lost_host != Ending::kNoHost && ending.lost_host != seat_.host;
+    const std::uint32_t speaker = ending.lost_host == 0 && seat_.hosts > 1 ? 1 : 0;
+    board().ending_untold = cut_off || seat_.host == speaker;
+    dismissal_ = Clock::now() + (ending.after_grace ? kGrace : 0s);
+    if (!tell_other_hosts || !memory_) return;
+    for (std::uint32_t host = 0; host < seat_.hosts; ++host) {
+        if (host != seat_.host && host != ending.lost_host)
+            endpoint_->send(roster_.server_of(host), {.kind = kEnding}, bytes_of(ending));
+    }
+    endpoint_->flush();
+}
+
+void Server::dismiss_ranks() {
+    dismissal_ = kNever;
+    board().ended = true;
+    for (const LocalRank& rank : ranks_) shutdown(rank.line.get(), SHUT_WR);
+}
+
+} // namespace yasmin::runtime

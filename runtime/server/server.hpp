@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/server/memory_service.hpp"
+#include "runtime/support/poller.hpp"
+
+namespace yasmin::runtime {
+
+/// The one process per host that hands its ranks their shared memory files, serves the segments that span
+/// hosts, and ends the ranks when the job has lost a member. It lives as long as they do.
+class Server final : private Receiver {
+public:
+    struct Seat {
+        std::uint32_t ranks = 0, host = 0, hosts = 0, local_ranks = 0;
+    };
+
+    Server(const Seat& seat, Fd listener);
+    void run();
+
+private:
+    struct SharedFile {
+        Fd file;
+        std::size_t takers_left = 0;
+    };
+
+    // server.cpp: the loop, and the end of a job.
+    bool handle(std::span<const epoll_event> events);
+    bool may_poll() const;
+    void receive(Node from, const Message& message, Bytes payload) override;
+    void lost(Node node, std::string_view reason) override;
+    void end_job(const Ending& ending, bool tell_other_hosts);
+    void dismiss_ranks();
+
+    // rank_requests.cpp: what local ranks ask for.
+    void admit();
+    void hear(LocalRank& rank);
+    Fd obey(LocalRank& rank, const Control& request, std::vector<Fd>& files);
+    Fd share(const Control& request);
+    void join(Roster roster);
+    void drop(LocalRank& rank, bool in_good_order);
+
+    Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }
+
+    const Seat seat_;
+    Fd listener_;
+    Poller poller_;
+    std::list<LocalRank> ranks_;
+    std::size_t admitted_ = 0, present_ = 0;
+    std::map<Id, SharedFile> files_;
+    Mapping board_, parking_lot_;
+    bool has_spare_processor_ = false;
+
+    Roster roster_;
+    std::unique_ptr<Endpoint> endpoint_;
+    std::optional<MemoryService> memory_;
+
+    Time dismissal_ = kNever;
+    bool ending_ = false;
+};
+
+/// What a descriptor in the server's poller is. A rank's two are tagged with its address plus this.
+enum Source : std::uint64_t { kListener, kNetwork, kRankLine, kRankFaults, kSourceMask = 3 };
+
+} // namespace yasmin::runtime
