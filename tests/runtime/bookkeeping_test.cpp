@@ -1,0 +1,161 @@
+// The runtime's small pure parts: arenas, layouts, prefetching, lock tokens and settings.
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <random>
+#include <set>
+
+#include "base/mapping.hpp"
+#include "runtime/coherence/prefetcher.hpp"
+#include "runtime/heap/arena.hpp"
+#include "runtime/memory/layout.hpp"
+#include "runtime/settings/settings.hpp"
+#include "runtime/sync/lock_directory.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+TEST(Arena, BlocksAreAlignedNeverOverlapAndAreAllReused) {
+    constexpr std::size_t kSpan = 64 << 20, kOrigin = 3 * Arena::kChunk;
+    const Mapping bookkeeping = Mapping::zeroes(Arena::bookkeeping_size(kSpan));
+    Arena arena(bookkeeping.data(), kOrigin, kSpan, nullptr);
+    std::mt19937 random(1);
+    std::map<std::uint64_t, std::size_t> live;
+    std::uint64_t highest_end = 0;
+    for (int step = 0; step < 40000; ++step) {
+        if (const auto victim = live.lower_bound(random() % (highest_end + 1));
+            victim != live.end() && random() % 2) {
+            ASSERT_FALSE(arena.free(victim->first + 8));
+            ASSERT_TRUE(arena.free(victim->first));
+            ASSERT_FALSE(arena.free(victim->first));
+            live.erase(victim);
+            continue;
+        }
+        const std::size_t size = random() % (2U << random() % 20),
+                          alignment = random() % 8 ? 16 : 1U << random() % 20;
+        const auto block = arena.allocate(size, alignment);
+        if (!block) continue;
+        const std::size_t usable = arena.size_of(block->offset);
+        ASSERT_GE(usable, std::max<std::size_t>(size, 1));
+        ASSERT_EQ((kOrigin + block->offset) % std::max<std::size_t>(alignment, 16), 0U);
+        ASSERT_TRUE(!block->untouched || block->offset >= highest_end);
+        const auto next = live.lower_bound(block->offset);
+        ASSERT_LE(block->offset + usable, next == live.end() ? kSpan : next->first);
+        ASSERT_TRUE(next == live.begin() ||
+                    std::prev(next)->first + std::prev(next)->second <= block->offset);
+        live[block->offset] = usable;
+        highest_end = std::max(highest_end, block->offset + usable);
+    }
+    for (const auto& [offset, size] : live) ASSERT_TRUE(arena.free(offset));
+    EXPECT_FALSE(arena.allocate(kSpan + 1));
+    EXPECT_FALSE(arena.allocate(SIZE_MAX));
+    EXPECT_TRUE(arena.allocate(kSpan));
+}
+
+TEST(Layout, SkipsEmptyPartsAndRepeats) {
+    const Layout blocks{{{0}, {7}, {7}, {10}}, 10, 10};
+    EXPECT_EQ(blocks.extent_at(6).member, 0U);
+    EXPECT_EQ(blocks.extent_at(7).member, 2U);
+    EXPECT_EQ(blocks.extent_at(7).end, 10U);
+    EXPECT_EQ(blocks.bytes_of_member(1) + blocks.bytes_of_member(3), 0U);
+
+    const Layout cyclic{{{0}, {4}, {8}}, 12, 28};
+    EXPECT_EQ(cyclic.extent_at(17).member, 1U);
+    EXPECT_EQ(cyclic.extent_at(17).end, 20U);
+    EXPECT_EQ(cyclic.bytes_of_member(0), 12U);
+    EXPECT_EQ(cyclic.bytes_of_member(1), 8U);
+}
+
+struct Tally {
+    std::size_t faults = 0, fetched = 0;
+};
+
+Tally walk(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> page_at) {
+    Prefetcher prefetcher;
+    std::set<std::uint64_t> present;
+    Tally tally;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t page = page_at(i);
+        if (!present.insert(page).second) continue;
+        ++tally.faults;
+        prefetcher.note(page, Access::read, {0, 100000}, [&](Run run) {
+            EXPECT_LE(run.end(), 100000U);
+            for (std::uint64_t ahead = run.first; ahead < run.end(); ++ahead)
+                tally.fetched += present.insert(ahead).second;
+        });
+    }
+    return tally;
+}
+
+TEST(Prefetcher, FollowsWalksAndLeavesRandomAccessAlone) {
+    EXPECT_LT(walk(4096, [](std::size_t i) { return i; }).faults, 30U);
+    EXPECT_LT(walk(4096, [](std::size_t i) { return 4095 - i; }).faults, 30U);
+    EXPECT_LT(walk(4096, [](std::size_t i) { return 99999 - 7 * 4095 + 7 * i; }).faults, 30U);
+    EXPECT_LT(walk(4096, [](std::size_t i) { return i % 2 * 50000 + i / 2; }).faults, 60U);
+    std::mt19937 random(1);
+    EXPECT_LT(walk(4096, [&](std::size_t) { return random() % 100000; }).fetched, 40U);
+}
+
+TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {
+    using enum LockMessage::Kind;
+    constexpr std::uint32_t kHosts = 4;
+    for (unsigned seed = 1; seed <= 200; ++seed) {
+        std::mt19937 random(seed);
+        LockDirectory directory;
+        struct {
+            Access token = Access::none;
+            bool asked = false, trying = false;
+            std::deque<LockMessage> up, down;
+        } hosts[kHosts];
+        const auto pop = [](std::deque<LockMessage>& wire) {
+            const LockMessage message = wire.front();
+            wire.pop_front();
+            return message;
+        };
+        for (int step = 0; step < 1500; ++step) {
+            const std::uint32_t number = random() % kHosts;
+            auto& host = hosts[number];
+            const Access need = random() % 2 ? Access::read : Access::write;
+            if (step < 1000 && !host.asked && host.token < need) {
+                host.asked = true;
+                host.up.push_back({request, need, host.trying = random() % 3 == 0});
+            } else if (!host.up.empty() && random() % 2) {
+                directory.receive(number, pop(host.up), [&](std::uint32_t to, const LockMessage& next) {
+                    hosts[to].down.push_back(next);
+                });
+            } else if (!host.down.empty()) {
+                const LockMessage message = pop(host.down);
+                ASSERT_TRUE(message.kind != refusal || host.trying);
+                if (message.kind == grant) host.token = message.access;
+                if (message.kind != recall) {
+                    host.asked = false;
+                } else if (message.trying && random() % 2) {
+                    host.up.push_back({in_use, message.access, true});
+                } else {
+                    host.up.push_back({surrender, host.token = message.access});
+                }
+            }
+            for (const auto& other : hosts) {
+                ASSERT_TRUE(&other == &host || host.token == Access::none || other.token != Access::write)
+                    << "seed " << seed;
+                ASSERT_TRUE(&other == &host || other.token == Access::none || host.token != Access::write)
+                    << "seed " << seed;
+            }
+        }
+        for (const auto& host : hosts) ASSERT_FALSE(host.asked) << "seed " << seed;
+    }
+}
+
+TEST(Settings, ReadSizesAndTimesAsPeopleWriteThem) {
+    for (const char* text : {"1572864", "1536k", "1.5M", "1.5 MiB", "1.5mb"})
+        EXPECT_EQ(parse_bytes("X", text), 1536U << 10) << text;
+    for (const char* text : {"90", "90s", "1.5m", "90000 ms"})
+        EXPECT_EQ(parse_duration("X", text), 90s) << text;
+    for (const char* text : {"much", "-1", "4Q", "1e30", "nan"}) {
+        EXPECT_THROW(parse_bytes("X", text), Error) << text;
+        EXPECT_THROW(parse_duration("X", text), Error) << text;
+    }
+}
+
+} // namespace
+} // namespace yasmin::runtime
