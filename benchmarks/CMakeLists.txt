@@ -1,1 +1,4 @@
 yasmin_add_program(ssh_floor SOURCES ssh_floor.c USES ssh Threads::Threads)
+
+add_library(measure STATIC measure.c)
+yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)

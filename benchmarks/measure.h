@@ -1,0 +1,22 @@
+/* What the programs that time the runtime share: a clock, their output, and the floors. */
+#pragma once
+
+#include <stddef.h>
+
+/* Microseconds from some fixed moment. */
+double now(void);
+
+/* Prints a "name value" line for the harness. */
+void report(const char* name, double value);
+
+/* The median time, in microseconds, of `rounds` calls of `work`. */
+double median_time(int rounds, void (*work)(void));
+
+/* For a job of two ranks on two hosts. Rank 0 reports "hop", the time of 8 bytes one way over a
+ * spinning TCP socket, and "raw_mib", that of 1 MiB with an answer. `share` must copy 128 bytes from
+ * rank 0 to rank 1. */
+void report_network_floors(int rank, void (*share)(char* bytes));
+
+/* For two ranks on one host, which both see the same 256 zeroed bytes. Rank 0 reports "line", the time
+ * until one core sees another's store. */
+void report_line_floor(int rank, void* shared);

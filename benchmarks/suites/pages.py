@@ -1,0 +1,41 @@
+"""Plain loads and stores between two hosts over TCP, against the floors measured by the same job."""
+
+from ..harness import Bench, at_most
+
+HOSTS = 2
+
+# Test hosts share the machine's cores, so each is given one of its own, as a real host would have.
+ON_OWN_CORE = ["sh", "-c", 'exec taskset -c "$((YASMIN_RANK % $(nproc --all)))" "$@"', "-"]
+
+# figure, work, target in hops
+PAGE_ROWS = [
+    ("barrier", "barrier", 1.5),
+    ("read_in_order", "read 32 MiB in order, per page", 2),
+    ("overwrite_and_read_back", "overwrite it, home reads it back, per page", 4),
+    ("read_random", "read a random page", 6.5),
+    ("lock_at_once", "lock, increment, unlock; all at once", 8),
+    ("lock_in_turn", "the same, taking turns", 8),
+    ("alternate_words", "write alternate words, per page", 40),
+]
+
+
+def bench_coherent(bench: Bench) -> None:
+    us = bench.measure({
+        "two": bench.printed(["yrun", "-H", "node1,node2", *ON_OWN_CORE, "pages", "0"]),
+        "one": bench.printed(["yrun", "-H", "node1:2", *ON_OWN_CORE, "pages", "0", "stencil"]),
+    }, rounds=5, warm_up=False)
+    hop, raw = us["hop"]["two"], us["raw_mib"]["two"]
+    for figure, work, hops in PAGE_ROWS:
+        bench.row(work, "us", {"ours": us[figure]["two"], "hop": hop}, at_most(hops * hop, f"{hops} hops"))
+
+    alone = us["stencil_step"]["one"]
+    bench.row("2048 x 2048 stencil, per step", "us", {"ours": us["stencil_step"]["two"], "one host": alone},
+              at_most(1.25 * alone, "1.25 x one host"))
+    for way in ("from", "to"):
+        plain = us[f"memcpy_{way}"]["two"]
+        bench.row(f"sci_memcpy {way} another host, per MiB", "us",
+                  {"ours": us[f"sci_memcpy_{way}"]["two"], "memcpy": plain, "raw TCP": raw},
+                  at_most(max(plain / 2, 1.25 * raw), "memcpy / 2, or 1.25 x raw TCP"))
+    malloc = us["malloc"]["two"]
+    bench.row("allocate and free locally", "us", {"ours": us["sci_heap_malloc"]["two"], "malloc": malloc},
+              at_most(2 * malloc, "2 x malloc"))
