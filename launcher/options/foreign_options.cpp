@@ -33,6 +33,16 @@ Words launcher(const Words& values) {
     return {"--via", values[0] == "pbsdsh" ? "pbs" : values[0]};
 }
 
+/// As HPE's PALS means it.
+Words cpu_binding(const Words& values) {
+    const std::string name =
+        values[0].starts_with("verbose,") ? values[0].substr(values[0].find(',') + 1) : values[0];
+    if (name.find(':') != std::string::npos)
+        fail("lists of CPUs are not supported; use --bind-to and --cpus-per-rank");
+    const bool threads = name == "depth" || name == "thread";
+    return {"--bind-to", (threads ? "hwthread" : name) + (name == values[0] ? "" : ":report")};
+}
+
 Words not_this_host(const Words&) { return {"--exclude", own_host_name() + ",localhost"}; }
 
 Words installation_prefix(const Words& values) {
@@ -102,8 +112,8 @@ constexpr ForeignOption kEverywhere[] = {
     {"print-rank-map display-map display-devel-map", 0, "--report-bindings"},
     {"display", 1, "", display_directives},
     {"do-not-launch", 0, "--dry-run"},
-    {"binding cpu-bind cpu_bind rankfile rf slot-list", 0,
-     "!not supported; use --map-by, --bind-to and --cpus-per-rank"},
+    {"cpu-bind cpu_bind", 1, "", cpu_binding},
+    {"binding rankfile rf slot-list", 0, "!not supported; use --map-by, --bind-to and --cpus-per-rank"},
     {"cpu-set cpu-list", 0, "!not supported; start yrun under taskset, and use --bind-to"},
     {"membind mem-bind", 0, "!not supported; use --bind-to numa, or start the program under numactl"},
     {"loadbalance distribution", 0, "!not supported; use --map-by node or --ppn N"},
@@ -146,7 +156,7 @@ constexpr ForeignOption kEverywhere[] = {
 
     // Reaching hosts
     {"launcher bootstrap", 1, "", launcher},
-    {"launcher-exec bootstrap-exec", 1, "", translate_remote_shell},
+    {"launcher-exec bootstrap-exec r rsh", 1, "", translate_remote_shell},
     {"bootstrap-exec-args", 1, "", translate_ssh_arguments},
     {"enable-x", 0, "--via ssh --ssh-option ForwardX11=yes"},
     {"preload-binary", 0, "--stage"},
