@@ -9,6 +9,7 @@
 #include "launcher/agent/program.hpp"
 #include "launcher/connect/local.hpp"
 #include "launcher/plan/environment.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin::job {
 
@@ -50,7 +51,7 @@ Charter make_charter(const Attempt::Setting& setting, const stage::Manifest& sta
     if (const std::string_view chosen = variable("YASMIN_FANOUT"); !chosen.empty()) {
         fanout = parse_count(chosen, 2, kMostHosts, fmt::format("YASMIN_FANOUT={}", chosen));
     }
-    if (setting.plan.via == "slurm") fanout = kMostHosts; // one step starts them all
+    if (find_manager(setting.plan.via)) fanout = kMostHosts; // its starter may work only where the job began
     return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0, staged};
 }
 
@@ -72,7 +73,9 @@ mpi::JobFacts make_facts(const Attempt::Setting& setting) {
 
 Attempt::Attempt(Setting setting)
     : setting_(std::move(setting)),
-      hub_(setting_.plan.via.empty() ? warm::HubClient::find(setting_.loop) : nullptr),
+      hub_(setting_.plan.via.empty() && setting_.plan.job.manager.empty()
+               ? warm::HubClient::find(setting_.loop)
+               : nullptr),
       verdict_(setting_.options.keep_going,
                {[this](const std::string& message) { setting_.console.say(message); },
                 [this](int signal) { end(signal); }}),
