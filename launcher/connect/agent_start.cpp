@@ -74,7 +74,7 @@ private:
 
     [[noreturn]] void ended() {
         std::string words = link_.carrier->last_words();
-        if (!noise_.empty() && words.empty()) words = "the login said only: " + last_line(noise_);
+        if (!noise_.empty() && words.empty()) words = "the login ended with the words: " + last_line(noise_);
         throw Ended(words.empty() ? "the login ended before an agent started" : words);
     }
 
@@ -116,15 +116,18 @@ const std::vector<AgentFile>& agent_files() {
 /// One line of sh. It asks for each file in turn, because `head` may read more than it is told to,
 /// and it outlives the agent in order to remove them, however the agent ends.
 std::string receiving_script() {
+    std::size_t bytes = 0;
+    for (const AgentFile& file : agent_files()) bytes += file.contents.size();
     std::string script = fmt::format(
         R"(d=; trap 'rm -rf "$d"' EXIT; trap 'exit 1' HUP INT TERM PIPE; )"
         R"(for t in "${{TMPDIR:-/tmp}}" /tmp /dev/shm /var/tmp "$HOME"; do )"
         R"(d=$(mktemp -d "$t/yrun.XXXXXXXXXX" 2>/dev/null) || continue; )"
-        R"(: >"$d/try"; chmod 700 "$d/try"; [ -x "$d/try" ] && break; rm -rf "$d"; d=; done; )"
-        R"([ -n "$d" ] || {{ echo 'it has no yrun, and no folder from which a copy may run' >&2; exit 1; }}; )"
+        R"(head -c {} /dev/zero 2>/dev/null >"$d/try" && chmod 700 "$d/try" && [ -x "$d/try" ] && )"
+        R"(rm "$d/try" && break; rm -rf "$d"; d=; done; )"
+        R"([ -n "$d" ] || {{ echo 'it has no yrun, and no folder to run a copy from' >&2; exit 1; }}; )"
         R"(mkdir -p "$d/bin" "$d/lib" "$d/libexec/yasmin"; )"
         R"(get() {{ echo {}; head -c $2 >"$d/$1" && [ $(wc -c <"$d/$1") -eq $2 ] || exit 1; }}; )",
-        kSendNext);
+        bytes, kSendNext);
     for (const AgentFile& file : agent_files()) {
         script += fmt::format("get {} {}; ", shell_word(file.name), file.contents.size());
     }

@@ -1,0 +1,1 @@
+int staged_answer(void) { return 42; }
