@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# The runtime across hosts, as an ordinary user.
+
+load ../support/scenario
+load endings
+
+export YASMIN_MEMORY=512M YASMIN_CACHE=4M
+UNEVEN=node1:2,node2,node3:3
+
+setup_file() { cluster_up 4; }
+teardown_file() { cluster_down; }
+setup() { enter_cluster; }
+
+@test "mutexes, reader/writer locks, condition variables and C11 atomics" { as_user yrun -H $UNEVEN locking; }
+@test "groups and collectives, and calls that disagree" { as_user yrun -H $UNEVEN grouping; }
+@test "layouts, copies and remote atomics" { as_user yrun -H $UNEVEN storing layouts copies atomics; }
+@test "a target that never calls the library still serves its memory" { as_user yrun -H $UNEVEN storing progress; }
+@test "the heap grows, reuses and runs out; too large a segment fails on every rank" { as_user yrun -H $UNEVEN storing too_large heap; }
+@test "ranks dealt to the hosts in turn" { as_user yrun -H 'node[1-3]:3' -n 7 --map-by node grouping; }
+@test "a prefetched page that is then written elsewhere is read anew" { as_user yrun -H $UNEVEN storing prefetch; }
+@test "a scan of six times the cache stays within it and loses nothing" { as_user yrun -H $UNEVEN storing eviction; }
+@test "litmus tests and a random program, on 4 hosts of 2 ranks" { as_user yrun -H 'node[1-4]:2' ordering; }
+
+@test "a plain access to another host's explicit memory is named" {
+    run -1 as_user yrun -H $UNEVEN ending strays
+    [[ $output == *"rank 5 on node3 stored to 0x"*"SCI_EXPLICIT segment that rank 0 has on node1"* ]]
+}
+
+@test "the job's status is that of the rank that failed" { check_status_is_the_culprits as_user yrun -H node1:2,node2,node3; }
+@test "a lost rank ends the others, whatever the launcher does" { check_lost_rank_is_named as_user yrun -H node1:2,node2,node3; }
+@test "sci_abort ends all ranks with its status" { check_abort_ends_all as_user yrun -H node1:2,node2,node3; }
+@test "finishing satisfies no other rank's barrier" { check_finishing_satisfies_no_barrier as_user yrun -H node1:2,node2,node3; }
+@test "memory outlives its home's main" { check_memory_outlives_main as_user yrun -H node1:2,node2,node3; }
+@test "a bad free is named" { check_bad_free_is_named as_user yrun -H node1:2,node2,node3; }
