@@ -15,9 +15,10 @@ struct FenceKey {
     enum class Kind { kPmi, kPmix, kConnect, kDisconnect };
     Kind kind = Kind::kPmi;
     std::vector<RankId> members; ///< sorted
+    std::string group;           ///< the name of the PMIx group that is made or dissolved
 
     auto operator<=>(const FenceKey&) const = default;
-    void fields(auto& visit) { visit(kind, members); }
+    void fields(auto& visit) { visit(kind, members, group); }
 };
 
 /// Every member on this host has arrived. The answer joins the data of all hosts, in any order.

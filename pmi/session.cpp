@@ -9,6 +9,7 @@ Session::Session(LocalWorld& world, int rank, int program, Send send)
 
 void Session::receive(std::string_view bytes) {
     if (stage_ == Stage::kBroken) return;
+    used_ = true;
     input_ += bytes;
     std::string_view rest = input_;
     try {

@@ -25,6 +25,9 @@ public:
     /// Call when the rank's process has ended and all that it wrote has been received.
     void rank_exited();
 
+    /// Whether the rank has ever used its socket.
+    bool used() const { return used_; }
+
 private:
     enum class Stage { kIdle, kPmi1, kPmi2, kBroken };
 
@@ -40,6 +43,7 @@ private:
     int rank_, program_;
     Send send_;
     Stage stage_ = Stage::kIdle;
+    bool used_ = false;
     std::string input_;
     std::vector<SpawnedProgram> spawning_; ///< PMI-1 sends a command for each program
 };

@@ -38,8 +38,13 @@ public:
 
     void rank_exited(RankId rank) {
         const auto socket = sockets_.find(rank);
-        if (socket != sockets_.end()) socket->second.rank_exited();
+        if (socket == sockets_.end()) return;
+        socket->second.rank_exited();
         pmix_.rank_exited(rank);
+        // MPI_Comm_spawn does not return before the new ranks have called MPI_Init.
+        if (rank.world > 0 && !socket->second.used() && pmix_.never_joined(rank)) {
+            questions_.ask(pmi::Desertion{rank, true}, {});
+        }
     }
 
     void finish() { pmix_.close(); }

@@ -14,6 +14,8 @@ public:
     /// Takes in the rank's last words, and closes the socket.
     void rank_exited();
 
+    bool used() const { return session_.used(); }
+
 private:
     /// False if there was nothing to read.
     bool read_some();

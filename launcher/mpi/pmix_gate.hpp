@@ -33,6 +33,7 @@ public:
     /// Appends what leads a rank's PMIx library here.
     void open_rank(pmi::RankId rank, int local_size, std::vector<std::string>& environment);
     void rank_exited(pmi::RankId rank);
+    bool never_joined(pmi::RankId exited) const { return ranks_.at(exited) == Stage::kNeverJoined; }
 
     /// Call when `maps` has grown.
     void share_maps();

@@ -43,4 +43,24 @@ std::string find_text(Infos infos, std::string_view key) {
     return value && value->type == PMIX_STRING && value->data.string ? value->data.string : "";
 }
 
+std::optional<std::string> pack(const pmix_value_t& value) {
+    pmix_data_buffer_t buffer{};
+    const pmix_status_t status =
+        PMIx_Data_pack(nullptr, &buffer, const_cast<pmix_value_t*>(&value), 1, PMIX_VALUE);
+    std::string bytes(buffer.base_ptr, buffer.base_ptr + buffer.bytes_used);
+    std::free(buffer.base_ptr);
+    if (status != PMIX_SUCCESS) return std::nullopt;
+    return bytes;
+}
+
+bool unpack(std::string bytes, pmix_value_t& value) {
+    pmix_data_buffer_t buffer{};
+    pmix_byte_object_t payload{bytes.data(), bytes.size()};
+    std::int32_t count = 1;
+    const bool unpacked = PMIx_Data_embed(&buffer, &payload) == PMIX_SUCCESS &&
+                          PMIx_Data_unpack(nullptr, &buffer, &value, &count, PMIX_VALUE) == PMIX_SUCCESS;
+    std::free(buffer.base_ptr);
+    return unpacked;
+}
+
 } // namespace yasmin::pmi::pmix

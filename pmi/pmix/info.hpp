@@ -3,6 +3,7 @@
 
 #include <pmix_server.h>
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,5 +43,10 @@ const pmix_value_t* find(Infos infos, std::string_view key);
 
 /// Empty if the key is absent or holds no text.
 std::string find_text(Infos infos, std::string_view key);
+
+/// A value of any type as bytes. Nothing if the library cannot pack it.
+std::optional<std::string> pack(const pmix_value_t& value);
+/// The caller destructs `value`.
+bool unpack(std::string bytes, pmix_value_t& value);
 
 } // namespace yasmin::pmi::pmix

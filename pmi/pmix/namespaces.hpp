@@ -20,7 +20,8 @@ public:
     /// Tells the library all about a world and admits its ranks on this host. Blocks.
     void add(const WorldMap& map);
 
-    // Any thread may call these two.
+    // Any thread may call these.
+    int host() const { return host_; }
     pmix_proc_t to_proc(RankId rank) const;
     /// Nothing for a process of some other job.
     std::optional<RankId> to_rank(const pmix_proc_t& proc) const;

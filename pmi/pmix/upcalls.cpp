@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/wire.hpp"
 #include "pmi/pmix/info.hpp"
 
 namespace yasmin::pmi::pmix {
@@ -34,8 +35,8 @@ OnAnswer data_to(pmix_modex_cbfunc_t done, void* context) {
     };
 }
 
-pmix_status_t meet(FenceKey::Kind kind, std::span<const pmix_proc_t> procs, std::string data, OnAnswer done) {
-    Fence fence{{kind}, std::move(data)};
+pmix_status_t meet(FenceKey key, std::span<const pmix_proc_t> procs, std::string data, OnAnswer done) {
+    Fence fence{std::move(key), std::move(data)};
     for (const pmix_proc_t& proc : procs) {
         const std::optional<RankId> member = up.namespaces->to_rank(proc);
         if (!member) return PMIX_ERR_NOT_SUPPORTED;
@@ -66,13 +67,43 @@ pmix_status_t on_abort(const pmix_proc_t* proc, void*, int status, const char* r
 
 pmix_status_t on_fence(const pmix_proc_t* procs, size_t count, const pmix_info_t*, size_t, char* data,
                        size_t size, pmix_modex_cbfunc_t done, void* context) {
-    return meet(FenceKey::Kind::kPmix, {procs, count}, {data, data + size}, data_to(done, context));
+    return meet({FenceKey::Kind::kPmix}, {procs, count}, {data, data + size}, data_to(done, context));
 }
 
 template <FenceKey::Kind kKind>
 pmix_status_t on_meeting(const pmix_proc_t* procs, size_t count, const pmix_info_t*, size_t,
                          pmix_op_cbfunc_t done, void* context) {
-    return meet(kKind, {procs, count}, {}, status_to(done, context));
+    return meet({kKind}, {procs, count}, {}, status_to(done, context));
+}
+
+/// Groups are what Open MPI 5 makes communicators of sessions from. Each needs a number that no other
+/// has: every host offers one that it never offers again, and the highest is taken.
+pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_proc_t* procs, size_t count,
+                       const pmix_info_t* infos, size_t info_count, pmix_info_cbfunc_t done, void* context) {
+    static std::uint32_t offers = 0;
+    const pmix_value_t* given = find({infos, info_count}, PMIX_GROUP_ENDPT_DATA);
+    const std::string offer =
+        wire::encode(std::pair(std::uint64_t(up.namespaces->host()) << 32 | ++offers,
+                               given ? std::string(given->data.bo.bytes, given->data.bo.size) : ""));
+    const auto kind =
+        operation == PMIX_GROUP_CONSTRUCT ? FenceKey::Kind::kConnect : FenceKey::Kind::kDisconnect;
+    return meet({kind, {}, name}, {procs, count}, offer, [=](const Answer& answer) {
+        std::size_t number = 0;
+        std::string addresses;
+        for (wire::Reader reader(answer.data); !reader.rest().empty();) {
+            std::pair<std::size_t, std::string> part;
+            reader(part);
+            number = std::max(number, part.first);
+            addresses += part.second;
+        }
+        auto* results = new InfoList;
+        results->add(PMIX_GROUP_CONTEXT_ID, &number, PMIX_SIZE);
+        const pmix_byte_object_t bytes{addresses.data(), addresses.size()};
+        if (bytes.size) results->add(PMIX_GROUP_ENDPT_DATA, &bytes, PMIX_BYTE_OBJECT);
+        const auto list = results->finish();
+        const auto release = [](void* owned) { delete static_cast<InfoList*>(owned); };
+        done(PMIX_SUCCESS, list.data(), list.size(), context, release, results);
+    });
 }
 
 pmix_status_t on_fetch(const pmix_proc_t* proc, const pmix_info_t*, size_t, pmix_modex_cbfunc_t done,
@@ -83,7 +114,7 @@ pmix_status_t on_fetch(const pmix_proc_t* proc, const pmix_info_t*, size_t, pmix
     return PMIX_SUCCESS;
 }
 
-// MPI libraries publish, look up and withdraw one text at a time, and nothing more is offered.
+// MPI libraries publish, look up and withdraw one name at a time, and nothing more is offered.
 
 pmix_status_t on_publish(const pmix_proc_t*, const pmix_info_t* list, size_t count, pmix_op_cbfunc_t done,
                          void* context) {
@@ -93,12 +124,12 @@ pmix_status_t on_publish(const pmix_proc_t*, const pmix_info_t* list, size_t cou
     };
     if (std::count_if(infos.begin(), infos.end(), is_data) != 1) return PMIX_ERR_NOT_SUPPORTED;
     const pmix_info_t& item = *std::find_if(infos.begin(), infos.end(), is_data);
-    if (item.value.type != PMIX_STRING) return PMIX_ERR_NOT_SUPPORTED;
+    const std::optional<std::string> value = pack(item.value);
+    if (!value) return PMIX_ERR_PACK_FAILURE;
 
     const pmix_value_t* persistence = find(infos, PMIX_PERSISTENCE);
     const bool read_once = persistence && persistence->data.persist == PMIX_PERSIST_FIRST_READ;
-    up.ask(Publish{item.key, find_text(infos, item.key), read_once},
-           status_to(done, context, PMIX_ERR_DUPLICATE_KEY));
+    up.ask(Publish{item.key, *value, read_once}, status_to(done, context, PMIX_ERR_DUPLICATE_KEY));
     return PMIX_SUCCESS;
 }
 
@@ -108,11 +139,12 @@ pmix_status_t on_lookup(const pmix_proc_t* proc, char** keys, const pmix_info_t*
     if (names.size() != 1) return PMIX_ERR_NOT_SUPPORTED;
     const bool wait = find({infos, count}, PMIX_WAIT) != nullptr;
     up.ask(Lookup{names[0], wait}, [=, asker = *proc](const Answer& answer) {
-        if (!answer.ok) return done(PMIX_ERR_NOT_FOUND, nullptr, 0, context);
-        pmix_pdata_t found{.proc = asker, .value = {.type = PMIX_STRING}};
+        pmix_pdata_t found{.proc = asker};
+        if (!answer.ok || !unpack(answer.data, found.value))
+            return done(PMIX_ERR_NOT_FOUND, nullptr, 0, context);
         names[0].copy(found.key, PMIX_MAX_KEYLEN);
-        found.value.data.string = const_cast<char*>(answer.data.c_str());
         done(PMIX_SUCCESS, &found, 1, context);
+        PMIx_Value_destruct(&found.value);
     });
     return PMIX_SUCCESS;
 }
@@ -176,7 +208,8 @@ pmix_server_module_t install(Upcalls upcalls) {
             .spawn = on_spawn,
             .connect = on_meeting<FenceKey::Kind::kConnect>,
             .disconnect = on_meeting<FenceKey::Kind::kDisconnect>,
-            .job_control = on_job_control};
+            .job_control = on_job_control,
+            .group = on_group};
 }
 
 void serve_fetch(const Fetch& fetch, OnAnswer done) {
