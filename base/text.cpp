@@ -77,6 +77,10 @@ std::string shell_word(std::string_view text) {
     return word + "'";
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string as_ranges(std::span<const int> numbers) {
     std::string text;
     for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {

@@ -36,6 +36,9 @@ std::string in_quotes(std::string_view text);
 /// One word for sh, csh and fish alike; only csh cannot take a newline. Plain words stay as they are.
 std::string shell_word(std::string_view text);
 
+/// As in "1 host" and "2 hosts".
+std::string counted(std::size_t count, std::string_view noun);
+
 /// Ascending numbers as in "0-3,8".
 std::string as_ranges(std::span<const int> numbers);
 

@@ -46,6 +46,12 @@ stage::Sender files_to_stage(const Attempt::Setting& setting) {
     return sender;
 }
 
+/// A booted agent is outside any allocation.
+std::unique_ptr<warm::HubClient> find_hub(const Attempt::Setting& setting) {
+    if (!setting.plan.via.empty() || !setting.plan.job.manager.empty()) return nullptr;
+    return warm::HubClient::find(setting.loop, setting.options.ssh_options);
+}
+
 Charter make_charter(const Attempt::Setting& setting, const stage::Manifest& staged) {
     int fanout = tree::kDefaultFanout;
     if (const std::string_view chosen = variable("YASMIN_FANOUT"); !chosen.empty()) {
@@ -73,9 +79,7 @@ mpi::JobFacts make_facts(const Attempt::Setting& setting) {
 
 Attempt::Attempt(Setting setting)
     : setting_(std::move(setting)),
-      hub_(setting_.plan.via.empty() && setting_.plan.job.manager.empty()
-               ? warm::HubClient::find(setting_.loop)
-               : nullptr),
+      hub_(find_hub(setting_)),
       verdict_(setting_.options.keep_going,
                {[this](const std::string& message) { setting_.console.say(message); },
                 [this](int signal) { end(signal); }}),

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/text.hpp"
 #include "launcher/job/attempt.hpp"
 #include "launcher/job/summary.hpp"
 #include "launcher/output/files.hpp"
@@ -63,7 +64,8 @@ public:
         if (!options_.summary_file.empty()) summary = output::create_file(summary_path());
         handle_signals();
         if (options_.timeout > Millis(0)) timeout_.once(options_.timeout);
-        log::info("job {}: {} ranks on {} hosts", spec_.id, plan_.job.size, plan_.hosts.size());
+        log::info("job {}: {} on {}", spec_.id, counted(plan_.job.size, "rank"),
+                  counted(plan_.hosts.size(), "host"));
         try_job();
         loop_.run();
 
@@ -182,9 +184,10 @@ private:
             std::exchange(bytes_written_, console_.bytes_written()) != console_.bytes_written();
         const bool stalled = killed_ || (!moved && !console_.drained() && attempt_->verdict().running() == 0);
         stall_left_ = stalled ? stall_left_ - kStallCheck : stall_patience_;
-        if (stall_left_ == kStallCheck && !console_.drained())
-            console_.say("dropping output that nobody reads");
-        if (stall_left_ <= Millis(0)) loop_.stop();
+        if (stall_left_ > Millis(0)) return;
+        if (!console_.drained()) console_.say("dropping output that nobody reads");
+        stall_checker_ = Timer(loop_, [this] { loop_.stop(); });
+        stall_checker_.once(kStallCheck); // time to write that message
     }
 
     const Options& options_;

@@ -71,9 +71,8 @@ void Verdict::hosts_lost(const protocol::Lost& lost) {
         --running_;
     }
     const std::size_t behind = hosts.size() - hosts.count(lost.host);
-    const std::string others = behind ? fmt::format(" and the {} reached through it",
-                                                    behind == 1 ? "host" : fmt::format("{} hosts", behind))
-                                      : "";
+    const std::string others =
+        behind ? fmt::format(" and {} reached through it", counted(behind, "host")) : "";
     const std::string message = fmt::format("lost {}{}: {}", hosts_.at(lost.host), others, lost.reason);
     if (ending_)
         return end(Cause::kLostHost, protocol::kOwnFailure, message, 0); // its last output is missing

@@ -16,6 +16,8 @@ public:
     void heard() { silent_ = 0; }
     /// True if the peer has been silent for too long.
     bool tick() { return ++silent_ > kSilentTicks; }
+    /// The peer has missed a beat or two.
+    bool overdue() const { return silent_ > 2; }
 
 private:
     int silent_ = 0;

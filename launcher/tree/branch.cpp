@@ -62,7 +62,9 @@ Branch::Links::Request Branch::adopt(std::vector<Member> members) {
     const int index = static_cast<int>(children_.size());
     for (const Member& member : members) child_of_host_[member.host] = index;
     Links::Request request{index, members[0].route, members[0].destination};
-    children_.push_back({.host = members[0].host, .remote = request.route != Route::kLocal});
+    children_.push_back({.host = members[0].host,
+                         .remote = request.route != Route::kLocal,
+                         .tentative = request.route == Route::kWarm});
     children_.back().members = std::move(members);
     ++busy_;
     return request;
@@ -102,21 +104,33 @@ void Branch::send_to(int index, const Down& message) {
         }
         links_.send(index, message);
     } else if (ended_) {
-        drop(index);
-    } else if (!std::holds_alternative<Suspend>(message)) {
-        child.waiting.push_back(message);
+        return drop(index);
     }
+    const bool may_be_needed_later = child.phase == Phase::kOpening || child.tentative;
+    if (may_be_needed_later && !std::holds_alternative<Suspend>(message)) child.waiting.push_back(message);
 }
 
 void Branch::connected(int index) {
     Child& child = children_[index];
     child.phase = Phase::kOpen;
-    links_.send(index, Assign{charter_, std::exchange(child.members, {}), window_});
+    links_.send(index, Assign{charter_, child.members, window_});
     if (suspended_) send_to(index, Suspend{});
-    for (const Down& message : std::exchange(child.waiting, {})) links_.send(index, message);
+    for (const Down& message : child.waiting) links_.send(index, message);
+    if (!child.tentative) child.forget_opening();
+}
+
+bool Branch::log_in_instead(int index) {
+    Child& child = children_[index];
+    if (!std::exchange(child.tentative, false) || ended_) return false;
+    child.phase = Phase::kOpening;
+    suspending_ -= std::exchange(child.suspending, false);
+    links_.close(index);
+    links_.open({{index, Route::kLogin, child.members[0].destination}});
+    return true;
 }
 
 void Branch::unreachable(int index, std::string reason) {
+    if (log_in_instead(index)) return;
     Unreachable report{std::exchange(children_[index].members, {}), std::move(reason)};
     for (const Member& member : report.members) child_of_host_.erase(member.host);
     drop(index);
@@ -127,6 +141,7 @@ void Branch::unreachable(int index, std::string reason) {
 void Branch::receive(int index, const Up& message) {
     Child& child = children_[index];
     child.pulse.heard();
+    if (std::exchange(child.tentative, false)) child.forget_opening();
     if (const auto* output = std::get_if<Output>(&message)) {
         child.credit_owed += output->cost();
         owner_.from_below(message);
@@ -152,6 +167,10 @@ void Branch::receive(int index, const Up& message) {
 }
 
 void Branch::closed(int index, std::string reason) {
+    if (!log_in_instead(index)) lose(index, std::move(reason));
+}
+
+void Branch::lose(int index, std::string reason) {
     const bool expected = ended_ && children_[index].idle;
     drop(index);
     if (!expected) {
@@ -171,7 +190,7 @@ void Branch::tick() {
         Child& child = children_[index];
         if (child.phase != Phase::kOpen || !child.remote) continue;
         if (child.pulse.tick()) {
-            closed(index, fmt::format("no answer for {} s", kSilence.count()));
+            lose(index, fmt::format("no answer for {} s", kSilence.count()));
         } else {
             links_.send(index, Beat{});
         }

@@ -68,18 +68,26 @@ private:
     struct Child {
         int host = 0;
         bool remote = true;
+        bool tentative = false; ///< A booted agent that has yet to answer. If it never does, a login follows.
         Phase phase = Phase::kOpening;
-        std::vector<protocol::Member> members; ///< Until it is reached.
+        std::vector<protocol::Member> members; ///< Until it is reached, and no longer tentative.
         std::vector<protocol::Down> waiting;   ///< Likewise.
         protocol::Pulse pulse;
         std::int64_t credit_owed = 0;
         int input_owed = 0, pieces_taken = 0;
         bool reads_input = false, input_closed = false;
         bool idle = false, suspending = false;
+
+        void forget_opening() {
+            members = std::vector<protocol::Member>();
+            waiting.clear();
+        }
     };
 
     Links::Request adopt(std::vector<protocol::Member> members);
     void send_to(int child, const protocol::Down& message);
+    bool log_in_instead(int child);
+    void lose(int child, std::string reason);
     void drop(int child);
     void set_idle(Child& child, bool idle);
     void repay(int child);

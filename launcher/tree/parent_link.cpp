@@ -1,6 +1,7 @@
 #include "launcher/tree/parent_link.hpp"
 
 #include "base/log.hpp"
+#include "launcher/tree/login_socket.hpp"
 
 namespace yasmin::tree {
 
@@ -34,8 +35,8 @@ void ParentLink::receive(std::string_view frame) {
 }
 
 void ParentLink::tick() {
-    if (channel_->take_activity()) pulse_.heard();
     if (suspended_) return;
+    if (channel_->take_activity() || (pulse_.overdue() && login_peer_answers())) pulse_.heard();
     if (pulse_.tick()) return lose();
     send(Beat{});
 }

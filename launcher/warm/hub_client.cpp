@@ -3,33 +3,21 @@
 #include "base/framing.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
-#include "base/text.hpp"
 #include "base/wire.hpp"
 
 namespace yasmin::warm {
-namespace {
-
-std::string key_of(const connect::Destination& destination) {
-    return fmt::format("{}@{}:{}", destination.user, lowercase(destination.host), destination.port);
-}
-
-bool is_current(const Roster& roster) { return roster.build == build_stamp("/proc/self/exe"); }
-
-} // namespace
-
-std::unique_ptr<HubClient> HubClient::find(EventLoop& loop) {
+std::unique_ptr<HubClient> HubClient::find(EventLoop& loop, const std::vector<std::string>& ssh_options) {
     const std::optional<Roster> roster = ask_hub({});
-    if (!roster) return nullptr;
-    if (is_current(*roster)) return std::make_unique<HubClient>(loop, *roster);
+    if (!roster || (!ssh_options.empty() && ssh_options != roster->ssh_options)) return nullptr;
+    if (roster->build == build_stamp("/proc/self/exe")) return std::make_unique<HubClient>(loop, *roster);
     log::info("the booted agents are of another build; replacing them");
     start_hub(own_executable(), false);
     return nullptr;
 }
 
 HubClient::HubClient(EventLoop& loop, const Roster& roster) : InstantConnector(loop) {
-    for (int index = 0; index < std::ssize(roster.hosts); ++index) {
-        const BootedHost& host = roster.hosts[index];
-        if (host.state == HostState::kUp) hosts_[key_of(host.destination())] = index;
+    for (const BootedHost& host : roster.hosts) {
+        if (host.state == HostState::kUp) hosts_.insert(key_of(host.destination()));
     }
 }
 
@@ -39,7 +27,8 @@ bool HubClient::has(const connect::Destination& destination) const {
 
 connect::Link HubClient::open(const connect::Destination& destination) {
     Fd hub = connect_to_hub();
-    const Request request{Request::Kind::kAgent, hosts_.at(key_of(destination))};
+    const Request request{Request::Kind::kAgent,
+                          {.hosts = {{destination.host, destination.user, destination.port}}}};
     if (!hub || !send_frame(hub.get(), wire::encode(request))) fail("the hub has gone");
     return {std::move(hub), nullptr};
 }

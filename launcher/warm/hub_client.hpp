@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "hostfiles/host_list.hpp"
@@ -14,8 +14,9 @@ namespace yasmin::warm {
 /// Reaches booted hosts through the hub, with no login.
 class HubClient : public tree::InstantConnector {
 public:
-    /// Null if this user has no hub, or one of another build; that one is then replaced for the next job.
-    static std::unique_ptr<HubClient> find(EventLoop& loop);
+    /// Null if this user has no hub, if the job wants other `ssh_options` than the hub's logins had, or if
+    /// the hub is of another build; that one is then replaced for the next job.
+    static std::unique_ptr<HubClient> find(EventLoop& loop, const std::vector<std::string>& ssh_options);
 
     HubClient(EventLoop& loop, const Roster& roster);
 
@@ -25,7 +26,7 @@ public:
 private:
     connect::Link open(const connect::Destination& destination) override;
 
-    std::map<std::string, int> hosts_;
+    std::set<std::string> hosts_;
 };
 
 /// For --booted: the hosts as they were listed, whether they are up or not. Throws if there are none.

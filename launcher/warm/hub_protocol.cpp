@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/framing.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
@@ -18,6 +17,16 @@ Host listing_of(const BootedHost& host) {
         return {
             .name = host.name, .slots = host.slots, .counted = true, .user = host.user, .port = host.port};
     }
+}
+
+void carry(FrameChannel& link, const Carried& carried) {
+    link.send_with([&](std::string& out) { wire::Writer{out}(carried); });
+}
+
+Carried decode_carried(std::string_view frame) { return wire::decode<Carried>(frame); }
+
+std::string key_of(const connect::Destination& destination) {
+    return fmt::format("{}@{}:{}", destination.user, lowercase(destination.host), destination.port);
 }
 
 std::string hub_name() { return fmt::format("yasmin-hub-{}", ::geteuid()); }

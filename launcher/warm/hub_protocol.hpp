@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/fd.hpp"
+#include "base/framing.hpp"
 #include "hostfiles/host_list.hpp"
 #include "launcher/connect/connector.hpp"
 
@@ -40,11 +40,10 @@ Host listing_of(const BootedHost& host);
 
 struct Roster {
     std::string build; ///< The hub's `build_stamp`.
-    int pid = 0;
     std::chrono::seconds idle_limit{0};
     std::vector<std::string> ssh_options;
     std::vector<BootedHost> hosts;
-    void fields(auto& visit) { visit(build, pid, idle_limit, ssh_options, hosts); }
+    void fields(auto& visit) { visit(build, idle_limit, ssh_options, hosts); }
 };
 
 struct Request {
@@ -53,22 +52,27 @@ struct Request {
         kBoot,   ///< Adds the hosts of `roster`. Answered with the Roster once none is starting.
         kHalt,   ///< Answered with the Roster; then the hub leaves, and the jobs that use it end.
         kRetire, ///< Answered with the Roster; the hub gives up its name, and leaves after its last job.
-        kAgent,  ///< From here on, the connection is a link to a new agent on the Roster's `host`.
+        kAgent,  ///< From here on, the connection is a link to a new agent on the one host of `roster`.
     };
     Kind kind = Kind::kList;
-    int host = 0;
     Roster roster;
-    void fields(auto& visit) { visit(kind, host, roster); }
+    void fields(auto& visit) { visit(kind, roster); }
 };
 
-/// Between a hub and a resident. The first frame on a channel opens it.
+/// Between a hub and a resident. A channel leads to one agent.
 struct Carried {
-    enum class Kind : std::uint8_t { kFrame, kClose, kBeat };
+    enum class Kind : std::uint8_t { kOpen, kFrame, kClose, kBeat, kLeave };
     Kind kind = Kind::kFrame;
     std::int64_t channel = 0;
     std::string_view frame;
     void fields(auto& visit) { visit(kind, channel, frame); }
 };
+
+void carry(FrameChannel& link, const Carried& carried);
+Carried decode_carried(std::string_view frame);
+
+/// The same for two destinations if and only if they mean one login.
+std::string key_of(const connect::Destination& destination);
 
 /// The name on which this user's hub listens.
 std::string hub_name();

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "launcher/doctor/command.hpp"
 #include "launcher/submit/commands.hpp"
+#include "launcher/warm/commands.hpp"
 
 namespace {
 
@@ -23,6 +24,9 @@ struct Subcommand {
 };
 
 const std::vector<Subcommand> kSubcommands = {
+    {"boot", "Keep agents on hosts, so that jobs start there at once", warm::boot_command},
+    {"status", "Show the booted hosts", warm::status_command},
+    {"halt", "End the booted agents", warm::halt_command},
     {"doctor", "tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
 
     {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},

@@ -15,7 +15,9 @@
 #include "launcher/doctor/examine.hpp"
 #include "launcher/job/job.hpp"
 #include "launcher/tree/local_connector.hpp"
+#include "launcher/warm/hub.hpp"
 #include "launcher/warm/hub_client.hpp"
+#include "launcher/warm/resident.hpp"
 
 namespace {
 
@@ -38,7 +40,7 @@ void print(std::string_view text) {
     if (!write_all(STDOUT_FILENO, text)) fail_errno("cannot write to standard output");
 }
 
-int serve_parent(bool local) {
+void serve_parent(bool local) {
     tree::Parent parent =
         local ? tree::Parent{{Fd(STDIN_FILENO)}, false} : tree::Parent{connect::greet_parent()};
     protocol::Down role = agent::await_role(parent);
@@ -46,6 +48,7 @@ int serve_parent(bool local) {
         doctor::examine_host(parent.streams, examine->question);
         return 0;
     }
+    if (std::holds_alternative<protocol::Reside>(role)) return warm::run_resident(std::move(parent));
     auto& assignment = std::get<protocol::Assign>(role);
     if (assignment.members.size() > 1) {
         agent::run_relay(std::move(parent), std::move(assignment));
@@ -53,7 +56,6 @@ int serve_parent(bool local) {
         agent::fork_under_keeper();
         agent::run_agent(std::move(parent), assignment);
     }
-    return 0;
 }
 
 int launch(int argc, char** argv) {
@@ -73,8 +75,14 @@ int dispatch(int argc, char** argv) {
     open_missing_standard_streams();
     keep_freed_memory();
     const std::string_view first = argc > 1 ? argv[1] : "";
-    if (first == connect::kAgentFlag) return serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);
-    return launch(argc, argv);
+    if (first == connect::kAgentFlag) {
+        serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);
+    } else if (first == warm::kHubFlag) {
+        warm::run_hub();
+    } else {
+        return launch(argc, argv);
+    }
+    return 0;
 }
 
 } // namespace
