@@ -54,10 +54,12 @@ bool parse_boot(int argc, const char* const* argv, Roster& wanted) {
     HostList hosts;
     for (int letter = 0;
          (letter = ::getopt_long(argc, const_cast<char* const*>(argv), "-:f:H:h", options, nullptr)) != -1;) {
+        if (!hosts.empty() && (letter == 1 || letter == 'f' || letter == 'H'))
+            fail("give one hostfile or one list");
         switch (letter) {
             case 1:
-            case 'f': hosts.add(read_hostfile(optarg)); break;
-            case 'H': hosts.add(parse_host_list(optarg)); break;
+            case 'f': hosts = read_hostfile(optarg); break;
+            case 'H': hosts = parse_host_list(optarg); break;
             case 'i': wanted.idle_limit = std::chrono::ceil<seconds>(parse_duration(optarg)); break;
             case 'o': wanted.ssh_options.emplace_back(optarg); break;
             case 'h': fmt::print("{}", kBootHelp); return false;

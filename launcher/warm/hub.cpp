@@ -32,7 +32,7 @@ public:
         : loop_(loop),
           yrun_(own_executable()),
           build_(build_stamp("/proc/self/exe")),
-          listener_(listen_local(hub_name())),
+          listener_(listen_local(hub_name(::geteuid()))),
           listener_watch_(loop, listener_.get(), [this](bool, bool) { accept(); }),
           ticker_(loop, [this] { tick(); }),
           halt_timer_(loop, [this] { leave(); }) {

@@ -29,7 +29,7 @@ std::string key_of(const connect::Destination& destination) {
     return fmt::format("{}@{}:{}", destination.user, lowercase(destination.host), destination.port);
 }
 
-std::string hub_name() { return fmt::format("yasmin-hub-{}", ::geteuid()); }
+std::string hub_name(uid_t user) { return fmt::format("yasmin-hub-{}", user); }
 
 std::string build_stamp(const std::string& yrun) {
     struct stat file {};
@@ -39,7 +39,7 @@ std::string build_stamp(const std::string& yrun) {
 }
 
 Fd connect_to_hub() {
-    Fd hub = connect_local(hub_name());
+    Fd hub = connect_local(hub_name(::geteuid()));
     if (hub && peer_of(hub.get()).uid != ::geteuid()) hub.reset();
     return hub;
 }

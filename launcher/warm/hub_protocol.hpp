@@ -5,6 +5,8 @@
 // hub is replaced, so Request and Roster must keep their form.
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -74,8 +76,8 @@ Carried decode_carried(std::string_view frame);
 /// The same for two destinations if and only if they mean one login.
 std::string key_of(const connect::Destination& destination);
 
-/// The name on which this user's hub listens.
-std::string hub_name();
+/// The name on which a user's hub listens.
+std::string hub_name(uid_t user);
 
 /// Tells one build of yrun from another.
 std::string build_stamp(const std::string& yrun);

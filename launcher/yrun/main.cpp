@@ -46,7 +46,7 @@ void serve_parent(bool local) {
     protocol::Down role = agent::await_role(parent);
     if (const auto* examine = std::get_if<protocol::Examine>(&role)) {
         doctor::examine_host(parent.streams, examine->question);
-        return 0;
+        return;
     }
     if (std::holds_alternative<protocol::Reside>(role)) return warm::run_resident(std::move(parent));
     auto& assignment = std::get<protocol::Assign>(role);

@@ -1,0 +1,4 @@
+yasmin_add_program(launch_subject SOURCES subject.c)
+yasmin_add_program(hub_knocker SOURCES hub_knocker.cpp USES yasmin_warm)
+
+yasmin_add_scenarios(booted.bats endings.bats hosts.bats output.bats)
