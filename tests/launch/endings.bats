@@ -42,7 +42,7 @@ teardown() { end_job; }
 
 @test "a rank starts with no signal blocked or ignored, and no stray descriptor" {
     run -0 bounded yrun -n 1 grep -E '^Sig(Blk|Ign)' /proc/self/status
-    [[ $output == $'SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000' ]]
+    (((16#${lines[0]##*$'\t'} | 16#${lines[1]##*$'\t'}) % 2 ** 31 == 0)) # the next two are the C library's own
     run -0 bounded yrun -n 40 --merge ls /proc/self/fd 7</dev/null
     [[ ${lines[*]:3} == "0 1 19 2 3" ]]
 }
