@@ -54,7 +54,8 @@ void LocalWorld::get_job_attribute(const std::string& key, OnValue done) {
 bool LocalWorld::put(const std::string& key, const std::string& value) {
     if (key.size() > kMaxKey || value.size() > kMaxValue) return false;
     values_[key] = value;
-    wire::Writer{unshared_}(key, value);
+    // Flux's PMI-2 library speaks PMI-1, and keeps host attributes under this prefix.
+    if (!key.starts_with("local::")) wire::Writer{unshared_}(key, value);
     return true;
 }
 

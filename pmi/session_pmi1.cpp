@@ -8,6 +8,9 @@ namespace {
 
 using Value = std::optional<std::string>;
 
+/// PMI_ERR_INVALID_KEY. A client that polls for a key gives up on any other code.
+constexpr const char* kInvalidKey = "4";
+
 /// A spawn command's list: a field with its length, and fields whose names end in their index.
 Entries numbered_pairs(const Command& command, const std::string& list, int length) {
     Entries pairs;
@@ -57,7 +60,7 @@ void Session::serve_pmi1(const Command& command) {
     } else if (name == "get") {
         const auto done = [this](const Value& value) {
             if (value) return reply_pmi1("get_result", true, {{"value", *value}});
-            reply_pmi1("get_result", false, {{"msg", "key_not_found"}});
+            send_(encode_pmi1({"get_result", {{"rc", kInvalidKey}, {"msg", "key_not_found"}}}));
         };
         command.text("kvsname") == world_.name() ? world_.get(command.text("key"), done) : done(std::nullopt);
     } else if (name == "barrier_in") {

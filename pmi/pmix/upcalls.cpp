@@ -87,6 +87,7 @@ pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_
                                given ? std::string(given->data.bo.bytes, given->data.bo.size) : ""));
     const auto kind =
         operation == PMIX_GROUP_CONSTRUCT ? FenceKey::Kind::kConnect : FenceKey::Kind::kDisconnect;
+    const std::vector<pmix_proc_t> members(procs, procs + count);
     return meet({kind, {}, name}, {procs, count}, offer, [=](const Answer& answer) {
         std::size_t number = 0;
         std::string addresses;
@@ -98,6 +99,8 @@ pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_
         }
         auto* results = new InfoList;
         results->add(PMIX_GROUP_CONTEXT_ID, &number, PMIX_SIZE);
+        const pmix_data_array_t array{PMIX_PROC, members.size(), const_cast<pmix_proc_t*>(members.data())};
+        results->add(PMIX_GROUP_MEMBERSHIP, &array, PMIX_DATA_ARRAY);
         const pmix_byte_object_t bytes{addresses.data(), addresses.size()};
         if (bytes.size) results->add(PMIX_GROUP_ENDPT_DATA, &bytes, PMIX_BYTE_OBJECT);
         const auto list = results->finish();

@@ -96,6 +96,13 @@ int main(int argc, char** argv) {
     if (strcmp(mode, "child") == 0) child(argv[2]);
     if (strcmp(mode, "abort") == 0 || strcmp(mode, "exit") == 0) leave(mode, atoi(argv[2]));
 
+    // Across hosts, MPICH 4.0 with UCX often hangs in MPI_Finalize, under every launcher.
+    if (getenv("SKIP_FINALIZE")) {
+        fflush(stdout);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (rank == 0) MPI_Abort(MPI_COMM_WORLD, 0);
+        for (;;) pause();
+    }
     MPI_Finalize();
     return 0;
 }
