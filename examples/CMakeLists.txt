@@ -1,3 +1,5 @@
 foreach(example all_to_all ring ring_spin ripples)
     yasmin_add_program(${example} SOURCES ${example}.c USES Yasmin::yasmin m)
 endforeach()
+
+add_subdirectory(mpi)
