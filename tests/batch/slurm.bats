@@ -45,7 +45,7 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
     id=$(as_user sbatch --parsable --yasmin -N 2 -o out job)
     has_ended() { [[ $(as_user yasmin query "$id") == *" "* ]]; }
     eventually has_ended
-    [[ $(head -n 1 out) == "pmi timeout=77s spin=7us" && $(wc -l <out) == 3 ]]
+    [[ $(head -n 1 out) == "pmi timeout=77s spin=7us" && $(grep -c "hello from" <out) == 2 ]]
     run -0 as_user salloc --quiet --yasmin srun sh -c "$SETTINGS"
     [[ $output == "pmi timeout=77s spin=5us" ]]
 }

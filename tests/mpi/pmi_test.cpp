@@ -147,7 +147,7 @@ TEST(Pmi1, AnswersEachQuestion) {
         {"get_my_kvsname", "my_kvsname rc=0 kvsname=yasmin-j@1"},
         {"get_universe_size", "universe_size rc=0 size=16"},
         {"get kvsname=yasmin-j@1 key=PMI_process_mapping", "get_result rc=0 value=(vector,(0,1,2),(1,1,1))"},
-        {"get kvsname=yasmin-j@1 key=none", "get_result rc=-1 msg=key_not_found"},
+        {"get kvsname=yasmin-j@1 key=none", "get_result rc=4 msg=key_not_found"},
         {"put kvsname=other key=k value=v", "put_result rc=-1"},
         {"put kvsname=yasmin-j@1 key=k value=" + std::string(1025, 'v'), "put_result rc=-1"},
         {"publish_name service=s port=p 1", "publish_result rc=0 info=ok msg=success"},

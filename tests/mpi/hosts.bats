@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# Unchanged MPI programs across test hosts. MPIS names the libraries, by the endings of programs' names.
+# shellcheck disable=SC2016,SC2154 # commands for the ranks' shells; variables set by bats
+
+load ../support/scenario
+MPIS=${MPIS:-mpich openmpi}
+SPAWNING_MPIS=${MPIS/mpich/} # Debian's MPICH is built on UCX, where it cannot spawn
+
+setup_file() { cluster_up 4; }
+teardown_file() { cluster_down; }
+setup() { enter_cluster; }
+
+# subject MPI "YRUN'S OPTIONS" MODE...: prints the sorted output on one line.
+subject() {
+    local options
+    read -ra options <<<"$2"
+    [[ $1 != mpich ]] || options+=(-x SKIP_FINALIZE=1)
+    as_user yrun "${options[@]}" "mpi_subject-$1" "${@:3}" >out
+    LC_ALL=C sort out | paste -sd '|'
+}
+
+@test "PMI-2 carries keys through a tree of agents" {
+    run -0 as_user env YASMIN_FANOUT=2 yrun -H node1:2,node2,node3,node4 pmi2_client
+    for rank in 0 1 2 3 4; do
+        grep -qxF "$rank/5 program=0 from;$(((rank + 1) % 5))= (vector,(0,1,2),(1,3,1))" <<<"$output"
+    done
+}
+
+@test "ranks form one job and know who shares their host" {
+    for mpi in $MPIS; do
+        [[ $(subject "$mpi" "-H node1:2,10.77.0.2:2,10.77.0.3:2 -n 4 --map-by node" describe) == "\
+0/4 host=node1 shared=2 program=0 universe=6 sum=6|1/4 host=node2 shared=1 program=0 universe=6 sum=6|\
+2/4 host=node3 shared=1 program=0 universe=6 sum=6|3/4 host=node1 shared=2 program=0 universe=6 sum=6" ]]
+    done
+}
+
+@test "Open MPI can fetch addresses on demand" {
+    for mpi in $SPAWNING_MPIS; do
+        run -0 as_user yrun -H node1:2,node2 --mca pmix_base_async_modex 1 --mca pmix_base_collect_data 0 "mpi_tour-$mpi"
+        [[ ${lines[-1]} == "collectives: ok" ]]
+    done
+}
+
+@test "a name published on one host is found on another until it is withdrawn" {
+    for mpi in $MPIS; do
+        [[ $(subject "$mpi" "-H node1,node2" publish) == 'before: unknown|published: tag#0$pier=7$|withdrawn: unknown' ]]
+    done
+}
+
+@test "an abort on one host ends all with its status, and leaves no file there" {
+    for mpi in $MPIS; do
+        run -42 as_user yrun -H node1:2,node2:2 "mpi_subject-$mpi" abort 42
+        [[ $(grep ^yrun: <<<"$output") == "yrun: rank 3 on node2 aborted with status 42"* ]]
+        [[ -z $(as_user --on node1 find /tmp /dev/shm -user tester) ]]
+    done
+}
+
+@test "a host whose ranks never call MPI_Init does not leave the others waiting" {
+    for mpi in $MPIS; do
+        run -1 as_user yrun -H node1,node2 -n 1 "mpi_hello-$mpi" : -n 1 true
+        [[ $output == *"yrun: rank 1 on node2 exited while other ranks wait for it"* ]]
+    done
+}
+
+@test "MPI_Comm_spawn fills the free slots, also on hosts that had no rank" {
+    for mpi in $SPAWNING_MPIS; do
+        [[ $(subject "$mpi" "-H node1,node2:2,node3,node4 -n 2" spawn 3 "mpi_subject-$mpi") == "\
+child 0/3 on node2: 2 parents, \"two words\"|child 1/3 on node3: 2 parents, \"two words\"|\
+child 2/3 on node4: 2 parents, \"two words\"|parent 0/2: the children's ranks add up to 3|\
+parent 1/2: the children's ranks add up to 3" ]]
+    done
+}
+
+@test "MPI_Comm_spawn honours the host key, and names what it cannot do" {
+    for mpi in $SPAWNING_MPIS; do
+        [[ $(subject "$mpi" "-H node1,node2,node3 -n 1" spawn 1 "mpi_subject-$mpi" host node3) == "child 0/1 on node3"* ]]
+        run -1 as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 true host node2
+        [[ $output == *"could not spawn: \"node2\" is not one of the job's hosts"* ]]
+        run -127 as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 ./missing
+        [[ $output == *missing* ]]
+        run -1 as_user yrun -H node1,node2 -n 1 "mpi_subject-$mpi" spawn 1 true
+        [[ $output == *"exited while other ranks wait for it"* ]]
+    done
+}
+
+@test "another user's connection to the PMIx port is dropped, and the job goes on" {
+    as_user yrun -v -H node1 sh -c 'echo ${PMIX_SERVER_URI4##*:} >port
+        until [ -e go ]; do sleep 0.05; done; exec mpi_hello-openmpi' >out 2>log 3>&- &
+    eventually test -s port
+    as_root --on node1 setpriv --reuid 4243 bash -c 'exec 4<>"/dev/tcp/127.0.0.1/$0"; cat <&4' "$(<port)"
+    touch go
+    wait $!
+    [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped a stranger's PMIx connection"* ]]
+}
+
+@test "an MPI program uses shared memory across hosts, under yrun and under its own launcher" {
+    agrees() {
+        run -0 --separate-stderr as_user "$@"
+        [[ $(sort <<<"$output" | xargs) == "rank 0 of 2: 400 squares end in 6, and MPI agrees \
+rank 1 of 2: 400 squares end in 6, and MPI agrees" ]]
+    }
+    for mpi in $MPIS; do agrees yrun -H node1,node2 "both_models-$mpi"; done
+    agrees mpiexec.hydra -hosts node1,node2 -n 2 "$TREE/programs/both_models-mpich"
+    agrees mpirun.openmpi -H node1,node2 --bind-to none "$TREE/programs/both_models-openmpi"
+}

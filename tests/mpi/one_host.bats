@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# Unchanged MPI programs on this machine. MPIS names the libraries, by the endings of programs' names.
+# shellcheck disable=SC2016,SC2154 # commands for the ranks' shells; variables set by bats
+
+load ../support/scenario
+MPIS=${MPIS:-mpich openmpi}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export OMPI_MCA_btl=^tcp # whatever networks this machine has play no part
+}
+
+@test "the tour of send modes, non-blocking calls and collectives passes, and yrun says nothing" {
+    for mpi in $MPIS; do
+        run -0 bounded yrun -n 3 "mpi_tour-$mpi"
+        ((${#lines[@]} == 6 && $(grep -c ': ok$' <<<"$output") == 6))
+    done
+}
+
+@test "each program of a job knows its number, also behind a wrapper script" {
+    printf '#!/bin/sh\nexec 3>/dev/null 9>/dev/null\n"$@"\nexit\n' >wrapper
+    chmod +x wrapper
+    for mpi in $MPIS; do
+        run -0 bounded yrun -H localhost:5 -n 1 "mpi_subject-$mpi" describe : -n 2 ./wrapper "mpi_subject-$mpi" describe
+        [[ $(sort <<<"$output" | cut -d ' ' -f 1,3- | xargs) == "0/3 shared=3 program=0 universe=5 sum=3 \
+1/3 shared=3 program=1 universe=5 sum=3 2/3 shared=3 program=1 universe=5 sum=3" ]]
+    done
+}
+
+@test "MPI_Abort ends the job with its status, and leaves no file" {
+    mkdir scratch
+    for mpi in $MPIS; do
+        TMPDIR=$PWD/scratch run -42 bounded yrun -n 3 "mpi_subject-$mpi" abort 42
+        [[ $(grep ^yrun: <<<"$output") == "yrun: rank 2 on "*" aborted with status 42"* ]]
+        [[ -z $(ls scratch) ]]
+    done
+}
+
+@test "a rank that exits after MPI_Init ends the job, with its own status if it has one" {
+    for mpi in $MPIS; do
+        run -1 bounded yrun -n 2 "mpi_subject-$mpi" exit 0
+        [[ $output == *"yrun: rank 1 on "*" exited without finalizing"* ]]
+        run -3 bounded yrun -n 2 "mpi_subject-$mpi" exit 3
+    done
+}
+
+@test "a rank that exits before MPI_Init does not leave the others waiting" {
+    for mpi in $MPIS; do
+        run -1 bounded yrun --keep-going -n 2 "mpi_hello-$mpi" : -n 1 true
+        [[ $output == *"yrun: rank 2 on "*" exited while other ranks wait for it"* ]]
+    done
+}
+
+@test "a PMI-2 abort shows its reason" {
+    run -1 bounded yrun -n 2 pmi2_client 'out of; cheese'
+    [[ $output == "yrun: rank 1 on "*" aborted with status 1: out of; cheese"* ]]
+}
+
+@test "the PMIx server starts only for a job that uses it" {
+    run -0 bounded yrun -v -n 2 mpi_hello-mpich
+    [[ $output != *PMIx* ]]
+    run -0 bounded yrun -v -n 2 mpi_hello-openmpi
+    [[ $output == *"PMIx server"* ]]
+}
+
+@test "a missing PMIx server is named" {
+    mkdir bin
+    cp "$TREE/bin/yrun" bin
+    run -125 bounded bin/yrun -n 2 mpi_hello-openmpi
+    [[ $output == *"cannot be served PMIx: cannot run "*/pmix-server* ]]
+}
+
+@test "mpi4py runs" {
+    run -0 bounded yrun -n 3 /usr/bin/python3 -c '
+from mpi4py import MPI
+ranks = MPI.COMM_WORLD.gather(MPI.COMM_WORLD.rank)
+if ranks: print(ranks)'
+    [[ $output == "[0, 1, 2]" ]]
+}
+
+@test "FindMPI takes our mpiexec from PATH, and ctest runs through it" {
+    PATH=$TREE/libexec/yasmin/compat:$PATH
+    bounded cmake -S "$BATS_TEST_DIRNAME/find_mpi" -B . -G Ninja
+    grep -q "^MPIEXEC_EXECUTABLE:FILEPATH=$TREE/" CMakeCache.txt
+    bounded cmake --build .
+    bounded ctest --output-on-failure
+}
