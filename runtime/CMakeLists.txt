@@ -35,6 +35,7 @@ yasmin_add_part(yasmin_runtime
         memory/userfault.cpp
         coherence/page_cache.cpp
         coherence/page_home.cpp
+        coherence/pages.cpp
         coherence/prefetcher.cpp
         sync/group.cpp
         sync/leaders.cpp

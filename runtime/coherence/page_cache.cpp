@@ -20,14 +20,6 @@ Bytes PageProtocol::slice(Bytes contents, Run whole, Run part) const {
     return contents.subspan((part.first - whole.first) * shape_.page_size, part.count * shape_.page_size);
 }
 
-Run PageProtocol::held_around(std::uint64_t page, Access level) {
-    constexpr std::uint64_t kBlock = PageTable<Page>::kChunk;
-    Run run{page};
-    while (run.first % kBlock != 0 && access(run.first - 1) >= level) run = {run.first - 1, run.count + 1};
-    while (run.end() % kBlock != 0 && access(run.end()) >= level) ++run.count;
-    return run;
-}
-
 void PageProtocol::want(Run pages, Access level) {
     bool own = false;
     table_.for_each_run(pages, [&](Run run, Page& page) {
@@ -126,15 +118,6 @@ void PageProtocol::evict(Run pages) {
         lower(run, page, Access::none, page.access == Access::write ? page.home : kNobody,
               {PageMessage::Kind::write_back, Access::none, Content::bytes, run});
     });
-}
-
-void PageProtocol::shrink_cache(std::size_t keep) {
-    constexpr std::uint64_t kStep = PageTable<Page>::kChunk;
-    for (std::size_t tried = 0; cached_ > keep && tried < table_.known_pages(); tried += kStep) {
-        const Run step{table_.next_known(eviction_hand_), kStep};
-        evict(step);
-        eviction_hand_ = step.end();
-    }
 }
 
 } // namespace yasmin::runtime

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "runtime/coherence/page_table.hpp"
+#include "runtime/coherence/pages.hpp"
 
 namespace yasmin::runtime {
 
@@ -28,61 +28,31 @@ struct PageMessage {
 /// One host's part in keeping a segment sequentially consistent: each page has one writing host, or any
 /// number of reading hosts. A page's home serves the requests for it in turn, and holds a copy unless
 /// another host may write. Every rule is about single pages; runs only save work. Does no I/O.
-class PageProtocol {
+class PageProtocol final : public Pages {
 public:
     /// What the protocol does to the world. None of these may call back into it.
-    class Actions {
+    class Actions : public FrameActions {
     public:
-        virtual ~Actions() = default;
         /// If the content is `bytes`, the pages as they are now go along. The message must not leave
         /// before the call into the protocol returns: the pages that it gives away are removed after it.
         virtual void send(std::uint32_t host, const PageMessage& message) = 0;
-        /// Empty `contents` stand for zeroes.
-        virtual void install(Run run, Bytes contents, Access access) = 0;
-        virtual void forbid_writes(Run run) = 0;
-        virtual void remove(Run run) = 0;
-    };
-
-    struct Shape {
-        std::uint32_t self = 0, hosts = 0;
-        std::uint64_t pages = 0;
-        std::size_t page_size = 0;
-        std::uint64_t longest_run = 0;
-        std::function<std::uint32_t(std::uint64_t page)> home_of;
     };
 
     PageProtocol(Shape shape, Actions& actions);
-    PageProtocol(const PageProtocol&) = delete;
 
-    Access access(std::uint64_t page) { return table_[page].access; }
-    /// The pages around `page`, within a small block, that this host holds with at least `level`.
-    Run held_around(std::uint64_t page, Access level);
-
-    /// Asks for those pages that lack `level` and are not asked for already. A page that is on its way
-    /// with less must be wanted again when it has come.
-    void want(Run pages, Access level);
-
-    /// From now until `let_go`, once the page has `level` it is not taken away.
-    void hold(std::uint64_t page, Access level);
-    void let_go(std::uint64_t page, Access level);
-    /// Whether another host waits for a hold on this page to end.
-    bool contested(std::uint64_t page) { return table_[page].contested; }
+    Access access(std::uint64_t page) override { return table_[page].access; }
+    void want(Run pages, Access level) override;
+    void hold(std::uint64_t page, Access level) override;
+    void let_go(std::uint64_t page, Access level) override;
+    bool contested(std::uint64_t page) override { return table_[page].contested; }
+    void offer(std::uint64_t page, std::uint32_t host) override;
+    void evict(Run pages) override;
+    std::size_t cached() const override { return cached_; }
 
     /// Throws if the message breaks the protocol.
     void receive(std::uint32_t from, const PageMessage& message, Bytes contents);
 
-    /// If this host is the page's home, hands it to `host` for writing as though that had asked.
-    void offer(std::uint64_t page, std::uint32_t host);
-
-    /// Gives up those of `pages` that have their home elsewhere and are not in use.
-    void evict(Run pages);
-    /// Evicts in a circle through the segment until at most `keep` pages are cached, or all were tried.
-    void shrink_cache(std::size_t keep);
-    /// How many pages this host holds whose home is elsewhere.
-    std::size_t cached() const { return cached_; }
-
 private:
-    static constexpr std::uint32_t kNobody = -1;
     static constexpr std::uint32_t kSharerBits = 64;
 
     struct Page {
@@ -126,6 +96,8 @@ private:
     void grant_to_self(Run run, Page& page);
     void grant_to_other(const Request& request, Run run, Page& page);
 
+    std::uint64_t next_known(std::uint64_t page) const override { return table_.next_known(page); }
+    std::size_t known_pages() const override { return table_.known_pages(); }
     Bytes slice(Bytes contents, Run whole, Run part) const;
 
     const Shape shape_;
@@ -134,7 +106,6 @@ private:
     std::list<Request> waiting_; // oldest first
     std::uint32_t tickets_ = 0;
     std::size_t cached_ = 0;
-    std::uint64_t eviction_hand_ = 0;
 };
 
 } // namespace yasmin::runtime

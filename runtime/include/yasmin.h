@@ -87,6 +87,7 @@ typedef struct sci_distr_seg* sci_distr_seg_p;
 
 enum {
     SCI_COHERENT = 0, /* behaves as the memory of one machine */
+    SCI_RELEASE = 1,  /* the same, for accesses that the library's locks, barriers and atomics put in order */
     SCI_EXPLICIT = 2  /* loads and stores on its own host; sci_memcpy and sci_atomic_* elsewhere */
 };
 

@@ -25,7 +25,7 @@ public:
 
     /// An explicit segment is not, and has no protocol.
     bool is_paged() const { return pages_.has_value(); }
-    PageProtocol& pages() { return *pages_; }
+    Pages& pages() { return *pages_; }
 
     void receive(std::uint32_t from_host, const Message& message, Bytes payload);
     /// Asks for the page that a rank has faulted on, and for those that it seems to be heading for.

@@ -101,7 +101,7 @@ void MemoryService::receive(Node from, const Message& message, Bytes payload) {
 void MemoryService::bound_cache() {
     while (true) {
         std::size_t total = 0;
-        PageProtocol* fullest = nullptr;
+        Pages* fullest = nullptr;
         for (auto& [id, segment] : segments_) {
             if (!segment.is_paged()) continue;
             total += segment.pages().cached();

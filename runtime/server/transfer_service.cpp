@@ -18,7 +18,7 @@ void TransferService::take(HostedSegment& segment, Node rank, const Message& req
 }
 
 bool TransferService::advance(Transfer& transfer, Bytes& source) {
-    PageProtocol& pages = transfer.segment->pages();
+    Pages& pages = transfer.segment->pages();
     const std::uint64_t first = transfer.next / page_size(), last = divide_up(transfer.end, page_size());
     pages.want({first, last - first}, transfer.need);
     std::uint64_t absent = first;
@@ -49,7 +49,7 @@ void TransferService::continue_ready() {
     // One transfer's end of a hold can let another's page arrive.
     for (bool moved = !waiting_.empty(); std::exchange(moved, false);) {
         waiting_.remove_if([&](Transfer& transfer) {
-            PageProtocol& pages = transfer.segment->pages();
+            Pages& pages = transfer.segment->pages();
             const std::uint64_t held = transfer.next / page_size();
             pages.want({held}, transfer.need);
             if (pages.access(held) < transfer.need) return false;
