@@ -68,7 +68,7 @@ private:
 
     void await(short events) {
         if (cancellation_.wait(link_.stream.get(), events, deadline_) && Clock::now() < deadline_) return;
-        fail("no agent started within {} s; does the login, or a shell start-up file, wait for something?",
+        fail("no agent started within {} s; is the host down, or does a shell start-up file wait?",
              kLoginLimit.count());
     }
 

@@ -69,6 +69,9 @@ public:
 /// Reaches hosts through libssh, ssh or rsh. Costs nothing until it is given a host.
 std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings);
 
+/// Whether ssh may be asking the user something: nothing else should draw on the terminal.
+bool is_asking_user();
+
 /// The program and arguments that run a shell command on a host, with its three streams attached.
 using StarterCommand =
     std::function<std::vector<std::string>(const Destination&, const std::string& command)>;

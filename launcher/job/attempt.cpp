@@ -100,7 +100,9 @@ Attempt::Attempt(Setting setting)
 
     // No rank starts before every host is known to be there. Without logins, that is known already.
     const auto needs_login = [](const Member& member) { return member.route == Route::kLogin; };
-    const bool at_once = members.size() == 1 || std::none_of(members.begin(), members.end(), needs_login);
+    // A lone host need not wait either, unless reading the terminal could take the answers meant for ssh.
+    const bool lone = members.size() == 1 && !setting_.spec.stdin_is_terminal;
+    const bool at_once = lone || std::none_of(members.begin(), members.end(), needs_login);
     branch_.add(std::move(members));
     if (at_once && !setting_.options.stage) start();
     progress_timer_.once(kSlowLaunch);
@@ -202,6 +204,7 @@ void Attempt::finish_if_done() {
 void Attempt::show_progress() {
     if (unready_.empty()) return;
     progress_timer_.once(kProgressPeriod);
+    if (connect::is_asking_user()) return;
     if (std::exchange(unready_shown_, unready_.size()) == unready_.size()) return;
     const std::size_t all = setting_.plan.hosts.size();
     setting_.console.show_status(fmt::format("{} of {} hosts ready; waiting for {}{}", all - unready_.size(),

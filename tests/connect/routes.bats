@@ -135,6 +135,16 @@ load logins
     run -1 pgrep -f "^ssh .* silent .*$TREE"
 }
 
+@test "a session that dies under a job is named, without the login's noise" {
+    echo 'echo Welcome >&2' >"$CLUSTER_HOME/.bashrc"
+    for via in libssh ssh; do
+        run -125 as_user yrun --via $via -H node1 sh -c 'pid=$$
+            until [ "$(cat /proc/$pid/comm)" = sshd ]; do pid=$(($(ps -o ppid= -p $pid))); done
+            kill -KILL $pid; exec sleep 600'
+        [[ ${#lines[@]} == 1 && $output == *node1*closed* ]]
+    done
+}
+
 @test "streams carry every byte both ways at once, then the end and the last words" {
     for via in libssh ssh; do
         run -0 as_user echo_agents 20000000 $via node1 node2

@@ -140,9 +140,21 @@ asked() { (($(grep -c "$2" screen) >= $1)); }
             eventually asked $host "Enter passphrase" && echo secret
         done
         eventually asked 2 "is node"
-    } | as_user script -qec "yrun --stdin none -H node1,node2 sh -c 'echo is \$(hostname)'" /dev/null >>screen
+    } | as_user script -qec "yrun -H node1,node2 sh -c 'echo is \$(hostname)'" /dev/null >>screen
     asked 2 "is node"
     run -1 grep secret screen
+}
+
+@test "a passphrase goes to ssh, and only what is typed after it goes to the rank" {
+    as_user ssh-keygen -q -p -N secret -f "$SSH/id_ed25519"
+    : >"$SSH/config"
+    : >screen
+    {
+        eventually asked 1 "Enter passphrase" && echo secret
+        eventually asked 1 "ready to read" && echo text
+        eventually asked 1 "read: "
+    } | as_user script -qec "yrun -H node1 sh -c 'echo ready to read; read -r l; echo read: \$l'" /dev/null >>screen
+    asked 1 "read: text"
 }
 
 @test "with no terminal, a key with a passphrase is refused, or goes to SSH_ASKPASS" {

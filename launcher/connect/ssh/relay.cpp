@@ -88,7 +88,7 @@ private:
         // libssh reads 4 KiB at a time.
         for (std::size_t reads = 0; reads < kBatch / 4096; ++reads) {
             const int result = lib_.ssh_event_dopoll(event_.get(), 0);
-            if (result == SSH_ERROR || !lib_.ssh_is_connected(session_.handle.get())) return lose_session();
+            if (result == SSH_ERROR || session_.is_lost()) return lose_session();
             if (result == SSH_AGAIN || remote_ended_) return;
         }
     }

@@ -165,7 +165,7 @@ private:
         for (;;) {
             const int result = call();
             if (result != again) return result;
-            if (!lib_.ssh_is_connected(handle())) decline();
+            if (session_.is_lost()) decline();
             // sshd holds a small packet back until its last is acknowledged, which would take us 40 ms.
             const int on = 1;
             ::setsockopt(session_.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
@@ -200,6 +200,10 @@ private:
 
 short Session::poll_events() const {
     return libssh().ssh_get_poll_flags(handle.get()) & SSH_WRITE_PENDING ? POLLIN | POLLOUT : POLLIN;
+}
+
+bool Session::is_lost() const {
+    return libssh().ssh_get_status(handle.get()) & (SSH_CLOSED | SSH_CLOSED_ERROR);
 }
 
 Session log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,

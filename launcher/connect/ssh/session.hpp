@@ -18,6 +18,7 @@ struct Session {
 
     /// What to wait for on the socket.
     short poll_events() const;
+    bool is_lost() const;
 };
 
 /// Connects, checks the host's key, proves who we are and starts `command`.

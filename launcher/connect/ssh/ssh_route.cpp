@@ -12,6 +12,9 @@
 namespace yasmin::connect {
 namespace {
 
+/// A process has one terminal, however many connectors it has.
+std::mutex terminal_mutex;
+
 class SshRoute : public Route {
 public:
     explicit SshRoute(Settings settings) : settings_(std::move(settings)) {}
@@ -67,18 +70,20 @@ private:
             if (ended.what() == kTurnedAway) throw Dropped(ended.what());
             if (!someone_answers || config.is_on("batchmode") || !needs_an_answer(ended.what())) throw;
         }
-        const std::scoped_lock lock(terminal_mutex_);
+        const std::scoped_lock lock(terminal_mutex);
         cancellation.sleep({});
         return attempt(true);
     }
 
     const Settings settings_;
     KnownHosts known_hosts_;
-    std::mutex config_mutex_, terminal_mutex_;
+    std::mutex config_mutex_;
     std::optional<SshConfig> config_;
 };
 
 } // namespace
+
+bool is_asking_user() { return !std::unique_lock(terminal_mutex, std::try_to_lock); }
 
 std::unique_ptr<Route> make_ssh_route(const Settings& settings) {
     return std::make_unique<SshRoute>(settings);

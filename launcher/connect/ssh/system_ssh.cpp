@@ -28,8 +28,9 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
     set("LogLevel=ERROR");
     // A master that does not persist is this very process, and others' sessions would end with our job.
     if (!config.is_on("controlpersist")) set("ControlMaster=no");
-    // Through a jump host, the clock would also run while the user answers that host's questions.
-    if (!may_ask && !config.values.contains("connecttimeout")) {
+    // Through a proxy, that clock would also run during the proxy's own login.
+    if (!config.values.contains("connecttimeout") && !config.is_on("proxyjump") &&
+        !config.is_on("proxycommand")) {
         set(fmt::format("ConnectTimeout={}", kDefaultConnectTimeout.count()));
     }
     argv.insert(argv.end(), {"--", destination.host, command});
