@@ -1,4 +1,5 @@
 yasmin_add_program(ssh_floor SOURCES ssh_floor.c USES ssh Threads::Threads)
+yasmin_add_program(launch_probe SOURCES launch_probe.c)
 
 add_library(measure STATIC measure.c)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)

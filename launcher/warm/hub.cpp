@@ -23,7 +23,7 @@ namespace yasmin::warm {
 namespace {
 
 /// A host that is down is tried again when a client asks, at most this often.
-constexpr Millis kRetryPause{5000};
+constexpr Millis kRetryPause{2000};
 constexpr Millis kHaltWait{1500};
 
 class Hub {

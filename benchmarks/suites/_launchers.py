@@ -1,0 +1,31 @@
+"""What the launcher's suites share."""
+
+from collections.abc import Mapping
+
+from ..harness import Bench, at_least, at_most
+
+LINES = 2_000_000  # of 100 bytes
+
+YRUN = ["yrun"]
+HYDRA = ["mpiexec.hydra"]
+MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"]
+
+
+def labelled(ranks: int, hosts: str = "") -> dict[str, list[str]]:
+    """Each launcher's words for that many ranks with labelled output."""
+    where = ["-host", hosts] if hosts else []
+    return {name: [*words, *where, "-n", str(ranks)] for name, words in
+            {"yrun": [*YRUN, "-l"], "Hydra": [*HYDRA, "-l"], "mpirun": [*MPIRUN, "--tag-output"]}.items()}
+
+
+def compare_output(bench: Bench, where: str, launchers: Mapping[str, list[str]], ranks: int,
+                   times_hydra: int) -> None:
+    reader = ["launch_probe", "read", str(LINES)]
+    contenders = {name: bench.printed([*reader, *words, "launch_probe", "print", str(LINES // ranks)])
+                  for name, words in launchers.items()}
+    contenders["one pipe"] = bench.printed([*reader, "launch_probe", "print", str(LINES)])
+    figures = bench.measure(contenders, rounds=3, warm_up=False)
+    rate = figures["rate"]
+    bench.row(f"200 MB of labelled lines, {where}", "MB/s", rate,
+              at_least(times_hydra * rate["Hydra"], f"{times_hydra} x Hydra"))
+    bench.row("Torn lines among them", "", figures["torn"], at_most(0))
