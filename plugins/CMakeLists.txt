@@ -6,6 +6,7 @@ yasmin_add_part(yasmin_managers
         pbs/manager.cpp
         sge/manager.cpp
         slurm/manager.cpp
+        slurm/step.cpp
     USES yasmin_hostfiles)
 
 # Apart, so that yrun does not carry what only the yasmin tool needs.

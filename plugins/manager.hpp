@@ -17,9 +17,15 @@ struct Allocation {
     int ranks = 0; ///< How many the user asked the manager for; 0: one for each slot.
 };
 
-/// Runs a program once on each of many hosts, in one go. The copies inherit its environment.
+/// A command that runs a program once on each of some hosts. The copies inherit its environment.
+struct Step {
+    Command command;
+    std::vector<std::string> hosts;
+};
+
 struct StepStarter {
-    Command (*command)(std::span<const std::string> hosts, const std::vector<std::string>& program);
+    /// Covers the hosts with as few steps as it can: as a rule, one.
+    std::vector<Step> (*steps)(std::span<const std::string> hosts, const std::vector<std::string>& program);
 
     /// From all that it has printed, the line that says why copies ended or never ran. Empty if none does.
     std::string_view (*complaint)(std::string_view output);

@@ -63,6 +63,11 @@ public:
         return count == 0;
     }
 
+    bool has_ended() {
+        if (!status_) status_ = process_.try_wait();
+        return status_.has_value();
+    }
+
     std::string complaint() const {
         const std::string_view whole_lines = std::string_view(printed_).substr(0, printed_.rfind('\n') + 1);
         return step_ ? last_line(step_->complaint(whole_lines)) : "";
@@ -72,8 +77,7 @@ public:
         await_end(200ms, true);
         if (std::string words = complaint(); !words.empty()) return words;
         if (!trimmed(printed_).empty()) return last_line(printed_);
-        if (!status_) status_ = process_.try_wait();
-        return status_.value_or(0) ? fmt::format("{} ended with status {}", name_, *status_) : "";
+        return has_ended() && *status_ ? fmt::format("{} ended with status {}", name_, *status_) : "";
     }
 
     bool is_used = false; ///< All of its agents have called.
@@ -139,6 +143,7 @@ private:
     struct Running {
         std::shared_ptr<StarterRun> run;
         FdWatch watch;
+        Timer reminder;
         std::size_t missing = 0;
     };
     struct Awaited {
@@ -149,12 +154,14 @@ private:
     void start_step(const StepStarter& step, const std::string& agent, const std::string& secret) {
         std::vector<std::string> hosts;
         for (const auto& awaited : awaited_) hosts.push_back(awaited.first);
-        Command command = step.command(hosts, {agent, std::string(kAgentFlag)});
+
         const CallBack call{fmt::format("@{}", step.launcher_address), std::to_string(switchboard_->port()),
                             fmt::format("@{}", step.own_name), fmt::format("@{}", kSecretVariable)};
-        command.environment->push_back(call.as_variable());
-        command.environment->push_back(fmt::format("{}={}", kSecretVariable, secret));
-        run(std::move(command), &step, hosts);
+        for (Step& one : step.steps(hosts, {agent, std::string(kAgentFlag)})) {
+            one.command.environment->push_back(call.as_variable());
+            one.command.environment->push_back(fmt::format("{}={}", kSecretVariable, secret));
+            run(std::move(one.command), &step, one.hosts);
+        }
     }
 
     void start_each(const Manager& manager, const std::string& agent) {
@@ -172,15 +179,24 @@ private:
     void run(Command command, const StepStarter* step, const std::vector<std::string>& hosts) {
         log::info("starting {} agent(s): {}", hosts.size(), joined(command.argv, " "));
         Running& starter = running_.emplace_back(
-            Running{std::make_shared<StarterRun>(std::move(command), step), {}, hosts.size()});
+            Running{std::make_shared<StarterRun>(std::move(command), step), {}, {}, hosts.size()});
         for (const std::string& host : hosts) awaited_[host].starter = &starter;
+        starter.reminder = Timer(loop_, [this, &starter] { examine(starter); });
         starter.watch = FdWatch(loop_, starter.run->output(), [this, &starter](bool, bool) {
-            const bool ended = starter.run->drain();
-            if (ended) starter.watch = {};
-            if (starter.missing == 0 || (!ended && starter.run->complaint().empty())) return;
+            if (starter.run->drain()) starter.watch = {};
+            examine(starter);
+        });
+    }
+
+    /// The end of its output comes a moment before its own end, or long before if it closed it.
+    void examine(Running& starter) {
+        if (starter.missing == 0) return;
+        if (starter.run->has_ended() || !starter.run->complaint().empty()) {
             const std::string words = starter.run->last_words();
             give_up_on(&starter, words.empty() ? "its agent ended before it called back" : words);
-        });
+        } else if (!starter.watch) {
+            starter.reminder.once(10ms);
+        }
     }
 
     void welcome(const std::string& name, const std::string& version, Fd stream) {
