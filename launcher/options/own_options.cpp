@@ -18,12 +18,13 @@ namespace {
 constexpr const char* kUsage = R"(Starts a program's ranks on one host or many.
 
 Usage: yrun [options] PROGRAM [ARGS...] [: [options] PROGRAM [ARGS...]]...
+
 )";
 
 constexpr const char* kExamples = R"(Examples:
   yrun -n 4 ./app                          four ranks on this machine
   yrun -f hosts -l ./app                   a rank in every slot, each line labelled
-  yrun -H node[1-4] --merge uname -r       one command on four hosts
+  yrun -H 'node[1-4]' --merge uname -r     one command on four hosts
   yrun -n 1 ./server : -n 8 ./worker       two programs in one job
 
 The usual options of mpirun and mpiexec work too. Defaults come from
@@ -32,6 +33,11 @@ The usual options of mpirun and mpiexec work too. Defaults come from
 class HelpFormatter final : public CLI::Formatter {
 public:
     std::string make_usage(const CLI::App*, std::string) const override { return kUsage; }
+    std::string make_group(std::string name, bool positional,
+                           std::vector<const CLI::Option*> options) const override {
+        return CLI::Formatter::make_group(std::move(name), positional, std::move(options))
+            .substr(1); // one blank line is enough
+    }
     std::string make_option_opts(const CLI::Option* option) const override {
         return option->get_expected_min() ? " " + option->get_type_name() : "";
     }
@@ -50,7 +56,7 @@ int count_of(const std::string& text, int least, int most) { return parse_count(
 OwnOptions::OwnOptions(Options& options) : options_(options), app_(std::make_unique<CLI::App>()) {
     app_->set_help_flag();
     app_->formatter(std::make_shared<HelpFormatter>());
-    app_->get_formatter()->column_width(31);
+    app_->get_formatter()->column_width(33);
     app_->footer(kExamples);
     declare_hosts();
     declare_placement();
@@ -223,7 +229,7 @@ void OwnOptions::apply(Words words) {
     std::reverse(words.begin(), words.end()); // the order that CLI11 takes
     try {
         app_->parse(std::move(words));
-    } catch (const CLI::ConversionError&) {
+    } catch (const std::logic_error&) { // how CLI11 2.1 reports a flag's bad value
         fail("the value must be true or false");
     } catch (const CLI::Error& error) {
         fail("{}", error.what());

@@ -127,7 +127,10 @@ private:
         Level level = placement_.map_by == Level::kUnset ? bind_to_ : placement_.map_by;
         const bool fixed = placement_.ranks_per_object > 0;
         if (!fixed && !is_wide(level) && (width_ > 1 || level == unit_level_)) level = Level::kNone;
-        const std::vector<Indices> objects = objects_at(level);
+        std::vector<Indices> objects = objects_at(level);
+        const auto holds_a_rank = [this](const Indices& units) { return std::ssize(units) >= width_; };
+        if (placement_.map_by == Level::kUnset && std::none_of(objects.begin(), objects.end(), holds_a_rank))
+            objects = objects_at(Level::kNone);
         std::size_t turn = 0;
         for (int rank = 0, most_load = 0; rank < ranks(); ++rank, ++turn) {
             if (fixed) turn = rank / placement_.ranks_per_object;

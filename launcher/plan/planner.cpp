@@ -100,6 +100,7 @@ const HostList* own_hosts(const HostOffer& offer, std::size_t program) {
 std::vector<ProgramPlan> count_ranks(const Options& options, const HostOffer& offer) {
     std::vector<ProgramPlan> programs;
     long spare = offer.default_ranks ? offer.default_ranks : offer.shared.slots();
+    long picked = 0; // by programs whose own hosts are among the shared ones
     for (std::size_t i = 0; i < options.programs.size(); ++i) {
         const ProgramOptions& given = options.programs[i];
         const HostList* own = own_hosts(offer, i);
@@ -108,11 +109,11 @@ std::vector<ProgramPlan> count_ranks(const Options& options, const HostOffer& of
         program.variables.insert(program.variables.end(), given.variables.begin(), given.variables.end());
         if (program.directory.empty()) program.directory = options.directory;
         program.ranks = given.ranks || !own ? given.ranks : own->slots();
-        if (!own || std::all_of(own->begin(), own->end(),
-                                [&](const Host& host) { return offer.shared.find(host.name); })) {
-            spare -= program.ranks;
-        }
+        const auto is_shared = [&](const Host& host) { return offer.shared.find(host.name); };
+        if (!own) spare -= program.ranks;
+        if (own && std::all_of(own->begin(), own->end(), is_shared)) picked += program.ranks;
     }
+    if (picked < spare) spare -= picked;
     long size = 0;
     for (ProgramPlan& program : programs) {
         if (!program.ranks) {
