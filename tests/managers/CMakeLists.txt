@@ -1,0 +1,1 @@
+yasmin_add_scenarios(slurm.bats stand_ins.bats)
