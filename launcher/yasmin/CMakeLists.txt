@@ -5,6 +5,7 @@ target_link_libraries(yasmin_tool PRIVATE
     yasmin_base
     yasmin_warm
     yasmin_doctor
+    yasmin_settings
     yasmin_submit
 )
 install(TARGETS yasmin_tool)

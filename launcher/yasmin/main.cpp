@@ -10,6 +10,7 @@
 #include "launcher/doctor/command.hpp"
 #include "launcher/submit/commands.hpp"
 #include "launcher/warm/commands.hpp"
+#include "runtime/settings/command.hpp"
 
 namespace {
 
@@ -28,6 +29,7 @@ const std::vector<Subcommand> kSubcommands = {
     {"status", "Show the booted hosts", warm::status_command},
     {"halt", "End the booted agents", warm::halt_command},
     {"doctor", "tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
+    {"settings", "List the runtime's settings, and check those that are set", runtime::settings_command},
 
     {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},
     {"query", "Show a batch job's state", submit::query_command},

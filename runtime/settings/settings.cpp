@@ -1,12 +1,13 @@
 #include "runtime/settings/settings.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 #include <initializer_list>
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -34,21 +35,9 @@ std::optional<std::int64_t> scale(const Quantity& quantity,
     return {};
 }
 
-void parse(std::string_view, std::string_view text, Settings::Text& value) { value = text; }
-
-void parse(std::string_view name, std::string_view text, Settings::Bytes& value) {
-    value = parse_bytes(name, text);
-}
-
-void parse(std::string_view name, std::string_view text, Settings::Duration& value) {
-    value = parse_duration(name, text);
-}
-
-template <class Value>
-void read_setting(const char* name, std::string_view fallback, Value& value) {
-    const char* given = std::getenv(name);
-    const std::string_view text = given && *given ? given : fallback;
-    if (!text.empty()) parse(name, text, value);
+std::string_view text_of(const char* name, std::string_view fallback) {
+    const std::string_view given = trimmed(variable(name));
+    return given.empty() ? fallback : given;
 }
 
 } // namespace
@@ -61,7 +50,7 @@ std::size_t parse_bytes(std::string_view name, std::string_view text) {
             return *bytes;
         }
     }
-    fail("{}: \"{}\" is not a size such as 512M or 4G", name, text);
+    fail("{}: {} is not a size such as 512M or 4G", name, in_quotes(text));
 }
 
 std::chrono::nanoseconds parse_duration(std::string_view name, std::string_view text) {
@@ -70,14 +59,24 @@ std::chrono::nanoseconds parse_duration(std::string_view name, std::string_view 
             return std::chrono::nanoseconds(*count);
         }
     }
-    fail("{}: \"{}\" is not a time such as 200us or 30s", name, text);
+    fail("{}: {} is not a time such as 200us or 30s", name, in_quotes(text));
+}
+
+std::string parse_word(std::string_view name, std::string_view text, std::string_view words) {
+    std::string word = lowercase(text);
+    const std::vector<std::string_view> known = split(words);
+    if (std::find(known.begin(), known.end(), word) != known.end()) return word;
+    fail("{}: {} is not {}", name, in_quotes(text),
+         joined(std::vector<std::string>(known.begin(), known.end()), " or "));
 }
 
 const Settings& settings() {
     // Never destroyed: the runtime outlives the program's static objects.
     static const Settings* const all = [] {
         Settings read;
-#define YASMIN_SETTING(field, name, Kind, fallback, help) read_setting("YASMIN_" name, fallback, read.field);
+#define YASMIN_SETTING(field, name, Kind, fallback, help)                               \
+    if (const std::string_view text = text_of("YASMIN_" name, fallback); !text.empty()) \
+        read.field = SettingKinds::Kind::parse("YASMIN_" name, text);
 #include "runtime/settings/settings.def"
 #undef YASMIN_SETTING
         return new Settings(read);
