@@ -1,11 +1,13 @@
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 find_library(PMI2_LIBRARY pmi2 REQUIRED)
 
+yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.cpp USES yasmin_base)
+
 # The layers, lowest first. Each uses only those before it.
 yasmin_add_part(yasmin_runtime
     SOURCES
-        settings/settings.cpp
         support/futex.cpp
+        support/hardware.cpp
         support/machine.cpp
         support/poller.cpp
         support/refusal.cpp
@@ -49,7 +51,8 @@ yasmin_add_part(yasmin_runtime
         rank/groups.cpp
         rank/runtime.cpp
         rank/segments.cpp
-    USES yasmin_base PkgConfig::Sodium ${PMI2_LIBRARY} ${CMAKE_DL_LIBS})
+        rank/split_type.cpp
+    USES yasmin_settings PkgConfig::Sodium ${PMI2_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd)
 
 add_executable(yasmin-server

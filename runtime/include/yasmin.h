@@ -53,6 +53,14 @@ int sci_get_groupsize(sci_group_p group);
 /* Collective over parent. A rank that is left out, or whose colour is negative, gets NULL. */
 int sci_group_create(sci_group_p parent, int count, const int* ranks, sci_group_p* group);
 int sci_group_split(sci_group_p parent, int color, int key, sci_group_p* group);
+/* Groups the ranks that share something, in the parent's order. A rank that lacks it gets NULL. */
+enum {
+    SCI_SPLIT_SHARED = 1, /* memory in hardware, that is, a host; `what` is NULL */
+    SCI_SPLIT_FILEPATH,   /* one instance of a folder or file that they can write to: "/scratch" */
+    SCI_SPLIT_DEVICE,     /* one device: "eth0", "mlx5_0", "/dev/nvidia0" */
+    SCI_SPLIT_LOCALE      /* "numa", "socket" or "l3", if they are bound within one; "subnet" */
+};
+int sci_group_split_type(sci_group_p parent, int type, const char* what, sci_group_p* group);
 /* Collective. The group's segments and heaps must be destroyed first. */
 int sci_group_free(sci_group_p group);
 

@@ -15,7 +15,7 @@ struct AddressRange {
     std::size_t size = 0;
 };
 
-enum class PageBackEnd : std::uint32_t { userfaultfd };
+enum class PageBackEnd : std::uint32_t { userfaultfd, mprotect };
 
 /// The rank's end.
 class PageTrap {
@@ -61,6 +61,7 @@ public:
     virtual void resume(const Fault& fault, AddressRange range, Access access) = 0;
 };
 
+/// The back end that the settings ask for, or else the best that the kernel allows.
 std::unique_ptr<PageTrap> open_page_trap();
 std::unique_ptr<View> open_view(PageBackEnd back_end, Fd descriptor);
 

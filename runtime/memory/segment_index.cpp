@@ -22,6 +22,7 @@ bool SegmentIndex::add(Segment& segment) {
     if (count_ == kMostSegments) return false;
     const std::uintptr_t start = segment.plan().base;
     change([&] {
+        paged_ += segment.is_paged();
         std::size_t at = count_++;
         for (; at > 0 && entries_[at - 1].start > start; --at) entries_[at].set(entries_[at - 1]);
         entries_[at].set(start, start + segment.plan().mapped_size(), &segment);
@@ -36,6 +37,7 @@ void SegmentIndex::remove(const Segment& segment) {
         for (std::size_t at = 0; at < count_; ++at) {
             if (entries_[at].segment != &segment) entries_[kept++].set(entries_[at]);
         }
+        paged_ -= kept < count_ && segment.is_paged();
         count_ = kept;
     });
 }

@@ -22,6 +22,9 @@ public:
         }
     }
 
+    /// Whether any segment `is_paged`.
+    bool any_paged() const { return paged_.load(std::memory_order_relaxed) > 0; }
+
     /// False if there are too many.
     bool add(Segment& segment);
     void remove(const Segment& segment);
@@ -58,7 +61,7 @@ private:
     void change(FunctionRef<void()> edit);
 
     std::atomic<unsigned> version_{0}; // odd during a change
-    std::atomic<std::size_t> count_{0};
+    std::atomic<std::size_t> count_{0}, paged_{0};
     Entry entries_[kMostSegments]{}; // by address
     mutable std::mutex changing_;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/faces/sci/boundary.hpp"
+#include "runtime/rank/split_type.hpp"
 
 using namespace yasmin::runtime;
 
@@ -32,6 +33,13 @@ int sci_group_split(sci_group_p parent, int color, int key, sci_group_p* group) 
     return guarded([&](Runtime& runtime) {
         require_together(group_of(parent), group);
         *group = handle_of(runtime.groups.split(group_of(parent), color, key));
+    });
+}
+
+int sci_group_split_type(sci_group_p parent, int type, const char* what, sci_group_p* group) {
+    return guarded([&](Runtime& runtime) {
+        require_together(group_of(parent), group && is_split_type(type, what));
+        *group = handle_of(split_by_type(runtime.groups, group_of(parent), runtime.services.job, type, what));
     });
 }
 
