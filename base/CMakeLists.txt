@@ -12,9 +12,9 @@ yasmin_add_part(yasmin_base
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")
 
 # Apart, so that only the programs that use them load libuv and spdlog.
-pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
-yasmin_add_part(yasmin_event_loop SOURCES event_loop.cpp framing.cpp USES yasmin_base PkgConfig::uv)
+find_library(UV_LIBRARY NAMES libuv_a.a libuv.a uv REQUIRED) # static for preference: yrun loads faster
+yasmin_add_part(yasmin_event_loop SOURCES event_loop.cpp framing.cpp USES yasmin_base ${UV_LIBRARY} ${CMAKE_DL_LIBS})
 
 find_package(spdlog REQUIRED)
 yasmin_add_part(yasmin_console_log SOURCES log_console.cpp USES yasmin_base)
-target_link_libraries(yasmin_console_log PRIVATE spdlog::spdlog)
+target_link_libraries(yasmin_console_log PRIVATE spdlog::spdlog_header_only fmt::fmt-header-only)

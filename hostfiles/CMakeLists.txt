@@ -1,4 +1,4 @@
-find_package(yaml-cpp REQUIRED)
+find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED) # static for preference: yrun loads faster
 
 yasmin_add_part(yasmin_hostfiles
     SOURCES
@@ -11,6 +11,6 @@ yasmin_add_part(yasmin_hostfiles
         yaml.cpp
         yaml_hostfile.cpp
     USES yasmin_base)
-target_link_libraries(yasmin_hostfiles PRIVATE yaml-cpp)
+target_link_libraries(yasmin_hostfiles PRIVATE ${YAML_LIBRARY})
 
 install(DIRECTORY samples/ DESTINATION share/yasmin/hostfiles)

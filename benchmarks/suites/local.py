@@ -2,8 +2,7 @@
 
 import time
 
-from ..harness import Bench, at_most
-from ..harness.bench import Contender
+from ..harness import Bench, Contender, at_most
 from ._launchers import HYDRA, MPIRUN, YRUN, compare_output, labelled
 
 HOSTS = 0
