@@ -86,4 +86,5 @@ set_target_properties(libyasmin PROPERTIES
 add_dependencies(libyasmin yasmin-server)
 add_library(Yasmin::yasmin ALIAS libyasmin)
 
+add_subdirectory(faces/shmem)
 add_subdirectory(toolchain)

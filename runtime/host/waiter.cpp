@@ -40,6 +40,11 @@ bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
     }
 }
 
+void Waiter::pass_turn() {
+    if (network_) network_->attend(nullptr, true);
+    if (crowded_) sched_yield();
+}
+
 void Waiter::drain(Queue& queue) {
     Pending pending = 0;
     queue.send([&](Endpoint& endpoint) { endpoint.drain(pending); });

@@ -42,6 +42,9 @@ public:
         if (!queue.start(operation)) until([&] { return queue.has_room(); }, {.queue = &queue});
     }
 
+    /// For a program that polls in a loop of its own: what a wait would do between two looks.
+    void pass_turn();
+
     /// Waits until every one-sided operation on `queue` has taken effect.
     void drain(Queue& queue);
 

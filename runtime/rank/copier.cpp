@@ -90,13 +90,11 @@ void Copier::zero(std::byte* to, std::size_t size) {
 
 void Copier::read(const Stretch& source, std::byte* to, bool wait) {
     if (source.way == Stretch::Way::via_home) return read_via_home(source, to);
-    unfinished_ = true;
     get(services_.mail->network().main(), source.home.rank, source.place, {to, source.size}, wait);
 }
 
 void Copier::write(const Stretch& target, const std::byte* from, bool wait) {
     if (target.way == Stretch::Way::via_home) return write_via_home(target, from);
-    unfinished_ = true;
     put(services_.mail->network().main(), target.home.rank, target.place, {from, target.size}, wait);
 }
 
@@ -137,7 +135,11 @@ std::uint64_t Copier::apply(const Atomic& operation, void* word) {
 
 void Copier::drain() { services_.waiter.drain(services_.mail->network().main()); }
 
-void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait) {
+void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel) {
+    note_unfinished();
+    const auto follow_up = [&](Endpoint& endpoint) {
+        if (sequel) endpoint.atomic(rank, sequel->place, sequel->atomic, nullptr, nullptr);
+    };
     // The kernel cannot be trusted to read paged memory, so that goes in pieces that are copied.
     const std::size_t piece = source.size() > Endpoint::kMostCopied && is_paged(source.data())
                                   ? Endpoint::kMostCopied
@@ -146,19 +148,23 @@ void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait) 
         Pending pending = 0;
         queue.send([&](Endpoint& endpoint) {
             endpoint.put(rank, place, source);
+            follow_up(endpoint);
             endpoint.drain(rank, pending);
         });
         return services_.waiter.finish(pending, queue);
     }
-    for (std::size_t done = 0; done < source.size(); done += piece) {
+    std::size_t done = 0;
+    do {
         services_.waiter.start(queue, [&](Endpoint& endpoint) {
             endpoint.put(rank, {place.segment, place.offset + done},
                          source.subspan(done, std::min(piece, source.size() - done)));
+            if (done + piece >= source.size()) follow_up(endpoint);
         });
-    }
+    } while ((done += piece) < source.size());
 }
 
 void Copier::get(Queue& queue, Node rank, Place place, std::span<std::byte> destination, bool wait) {
+    note_unfinished();
     if (is_paged(destination.data())) {
         std::vector<std::byte> stopover(destination.size());
         get(queue, rank, place, stopover, true);
@@ -173,6 +179,7 @@ void Copier::get(Queue& queue, Node rank, Place place, std::span<std::byte> dest
 }
 
 void Copier::atomic(Queue& queue, Node rank, Place place, const Atomic& operation, void* result, bool wait) {
+    note_unfinished();
     if (!result || (!wait && !is_paged(result))) {
         return services_.waiter.start(
             queue, [&](Endpoint& endpoint) { endpoint.atomic(rank, place, operation, result, nullptr); });

@@ -17,14 +17,20 @@ public:
     /// Returns what the word held before.
     std::uint64_t apply(const Atomic& atomic, void* word);
 
-    /// Waits until every copy so far has taken effect.
+    /// Waits until every copy so far, and all else on the main queue, has taken effect.
     void complete() {
         if (unfinished_.load(std::memory_order_relaxed)) drain();
     }
 
+    /// An atomic that follows a put to the same rank, in the same packet if they fit.
+    struct Sequel {
+        Place place;
+        Atomic atomic;
+    };
+
     // One-sided operations on another host's part of an explicit segment. The local side may be private,
     // paged or this host's explicit memory. Without `wait`, they end when `queue` is drained.
-    void put(Queue& queue, Node rank, Place place, Bytes source, bool wait);
+    void put(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel = nullptr);
     void get(Queue& queue, Node rank, Place place, std::span<std::byte> destination, bool wait);
     /// `result` may be null.
     void atomic(Queue& queue, Node rank, Place place, const Atomic& atomic, void* result, bool wait);
@@ -46,6 +52,9 @@ private:
     void read_via_home(const Stretch& source, std::byte* to);
     void write_via_home(const Stretch& target, const std::byte* from);
     void drain();
+    void note_unfinished() {
+        if (!unfinished_.load(std::memory_order_relaxed)) unfinished_ = true;
+    }
 
     Services& services_;
     std::atomic<bool> unfinished_ = false; // once set, it stays: other threads' copies may be under way

@@ -109,7 +109,8 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
 
     OwnedSegment* segment = nullptr;
     const int outcome = attempt([&] {
-        const Fd file = services_.server.share(plan.id, plan.file_size(), group.local_size());
+        Fd unwanted, &file = request.file ? *request.file : unwanted;
+        file = services_.server.share(plan.id, plan.file_size(), group.local_size());
         segment = &map(group, plan, std::move(reservation), file);
         const std::size_t own_bytes = request.sparse ? 0 : plan.layout.bytes_of_member(group.rank());
         if (!services_.server.board().budget.charge(own_bytes)) throw Refusal{SCI_ERR_NO_MEMORY};

@@ -33,6 +33,8 @@ public:
         /// The memory is claimed later, as it is handed out.
         bool sparse = false;
         std::size_t bookkeeping_per_member = 0;
+        /// If given, receives this host's memory file of the segment.
+        Fd* file = nullptr;
     };
 
     Segments(Services& services, Groups& groups) : services_(services), groups_(groups) {}

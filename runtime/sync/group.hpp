@@ -22,6 +22,8 @@ public:
     int member_with(int job_rank) const;
     /// How many members share the caller's host, itself included.
     std::size_t local_size() const { return neighbours_.count(); }
+    const std::vector<int>& local_members() const { return hosts_[own_host_]; }
+    std::size_t host_count() const { return hosts_.size(); }
     bool leads_host() const { return neighbours_.own() == 0; }
     bool spans_hosts() const { return hosts_.size() > 1; }
 

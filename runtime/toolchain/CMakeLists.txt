@@ -1,11 +1,11 @@
 # What programs are built with: headers, compiler wrappers, a CMake package and a pkg-config file.
 include(CMakePackageConfigHelpers)
 
-file(GLOB headers CONFIGURE_DEPENDS ../include/*)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/runtime/include ../include/*)
 foreach(header ${headers})
-    configure_file(${header} ${PROJECT_BINARY_DIR}/include/ COPYONLY)
+    configure_file(../include/${header} ${PROJECT_BINARY_DIR}/include/${header} COPYONLY)
 endforeach()
-install(FILES ${headers} DESTINATION include)
+install(DIRECTORY ../include/ DESTINATION include)
 
 function(add_compiler_wrapper WRAPPER COMPILER OVERRIDE)
     configure_file(compiler-wrapper.in ${PROJECT_BINARY_DIR}/bin/${WRAPPER} @ONLY)

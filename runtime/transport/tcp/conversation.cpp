@@ -1,20 +1,8 @@
 #include "runtime/transport/tcp/conversation.hpp"
 
+#include "runtime/support/move_bytes.hpp"
+
 namespace yasmin::runtime::tcp {
-namespace {
-
-/// A word is moved in one piece, so that a thread that watches it never sees half of it.
-void move_bytes(std::byte* to, Bytes from) {
-    if (from.size() == 8) {
-        std::memcpy(to, from.data(), 8);
-    } else if (from.size() == 4) {
-        std::memcpy(to, from.data(), 4);
-    } else {
-        copy_bytes(to, from);
-    }
-}
-
-} // namespace
 
 void Conversation::append(Message message, Bytes payload) {
     message.size = payload.size();

@@ -1,0 +1,160 @@
+// These pages hold AddressSanitizer's red zones, so only the kernel copies them, called directly.
+#include "runtime/faces/shmem/variables.hpp"
+
+#include <link.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+
+namespace yasmin::shmem {
+namespace {
+
+using namespace runtime;
+
+/// Whole pages of the executable, and where they lie in the segment's file.
+struct Pages {
+    std::byte* start;
+    std::size_t size;
+    off_t in_file = 0;
+};
+
+/// It is never destroyed, because a program may fork from its exit handlers.
+struct Shared {
+    Fd file;
+    std::vector<Pages> ranges;
+}* shared = nullptr;
+
+thread_local std::vector<Mapping>* copies_for_child = nullptr;
+
+std::uintptr_t page_of(std::uintptr_t address) { return address / page_size() * page_size(); }
+
+/// Returns the writable pages, less those that the loader has made read-only.
+std::vector<Pages> survey_executable(Region& image) {
+    dl_phdr_info program{};
+    const auto take_first = [](dl_phdr_info* object, std::size_t, void* first) {
+        *static_cast<dl_phdr_info*>(first) = *object;
+        return 1;
+    };
+    dl_iterate_phdr(take_first, &program);
+    const std::span headers(program.dlpi_phdr, program.dlpi_phnum);
+    const auto sealed = std::find_if(headers.begin(), headers.end(),
+                                     [](const auto& header) { return header.p_type == PT_GNU_RELRO; });
+    std::vector<Pages> writable;
+    for (const auto& header : headers) {
+        if (header.p_type != PT_LOAD) continue;
+        std::uintptr_t start = page_of(program.dlpi_addr + header.p_vaddr);
+        const std::uintptr_t end = round_up(program.dlpi_addr + header.p_vaddr + header.p_memsz, page_size());
+        if (image.size == 0) image.start = start;
+        image.size = end - image.start;
+        if (sealed != headers.end() && sealed->p_vaddr - header.p_vaddr < header.p_memsz)
+            start = page_of(program.dlpi_addr + sealed->p_vaddr + sealed->p_memsz);
+        if ((header.p_flags & PF_W) && start < end)
+            writable.push_back({reinterpret_cast<std::byte*>(start), end - start});
+    }
+    return writable;
+}
+
+void transfer(long call, int file, std::byte* memory, std::size_t size, off_t offset) {
+    for (std::size_t done = 0; done < size;) {
+        done += checked(syscall(call, file, memory + done, size - done, offset + done),
+                        "cannot copy the program's variables");
+    }
+}
+
+[[gnu::no_sanitize_address]] bool is_blank(const std::byte* page) {
+    const auto* words = reinterpret_cast<const std::uint64_t*>(page);
+    const std::size_t count = page_size() / sizeof *words;
+    std::uint64_t bits = 0;
+#pragma omp simd reduction(| : bits)
+    for (std::size_t i = 0; i < count; ++i) bits |= words[i];
+    return bits == 0;
+}
+
+/// Pages of zeroes are left out, so that a large array takes no memory before it is used.
+void move_into(int file, const Pages& pages) {
+    for (std::size_t start = 0; start < pages.size;) {
+        std::size_t end = start;
+        while (end < pages.size && !is_blank(pages.start + end)) end += page_size();
+        transfer(SYS_pwrite64, file, pages.start + start, end - start, pages.in_file + start);
+        start = end + page_size();
+    }
+    checked(syscall(SYS_mmap, pages.start, pages.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+                    pages.in_file),
+            "cannot share the program's variables");
+}
+
+Mapping private_copy(int file, const Pages& pages) {
+    Mapping copy = Mapping::zeroes(pages.size);
+    const off_t end = pages.in_file + pages.size;
+    for (off_t start = pages.in_file; (start = lseek(file, start, SEEK_DATA)) >= 0 && start < end;) {
+        const off_t hole = std::min(lseek(file, start, SEEK_HOLE), end);
+        transfer(SYS_pread64, file, copy.data() + (start - pages.in_file), hole - start, start);
+        start = hole;
+    }
+    return copy;
+}
+
+/// The copy is made before the fork, since the parent goes on writing while the child starts.
+void before_fork() {
+    if (!shared) return;
+    try {
+        copies_for_child = new std::vector<Mapping>;
+        for (const Pages& pages : shared->ranges)
+            copies_for_child->push_back(private_copy(shared->file.get(), pages));
+    } catch (const std::exception& error) {
+        die(fmt::format("fork: {}", error.what()));
+    }
+}
+
+void in_parent() { delete std::exchange(copies_for_child, nullptr); }
+
+void in_child() {
+    if (!copies_for_child) return;
+    for (std::size_t i = 0; i < shared->ranges.size(); ++i) {
+        const Pages& pages = shared->ranges[i];
+        if (mremap((*copies_for_child)[i].data(), pages.size, pages.size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                   pages.start) == MAP_FAILED) {
+            die("fork: cannot give the child its own copy of the program's variables");
+        }
+    }
+    delete std::exchange(copies_for_child, nullptr);
+    delete std::exchange(shared, nullptr);
+}
+
+// Registered as the library loads, so that the program's own handlers run before the copy is made, and in
+// the child after it is in place.
+const int fork_hooks = pthread_atfork(before_fork, in_parent, in_child);
+
+} // namespace
+
+Variables share_variables(Runtime& runtime) {
+    Variables variables{};
+    std::vector<Pages> ranges = survey_executable(variables.image);
+    std::size_t stride = page_size(); // a gap between the PEs' copies
+    for (const Pages& pages : ranges) stride += pages.size;
+    Group& world = runtime.groups.world();
+    world.all_reduce(&stride, &stride, 1, reducer_for<std::size_t>(SCI_MAX)); // the programs may differ
+
+    Fd file;
+    variables.segment = &runtime.segments.create(
+        world,
+        {.kind = SCI_EXPLICIT, .sizes = std::vector(world.size(), stride), .sparse = true, .file = &file});
+    std::size_t offset = 0;
+    for (Pages& pages : ranges) {
+        pages.in_file = world.rank() * stride + offset;
+        variables.writable.push_back({reinterpret_cast<std::uintptr_t>(pages.start), pages.size,
+                                      variables.segment->base() + offset, stride});
+        offset += pages.size;
+    }
+
+    // What a signal handler wrote between the copy and the mapping would be lost.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (const Pages& pages : ranges) move_into(file.get(), pages);
+    delete std::exchange(shared, new Shared{std::move(file), std::move(ranges)});
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return variables;
+}
+
+} // namespace yasmin::shmem
