@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace yasmin::pmi {
 namespace {
@@ -16,11 +17,6 @@ std::optional<int> parse_int(std::string_view text) {
     const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
     if (error != std::errc() || end != text.end()) return std::nullopt;
     return value;
-}
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 /// Removes and returns what stands before the first `mark`, and removes the mark too.
@@ -119,7 +115,7 @@ std::string encode_pmi1(const Command& command) {
 
 std::optional<Command> take_pmi2(std::string_view& input) {
     if (input.size() < kLengthBytes) return std::nullopt;
-    const int size = parse_int(trimmed(input.substr(0, kLengthBytes))).value_or(0);
+    const int size = to_count(trimmed(input.substr(0, kLengthBytes))).value_or(0);
     if (size <= 0) fail("a command does not begin with its length");
     if (input.size() < kLengthBytes + size) return std::nullopt;
     std::string_view body = input.substr(kLengthBytes, size);

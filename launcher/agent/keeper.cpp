@@ -48,7 +48,7 @@ bool children_remain() {
     const int status = await(agent);
     // The pauses add up to 4 s. What outlasts them is stuck in the kernel, with SIGKILL pending.
     for (useconds_t pause = 1000; pause < 4'000'000 && children_remain(); pause *= 2) {
-        signal_descendants(SIGKILL);
+        kill_descendants(pause > 1'000'000);
         ::usleep(pause);
     }
     if (WIFSIGNALED(status)) {

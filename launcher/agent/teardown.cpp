@@ -69,7 +69,7 @@ void Teardown::kill_by(Millis delay) {
 }
 
 void Teardown::kill_all() {
-    signal_descendants(SIGKILL);
+    kill_descendants(kill_pause_ > Millis(1000));
     if (kill_pause_ > 2 * kLongestKillPause) return give_up_();
     kill_timer_.once(kill_pause_);
     kill_pause_ *= 2;

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -104,7 +105,11 @@ void serve(int argc, char** argv) {
     if (argc != 3) fail("this program is for yrun to start");
     // It must outlive the job's ranks, to remove their files.
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
+    ::prctl(PR_SET_NAME, kServerName);
     ::setenv("PMIX_MCA_gds", "hash", 1);
+    // The library spends most of its start on a survey of the hardware, which no client is shown.
+    ::setenv("HWLOC_COMPONENTS", "no_os,stop", 1);
+    ::setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 1);
     const Fd door = move_away(STDOUT_FILENO);
     use_door(door.get());
     Server(argv[1], std::atoi(argv[2]), move_away(STDIN_FILENO)).run();

@@ -10,8 +10,8 @@
 
 namespace yasmin::pmi::pmix {
 
-/// The namespace of the server itself, which is part of its address.
-constexpr const char* kServerName = "yasmin-server";
+/// The name of the server's process, and its own namespace, which is part of its address.
+constexpr const char* kServerName = "yasmin-pmix";
 
 /// Both sides ask: the agent only for a Fetch. Ticket 0 wants no answer.
 struct Asked {

@@ -55,6 +55,14 @@ subject() {
     done
 }
 
+@test "Open MPI's files go even when the ranks or their agent are killed" {
+    no_files() { [[ -z $(as_user --on node1 find /tmp /dev/shm -user tester) ]]; }
+    run -42 as_user yrun --grace 0 -H node1:2 mpi_subject-openmpi abort 42
+    no_files
+    run -125 as_user yrun -H node1:2 mpi_subject-openmpi kill-agent
+    eventually no_files
+}
+
 @test "a host whose ranks never call MPI_Init does not leave the others waiting" {
     for mpi in $MPIS; do
         run -1 as_user yrun -H node1,node2 -n 1 "mpi_hello-$mpi" : -n 1 true

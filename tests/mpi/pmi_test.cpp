@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "launcher/mpi/coordinator.hpp"
 #include "launcher/mpi/questions.hpp"
+#include "launcher/mpi/spawn_planner.hpp"
 #include "pmi/session.hpp"
 
 namespace yasmin {
@@ -279,6 +280,37 @@ TEST(Ending, AbortsAndRubbishEndTheJobOnce) {
         job.say(0, input);
         EXPECT_THAT(job.endings, ElementsAre(ending));
     }
+}
+
+/// One rank runs on "a", of the hosts a:2, b:1 and c:2, each of which takes at most 3.
+mpi::SpawnPlanner planner() {
+    Plan plan{{.size = 1, .programs = {{{"parent"}, {"X=1"}, "work", 0, 1}}}};
+    plan.hosts = {{{"a", 2, true, 3}, 0, {0}}};
+    plan.idle_hosts = {{"b", 1, true, 3}, {"c", 2, true, 3}};
+    return mpi::SpawnPlanner(plan);
+}
+
+std::string hosts_in(const Plan& plan) {
+    std::string names;
+    for (const int host : plan.host_of_each_rank()) names += plan.hosts[host].host.name;
+    return names;
+}
+
+TEST(Spawn, TakesFreeSlotsThenTheLeastCrowdedUpToTheLimit) {
+    mpi::SpawnPlanner spawner = planner();
+    EXPECT_EQ(hosts_in(spawner.plan({}, {{{"x"}, 2}})), "ab");
+    spawner.rank_exited({1, 1});
+    EXPECT_EQ(hosts_in(spawner.plan({}, {{{"x"}, 1}, {{"y"}, 5}})), "bccabc");
+    EXPECT_THROW(spawner.plan({}, {{{"x"}, 2}}), Error);
+}
+
+TEST(Spawn, ChildrenInheritFromTheirParent) {
+    const Plan plan = planner().plan({}, {{{"x"}, 1, "sub", "c", {"Y=2"}}, {{"y"}, 1, "/abs", "localhost"}});
+    EXPECT_EQ(hosts_in(plan), "ca");
+    EXPECT_EQ(plan.job.programs[0].directory, "work/sub");
+    EXPECT_THAT(plan.job.programs[0].variables, ElementsAre("X=1", "Y=2"));
+    EXPECT_EQ(plan.job.programs[1].directory, "/abs");
+    EXPECT_EQ(plan.job.programs[1].first_rank, 1);
 }
 
 } // namespace

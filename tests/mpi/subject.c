@@ -1,6 +1,7 @@
 // mpi_subject MODE [ARGUMENT...]: uses one of the things that MPI needs a launcher for.
 
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,12 @@ static void leave(const char* how, int status) {
     MPI_Recv(&status, 1, MPI_INT, size - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+static void kill_agent(void) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) kill(getppid(), SIGKILL);
+    pause();
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -93,6 +100,7 @@ int main(int argc, char** argv) {
     if (strcmp(mode, "describe") == 0) describe();
     if (strcmp(mode, "publish") == 0) publish();
     if (strcmp(mode, "spawn") == 0) spawn(argv + 2);
+    if (strcmp(mode, "kill-agent") == 0) kill_agent();
     if (strcmp(mode, "child") == 0) child(argv[2]);
     if (strcmp(mode, "abort") == 0 || strcmp(mode, "exit") == 0) leave(mode, atoi(argv[2]));
 
