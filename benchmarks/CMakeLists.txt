@@ -3,3 +3,4 @@ yasmin_add_program(launch_probe SOURCES launch_probe.c)
 
 add_library(measure STATIC measure.c)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)
+yasmin_add_program(links SOURCES links.c USES measure Yasmin::yasmin)

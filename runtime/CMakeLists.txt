@@ -16,14 +16,19 @@ yasmin_add_part(yasmin_runtime
         bootstrap/pmi_exchange.cpp
         bootstrap/program_exchange.cpp
         transport/endpoint.cpp
-        transport/tcp/buffer.cpp
-        transport/tcp/conversation.cpp
+        transport/packets/buffer.cpp
+        transport/packets/conversation.cpp
+        transport/packets/stream.cpp
+        transport/tcp/bundle.cpp
+        transport/tcp/gauge.cpp
         transport/tcp/handshake.cpp
+        transport/tcp/host_card.cpp
         transport/tcp/link.cpp
         transport/tcp/sockets.cpp
-        transport/tcp/stream.cpp
+        transport/tcp/stalls.cpp
         transport/tcp/tcp_dialling.cpp
         transport/tcp/tcp_endpoint.cpp
+        transport/tcp/tcp_tending.cpp
         host/board.cpp
         host/mail.cpp
         host/network.cpp

@@ -2,18 +2,18 @@
 
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/poller.hpp"
-#include "runtime/transport/tcp/sockets.hpp"
+#include "runtime/transport/tcp/host_card.hpp"
 #include "runtime/transport/tcp/tcp_endpoint.hpp"
 
 namespace yasmin::runtime {
 
 std::unique_ptr<Endpoint> open_endpoint(Node self) {
-    const std::string& transport = settings().transport;
-    if (!transport.empty() && transport != "tcp") fail("YASMIN_TRANSPORT: \"{}\" is not tcp", transport);
-    return std::make_unique<tcp::TcpEndpoint>(self);
+    const std::string& chosen = settings().transport;
+    if (!chosen.empty() && chosen != "tcp") fail("YASMIN_TRANSPORT: \"{}\" is not tcp", chosen);
+    return std::make_unique<transport::tcp::TcpEndpoint>(self);
 }
 
-std::string describe_host() { return tcp::list_host_addresses(settings().interfaces); }
+std::string describe_host() { return transport::tcp::describe_interfaces(settings().interfaces); }
 
 void close_and_linger(Endpoint& endpoint) {
     endpoint.close();

@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr std::uint64_t kDialler = 1, kListener = 2;
@@ -57,6 +57,7 @@ Proof Handshake::proof_by(std::uint64_t side) const {
         Nonce nonce;
         std::uint64_t side;
     } transcript{greeting_, listener_nonce_, side};
+    static_assert(std::has_unique_object_representations_v<decltype(transcript)>);
     Proof proof;
     crypto_auth(proof.data(), reinterpret_cast<const unsigned char*>(&transcript), sizeof transcript,
                 secret_.data());
@@ -67,4 +68,4 @@ void Handshake::say(Bytes bytes) {
     output_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport::tcp

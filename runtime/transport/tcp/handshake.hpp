@@ -1,8 +1,31 @@
 #pragma once
 
-#include "runtime/transport/tcp/wire.hpp"
+#include "runtime/transport/packets/wire.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
+
+// A socket starts with Greeting, Challenge and Proof. Then packets flow both ways.
+
+constexpr std::uint64_t kMagic = 0x01'6e'69'6d'73'61'59; // "Yasmin", then the version of this format
+
+using Nonce = std::array<unsigned char, 16>;
+using Proof = std::array<unsigned char, 32>;
+
+/// From the side that dials.
+struct Greeting {
+    std::uint64_t magic = kMagic;
+    Node from = 0, to = 0;
+    std::uint32_t sibling = 0;            // which endpoint of `from`; 0 is its main one
+    std::uint32_t origin = 0, target = 0; // the two interfaces, each by its place in its host's card
+    std::uint32_t generation = 0;         // above that of every link that the dialler has had to `to`
+    Nonce nonce{};
+};
+
+/// The answer, which the dialler follows with its own Proof.
+struct Challenge {
+    Nonce nonce{};
+    Proof proof{};
+};
 
 /// One side's part in opening a socket. Each side proves that it knows the job's secret without sending it,
 /// and a proof is of no use on any other socket. Does no I/O.
@@ -36,4 +59,4 @@ private:
     std::string output_;
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport::tcp

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr std::size_t kHeaders = sizeof(PacketHeader) + sizeof(Message);
@@ -63,13 +63,13 @@ std::size_t Link::receive(std::span<std::byte> first, std::span<std::byte> secon
     return 0;
 }
 
-bool Link::read(Sink& sink) {
+bool Link::read(Conversation& conversation) {
     std::size_t total = 0;
     while (total < kMostPerTurn) {
         std::size_t asked = 0;
-        const std::size_t count = placing_ ? read_into_place(sink, asked) : read_into_buffer(asked);
+        const std::size_t count = placing_ ? read_into_place(conversation, asked) : read_into_buffer(asked);
         total += count;
-        if (count > 0 && !placing_) parse(sink);
+        if (count > 0 && !placing_) parse(conversation);
         if (count < asked) break;
     }
     return total > 0;
@@ -88,14 +88,17 @@ std::size_t Link::read_into_buffer(std::size_t& asked) {
     return count;
 }
 
-std::size_t Link::read_into_place(Sink& sink, std::size_t& asked) {
+std::size_t Link::read_into_place(Conversation& conversation, std::size_t& asked) {
     auto& [header, message, done] = *placing_;
     const std::size_t left = message.size - done;
-    std::byte* destination = sink.destination(header, message);
+    std::byte* destination = conversation.destination(header, message);
     if (!destination) { // another link has brought the same packet meanwhile
         asked = std::min(left, input_.capacity);
         const std::size_t skipped = receive({input_.bytes.get(), asked});
-        if ((done += skipped) == message.size) placing_.reset();
+        if ((done += skipped) < message.size) return skipped;
+        note_arrival(header);
+        conversation.arrive(header, {});
+        placing_.reset();
         return skipped;
     }
     asked = left + kHeaders;
@@ -103,27 +106,29 @@ std::size_t Link::read_into_place(Sink& sink, std::size_t& asked) {
     done += std::min(count, left);
     if (count >= left) {
         filled_ = count - left;
-        sink.arrive_in_place(header, message);
+        note_arrival(header);
+        conversation.arrive_in_place(header, message);
         placing_.reset();
     }
     return count;
 }
 
-void Link::parse(Sink& sink) {
+void Link::parse(Conversation& conversation) {
     Bytes input(input_.bytes.get(), filled_);
     while (input.size() >= sizeof(PacketHeader)) {
         Bytes rest = input;
         const auto header = take<PacketHeader>(rest);
         if (header.size > kMaxPacket) fail("a packet is longer than any that is sent");
         if (header.size <= rest.size()) {
-            sink.arrive(header, rest.first(header.size));
+            note_arrival(header);
+            conversation.arrive(header, rest.first(header.size));
             input = rest.subspan(header.size);
             continue;
         }
         if ((header.flags & PacketHeader::kSingle) && rest.size() >= sizeof(Message)) {
             const auto message = take<Message>(rest);
             if (sizeof message + message.size != header.size) fail("a message does not fill its packet");
-            if (std::byte* destination = sink.destination(header, message)) {
+            if (std::byte* destination = conversation.destination(header, message)) {
                 copy_bytes(destination, rest);
                 placing_ = {header, message, rest.size()};
                 input = input.last(0);
@@ -135,32 +140,64 @@ void Link::parse(Sink& sink) {
     filled_ = input.size();
 }
 
-void Link::write(Stream::Departure departure) {
+void Link::note_arrival(const PacketHeader& header) {
+    if (header.flags & PacketHeader::kTimed) ++timed_arrivals_;
+    if (header.flags & PacketHeader::kQuickest) nominated = true;
+    if (gauge.is_news(header.echo)) gauge.note_echo(header.echo, Clock::now());
+}
+
+void Link::queue(Stream::Departure departure) {
+    if (writing_) return waiting_.push_back(std::move(departure));
     writing_ = std::move(departure);
-    written_ = 0;
+}
+
+void Link::queue_timed(Stream::Departure departure) {
+    departure.header.flags |= PacketHeader::kTimed;
+    gauge.note_departure(departure.header.size, Clock::now());
+    queue(std::move(departure));
 }
 
 bool Link::finish_writing() {
-    if (failure_) return false;
-    if (!writing_) return true;
+    while (!failure_) {
+        if (!writing_ && echoed_ != timed_arrivals_) writing_.emplace();
+        if (!writing_ || !write_packet()) break;
+        writing_.reset();
+        written_ = 0;
+        source_vanished_ = false;
+        if (waiting_.empty()) continue;
+        writing_ = std::move(waiting_.front());
+        waiting_.pop_front();
+    }
+    watch_writes(writing_.has_value());
+    return !writing_ && !failure_;
+}
+
+/// True once the packet is out.
+bool Link::write_packet() {
+    static std::byte padding[kMaxPayload];
+    PacketHeader& header = writing_->header;
+    if (written_ == 0) header.echo = echoed_ = timed_arrivals_;
     const Stream::Packet* packet = writing_->packet.get();
-    const Bytes pieces[] = {bytes_of(writing_->header),
-                            packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes(),
-                            packet ? packet->borrowed : Bytes()};
+    const Bytes own = packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes();
+    const Bytes rest =
+        packet && !source_vanished_ ? packet->borrowed : Bytes(padding, header.size - own.size());
     iovec parts[3];
     std::size_t count = 0, skip = written_;
-    for (const Bytes piece : pieces) {
+    for (const Bytes piece : {bytes_of(header), own, rest}) {
         if (skip < piece.size())
             parts[count++] = {const_cast<std::byte*>(piece.data()) + skip, piece.size() - skip};
         skip -= std::min(skip, piece.size());
     }
     const ssize_t sent = transfer(SYS_sendmsg, socket_.get(), parts, count);
-    if (sent < 0 && errno == EFAULT && written_ == 0) fail("the source of a transfer is not readable memory");
-    if (sent < 0 && errno != EAGAIN && errno != EINTR) abandon(errno);
-    written_ += std::max<ssize_t>(sent, 0);
-    if (written_ == sizeof(PacketHeader) + writing_->header.size) writing_.reset();
-    watch_writes(writing_.has_value());
-    return !writing_;
+    if (sent >= 0) return (written_ += sent) == sizeof header + header.size;
+    if (errno == EFAULT) {
+        if (!packet || !packet->may_vanish || source_vanished_)
+            fail("the source of a transfer is not readable memory");
+        source_vanished_ = true; // this is a second copy, which the other side will drop
+    } else if (errno != EAGAIN && errno != EINTR) {
+        abandon(errno);
+    }
+    return false;
 }
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport::tcp

@@ -1,25 +1,19 @@
 #pragma once
 
+#include <list>
+
 #include "base/fd.hpp"
 #include "runtime/support/poller.hpp"
+#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/tcp/gauge.hpp"
 #include "runtime/transport/tcp/handshake.hpp"
-#include "runtime/transport/tcp/stream.hpp"
+#include "runtime/transport/tcp/watchdog.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
 
 /// One socket: its handshake, and then packets in and out. It is in `poller`, tagged with its own address.
 class Link {
 public:
-    /// Takes the packets that a link reads.
-    class Sink {
-    public:
-        virtual ~Sink() = default;
-        virtual void arrive(const PacketHeader& header, Bytes messages) = 0;
-        /// Where the payload of a packet's single message belongs, or null if it cannot go there now.
-        virtual std::byte* destination(const PacketHeader& header, const Message& message) = 0;
-        virtual void arrive_in_place(const PacketHeader& header, const Message& message) = 0;
-    };
-
     Link(Fd socket, Handshake handshake, bool dialled, Poller& poller, BufferPool& pool);
     Link(const Link&) = delete;
     ~Link();
@@ -27,24 +21,42 @@ public:
     bool dialled() const { return dialled_; }
     bool proven() const { return handshake_.wanted() == 0; }
     const Greeting& greeting() const { return handshake_.greeting(); }
+    std::uint32_t own_interface() const { return dialled_ ? greeting().origin : greeting().target; }
+    std::uint32_t other_interface() const { return dialled_ ? greeting().target : greeting().origin; }
+    int socket() const { return socket_.get(); }
     /// The errno that broke the link, or 0.
     int failure() const { return failure_; }
+    bool went_unanswered() const {
+        return failure_ == ETIMEDOUT || failure_ == EHOSTUNREACH || failure_ == ENETUNREACH;
+    }
     void abandon(int reason) { failure_ = failure_ ? failure_ : reason; }
 
     /// Takes the handshake as far as the socket allows.
     void shake_hands();
     /// Reads for a bounded time. Tells whether anything came.
-    bool read(Sink& sink);
+    bool read(Conversation& conversation);
 
-    /// Writes what is left of the current packet. True when the link is ready for another.
+    /// Writes what is queued, as far as the socket takes it. True when nothing is left.
     bool finish_writing();
-    void write(Stream::Departure departure);
+    bool is_writing() const { return writing_.has_value(); }
+    void queue(Stream::Departure departure);
+    /// Queues a packet that the other side will echo, so that the gauge can time it.
+    void queue_timed(Stream::Departure departure);
+
+    Gauge gauge;
+    Watchdog watchdog;
+    /// It has fallen silent, and other links carry its share.
+    bool sidelined = false;
+    /// A packet has asked for answers over this link.
+    bool nominated = false;
 
 private:
     std::size_t receive(std::span<std::byte> first, std::span<std::byte> second = {});
     std::size_t read_into_buffer(std::size_t& asked);
-    std::size_t read_into_place(Sink& sink, std::size_t& asked);
-    void parse(Sink& sink);
+    std::size_t read_into_place(Conversation& conversation, std::size_t& asked);
+    void parse(Conversation& conversation);
+    void note_arrival(const PacketHeader& header);
+    bool write_packet();
     void watch_writes(bool on);
 
     Fd socket_;
@@ -64,7 +76,10 @@ private:
     std::optional<Placing> placing_;
 
     std::optional<Stream::Departure> writing_;
+    std::list<Stream::Departure> waiting_;
     std::size_t written_ = 0;
+    bool source_vanished_ = false;
+    std::uint16_t timed_arrivals_ = 0, echoed_ = 0;
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport::tcp

@@ -1,121 +1,142 @@
 #include "runtime/transport/tcp/sockets.hpp"
 
-#include <ifaddrs.h>
-#include <net/if.h>
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
-#include <sstream>
 
+#include "base/text.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/support/basics.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-
-std::vector<std::string> split(const std::string& text, char separator) {
-    std::vector<std::string> words;
-    std::istringstream stream(text);
-    for (std::string word; std::getline(stream >> std::ws, word, separator);) words.push_back(word);
-    return words;
-}
-
-bool contains(const std::vector<std::string>& words, const std::string& word) {
-    return std::find(words.begin(), words.end(), word) != words.end();
-}
+constexpr std::uint8_t kEstablished = 1; // the header that names the states clashes with <linux/tcp.h>
 
 void set_option(int socket, int level, int option, int value) {
     setsockopt(socket, level, option, &value, sizeof value);
 }
 
 /// The other host's kernel answers the probes, so a stopped process is not taken for a dead link.
-/// Half of the time limit goes to noticing the silence, and half to dialling again.
-void tune(int socket) {
-    const Duration silence = std::max<Duration>(settings().link_timeout / 2, 1s);
+void tune(int socket, Duration idle) {
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
-    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, std::max<int>(silence / 2s, 1));
+    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, std::clamp<std::int64_t>(idle / 1s, 1, INT16_MAX));
     set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 1);
-    set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, silence / 1ms);
+    set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT,
+               std::min<std::int64_t>(socket_timeout() / 1ms, INT32_MAX));
 }
 
-bool reaches_other_hosts(const ifaddrs& entry) {
-    if (!entry.ifa_addr || !(entry.ifa_flags & IFF_UP) || (entry.ifa_flags & IFF_LOOPBACK)) return false;
-    if (entry.ifa_addr->sa_family == AF_INET) return true;
-    return entry.ifa_addr->sa_family == AF_INET6 &&
-           !IN6_IS_ADDR_LINKLOCAL(&reinterpret_cast<const sockaddr_in6*>(entry.ifa_addr)->sin6_addr);
+/// Raises the soft limit once half of it is used, so that links never take the descriptors that the program
+/// counts on. Throws if there are none left.
+Fd new_socket(FunctionRef<int()> open) {
+    for (bool last_try = false;; last_try = true) {
+        Fd socket(open());
+        if (!socket && errno != EMFILE && errno != ENFILE) return {};
+        if (!socket && last_try) fail_errno("cannot open a connection to another rank (see ulimit -n)");
+        rlimit limit{};
+        getrlimit(RLIMIT_NOFILE, &limit);
+        if (limit.rlim_cur < limit.rlim_max && (!socket || rlim_t(socket.get()) >= limit.rlim_cur / 2)) {
+            limit.rlim_cur = std::min(2 * limit.rlim_cur, limit.rlim_max);
+            setrlimit(RLIMIT_NOFILE, &limit);
+        }
+        if (socket) return socket;
+    }
+}
+
+/// Empty, with errno set, if the port cannot be had. An IPv6 socket takes IPv4 callers too.
+Fd listen_on_port(std::uint16_t port) {
+    sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(port)}; // reads as any IPv4 address too
+    Fd listener(socket(AF_INET6, SOCK_STREAM | kSocketFlags, 0));
+    if (listener) {
+        set_option(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    } else {
+        address.sin6_family = AF_INET;
+        listener.reset(checked(socket(AF_INET, SOCK_STREAM | kSocketFlags, 0), "cannot create a socket"));
+    }
+    if (port != 0) set_option(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1); // despite the last job's sockets
+    const bool bound = bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
+    return bound && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Fd();
+}
+
+sockaddr_in6 name_of(int socket) {
+    sockaddr_in6 address{};
+    socklen_t size = sizeof address;
+    checked(getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+    return address;
 }
 
 } // namespace
 
-std::string list_host_addresses(const std::string& interfaces) {
-    ifaddrs* first = nullptr;
-    checked(getifaddrs(&first), "cannot list the network interfaces");
-    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
-    const std::vector<std::string> allowed = split(interfaces, ',');
-    std::string addresses;
-    for (const ifaddrs* entry = first; entry; entry = entry->ifa_next) {
-        if (!reaches_other_hosts(*entry) || (!allowed.empty() && !contains(allowed, entry->ifa_name)))
-            continue;
-        char text[NI_MAXHOST];
-        if (getnameinfo(entry->ifa_addr, sizeof(sockaddr_in6), text, sizeof text, nullptr, 0,
-                        NI_NUMERICHOST) == 0) {
-            addresses.append(text).push_back(' ');
-        }
+PortRange parse_port_range(std::string_view text) {
+    if (text.empty()) return {};
+    const std::size_t dash = text.find_first_of("-:");
+    const std::optional<int> first = to_count(trimmed(text.substr(0, dash)));
+    const std::optional<int> last = dash == text.npos ? first : to_count(trimmed(text.substr(dash + 1)));
+    if (!first || !last || *first < 1 || *first > *last || *last > UINT16_MAX)
+        fail("YASMIN_PORTS: {} is not a range of ports such as 50000-50199", in_quotes(text));
+    return {*first, *last};
+}
+
+Fd listen_on(PortRange ports) {
+    const int count = ports.last - ports.first + 1, start = getpid() % count; // ranks start at once
+    for (int tried = 0; tried < count; ++tried) {
+        if (Fd listener = listen_on_port(ports.first + (start + tried) % count)) return listener;
     }
-    if (addresses.empty() && allowed.empty()) fail("no network interface leads to other hosts");
-    if (addresses.empty()) fail("YASMIN_INTERFACES: none of \"{}\" is up and has an address", interfaces);
-    return addresses;
+    if (ports.first == 0 || errno != EADDRINUSE) fail_errno("cannot listen on a TCP port");
+    fail("YASMIN_PORTS: no port from {} to {} is free; a host needs one for each of its ranks, and one more",
+         ports.first, ports.last);
 }
 
-std::vector<std::string> paths_between(const std::string& own_addresses, const std::string& their_addresses) {
-    // An address that both have, as container bridges do, would lead back here.
-    const std::vector<std::string> own = split(own_addresses, ' ');
-    std::vector<std::string> paths = split(their_addresses, ' ');
-    std::erase_if(paths, [&](const std::string& address) { return contains(own, address); });
-    return paths;
+std::uint16_t port_of(int socket) { return ntohs(name_of(socket).sin6_port); } // the same offset in IPv4
+
+std::string own_address_of(int socket) {
+    const sockaddr_in6 address = name_of(socket);
+    return address_text(reinterpret_cast<const sockaddr&>(address));
 }
 
-Fd listen_on_any_port() {
-    // Listening without a bind takes any port on every address; an IPv6 socket takes IPv4 callers too.
-    Fd listener(socket(AF_INET6, SOCK_STREAM | kSocketFlags, 0));
-    if (listener) set_option(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (!listener)
-        listener.reset(checked(socket(AF_INET, SOCK_STREAM | kSocketFlags, 0), "cannot create a socket"));
-    checked(listen(listener.get(), SOMAXCONN), "cannot listen on a TCP port");
-    return listener;
+std::string address_text(const sockaddr& address) {
+    char text[NI_MAXHOST] = "";
+    getnameinfo(&address, sizeof(sockaddr_in6), text, sizeof text, nullptr, 0, NI_NUMERICHOST);
+    return text;
 }
 
-std::uint16_t port_of(int socket) {
-    sockaddr_in6 address{}; // the port of an IPv4 address lies at the same offset
-    socklen_t size = sizeof address;
-    checked(getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
-    return ntohs(address.sin6_port);
-}
-
-Fd accept_caller(int listener) {
-    Fd caller(accept4(listener, nullptr, nullptr, kSocketFlags));
-    if (!caller && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept a connection");
-    if (caller) tune(caller.get());
+Fd accept_caller(int listener, Duration idle) {
+    Fd caller = new_socket([&] { return accept4(listener, nullptr, nullptr, kSocketFlags); });
+    if (caller) tune(caller.get(), idle);
     return caller;
 }
 
-Fd dial(const std::string& address, const std::string& port) {
+Fd dial(const std::string& address, const std::string& port, Duration idle) {
     const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
     if (getaddrinfo(address.c_str(), port.c_str(), &hints, &found) != 0)
         fail("\"{}\" is not an address", address);
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
-    Fd line(socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0));
+    Fd line = new_socket([&] { return socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0); });
     if (!line) return {};
-    tune(line.get());
+    tune(line.get(), idle);
     if (connect(line.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) return {};
     return line;
 }
 
-} // namespace yasmin::runtime::tcp
+Duration socket_timeout() { return std::max<Duration>(settings().link_timeout / 2, 1s); }
+
+Vitals vitals_of(int socket) {
+    tcp_info info{};
+    socklen_t size = sizeof info;
+    getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
+    return {.connected = info.tcpi_state == kEstablished,
+            .outstanding = info.tcpi_unacked > 0 || info.tcpi_notsent_bytes > 0,
+            .acknowledged = info.tcpi_bytes_acked,
+            .unanswered = std::max(info.tcpi_retransmits, info.tcpi_probes),
+            .unheard = info.tcpi_last_ack_recv * 1ms,
+            .round_trip = std::min<Duration>(info.tcpi_min_rtt * 1us, 250ms)}; // all ones before a sample
+}
+
+} // namespace yasmin::runtime::transport::tcp

@@ -1,28 +1,39 @@
-// Addresses, and sockets set up the way the transport needs them: non-blocking and closed on exec.
+// Sockets set up the way the transport needs them: non-blocking and closed on exec.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <vector>
 
 #include "base/fd.hpp"
+#include "runtime/transport/tcp/watchdog.hpp"
 
-namespace yasmin::runtime::tcp {
+struct sockaddr;
 
-/// This host's addresses as text, with blanks between. `interfaces` is a comma list, or empty for all.
-std::string list_host_addresses(const std::string& interfaces);
+namespace yasmin::runtime::transport::tcp {
 
-/// Which of another host's addresses are worth dialling from this one.
-std::vector<std::string> paths_between(const std::string& own_addresses, const std::string& their_addresses);
+/// Zeroes leave the choice to the kernel.
+struct PortRange {
+    int first = 0, last = 0;
+};
 
-/// Listens on every address of the host, on a port that the kernel picks.
-Fd listen_on_any_port();
+/// Reads the value of YASMIN_PORTS: "50000-50199", one port, or nothing. Throws if it is malformed.
+PortRange parse_port_range(std::string_view text);
+
+/// Listens on every address of the host. Throws if no port of the range is free.
+Fd listen_on(PortRange ports);
 std::uint16_t port_of(int socket);
+std::string own_address_of(int socket);
+std::string address_text(const sockaddr& address);
 
-/// Empty when nobody is waiting.
-Fd accept_caller(int listener);
+/// Empty when nobody is waiting. A socket that has been `idle` that long probes the other host.
+Fd accept_caller(int listener, Duration idle);
 
 /// Starts to connect. Empty, with errno set, if that fails at once.
-Fd dial(const std::string& address, const std::string& port);
+Fd dial(const std::string& address, const std::string& port, Duration idle);
 
-} // namespace yasmin::runtime::tcp
+/// How long a socket goes unanswered before the kernel gives it up: half of YASMIN_LINK_TIMEOUT. The other
+/// half goes to dialling again.
+Duration socket_timeout();
+
+Vitals vitals_of(int socket);
+
+} // namespace yasmin::runtime::transport::tcp

@@ -2,13 +2,38 @@
 
 #include <list>
 
-#include "runtime/transport/tcp/conversation.hpp"
+#include "runtime/transport/packets/packet_endpoint.hpp"
+#include "runtime/transport/tcp/bundle.hpp"
+#include "runtime/transport/tcp/stalls.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport::tcp {
 
-/// Keeps a conversation with each node that is talked to, and finds links to carry it: on first use, and
-/// again whenever the last one dies.
-class TcpEndpoint final : public Endpoint {
+/// The way to one interface of another node's host.
+struct Path {
+    std::uint32_t own_interface = 0; // where its last link began
+    bool has_worked = false, reported = false;
+    int failure = 0; // of the last dial
+    Time down_since{}, dialled_at{}, next_dial{};
+    Duration pause{};
+};
+
+struct Peer : Correspondent {
+    using Correspondent::Correspondent;
+
+    bool may_dial() const { return sibling == 0; }
+
+    Bundle links{*this};
+    std::vector<Link*> dials;     // not proven yet
+    std::vector<Path> paths;      // empty until first use
+    std::uint32_t generation = 0; // the highest among its links so far
+    bool active = false;          // used since the last tick
+    bool watched = false;
+    Time unreachable_since{};
+};
+
+/// Keeps a link along every path to each node that is talked to: from first use on, and again whenever
+/// one dies.
+class TcpEndpoint final : public PacketEndpoint<Peer> {
 public:
     /// Only a node's main endpoint, sibling 0, listens.
     explicit TcpEndpoint(Node self, std::uint32_t sibling = 0);
@@ -16,76 +41,56 @@ public:
     std::string card() const override;
     void join(const Roster& roster, Receiver& receiver) override;
     std::unique_ptr<Endpoint> open_sibling() override;
-    void expose(Id segment, std::span<std::byte> memory) override { exposed_[segment] = memory; }
-    void withdraw(Id segment) override { exposed_.erase(segment); }
-
-    std::byte* compose(Node to, const Message& message) override;
-    void put(Node to, Place place, Bytes source) override;
-    void get(Node from, Place place, std::span<std::byte> destination, Pending* pending) override;
-    void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) override;
-    void drain(Pending& pending) override;
-    void drain(Node node, Pending& pending) override;
-    bool congested() const override;
 
     void flush() override;
     bool poll() override;
     bool glance() override;
     int descriptor() const override { return poller_.descriptor(); }
-    void close() override;
+    void close() override { say_farewells(); }
     bool closed() const override;
 
 private:
-    struct Peer : Conversation {
-        using Conversation::Conversation;
-
-        std::uint64_t key = 0;
-        std::vector<Link*> links; // proven ones first, and the one to send on at the very front
-        bool may_dial = true;     // a sibling cannot be called back
-        bool was_reached = false;
-        bool gone = false;
-        bool to_flush = false, to_drain = false; // whether it is in those lists
-        Time unreachable_since{};
-        int last_failure = 0;
-    };
-
-    Peer& peer(Node node, std::uint32_t sibling = 0);
-    Peer& queue_to(Node node, std::size_t bytes);
-    Peer& operate_on(Node node, std::size_t bytes);
-    void mark_for_flush(Peer& peer);
-    void transmit(Peer& peer);
-    bool serve(Link& link);
-
-    void accept_callers();
-    void dial_every_path(Peer& peer);
-    void adopt(Link& link);
-    void bury_broken_links();
-    void after_last_link(Peer& peer);
-    void redial();
-    void give_up(Peer& peer);
-
     struct Carrier {
         std::unique_ptr<Link> link;
         Peer* peer = nullptr; // null for a caller that is not proven yet
     };
 
-    const Node self_;
-    const std::uint32_t sibling_;
-    std::uint32_t siblings_opened_ = 0;
-    const Roster* roster_ = nullptr;
-    Receiver* receiver_ = nullptr;
-    Exposed exposed_;
-    BufferPool pool_;
+    // tcp_endpoint.cpp
+    void meet(Peer& peer) override;
+    void receive(Node from, const Message& message, Bytes payload) override;
+    void transmit(Peer& peer);
+    bool serve(Link& link);
+
+    // tcp_dialling.cpp
+    Duration idle_before_probing() const;
+    void accept_callers();
+    void start_dialling(Peer& peer);
+    void dial_path(Peer& peer, std::uint32_t index, Time now);
+    void adopt(Link& link);
+    void drop(Link& link, int reason);
+    void bury_broken_links();
+    void forget_sibling(Peer& peer);
+
+    // tcp_tending.cpp
+    void watch(Peer& peer);
+    void tend_watched();
+    void tend_paths(Peer& peer, Time now);
+    void judge_reachability(Peer& peer, Time now);
+    void report_stall(Peer& peer, std::uint32_t own_interface, std::uint32_t other_interface);
+    void give_up(Peer& peer, int reason);
+
+    std::uint32_t host_of(Node node) const { return roster_->nodes.at(node).host; }
+    const std::string& card_of_host(Node node) const { return roster_->hosts[host_of(node)].card; }
+
     Poller poller_;
     Fd listener_, timer_;
-    bool closing_ = false;
-
-    std::unordered_map<std::uint64_t, Peer> peers_;
     std::unordered_map<const Link*, Carrier> links_;
     std::list<Link*> strangers_; // oldest first
     std::vector<Link*> broken_;
-    std::vector<Peer*> to_flush_, to_drain_, to_redial_;
-    Peer* last_addressed_ = nullptr;
+    std::vector<Peer*> watched_;
+    std::vector<std::uint64_t> departed_siblings_; // the latest ones, by key
+    StallLog stalls_;
     Link* last_heard_ = nullptr;
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport::tcp

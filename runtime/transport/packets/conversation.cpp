@@ -1,12 +1,25 @@
-#include "runtime/transport/tcp/conversation.hpp"
+#include "runtime/transport/packets/conversation.hpp"
+
+#include <algorithm>
 
 #include "runtime/support/move_bytes.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport {
+namespace {
 
-void Conversation::append(Message message, Bytes payload) {
+constexpr std::size_t kSmallestPiece = 64 << 10;
+
+} // namespace
+
+std::size_t Conversation::piece_of(std::size_t size) const {
+    if (links_ <= 1 || size <= kSmallestPiece) return kMaxPayload;
+    return std::clamp(round_up(size / (2 * links_), kSmallestPiece), kSmallestPiece, kMaxPayload);
+}
+
+void Conversation::append(Message message, Bytes payload, bool unordered) {
     message.size = payload.size();
-    if (payload.size() > Endpoint::kMostCopied) return stream.append_borrowing(message, payload.data());
+    if (payload.size() > Endpoint::kMostCopied)
+        return stream.append_borrowing(message, payload.data(), unordered);
     move_bytes(stream.append(message), payload);
 }
 
@@ -18,15 +31,17 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
 
 void Conversation::put(Place place, Bytes source) {
     unconfirmed_ = true;
-    for (std::size_t done = 0; done < source.size(); done += kMaxPayload) {
+    const std::size_t piece = piece_of(source.size());
+    for (std::size_t done = 0; done < source.size(); done += piece) {
         append({.kind = kPut, .place = {place.segment, place.offset + done}},
-               source.subspan(done, std::min(source.size() - done, kMaxPayload)));
+               source.subspan(done, std::min(source.size() - done, piece)), done > 0);
     }
 }
 
 void Conversation::get(Place place, std::span<std::byte> destination, Pending* pending) {
-    for (std::size_t done = 0; done < destination.size(); done += kMaxPayload) {
-        const std::size_t size = std::min(destination.size() - done, kMaxPayload);
+    const std::size_t piece = piece_of(destination.size());
+    for (std::size_t done = 0; done < destination.size(); done += piece) {
+        const std::size_t size = std::min(destination.size() - done, piece);
         stream.append({.kind = kGet, .place = {place.segment, place.offset + done}, .token = size});
         await(destination.subspan(done, size), pending);
     }
@@ -59,13 +74,14 @@ std::byte* Conversation::locate(Place place, std::size_t size) const {
     return found->second.data() + place.offset;
 }
 
-std::byte* Conversation::reply_destination(const Message& reply) const {
-    if (awaited_.empty() || awaited_.front().destination.size() != reply.size)
+std::byte* Conversation::reply_destination(const Message& reply, std::size_t lead) const {
+    if (lead >= awaited_.size() || awaited_[lead].destination.size() != reply.size)
         fail("a reply fits no request");
-    return awaited_.front().destination.data();
+    return awaited_[lead].destination.data();
 }
 
 void Conversation::finish_reply() {
+    if (awaited_.empty()) fail("a reply fits no request");
     if (Pending* pending = awaited_.front().pending) pending->fetch_sub(1, std::memory_order_release);
     awaited_.pop_front();
 }
@@ -86,11 +102,13 @@ void Conversation::deliver(const Message& message, Bytes payload) {
             return move_bytes(locate(message.place, payload.size()), payload);
         case kGet:
             if (message.token > kMaxPayload) fail("rank {} asks for too much at once", node);
-            return append({.kind = kReply}, message.token
-                                                ? Bytes(locate(message.place, message.token), message.token)
-                                                : Bytes());
+            return append(
+                {.kind = kReply},
+                message.token ? Bytes(locate(message.place, message.token), message.token) : Bytes(), true);
         case kAtomic: return run_atomic(message, payload);
         case kReply: move_bytes(reply_destination(message), payload); return finish_reply();
+        case kPlacedReply: return finish_reply();
+        case kNothing: return;
         case kFarewell: left_ = true; return;
         default: return receiver_.receive(node, message, payload);
     }
@@ -102,17 +120,14 @@ void Conversation::arrive(const PacketHeader& header, Bytes messages) {
 }
 
 std::byte* Conversation::destination(const PacketHeader& header, const Message& message) {
-    if (!stream.is_due(header)) return nullptr;
+    const std::optional<std::size_t> lead = stream.lead_of(header);
+    if (!lead) return nullptr;
     if (message.kind == kPut) return locate(message.place, message.size);
-    return message.kind == kReply ? reply_destination(message) : nullptr;
+    return message.kind == kReply ? reply_destination(message, *lead) : nullptr;
 }
 
 void Conversation::arrive_in_place(const PacketHeader& header, const Message& placed) {
-    const auto finish = [&] {
-        if (placed.kind == kReply) finish_reply();
-    };
-    stream.arrive_in_place(header, finish,
-                           [this](const Message& message, Bytes payload) { deliver(message, payload); });
+    arrive(header, bytes_of(Message{.kind = placed.kind == kReply ? kPlacedReply : kNothing}));
 }
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport

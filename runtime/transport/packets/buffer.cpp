@@ -1,10 +1,10 @@
-#include "runtime/transport/tcp/buffer.hpp"
+#include "runtime/transport/packets/buffer.hpp"
 
 #include <bit>
 
 #include "runtime/support/basics.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport {
 namespace {
 
 constexpr std::size_t kSmallest = 256;
@@ -34,4 +34,4 @@ void BufferPool::grow(Buffer& buffer, std::size_t used, std::size_t size) {
     give_back(std::exchange(buffer, std::move(larger)));
 }
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport

@@ -4,24 +4,31 @@
 #include <map>
 #include <optional>
 
-#include "runtime/transport/tcp/buffer.hpp"
-#include "runtime/transport/tcp/wire.hpp"
+#include "runtime/transport/packets/buffer.hpp"
+#include "runtime/transport/packets/wire.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport {
 
-/// The conversation between two endpoints, which outlives the sockets that carry it. Packets are numbered
+/// The conversation between two endpoints, which outlives the links that carry it. Packets are numbered
 /// and kept until acknowledged; whatever order and however often they arrive, each is handled once, in
 /// turn. Does no I/O.
 class Stream {
 public:
+    /// Tells links apart.
+    using Carrier = const void*;
+
     struct Packet {
         Buffer buffer;
         std::size_t used = 0;
         Bytes borrowed; // follows the buffer's bytes
-        std::uint32_t flags = 0;
+        std::uint8_t flags = 0, slack = 0;
+        bool may_vanish = false; // if the borrowed bytes are gone, the other side has had them
+        Carrier carrier = nullptr;
+
+        std::size_t size() const { return used + borrowed.size(); }
     };
 
-    /// What to write to a socket. It stays valid even if the packet is acknowledged meanwhile.
+    /// What to write to a link. It stays valid even if the packet is acknowledged meanwhile.
     struct Departure {
         PacketHeader header;
         std::shared_ptr<const Packet> packet; // null for a bare acknowledgement
@@ -40,24 +47,30 @@ public:
         open_.used += size;
         return start + sizeof message;
     }
-    /// The payload must stay readable until the other side has it.
-    void append_borrowing(const Message& message, const std::byte* payload);
+    /// The payload must stay readable until the other side has it. If `unordered`, it may be placed ahead
+    /// of the borrowed payloads of its kind that come just before it.
+    void append_borrowing(const Message& message, const std::byte* payload, bool unordered);
     /// Has the other side acknowledge the message just appended without delay.
     void hurry() { open_.flags |= PacketHeader::kAckAtOnce; }
 
-    std::optional<Departure> next_departure();
-    /// A socket has died: whatever is not acknowledged departs again.
-    void rewind();
+    /// The packet that is next to depart, if any.
+    const Packet* next_packet();
+    /// That packet or, failing that, an acknowledgement that is due.
+    std::optional<Departure> next_departure(Carrier carrier = nullptr);
+    std::optional<Departure> due_acknowledgement();
+    /// What a link has carried departs again, unless it is acknowledged first.
+    void recall(Carrier carrier);
 
     /// Takes a whole packet. Throws if it is malformed.
     void arrive(const PacketHeader& header, Bytes messages, Deliver deliver);
-    /// Whether this packet is the next to be handled.
-    bool is_due(const PacketHeader& header) const { return header.number == received_ + 1; }
-    /// Takes a due packet whose payload went straight into place; `finish` stands for its delivery.
-    void arrive_in_place(const PacketHeader& header, FunctionRef<void()> finish, Deliver deliver);
+    /// If the payload of this packet may go into place now: how many packets before it are not handled yet.
+    std::optional<std::size_t> lead_of(const PacketHeader& header) const;
 
     /// Bytes that are sealed into packets and not yet acknowledged.
     std::size_t backlog() const { return backlog_; }
+    /// Those of them that have departed. The other side may have to hold that much until a gap is filled.
+    std::size_t in_flight() const { return in_flight_; }
+    bool has_recalled() const { return !recalled_.empty(); }
     bool idle() const { return kept_.empty() && open_.used == 0; }
 
 private:
@@ -65,25 +78,28 @@ private:
 
     struct Early {
         PacketHeader header;
-        std::vector<std::byte> messages;
+        Buffer messages;
+        std::size_t size;
     };
 
     void make_room(std::size_t size);
     void seal();
     void acknowledge(std::uint64_t received);
-    void count_arrival(const PacketHeader& header);
     void handle(const PacketHeader& header, Bytes messages, Deliver deliver);
-    void handle_early_ones(Deliver deliver);
+    void keep_early(const PacketHeader& header, Bytes messages);
+    const std::shared_ptr<Packet>& packet(std::uint64_t number) { return kept_[number - acknowledged_ - 1]; }
 
     BufferPool& pool_;
     Packet open_;
     std::deque<std::shared_ptr<Packet>> kept_; // the first has the number acknowledged_ + 1
+    std::vector<std::uint64_t> recalled_;      // in descending order
     std::uint64_t acknowledged_ = 0, departed_ = 0;
-    std::size_t backlog_ = 0;
+    std::size_t backlog_ = 0, in_flight_ = 0;
+    std::uint8_t run_kind_ = 0, run_slack_ = 0; // of the last packet, if it borrows
 
     std::uint64_t received_ = 0;
     std::map<std::uint64_t, Early> early_;
     std::size_t untold_ = 0; // weight of what arrived since the last acknowledgement left
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport

@@ -2,16 +2,16 @@
 
 #include <unordered_map>
 
-#include "runtime/transport/tcp/link.hpp"
+#include "runtime/transport/packets/stream.hpp"
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport {
 
 /// The memory that a node has opened to the others.
 using Exposed = std::unordered_map<Id, std::span<std::byte>>;
 
 /// One-sided operations as messages of a stream: starts this side's, and carries out the other side's.
 /// Does no I/O.
-class Conversation : public Link::Sink {
+class Conversation {
 public:
     Conversation(Node other, BufferPool& pool, const Exposed& exposed, Receiver& receiver)
         : stream(pool), node(other), exposed_(exposed), receiver_(receiver) {}
@@ -27,9 +27,13 @@ public:
     std::size_t replies_awaited() const { return awaited_.size(); }
     bool other_side_has_left() const { return left_; }
 
-    void arrive(const PacketHeader& header, Bytes messages) override;
-    std::byte* destination(const PacketHeader& header, const Message& message) override;
-    void arrive_in_place(const PacketHeader& header, const Message& message) override;
+    /// Has large transfers cut finely enough to be spread over this many links.
+    void expect_links(std::size_t count) { links_ = count; }
+
+    void arrive(const PacketHeader& header, Bytes messages);
+    /// Where the payload of a packet's single message belongs, or null if it cannot go there now.
+    std::byte* destination(const PacketHeader& header, const Message& message);
+    void arrive_in_place(const PacketHeader& header, const Message& message);
 
     Stream stream;
     const Node node;
@@ -41,18 +45,20 @@ private:
     };
 
     void await(std::span<std::byte> destination, Pending* pending);
-    void append(Message message, Bytes payload);
+    std::size_t piece_of(std::size_t size) const;
+    void append(Message message, Bytes payload, bool unordered = false);
     void deliver(const Message& message, Bytes payload);
     std::byte* locate(Place place, std::size_t size) const;
-    std::byte* reply_destination(const Message& reply) const;
+    std::byte* reply_destination(const Message& reply, std::size_t lead = 0) const;
     void finish_reply();
     void run_atomic(const Message& message, Bytes payload);
 
     const Exposed& exposed_;
     Receiver& receiver_;
     std::deque<Awaited> awaited_;
+    std::size_t links_ = 1;
     bool unconfirmed_ = false; // something has started since the last operation that is answered
     bool left_ = false;
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport

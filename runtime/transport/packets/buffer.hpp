@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-namespace yasmin::runtime::tcp {
+namespace yasmin::runtime::transport {
 
 /// Uninitialised bytes.
 struct Buffer {
@@ -26,4 +26,4 @@ private:
     std::size_t spare_bytes_ = 0;
 };
 
-} // namespace yasmin::runtime::tcp
+} // namespace yasmin::runtime::transport

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+
+#include "runtime/transport/packets/conversation.hpp"
+
+namespace yasmin::runtime::transport {
+
+/// What every back end knows of another endpoint.
+struct Correspondent : Conversation {
+    static constexpr std::size_t kMostBacklog = 4 << 20, kMostRepliesAwaited = 16 << 10;
+
+    using Conversation::Conversation;
+
+    bool is_behind() const {
+        return stream.backlog() > kMostBacklog || replies_awaited() > kMostRepliesAwaited;
+    }
+    /// Whether a farewell to it needs no more waiting for.
+    bool has_parted() const { return gone || other_side_has_left() || stream.idle(); }
+
+    std::uint32_t sibling = 0; // of its node; only the main endpoint, 0, can be called
+    bool gone = false;
+    bool to_flush = false, to_drain = false; // whether it is in those lists
+};
+
+/// The part of a back end that turns operations into conversations, one with each endpoint that it talks to.
+/// `Peer` is a Correspondent, and may hide that one's operations with its own.
+template <class Peer>
+class PacketEndpoint : public Endpoint, protected Receiver {
+public:
+    void expose(Id segment, std::span<std::byte> memory) final { exposed_[segment] = memory; }
+    void withdraw(Id segment) override { exposed_.erase(segment); }
+
+    std::byte* compose(Node to, const Message& message) final {
+        return queue_to(to, message.size).stream.append(message);
+    }
+    void put(Node to, Place place, Bytes source) final { operate_on(to, source.size()).put(place, source); }
+    void get(Node from, Place place, std::span<std::byte> destination, Pending* pending) final {
+        operate_on(from, destination.size()).get(place, destination, pending);
+    }
+    void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) final {
+        operate_on(at, sizeof atomic).atomic(place, atomic, result, pending);
+    }
+
+    void drain(Node node, Pending& pending) final {
+        const auto found = peers_.find(key_of(node, 0));
+        if (found != peers_.end() && found->second.drain(pending)) queue_to(node, 0);
+    }
+    void drain(Pending& pending) final {
+        std::erase_if(to_drain_, [&](Peer* target) {
+            target->to_drain = target->drain(pending);
+            if (target->to_drain) queue_to(target->node, 0);
+            return !target->to_drain;
+        });
+    }
+
+    bool congested() const final {
+        const auto is_behind = [](const Peer* target) { return !target->gone && target->is_behind(); };
+        return (last_addressed_ && is_behind(last_addressed_)) ||
+               std::any_of(to_drain_.begin(), to_drain_.end(), is_behind);
+    }
+
+protected:
+    PacketEndpoint(Node self, std::uint32_t sibling) : self_(self), sibling_(sibling) {}
+
+    static std::uint64_t key_of(Node node, std::uint32_t sibling) {
+        return std::uint64_t{sibling} << 32 | node;
+    }
+
+    Peer& peer(Node node, std::uint32_t sibling = 0) {
+        const auto [entry, is_new] =
+            peers_.try_emplace(key_of(node, sibling), node, pool_, exposed_, static_cast<Receiver&>(*this));
+        if (is_new) {
+            entry->second.sibling = sibling;
+            meet(entry->second);
+        }
+        return entry->second;
+    }
+    /// Called once for each peer, before anything is queued for it.
+    virtual void meet(Peer& peer) = 0;
+    /// Only for another node's sibling.
+    void forget(Peer& peer) {
+        std::erase(to_flush_, &peer);
+        peers_.erase(key_of(peer.node, peer.sibling));
+    }
+
+    void mark_for_flush(Peer& peer) {
+        if (!std::exchange(peer.to_flush, true)) to_flush_.push_back(&peer);
+    }
+    Peer& queue_to(Node node, std::size_t bytes) {
+        if (!last_addressed_ || last_addressed_->node != node) last_addressed_ = &peer(node);
+        mark_for_flush(*last_addressed_);
+        unflushed_ += sizeof(Message) + bytes;
+        return *last_addressed_;
+    }
+
+    template <class Transmit>
+    void flush_with(const Transmit& transmit) {
+        while (!to_flush_.empty()) {
+            Peer& next = *to_flush_.back();
+            to_flush_.pop_back();
+            next.to_flush = false;
+            if (!next.gone) transmit(next);
+        }
+        unflushed_ = 0;
+    }
+
+    void say_farewells() {
+        closing_ = true;
+        for (auto& [key, other] : peers_) {
+            other.say_farewell();
+            mark_for_flush(other);
+        }
+        flush();
+    }
+
+    void lost(Node node, std::string_view reason) final {
+        if (!closing_) receiver_->lost(node, reason);
+    }
+
+    bool is_server(Node node) const { return node >= roster_->server_of(0); }
+
+    const Node self_;
+    const std::uint32_t sibling_;
+    std::uint32_t siblings_opened_ = 0;
+    const Roster* roster_ = nullptr;
+    Receiver* receiver_ = nullptr;
+    Exposed exposed_;
+    BufferPool pool_;
+    bool closing_ = false;
+    std::unordered_map<std::uint64_t, Peer> peers_;
+
+private:
+    Peer& operate_on(Node node, std::size_t bytes) {
+        Peer& target = queue_to(node, bytes);
+        if (!std::exchange(target.to_drain, true)) to_drain_.push_back(&target);
+        return target;
+    }
+
+    std::vector<Peer*> to_flush_, to_drain_;
+    Peer* last_addressed_ = nullptr;
+};
+
+} // namespace yasmin::runtime::transport

@@ -1,0 +1,127 @@
+#include "runtime/transport/tcp/bundle.hpp"
+
+#include <algorithm>
+
+#include "runtime/transport/tcp/sockets.hpp"
+
+namespace yasmin::runtime::transport::tcp {
+namespace {
+
+using Health = Watchdog::Health;
+
+constexpr std::size_t kLeastBulk = 32 << 10;
+constexpr std::size_t kMostInFlight = 24 << 20;
+constexpr std::uint32_t kProbeSize = 256 << 10;
+
+bool is_sound(const Link* link) { return link->watchdog.health() == Health::sound; }
+
+} // namespace
+
+void Bundle::add(Link& link) {
+    link.watchdog.judge(vitals_of(link.socket()), Clock::now());
+    const auto later = [&](const Link* other) { return other->other_interface() > link.other_interface(); };
+    links_.insert(std::find_if(links_.begin(), links_.end(), later), &link);
+    regroup();
+}
+
+void Bundle::remove(Link& link) {
+    if (std::erase(links_, &link) == 0) return;
+    conversation_.stream.recall(&link);
+    regroup();
+}
+
+void Bundle::regroup() {
+    const Link* followed = leads || usable_.empty() ? nullptr : usable_[quickest_];
+    const bool any_sound = std::any_of(links_.begin(), links_.end(), is_sound);
+    const bool all_sidelined =
+        std::all_of(links_.begin(), links_.end(), [](const Link* link) { return link->sidelined; });
+    usable_.clear();
+    gauges_.clear();
+    std::vector<Duration> round_trips;
+    for (Link* link : links_) {
+        const bool sidelined = !is_sound(link) && (any_sound || (link->sidelined && !all_sidelined));
+        if (sidelined && !link->sidelined) conversation_.stream.recall(link);
+        link->sidelined = sidelined;
+        if (sidelined) continue;
+        usable_.push_back(link);
+        gauges_.push_back(&link->gauge);
+        round_trips.push_back(link->watchdog.vitals().round_trip);
+    }
+    const auto kept = std::find(usable_.begin(), usable_.end(), followed);
+    quickest_ = kept != usable_.end() ? kept - usable_.begin() : choose_quickest(round_trips);
+    conversation_.expect_links(usable_.size());
+}
+
+bool Bundle::examine(Time now) {
+    bool outstanding = false;
+    for (Link* link : links_) {
+        link->watchdog.judge(vitals_of(link->socket()), now);
+        outstanding |= link->watchdog.vitals().outstanding;
+    }
+    if (links_.size() > 1) regroup();
+    return outstanding;
+}
+
+void Bundle::follow(Link& link) {
+    link.nominated = false;
+    const auto found = std::find(usable_.begin(), usable_.end(), &link);
+    if (found != usable_.end()) quickest_ = found - usable_.begin();
+}
+
+void Bundle::transmit() {
+    if (links_.size() > 1) return spread();
+    if (links_.empty()) return;
+    Link& link = *links_.front();
+    do {
+        if (link.is_writing() && !link.finish_writing()) return;
+        if (auto departure = conversation_.stream.next_departure(&link)) link.queue(std::move(*departure));
+    } while (link.is_writing());
+    link.finish_writing();
+}
+
+Link* Bundle::choose(std::size_t size) const {
+    if (size >= kLeastBulk) {
+        const std::optional<std::size_t> index = choose_for_bulk(gauges_, size, quickest_);
+        return index ? usable_[*index] : nullptr;
+    }
+    Link* link = usable_[quickest_];
+    if (link->gauge.under_way() > 0)
+        link = usable_[choose_for_bulk(gauges_, size, quickest_).value_or(quickest_)];
+    return link->is_writing() ? nullptr : link; // meanwhile, small operations gather into one packet
+}
+
+/// Padding measures a link that is passed over, so that no data waits on one that may be very slow.
+void Bundle::probe_others(const Link& chosen, std::size_t size) {
+    for (Link* link : usable_) {
+        if (link == &chosen || !link->gauge.wants_probe(size)) continue;
+        link->gauge.start_afresh();
+        link->queue_timed({.header = {.size = kProbeSize}});
+    }
+}
+
+void Bundle::spread() {
+    Stream& stream = conversation_.stream;
+    for (Link* link : links_) {
+        if (link->is_writing()) link->finish_writing();
+    }
+    while (stream.in_flight() < kMostInFlight || stream.has_recalled()) {
+        const Stream::Packet* packet = stream.next_packet();
+        Link* link = packet ? choose(packet->size()) : nullptr;
+        if (!link) break;
+        Stream::Departure departure = *stream.next_departure(link);
+        if (leads && link == usable_[quickest_]) departure.header.flags |= PacketHeader::kQuickest;
+        const bool blocked = link->is_writing();
+        if (packet->size() < kLeastBulk) {
+            link->queue(std::move(departure));
+        } else {
+            probe_others(*link, packet->size());
+            link->queue_timed(std::move(departure));
+        }
+        if (!blocked) link->finish_writing();
+    }
+    if (auto acknowledgement = stream.due_acknowledgement())
+        usable_[quickest_]->queue(std::move(*acknowledgement));
+    for (Link* link : links_) link->finish_writing();
+}
+
+} // namespace yasmin::runtime::transport::tcp

@@ -1,0 +1,81 @@
+#include "runtime/transport/tcp/gauge.hpp"
+
+#include <algorithm>
+
+namespace yasmin::runtime::transport::tcp {
+namespace {
+
+// Echoes come in clumps, so a sample spans this long unless the link runs dry first.
+constexpr Duration kSampleTime = 2ms;
+// Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
+constexpr Duration kHorizon = 5ms;
+constexpr std::size_t kLeastQueued = 512 << 10;
+// A packet that is late holds up all behind it, so its own time counts for more than the queue's.
+constexpr double kCaution = 1.5;
+constexpr std::size_t kSecondProbeAfter = 32 << 20, kMostBetweenProbes = 1 << 30;
+
+} // namespace
+
+void Gauge::note_departure(std::size_t size, Time now) {
+    if (sizes_.empty()) sample_start_ = now;
+    sizes_.push_back(size);
+    under_way_ += size;
+    passed_over_ = 0;
+}
+
+void Gauge::note_echo(std::uint16_t echo, Time now) {
+    const std::uint16_t arrived = echo - std::exchange(echoes_, echo);
+    if (arrived > sizes_.size()) fail("a peer echoes what was never sent");
+    for (const std::uint32_t size : std::span(sizes_).first(arrived)) {
+        under_way_ -= size;
+        sampled_bytes_ += size;
+    }
+    sizes_.erase(sizes_.begin(), sizes_.begin() + arrived);
+    const Duration time = std::max<Duration>(now - sample_start_, 1us);
+    if (time < kSampleTime && !sizes_.empty()) return;
+    add_sample(static_cast<double>(std::exchange(sampled_bytes_, 0)) / time.count());
+    sample_start_ = now;
+}
+
+/// The median, because a process that loses its processor for a moment spoils a sample.
+void Gauge::add_sample(double rate) {
+    if (std::exchange(stale_, false)) sample_count_ = 0;
+    samples_[sample_count_++ % samples_.size()] = rate;
+    auto sorted = samples_;
+    const std::size_t count = std::min(sample_count_, samples_.size());
+    std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.begin() + count);
+    rate_ = sorted[count / 2];
+}
+
+bool Gauge::wants_probe(std::size_t bytes_elsewhere) {
+    if (under_way_ > 0 || (passed_over_ += bytes_elsewhere) < probe_after_) return false;
+    probe_after_ = std::clamp(2 * probe_after_, kSecondProbeAfter, kMostBetweenProbes);
+    return true;
+}
+
+std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
+                                           std::size_t fallback) {
+    std::size_t best = fallback;
+    std::optional<double> earliest;
+    for (std::size_t index = 0; index < gauges.size(); ++index) {
+        const Gauge& gauge = *gauges[index];
+        if (gauge.rate() == 0) continue;
+        const double arrival = (gauge.under_way() + kCaution * size) / gauge.rate();
+        if (earliest && arrival >= *earliest) continue;
+        earliest = arrival;
+        best = index;
+    }
+    const std::size_t room = std::max<std::size_t>(kLeastQueued, gauges[best]->rate() * kHorizon.count());
+    if (gauges[best]->under_way() >= room) return {};
+    return best;
+}
+
+std::size_t choose_quickest(std::span<const Duration> round_trips) {
+    std::size_t best = 0;
+    for (std::size_t index = 1; index < round_trips.size(); ++index) {
+        if (round_trips[index] * 3 / 2 + 10us < round_trips[best]) best = index;
+    }
+    return best;
+}
+
+} // namespace yasmin::runtime::transport::tcp

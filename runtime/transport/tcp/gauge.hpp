@@ -1,0 +1,56 @@
+// How fast links are, and which one a packet should take. No I/O.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "runtime/support/basics.hpp"
+
+namespace yasmin::runtime::transport::tcp {
+
+/// Measures one direction of a link from the echoes of its large packets. Only time with such a packet
+/// under way counts.
+class Gauge {
+public:
+    void note_departure(std::size_t size, Time now);
+    bool is_news(std::uint16_t echo) const { return echo != echoes_; }
+    /// `echo` counts every timed packet that has arrived. Throws if more did than departed.
+    void note_echo(std::uint16_t echo, Time now);
+    /// The next measurement is to replace the earlier ones.
+    void start_afresh() { stale_ = true; }
+
+    /// Bytes per nanosecond; 0 if not known yet.
+    double rate() const { return rate_; }
+    std::size_t under_way() const { return under_way_; }
+
+    /// Counts bytes that took another link. True when it is time to measure this one with padding.
+    bool wants_probe(std::size_t bytes_elsewhere);
+
+private:
+    static constexpr std::size_t kFirstProbeAfter = 256 << 10;
+
+    void add_sample(double rate);
+
+    std::vector<std::uint32_t> sizes_; // under way, oldest first
+    std::size_t under_way_ = 0, sampled_bytes_ = 0;
+    std::uint16_t echoes_ = 0;
+    Time sample_start_{};
+    std::array<double, 7> samples_{};
+    std::size_t sample_count_ = 0;
+    double rate_ = 0;
+    bool stale_ = false;
+    std::size_t passed_over_ = 0, probe_after_ = kFirstProbeAfter;
+};
+
+/// The link over which a large packet would arrive first, so that a slow link is used only when a fast one
+/// has more queued than the slow one needs time for. None if the packet had better wait for an echo.
+/// Until a speed is known, `fallback` takes everything.
+std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
+                                           std::size_t fallback);
+
+/// The link with the shortest round trip. An earlier one is kept unless a later one is clearly better,
+/// since round trips over equal links differ by chance.
+std::size_t choose_quickest(std::span<const Duration> round_trips);
+
+} // namespace yasmin::runtime::transport::tcp

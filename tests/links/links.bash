@@ -1,0 +1,62 @@
+# What the scenarios about links share: a job in the background, and ways to break a test cluster's network.
+# shellcheck shell=bash disable=SC2034,SC2154 # variables are shared with the scenarios and with bats
+
+# start_job CMD...: its output goes to the files out and err.
+start_job() {
+    : >progress
+    chmod a+w progress
+    as_user "$@" >out 2>err &
+    job=$!
+    await_rounds 1
+}
+
+rounds() { stat -c %s progress; }
+has_done() { (($(rounds) >= $1)) || ! kill -0 "$job"; }
+
+# await_rounds N: waits until `traffic` has done N more rounds.
+await_rounds() {
+    eventually has_done $(($(rounds) + $1))
+    kill -0 "$job" || { cat err && false; }
+}
+
+# Ends the job in good order, and checks that it found nothing wrong.
+finish_job() {
+    touch stop
+    wait "$job" || { cat err && false; }
+    job=
+    [[ $(<out) == "all "*" rounds were right" ]]
+}
+
+# For teardown.
+abandon_job() {
+    [[ -n ${job:-} ]] || return 0
+    touch stop
+    wait "$job" || true
+}
+
+# sent HOST RAIL: bytes so far.
+sent() { as_root --on "$1" cat "/sys/class/net/eth$2/statistics/tx_bytes"; }
+
+# cut_link HOW HOST RAIL, where HOW is one of these.
+CUTS=(silently cable interface reset)
+cut_link() {
+    case $1 in
+    silently) as_root --on switch ip link set "$2-$3" nomaster ;;
+    cable) as_root --on switch ip link set "$2-$3" down ;;
+    interface) as_root --on "$2" ip link set "eth$3" down ;;
+    reset) filter "$2" "iif eth$3 meta l4proto tcp reject with tcp reset" ;;
+    esac
+}
+
+# mend_link HOST RAIL
+mend_link() {
+    as_root --on switch ip link set "$1-$2" master "br$2" up
+    as_root --on "$1" sh -c "ip link set eth$2 up && nft flush ruleset"
+}
+
+# filter HOST RULE: a firewall rule for what comes in, ssh apart.
+filter() {
+    as_root --on "$1" nft "add table inet test; add chain inet test in { type filter hook input priority 0; };
+        add rule inet test in tcp sport 22 accept; add rule inet test in tcp dport 22 accept;
+        add rule inet test in $2"
+}

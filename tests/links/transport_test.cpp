@@ -1,0 +1,248 @@
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <random>
+
+#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/tcp/gauge.hpp"
+#include "runtime/transport/tcp/handshake.hpp"
+#include "runtime/transport/tcp/host_card.hpp"
+#include "runtime/transport/tcp/sockets.hpp"
+#include "runtime/transport/tcp/stalls.hpp"
+
+namespace yasmin::runtime::transport::tcp {
+namespace {
+
+struct Deaf : Receiver {
+    void receive(Node, const Message&, Bytes) override {}
+    void lost(Node, std::string_view) override {}
+};
+
+struct Side {
+    explicit Side(std::size_t words = 1) : memory(words) {
+        exposed[1] = std::as_writable_bytes(std::span(memory));
+    }
+
+    /// Packets that have left, and have not arrived yet.
+    struct Flying {
+        PacketHeader header;
+        std::vector<std::byte> messages;
+    };
+
+    void send_all() {
+        while (const auto departure = talk.stream.next_departure()) {
+            Flying& copy = flying.emplace_back(Flying{departure->header});
+            if (const Stream::Packet* packet = departure->packet.get()) {
+                copy.messages.assign(packet->buffer.bytes.get(), packet->buffer.bytes.get() + packet->used);
+                copy.messages.insert(copy.messages.end(), packet->borrowed.begin(), packet->borrowed.end());
+            }
+        }
+    }
+
+    /// Any packet may overtake any other, as on several links, and may come twice.
+    void deliver_one(Side& to, std::mt19937& random) {
+        if (flying.empty()) return;
+        const auto packet = flying.begin() + random() % flying.size();
+        Bytes payload = packet->messages;
+        const bool single = packet->header.flags & PacketHeader::kSingle;
+        const Message message = single ? take<Message>(payload) : Message{};
+        if (std::byte* place =
+                single && random() % 4 ? to.talk.destination(packet->header, message) : nullptr) {
+            copy_bytes(place, payload);
+            to.talk.arrive_in_place(packet->header, message);
+        } else {
+            to.talk.arrive(packet->header, packet->messages);
+        }
+        if (random() % 8 != 0) flying.erase(packet);
+    }
+
+    std::vector<std::uint64_t> memory;
+    BufferPool pool;
+    Exposed exposed;
+    Deaf receiver;
+    Conversation talk{0, pool, exposed, receiver};
+    std::vector<Flying> flying;
+};
+
+TEST(Stream, OperationsTakeEffectOnceAndInOrderThoughLinksDie) {
+    constexpr std::size_t kWords = 30000, kAdds = 200;
+    std::vector<std::uint64_t> bulk(kWords - 1), overwritten(kWords - 1, 7);
+    std::iota(bulk.begin(), bulk.end(), 1);
+    for (unsigned seed = 1; seed <= 60; ++seed) {
+        std::mt19937 random(seed);
+        Side origin, target(kWords);
+        std::vector<std::uint64_t> fetched(kAdds), read_back(bulk.size());
+        Pending pending = 0;
+        origin.talk.expect_links(1 + seed % 3);
+        origin.talk.put({1, 8}, std::as_bytes(std::span(overwritten)));
+        origin.talk.put({1, 8}, std::as_bytes(std::span(bulk)));
+        origin.talk.get({1, 8}, std::as_writable_bytes(std::span(read_back)), &pending);
+        for (std::size_t started = 0; started < kAdds || pending > 0;) {
+            if (started < kAdds)
+                origin.talk.atomic({1, 0}, {Atomic::Op::add, 8, 1}, &fetched[started++], &pending);
+            for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
+                if (random() % 2) from->send_all();
+                if (random() % 4) from->deliver_one(*to, random);
+                if (random() % 64) continue;
+                from->flying.resize(random() % (from->flying.size() + 1));
+                from->talk.stream.recall(nullptr);
+            }
+        }
+        std::vector<std::uint64_t> expected(kAdds);
+        std::iota(expected.begin(), expected.end(), 0);
+        ASSERT_EQ(fetched, expected) << "seed " << seed;
+        ASSERT_EQ(target.memory[0], kAdds) << "seed " << seed;
+        ASSERT_EQ(read_back, bulk) << "seed " << seed;
+    }
+}
+
+TEST(Stream, WhatIsKeptForResendingStaysBoundedWhenNothingComesBack) {
+    Side origin, target;
+    std::mt19937 random(1);
+    const std::uint64_t word = 7;
+    for (int i = 0; i < 5000; ++i) {
+        origin.talk.put({1, 0}, bytes_of(word));
+        origin.send_all();
+        while (!origin.flying.empty()) origin.deliver_one(target, random);
+        target.send_all();
+        while (!target.flying.empty()) target.deliver_one(origin, random);
+    }
+    EXPECT_LT(origin.talk.stream.backlog(), 64U << 10);
+}
+
+TEST(Conversation, RefusesPlacesOutsideWhatIsExposed) {
+    const std::uint64_t word = 7;
+    for (const Place place : {Place{2, 0}, Place{1, 1}, Place{1, ~std::uint64_t{0} - 3}}) {
+        Side origin, target;
+        origin.talk.put(place, bytes_of(word));
+        origin.send_all();
+        EXPECT_THROW(target.talk.arrive(origin.flying[0].header, origin.flying[0].messages), Error);
+        EXPECT_EQ(target.memory[0], 0U);
+    }
+}
+
+/// Passes output back and forth, and tells whether both sides end up satisfied.
+bool shake(Handshake& dialler, Handshake& listener, std::string& transcript) {
+    for (Handshake* from : {&dialler, &listener, &dialler}) {
+        Handshake& to = from == &dialler ? listener : dialler;
+        const std::string bytes = from->take_output();
+        transcript += bytes;
+        if (bytes.size() != to.wanted() || !to.step(bytes_at(bytes.data(), bytes.size()))) return false;
+    }
+    return dialler.wanted() == 0 && listener.wanted() == 0;
+}
+
+TEST(Handshake, NeedsTheSecretAndTheRightNodeAndCannotBeReplayed) {
+    Secret secret, other{};
+    secret.fill('s');
+    const auto attempt = [&](const Secret& known, Node to, std::string& transcript) {
+        Handshake dialler(known, Greeting{.from = 1, .to = to}), listener(secret, Node{2});
+        return shake(dialler, listener, transcript);
+    };
+    std::string good, bad;
+    EXPECT_TRUE(attempt(secret, 2, good));
+    EXPECT_EQ(good.find("ssssssss"), std::string::npos);
+    EXPECT_FALSE(attempt(other, 2, bad));
+    EXPECT_FALSE(attempt(secret, 3, bad));
+
+    Handshake listener(secret, Node{2});
+    ASSERT_TRUE(listener.step(bytes_at(good.data(), sizeof(Greeting))));
+    EXPECT_FALSE(listener.step(bytes_at(good.data(), good.size()).last(sizeof(Proof))));
+}
+
+TEST(HostCard, PathsLeaveOutAddressesThatBothHostsHave) {
+    const std::string_view own = "docker0 10.77.9.1\neth0 10.77.0.1\n";
+    const std::vector<Interface> paths = paths_between(own, "docker0 10.77.9.1\neth0 10.77.0.2 fd00::2\n");
+    ASSERT_EQ(paths.size(), 2U);
+    EXPECT_TRUE(paths[0].addresses.empty());
+    EXPECT_EQ(paths[1].addresses, (std::vector<std::string_view>{"10.77.0.2", "fd00::2"}));
+    EXPECT_EQ(interface_with(own, "10.77.0.1"), 1U);
+    EXPECT_EQ(interface_with(own, "10.77.0.9"), 2U);
+}
+
+TEST(Ports, AreARangeOrOnePort) {
+    EXPECT_EQ(parse_port_range("50000-50199").last, 50199);
+    EXPECT_EQ(parse_port_range("50000 : 50199").first, 50000);
+    EXPECT_EQ(parse_port_range("7000").last, 7000);
+    for (const char* bad : {"0", "9-8", "1-65536", "a-b", "5-", "-5", "1-2-3"})
+        EXPECT_THROW(parse_port_range(bad), Error) << bad;
+}
+
+/// Links of these speeds, in bytes per nanosecond, carry `count` large packets as the gauges direct.
+/// Returns how long that takes, once each link has been measured with one packet.
+Duration time_to_spread(const std::vector<double>& speeds, int count) {
+    constexpr std::size_t kSize = 256 << 10;
+    std::vector<Gauge> gauges(speeds.size());
+    std::vector<const Gauge*> pointers;
+    std::vector<Time> free_at(speeds.size());
+    std::vector<std::uint16_t> echoes(speeds.size());
+    std::multimap<Time, std::size_t> arrivals;
+    Time now{};
+    const auto send = [&](std::size_t link) {
+        gauges[link].note_departure(kSize, now);
+        free_at[link] = std::max(free_at[link], now) + Duration(std::int64_t(kSize / speeds[link]));
+        arrivals.emplace(free_at[link], link);
+    };
+    const auto await_echo = [&] {
+        const auto arrival = arrivals.extract(arrivals.begin());
+        gauges[arrival.mapped()].note_echo(++echoes[arrival.mapped()], now = arrival.key());
+    };
+    for (std::size_t link = 0; link < speeds.size(); ++link) {
+        pointers.push_back(&gauges[link]);
+        send(link);
+        await_echo();
+    }
+    const Time start = now;
+    while (count > 0 || !arrivals.empty()) {
+        const auto link = count > 0 ? choose_for_bulk(pointers, kSize, 0) : std::nullopt;
+        link ? send(*link) : await_echo();
+        count -= link.has_value();
+    }
+    return now - start;
+}
+
+TEST(Spreading, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
+    for (const int count : {1, 2, 4, 11, 16, 100, 1000}) {
+        const Duration alone = time_to_spread({1.25}, count);
+        EXPECT_EQ(time_to_spread({1.25, 1.25}, count), alone / count * ((count + 1) / 2)) << count;
+        for (const double slow : {0.00125, 0.125, 0.5}) EXPECT_LE(time_to_spread({slow, 1.25}, count), alone);
+    }
+    EXPECT_LT(time_to_spread({0.125, 1.25}, 1000), 0.93 * time_to_spread({1.25}, 1000));
+}
+
+TEST(Spreading, SmallTrafficMovesOnlyToAClearlyQuickerLink) {
+    EXPECT_EQ(choose_quickest(std::vector<Duration>{14us, 6us}), 0U);
+    EXPECT_EQ(choose_quickest(std::vector<Duration>{120us, 25us, 22us}), 1U);
+}
+
+TEST(Watchdog, TellsADeadLinkFromAReaderThatHasStopped) {
+    using enum Watchdog::Health;
+    const Time start = Clock::now();
+    const auto after = [&](Duration time, unsigned unanswered, Duration unheard, std::uint64_t acknowledged) {
+        Watchdog watchdog;
+        watchdog.judge({true, true, 100}, start);
+        return watchdog.judge({true, true, acknowledged, unanswered, unheard}, start + time);
+    };
+    EXPECT_EQ(after(50ms, 0, 50ms, 100), sound);
+    EXPECT_EQ(after(200ms, 1, 200ms, 100), silent);
+    EXPECT_EQ(after(2s, 3, 2s, 100), stalled);
+    EXPECT_EQ(after(2s, 3, 2s, 101), sound);
+    EXPECT_EQ(after(60s, 0, 20s, 100), silent); // its probes of a full window are answered
+}
+
+TEST(StallLog, WarnsOnceForEachPortAndNotWithoutEnd) {
+    Roster roster;
+    for (int host = 0; host < 100; ++host) roster.hosts.push_back({fmt::format("n{}", host), "a 1\nb 2\n"});
+    StallLog log;
+    EXPECT_EQ(log.warning_about({{1, 1}, {0, 1}}, roster),
+              "the link between n0 (b) and n1 (b) has stopped answering");
+    EXPECT_EQ(log.warning_about({{0, 1}, {1, 1}}, roster), "");
+    EXPECT_EQ(log.warning_about({{2, 1}, {1, 1}}, roster), "");
+    int warnings = 1;
+    for (std::uint32_t host = 0; host < 100; host += 2)
+        warnings += !log.warning_about({{host, 0}, {host + 1, 0}}, roster).empty();
+    EXPECT_EQ(warnings, 8);
+}
+
+} // namespace
+} // namespace yasmin::runtime::transport::tcp
