@@ -4,6 +4,9 @@ namespace yasmin::runtime {
 namespace {
 
 constexpr std::int64_t kLongestStride = 256;
+constexpr std::int64_t kWidestRepeat = 64;
+constexpr int kMostRepeats =
+    32; // a repeat hides whether the pages are still used, so it is then learnt afresh
 
 } // namespace
 
@@ -18,6 +21,11 @@ Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
     for (Walk& walk : walks_) {
         if (walk.used < oldest->used) oldest = &walk;
         if (walk.need != need) continue;
+        if (walk.window > 1 && walk.first == page) {
+            if (++walk.repeats > kMostRepeats) return walk = {.need = need, .first = page};
+            walk.window = std::min({(walk.last - page) / walk.stride + walk.window, kWidestRepeat, widest_});
+            return walk;
+        }
         if (walk.leads_to(page)) {
             walk.window = std::min(2 * walk.window, widest_);
             return walk;
@@ -26,8 +34,9 @@ Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
         if (walk.window > 1 || distance > kLongestStride) continue;
         if (!nearest || distance < std::abs(page - nearest->last)) nearest = &walk;
     }
-    if (!nearest) return *oldest = {.need = need};
+    if (!nearest) return *oldest = {.need = need, .first = page};
     // Two neighbouring pages make a walk; any other stride must be seen twice.
+    nearest->first = nearest->last;
     nearest->stride = page - nearest->last;
     if (nearest->stride == 1) nearest->window = std::min<std::int64_t>(2, widest_);
     return *nearest;

@@ -6,6 +6,7 @@ namespace yasmin::runtime {
 
 /// Finds sequential and strided walks among the faults on a segment, and says what to fetch ahead of them.
 /// A walk is trusted about as far as it has already gone, so at most half of what is fetched is wasted.
+/// A walk that starts again, as over the boundary of a stencil, is expected to go as far as last time.
 class Prefetcher {
 public:
     /// Notes a fault, and calls `fetch` for the pages within `bounds` that should follow it.
@@ -17,9 +18,10 @@ public:
 private:
     struct Walk {
         Access need = Access::none;
-        std::int64_t last = 0, stride = 0;
+        std::int64_t first = 0, last = 0, stride = 0;
         std::int64_t window = 1; // in strides, from `last` on
         std::uint64_t used = 0;
+        int repeats = 0;
 
         bool leads_to(std::int64_t page) const;
     };

@@ -40,6 +40,8 @@ struct Board {
     std::atomic<bool> ended, ending_untold;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
+    /// The server is using such a processor, and needs one more turn to notice that it is wanted back.
+    std::atomic<bool> server_borrows;
 
     struct alignas(kCacheLine) RankBell {
         Bell bell;

@@ -35,7 +35,7 @@ bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
         ++board_.sleepers;
         bell.sleep(done,
                    manner.unannounced ? std::min(manner.deadline, Clock::now() + nap) : manner.deadline);
-        --board_.sleepers;
+        if (--board_.sleepers == 0 && board_.server_borrows) sched_yield();
         if (done()) return true;
     }
 }

@@ -63,6 +63,7 @@ void Server::run() {
         if (dismissal_ != kNever && Clock::now() >= dismissal_) dismiss_ranks();
         if (busy) patience.renew();
         polling = may_poll() && patience.yield();
+        board().server_borrows.store(polling && !has_spare_processor_, std::memory_order_relaxed);
     }
     if (memory_) close_and_linger(*endpoint_);
 }

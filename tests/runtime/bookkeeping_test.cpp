@@ -96,6 +96,18 @@ TEST(Prefetcher, FollowsWalksAndLeavesRandomAccessAlone) {
     EXPECT_LT(walk(4096, [&](std::size_t) { return random() % 100000; }).fetched, 40U);
 }
 
+TEST(Prefetcher, FetchesARepeatedShortWalkAtItsFirstFault) {
+    Prefetcher prefetcher;
+    std::size_t faults = 0;
+    for (int sweep = 0; sweep < 100; ++sweep) {
+        for (std::uint64_t page = 40; page < 46; ++page, ++faults) {
+            prefetcher.note(page, Access::read, {0, 100}, [&](runtime::Run run) { page = run.end() - 1; });
+            ASSERT_LT(page, 48U);
+        }
+    }
+    EXPECT_LT(faults, 115U);
+}
+
 TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {
     using enum LockMessage::Kind;
     constexpr std::uint32_t kHosts = 4;
