@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t kLongestTail = 1 << 20;
 constexpr std::size_t kUsualPipe = 64 << 10, kLargePipe = 256 << 10;
+/// Room before what is read, where a short tail can join it without the whole being copied.
+constexpr std::size_t kHeadroom = 4 << 10;
 constexpr int kMostLargePipes = 16; // the kernel rations each user's pipe memory
 constexpr Millis kPromptDelay{50};
 
@@ -40,7 +42,7 @@ RankOutput::RankOutput(EventLoop& loop, std::int64_t credit, Send send, std::fun
       send_(std::move(send)),
       on_drained_(std::move(on_drained)),
       prompt_timer_(loop, [this] { show_prompts(); }),
-      buffer_(Mapping::zeroes(kLargePipe)) {}
+      buffer_(Mapping::zeroes(kHeadroom + kLargePipe)) {}
 
 Fd RankOutput::open(int serial, protocol::Stream stream, const protocol::StreamSpec& spec, bool interactive) {
     Pipe ends = spec.terminal ? make_terminal(spec) : Pipe{};
@@ -80,17 +82,19 @@ void RankOutput::wind_down() {
     while (!sources_.empty() && !stalled()) catch_up(sources_.begin()->first.first);
 }
 
+char* RankOutput::fresh_bytes() const { return reinterpret_cast<char*>(buffer_.data()) + kHeadroom; }
+
 /// True if there may be more.
 bool RankOutput::read(Key key) {
     const auto found = sources_.find(key);
     if (found == sources_.end() || stalled()) return false;
     Source& source = found->second;
-    const ssize_t count = ::read(source.fd.get(), buffer_.data(), buffer_.size());
+    const ssize_t count = ::read(source.fd.get(), fresh_bytes(), kLargePipe);
     if (count <= 0) {
         if (count == 0 || errno != EAGAIN || winding_down_) close(key); // a terminal ends with EIO
         return false;
     }
-    const std::string_view bytes(reinterpret_cast<const char*>(buffer_.data()), count);
+    const std::string_view bytes(fresh_bytes(), count);
     bytes_read_ += count;
     if (bytes.size() >= kUsualPipe / 2 && !source.enlarged && enlarged_pipes_ < kMostLargePipes) {
         source.enlarged = true;
@@ -105,10 +109,13 @@ bool RankOutput::read(Key key) {
     return true;
 }
 
+/// `bytes` are those just read.
 void RankOutput::cut(Key key, Source& source, std::string_view bytes) {
     const std::size_t whole = bytes.rfind('\n') + 1;
-    if (whole > 0 && source.tail.empty()) {
-        emit(key, source, bytes.substr(0, whole));
+    if (whole > 0 && source.tail.size() <= kHeadroom) {
+        char* start = fresh_bytes() - source.tail.size();
+        emit(key, source, {start, source.tail.copy(start, kHeadroom) + whole});
+        source.tail.clear();
     } else if (whole > 0) {
         source.tail += bytes.substr(0, whole);
         emit_tail(key, source);

@@ -50,6 +50,7 @@ private:
         Millis tail_since{0};
     };
 
+    char* fresh_bytes() const;
     bool read(Key key);
     void cut(Key key, Source& source, std::string_view bytes);
     void emit(Key key, Source& source, std::string_view bytes, bool last = false);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cmath>
 #include <iterator>
 
 namespace yasmin::tree {
@@ -19,7 +18,9 @@ constexpr std::int64_t kAllWindows = 8 << 20, kLargestWindow = 1 << 20, kSmalles
 /// Logins take most of a launch, so every level of the tree should make about as many.
 std::size_t subtree_count(std::size_t hosts, std::size_t fanout) {
     if (hosts <= fanout) return hosts;
-    return std::min(fanout, static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(hosts)))));
+    std::size_t count = 1;
+    while (count < fanout && count * count < hosts) ++count;
+    return count;
 }
 
 int addressee(const Down& message) {

@@ -11,6 +11,8 @@
 namespace yasmin::tree {
 namespace {
 
+constexpr int kOutputBuffer = 1 << 20; // takes the agent's blocks whole, if the system allows as much
+
 class LocalAgent : public connect::Carrier {
 public:
     explicit LocalAgent(int stream) {
@@ -52,6 +54,7 @@ public:
 private:
     connect::Link open(const connect::Destination&) override {
         auto [ours, theirs] = make_socket_pair();
+        ::setsockopt(theirs.get(), SOL_SOCKET, SO_SNDBUF, &kOutputBuffer, sizeof kOutputBuffer);
         return {std::move(ours), std::make_unique<LocalAgent>(theirs.get())};
     }
 };
