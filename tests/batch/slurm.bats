@@ -76,8 +76,10 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
 }
 
 @test "submitted Yasmin and MPI programs run as one job" {
-    submit --nodes 2 --wait -o out -- sh -c 'exec mpi_hello-openmpi'
-    [[ $(sort out | xargs) == "rank 0 of 2 on node1 rank 1 of 2 on node2" ]]
+    for mpi in mpich openmpi; do
+        submit --nodes 2 --wait -o out -- "mpi_hello-$mpi"
+        [[ $(sort out | xargs) == "rank 0 of 2 on node1 rank 1 of 2 on node2" ]]
+    done
     submit --nodes 2 --ppn 2 --wait -o out -- ring
     (($(wc -l <out) == 4))
 }

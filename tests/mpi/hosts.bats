@@ -101,6 +101,13 @@ parent 1/2: the children's ranks add up to 3" ]]
     [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped a stranger's PMIx connection"* ]]
 }
 
+@test "a Yasmin program runs under MPICH's launcher, and refuses Open MPI's, which gives it no PMI-2" {
+    run -0 as_user mpiexec.hydra -hosts node1,node2 -n 2 "$TREE/programs/ring"
+    [[ $output == *'rank 0 got "hello from rank 1"'* ]]
+    run ! as_user mpirun.openmpi -H node1,node2 --bind-to none "$TREE/programs/ring"
+    [[ $output != *"hello from"* && $output == *yrun* ]]
+}
+
 @test "an MPI program uses shared memory across hosts, under yrun and under its own launcher" {
     agrees() {
         run -0 --separate-stderr as_user "$@"

@@ -44,11 +44,13 @@ setup() {
     done
 }
 
-@test "a rank that exits before MPI_Init does not leave the others waiting" {
+@test "a rank that exits before MPI_Init or sci_init does not leave the others waiting" {
     for mpi in $MPIS; do
         run -1 bounded yrun --keep-going -n 2 "mpi_hello-$mpi" : -n 1 true
         [[ $output == *"yrun: rank 2 on "*" exited while other ranks wait for it"* ]]
     done
+    run -1 bounded yrun -n 2 ring : -n 1 true
+    [[ $output == *"yrun: rank 2 on "*" exited while other ranks wait for it"* ]]
 }
 
 @test "a PMI-2 abort shows its reason" {
