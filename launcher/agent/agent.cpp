@@ -231,9 +231,7 @@ void Agent::on_signals() {
     if (::read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
     if (signal.ssi_signo == SIGCHLD) return reap(static_cast<pid_t>(signal.ssi_pid));
     if (teardown_.begun()) return;
-    parent_.send(Failure{
-        host_, kOwnFailure,
-        fmt::format("the agent was told to end by {}", signal_name(static_cast<int>(signal.ssi_signo)))});
+    parent_.send(Lost{host_, {host_}, "its agent got " + signal_name(static_cast<int>(signal.ssi_signo))});
     end(SIGTERM, job_.grace);
 }
 

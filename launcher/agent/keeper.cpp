@@ -1,13 +1,15 @@
 #include "launcher/agent/keeper.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
 #include <csignal>
-#include <ctime>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -43,8 +45,18 @@ bool children_remain() {
     return reaped == 0;
 }
 
+/// In the command line too, so that the keeper outlives a `pkill -f yrun`.
+void take_own_name() {
+    constexpr std::string_view kName = "yasmin-keeper";
+    ::prctl(PR_SET_NAME, kName.data());
+    char line[PATH_MAX];
+    const Fd file(::open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
+    const ssize_t size = ::read(file.get(), line, sizeof line);
+    if (size > 0) std::strncpy(program_invocation_name, kName.data(), size - 1);
+}
+
 [[noreturn]] void keep(pid_t agent) {
-    ::prctl(PR_SET_NAME, "yasmin-keeper"); // outlives a `killall yrun`
+    take_own_name();
     const int status = await(agent);
     // The pauses add up to 4 s. What outlasts them is stuck in the kernel, with SIGKILL pending.
     for (useconds_t pause = 1000; pause < 4'000'000 && children_remain(); pause *= 2) {

@@ -19,6 +19,7 @@ namespace {
 
 constexpr int kInputBlocks = 8; // under way at once
 constexpr Millis kSlowLaunch{1000}, kProgressPeriod{200};
+constexpr Millis kShortestTick{125};
 
 connect::Settings connect_settings(const Attempt::Setting& setting) {
     return {.via = setting.plan.via,
@@ -58,7 +59,10 @@ Charter make_charter(const Attempt::Setting& setting, const stage::Manifest& sta
         fanout = parse_count(chosen, 2, kMostHosts, fmt::format("YASMIN_FANOUT={}", chosen));
     }
     if (find_manager(setting.plan.via)) fanout = kMostHosts; // its starter may work only where the job began
-    return {encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0, staged};
+    const Millis silence = setting.options.host_timeout;
+    const Millis tick = silence > Millis(0) ? std::max(silence / kSilentTicks, kShortestTick) : kTick;
+    return {
+        encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0, staged, tick};
 }
 
 mpi::Layout layout_of(const Plan& plan) {
@@ -160,12 +164,15 @@ std::vector<int> Attempt::add_world(const Plan& plan) {
     std::vector<int> hosts;
     std::vector<Member> newcomers;
     for (const HostPlan& host : plan.hosts) {
+        if (lost_hosts_.contains(lowercase(host.host.name))) fail("{} is lost", host.host.name);
+    }
+    for (const HostPlan& host : plan.hosts) {
         const std::string name = lowercase(host.host.name);
         if (!host_by_name_.contains(name)) newcomers.push_back(enlist({host.host}));
         hosts.push_back(host_by_name_.at(name));
     }
     enrol_ranks(plan, hosts);
-    branch_.add(std::move(newcomers));
+    branch_.add_directly(std::move(newcomers));
     const int world = static_cast<int>(first_serials_.size()) - 1;
     const std::string job_plan = encode(plan.job);
     for (std::size_t place = 0; place < hosts.size(); ++place) {
@@ -207,9 +214,18 @@ void Attempt::show_progress() {
     if (connect::is_asking_user()) return;
     if (std::exchange(unready_shown_, unready_.size()) == unready_.size()) return;
     const std::size_t all = setting_.plan.hosts.size();
-    setting_.console.show_status(fmt::format("{} of {} hosts ready; waiting for {}{}", all - unready_.size(),
-                                             all, verdict_.hosts()[*unready_.begin()],
-                                             unready_.size() > 1 ? " and others" : ""));
+    setting_.console.show_status(
+        fmt::format("{} of {} hosts ready; waiting for {}", all - unready_.size(), all, awaited_hosts()));
+}
+
+std::string Attempt::awaited_hosts() const {
+    const std::string& first = verdict_.hosts()[*unready_.begin()];
+    return unready_.size() == 1 ? first
+                                : fmt::format("{} and {}", first, counted(unready_.size() - 1, "other"));
+}
+
+void Attempt::time_out() {
+    verdict_.timed_out(setting_.options.timeout, unready_.empty() ? "" : awaited_hosts());
 }
 
 void Attempt::from_below(const Up& message) {
@@ -250,6 +266,7 @@ void Attempt::handle(const Lost& lost) {
         return verdict_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);
     }
     verdict_.hosts_lost(lost);
+    for (const int host : lost.hosts) lost_hosts_.insert(lowercase(verdict_.hosts().at(host)));
     for (const RankRecord& rank : verdict_.ranks()) {
         const bool here = rank.lost && std::count(lost.hosts.begin(), lost.hosts.end(), rank.host);
         if (here && !verdict_.ending()) coordinator_.rank_exited(rank.id);

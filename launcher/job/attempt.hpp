@@ -41,6 +41,9 @@ public:
     /// To every agent.
     void send(const protocol::Down& message) { branch_.send(message); }
 
+    /// Says where the job stands, and ends it.
+    void time_out();
+
     /// Call when the console may have room again.
     void resume_output() { branch_.hold_output(setting_.console.congested()); }
 
@@ -74,6 +77,7 @@ private:
     void end(int signal);
     void finish_if_done();
     void show_progress();
+    std::string awaited_hosts() const;
 
     Setting setting_;
     std::unique_ptr<warm::HubClient> hub_;
@@ -87,6 +91,7 @@ private:
     std::unordered_map<std::string, int> host_by_name_;
     std::vector<int> first_serials_; ///< Of each world.
     std::set<int> unready_;
+    std::set<std::string> lost_hosts_;
     Timer progress_timer_;
     std::size_t unready_shown_ = 0;
     bool started_ = false;

@@ -1,5 +1,6 @@
 #include "launcher/job/job.hpp"
 
+#include <fcntl.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@ namespace {
 constexpr Millis kSuspendWait{2000};
 /// How long a job that must end waits for a reader that takes nothing, or for agents after SIGKILL.
 constexpr Millis kStallWait{2000}, kStallCheck{250};
+/// How long after the grace period an agent may take to report its ranks' end.
+constexpr Millis kKillWait{10'000};
 
 protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
     std::uint32_t id = 0;
@@ -35,6 +38,11 @@ protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
 bool is_ignored(int signal) {
     struct sigaction action {};
     return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool runs_under_a_shell_on_a_terminal() {
+    const Fd terminal(::open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    return terminal && ::tcgetpgrp(terminal.get()) == ::getpgrp() && ::getsid(0) != ::getpid();
 }
 
 /// What outlasts the tries of a job: its console, its signals and its clock.
@@ -79,6 +87,8 @@ public:
         return status;
     }
 
+    Cause cause() { return attempt_->verdict().cause(); }
+
 private:
     enum class Phase : std::uint8_t { kRunning, kFlushing, kClosing };
 
@@ -104,8 +114,7 @@ private:
         if (!console_.drained()) return;
         if (phase_ == Phase::kClosing) return loop_.stop();
 
-        const Cause cause = attempt_->verdict().cause();
-        if ((cause == Cause::kRank || cause == Cause::kLostHost) && !must_end_ &&
+        if ((cause() == Cause::kRank || cause() == Cause::kLostHost) && !must_end_ &&
             spec_.restart < options_.restarts) {
             console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
             return try_job();
@@ -166,23 +175,25 @@ private:
     }
 
     void time_out() {
-        attempt_->verdict().timed_out(options_.timeout);
+        attempt_->time_out();
         must_end_ = true;
-        if (attempt_->verdict().cause() != Cause::kNone)
-            bound_the_end(std::max(options_.grace, kStallWait), false);
+        if (cause() != Cause::kNone) bound_the_end(std::max(options_.grace, kStallWait), false);
     }
 
     void bound_the_end(Millis patience, bool killed) {
         must_end_ = true;
         stall_left_ = stall_patience_ = std::min(patience, stall_patience_);
         killed_ |= killed;
+        if (!ranks_due_) ranks_due_ = EventLoop::now() + options_.grace + kKillWait;
         stall_checker_.every(kStallCheck);
     }
 
     void check_for_stall() {
         const bool moved =
             std::exchange(bytes_written_, console_.bytes_written()) != console_.bytes_written();
-        const bool stalled = killed_ || (!moved && !console_.drained() && attempt_->verdict().running() == 0);
+        const bool ranks_run = attempt_->verdict().running() > 0;
+        const bool agent_is_stuck = ranks_run && EventLoop::now() > *ranks_due_;
+        const bool stalled = killed_ || agent_is_stuck || (!moved && !console_.drained() && !ranks_run);
         stall_left_ = stalled ? stall_left_ - kStallCheck : stall_patience_;
         if (stall_left_ > Millis(0)) return;
         if (!console_.drained()) console_.say("dropping output that nobody reads");
@@ -201,12 +212,21 @@ private:
     std::optional<Attempt> attempt_;
     Phase phase_ = Phase::kRunning;
     Millis stall_patience_ = Millis::max(), stall_left_{0};
+    std::optional<Millis> ranks_due_;
     std::uint64_t bytes_written_ = 0;
     bool must_end_ = false, suspended_ = false, killed_ = false;
 };
 
 } // namespace
 
-int run(const Options& options, const Plan& plan) { return Job(options, plan).run(); }
+int run(const Options& options, const Plan& plan) {
+    std::optional<Job> job(std::in_place, options, plan);
+    const int status = job->run();
+    const bool interrupted = job->cause() == Cause::kSignal && status == 128 + SIGINT;
+    job.reset();
+    // A shell that saw the Ctrl-C too breaks off its loop or script only if the command dies of it.
+    if (interrupted && runs_under_a_shell_on_a_terminal()) std::raise(SIGINT);
+    return status;
+}
 
 } // namespace yasmin::job

@@ -80,7 +80,7 @@ void Verdict::hosts_lost(const protocol::Lost& lost) {
     end_if_none_runs();
 }
 
-void Verdict::timed_out(std::chrono::milliseconds limit) {
+void Verdict::timed_out(std::chrono::milliseconds limit, const std::string& awaited) {
     if (ending_) return;
     std::vector<int> running;
     for (const RankRecord& rank : ranks_) {
@@ -89,7 +89,8 @@ void Verdict::timed_out(std::chrono::milliseconds limit) {
     std::string list = as_ranges(running);
     if (list.size() > kLongestList) list = list.substr(0, list.rfind(',', kLongestList)) + ",...";
     const char* noun = running.size() == 1 ? "rank" : "ranks";
-    const std::string still = running.empty() ? "" : fmt::format(" with {} {} unfinished", noun, list);
+    std::string still = running.empty() ? "" : fmt::format(" with {} {} unfinished", noun, list);
+    if (!awaited.empty()) still = " while waiting for " + awaited;
     end(Cause::kTimeout, protocol::kTimedOut,
         fmt::format("timed out after {:g} s{}", limit.count() / 1000.0, still), SIGTERM);
 }

@@ -44,7 +44,8 @@ public:
     /// `deed` follows "rank R on HOST ".
     void rank_spoiled_job(int serial, int status, const std::string& deed);
     void hosts_lost(const protocol::Lost& lost);
-    void timed_out(std::chrono::milliseconds limit);
+    /// `awaited` names the hosts that have yet to get ready, if any.
+    void timed_out(std::chrono::milliseconds limit, const std::string& awaited = {});
 
     /// Ends the job for any other cause. `message` may be empty.
     void end(Cause cause, int status, const std::string& message, int signal);

@@ -70,6 +70,7 @@ struct Options {
 
     std::chrono::milliseconds timeout{0}; ///< 0: none.
     std::chrono::milliseconds grace{10'000};
+    std::chrono::milliseconds host_timeout{0}; ///< 0: the launcher's own choice.
     bool keep_going = false;
     int restarts = 0;
     std::string summary_file;

@@ -159,6 +159,8 @@ void OwnOptions::declare_endings() {
           [this](const std::string& text) { options_.timeout = parse_duration(text); });
     value("--grace", "TIME", "from SIGTERM to SIGKILL (default: 10s)",
           [this](const std::string& text) { options_.grace = parse_duration(text); });
+    value("--host-timeout", "TIME", "give up on a silent host (default: 16s)",
+          [this](const std::string& text) { options_.host_timeout = parse_duration(text); });
     flag("--keep-going", "let the other ranks run on when one fails", options_.keep_going);
     value("--restarts", "N", "rerun a failed job up to N times",
           [this](const std::string& text) { options_.restarts = count_of(text, 0, 1'000'000); });

@@ -62,7 +62,13 @@ Console::Console(EventLoop& loop, OutputOptions options, std::string job, Handle
                : &standard_sink(STDERR_FILENO, "standard error", err_writer_)),
       ticker_(loop, [this] { tick(); }),
       reader_checker_(loop, [this] { check_readers(); }) {
-    if (options_.merge && options_.stdout_pattern.empty()) merger_.emplace();
+    if (options_.merge) {
+        const std::string& pattern = options_.stdout_pattern;
+        if (expand_pattern(pattern, {"0", "0"}) != expand_pattern(pattern, {"1", "1"})) {
+            fail("--merge writes one text for all ranks, so -o cannot have %r or %h");
+        }
+        merger_.emplace();
+    }
     if (out_->is_pipe) reader_checker_.every(kReaderCheck);
 }
 
@@ -104,7 +110,7 @@ protocol::StreamsSpec Console::streams(int size) const {
     };
     const std::string &out = options_.stdout_pattern, &err = options_.stderr_pattern;
     protocol::StreamsSpec streams{spec(out, *out_, merger_.has_value()), spec(err, *err_, false)};
-    streams.joined = out == err && (!out.empty() || (out_ == err_ && !merger_));
+    streams.joined = out == err && !merger_ && (!out.empty() || out_ == err_);
     streams.err.terminal = false; // it is unbuffered anyway, and terminals are scarce
     return streams;
 }
@@ -213,8 +219,10 @@ void Console::pump() {
         for (Sink& sink : sinks_) arbitrate(sink, [&](std::string& out) { sink.arbiter.flush(out); });
         if (merger_) merger_->seal();
     }
-    while (merger_ && merger_->has_next() && !writers_full())
-        out_writer_.write(out_->target, merger_->next());
+    while (merger_ && merger_->has_next() && !writers_full()) {
+        const Sink& sink = *ranks_[0].sinks[0];
+        sink.writer->write(sink.target, merger_->next());
+    }
     handlers_.progressed();
 }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "launcher/connect/connector.hpp"
+#include "launcher/protocol/pulse.hpp"
 #include "launcher/stage/manifest.hpp"
 
 namespace yasmin::protocol {
@@ -39,7 +40,8 @@ struct Charter {
     int fanout = 0;
     bool verbose = false;
     stage::Manifest staged; ///< If not empty, Wants, Pieces and PiecesTaken come before Ready.
-    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged); }
+    std::chrono::milliseconds tick = kTick; ///< Of the heartbeat.
+    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged, tick); }
 };
 
 // ---- Either way

@@ -4,7 +4,7 @@
 
 namespace yasmin::protocol {
 
-/// Both ends of a link between hosts send something at every tick.
+/// Both ends of a link between hosts send something at every tick. This is its usual length.
 constexpr std::chrono::seconds kTick{2};
 constexpr int kSilentTicks = 8;
 constexpr std::chrono::seconds kSilence = kTick * kSilentTicks;

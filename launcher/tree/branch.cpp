@@ -37,7 +37,11 @@ int addressee(const Down& message) {
 Branch::Branch(Charter charter, Links& links, Owner& owner)
     : charter_(std::move(charter)), links_(links), owner_(owner) {}
 
-void Branch::add(std::vector<Member> members) {
+void Branch::add(std::vector<Member> members) { add(std::move(members), charter_.fanout); }
+
+void Branch::add_directly(std::vector<Member> members) { add(std::move(members), SIZE_MAX); }
+
+void Branch::add(std::vector<Member> members, std::size_t fanout) {
     std::vector<Links::Request> requests;
     std::vector<Member> logins;
     for (Member& member : members) {
@@ -47,16 +51,13 @@ void Branch::add(std::vector<Member> members) {
             requests.push_back(adopt({std::move(member)}));
         }
     }
-    const std::size_t count = subtree_count(logins.size(), charter_.fanout);
+    const std::size_t count = subtree_count(logins.size(), fanout);
     const auto boundary = [&](std::size_t part) {
         return std::make_move_iterator(logins.begin() + static_cast<long>(logins.size() * part / count));
     };
     for (std::size_t part = 0; part < count; ++part)
         requests.push_back(adopt({boundary(part), boundary(part + 1)}));
-    if (requests.empty()) return;
-    if (window_ == 0)
-        window_ = std::clamp(kAllWindows / std::ssize(requests), kSmallestWindow, kLargestWindow);
-    links_.open(std::move(requests));
+    if (!requests.empty()) links_.open(std::move(requests));
 }
 
 Branch::Links::Request Branch::adopt(std::vector<Member> members) {
@@ -114,7 +115,8 @@ void Branch::send_to(int index, const Down& message) {
 void Branch::connected(int index) {
     Child& child = children_[index];
     child.phase = Phase::kOpen;
-    links_.send(index, Assign{charter_, child.members, window_});
+    child.window = std::clamp(kAllWindows / std::ssize(children_), kSmallestWindow, kLargestWindow);
+    links_.send(index, Assign{charter_, child.members, child.window});
     if (suspended_) send_to(index, Suspend{});
     for (const Down& message : child.waiting) links_.send(index, message);
     if (!child.tentative) child.forget_opening();
@@ -191,7 +193,7 @@ void Branch::tick() {
         Child& child = children_[index];
         if (child.phase != Phase::kOpen || !child.remote) continue;
         if (child.pulse.tick()) {
-            lose(index, fmt::format("no answer for {} s", kSilence.count()));
+            lose(index, fmt::format("no answer for {:g} s", kSilentTicks * charter_.tick.count() / 1000.0));
         } else {
             links_.send(index, Beat{});
         }
@@ -205,7 +207,7 @@ void Branch::hold_output(bool hold) {
 
 void Branch::repay(int index) {
     Child& child = children_[index];
-    if (held_ || child.phase != Phase::kOpen || child.credit_owed < window_ / 4) return;
+    if (held_ || child.phase != Phase::kOpen || child.credit_owed < child.window / 4) return;
     links_.send(index, Credit{std::exchange(child.credit_owed, 0)});
 }
 

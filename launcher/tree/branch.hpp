@@ -45,6 +45,10 @@ public:
     /// Takes on more hosts. Those that need a login become subtrees if they are more than the fanout.
     void add(std::vector<protocol::Member> members);
 
+    /// Takes on more hosts as children of its own, so that they can be sent messages at once. (A subtree
+    /// that is handed back loses what was waiting for it.)
+    void add_directly(std::vector<protocol::Member> members);
+
     /// To the host that the message names, or else to all. It waits for a child that is not yet reached.
     void send(const protocol::Down& message);
 
@@ -57,8 +61,9 @@ public:
     void closed(int child, std::string reason);
     /// Bytes have come, if not yet a whole message.
     void heard(int child) { children_[child].pulse.heard(); }
-    /// Call every protocol::kTick.
+    /// Call every `tick_period`.
     void tick();
+    std::chrono::milliseconds tick_period() const { return charter_.tick; }
 
     bool idle() const { return busy_ == 0; }
 
@@ -73,7 +78,7 @@ private:
         std::vector<protocol::Member> members; ///< Until it is reached, and no longer tentative.
         std::vector<protocol::Down> waiting;   ///< Likewise.
         protocol::Pulse pulse;
-        std::int64_t credit_owed = 0;
+        std::int64_t window = 0, credit_owed = 0;
         int input_owed = 0, pieces_taken = 0;
         bool reads_input = false, input_closed = false;
         bool idle = false, suspending = false;
@@ -84,6 +89,7 @@ private:
         }
     };
 
+    void add(std::vector<protocol::Member> members, std::size_t fanout);
     Links::Request adopt(std::vector<protocol::Member> members);
     void send_to(int child, const protocol::Down& message);
     bool log_in_instead(int child);
@@ -100,7 +106,6 @@ private:
     Owner& owner_;
     std::vector<Child> children_;
     std::unordered_map<int, int> child_of_host_;
-    std::int64_t window_ = 0;
     int busy_ = 0, suspending_ = 0, input_owed_ = 0, pieces_taken_ = 0;
     bool held_ = false, suspended_ = false, ended_ = false;
     bool idle_reported_ = false, suspension_reported_ = true, input_closed_ = false;

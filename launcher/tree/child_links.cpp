@@ -14,8 +14,11 @@ struct ChildLinks::Link {
 };
 
 ChildLinks::ChildLinks(EventLoop& loop, connect::Settings settings, connect::Connector* warm)
-    : loop_(loop), settings_(std::move(settings)), warm_(warm), ticker_(loop, [this] { tick(); }) {
-    ticker_.every(protocol::kTick);
+    : loop_(loop), settings_(std::move(settings)), warm_(warm), ticker_(loop, [this] { tick(); }) {}
+
+void ChildLinks::serve(Branch& branch) {
+    branch_ = &branch;
+    ticker_.every(branch.tick_period());
 }
 
 ChildLinks::~ChildLinks() = default;

@@ -17,7 +17,7 @@ public:
     ~ChildLinks() override;
 
     /// Names the branch that is told what happens. Call it before the loop runs on.
-    void serve(Branch& branch) { branch_ = &branch; }
+    void serve(Branch& branch);
 
     void open(std::vector<Request> requests) override;
     void send(int child, const protocol::Down& message) override;

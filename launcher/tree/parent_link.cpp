@@ -12,7 +12,7 @@ ParentLink::ParentLink(EventLoop& loop, Parent parent, const Assign& assignment,
     channel_.emplace(
         loop, std::move(parent.streams.in), std::move(parent.streams.out),
         FrameChannel::Handlers{[this](std::string_view frame) { receive(frame); }, [this] { lose(); }});
-    if (parent.remote) ticker_.every(kTick);
+    if (parent.remote) ticker_.every(assignment.charter.tick);
     if (!assignment.charter.verbose) return;
     log::set_sink([this, &loop, host = assignment.members.at(0).host](std::string_view line) {
         loop.post([this, note = Note{host, std::string(line), true}] { send(note); });

@@ -113,7 +113,7 @@ private:
             last_use_ = EventLoop::now();
         }
         clients_.erase(id);
-        if (clients_.empty() && (!listener_ || by_key_.empty())) loop_.stop();
+        if (clients_.empty() && (!listener_ || (by_key_.empty() && !stations_.empty()))) loop_.stop();
     }
 
     bool any_host_is(HostState state) const {

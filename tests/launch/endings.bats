@@ -87,6 +87,15 @@ teardown() { end_job; }
     each_process is_gone
 }
 
+@test "Ctrl-C also breaks off the script that runs yrun" {
+    echo 'for try in 1 2; do yrun -n 1 sh -c "echo try $try; [ $try = 2 ] || sleep 600"; done' >loop
+    on_terminal 'bash loop'
+    screen_shows 'try 1'
+    type_keys '\003'
+    await_job
+    run ! grep 'try 2' screen
+}
+
 @test "a second Ctrl-C does not wait for the grace period" {
     STUBBORN=1 in_background yrun -n 2 --grace 1h sh -c "trap '' INT TERM; $FAMILY; wait"
     families_started 2
@@ -133,6 +142,15 @@ teardown() { end_job; }
     await_job
     ((status == 125))
     each_process is_gone
+}
+
+@test "killing every process whose command line says yrun leaves no process" {
+    in_background yrun -n 2 sh -c "$FAMILY; wait"
+    families_started 2
+    keeper=$(ps -o ppid= -p "$(<agent.0)")
+    [[ $(ps -o args= -p $((keeper))) != *yrun* ]]
+    kill -KILL "$job" "$(<agent.0)"
+    eventually each_process is_gone
 }
 
 @test "USR1 and USR2 reach every rank" {

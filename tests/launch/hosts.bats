@@ -115,6 +115,19 @@ teardown() { end_job; }
     [[ $status == 0 && $output == *" of 2 hosts ready; waiting for node"*$'\r\e[K' && ! -s piped ]]
 }
 
+@test "--timeout names a host that the launch still waits for" {
+    echo 'sleep 5' >"$CLUSTER_HOME/.bashrc"
+    run as_user yrun -H node1,node2 --timeout 0.3 true
+    rm "$CLUSTER_HOME/.bashrc"
+    [[ $status == 124 && $output == "yrun: timed out after 0.3 s while waiting for node1 and 1 other"* ]]
+}
+
+@test "--host-timeout sets how long a host may be silent" {
+    run -125 as_user yrun -H node1 --host-timeout 1s sh -c 'echo $PPID >agent; kill -STOP $PPID'
+    kill -CONT "$(<agent)"
+    [[ $output == "yrun: lost node1: no answer for 1 s" ]]
+}
+
 # One test, since each part needs the whole period of silence.
 @test "a host that vanishes is named and ends its ranks; a suspended or stopped job is left alone" {
     paused=()

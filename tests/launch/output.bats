@@ -82,6 +82,9 @@ teardown() { end_job; }
     run -0 bounded yrun -n 5 --merge sh -c 'echo same; [ $YASMIN_RANK != 3 ] || printf odd'
     rule=---------------
     [[ $output == "$(printf '%s\n' $rule 'ranks 0-2,4 (4)' $rule same $rule 'rank 3' $rule same odd)" ]]
+    bounded yrun -n 2 --merge -o merged echo same
+    [[ $(<merged) == "$(printf '%s\n' $rule 'ranks 0-1 (2)' $rule same)" ]]
+    run -125 bounded yrun -n 2 --merge -o merged.%r true
 }
 
 @test "-o and -e write files by pattern, and make their folders" {

@@ -116,6 +116,17 @@ TEST(Tree, AParentLogsInWhereARelayCannot) {
     }
 }
 
+TEST(Tree, HostsAddedToARunningJobGetWhatIsSentToThemAtOnce) {
+    Job job(1);
+    job.can_log_in = [](int from, int) { return from < 0; };
+    job.start(2, 2);
+    std::vector<Member> newcomers;
+    for (int host = 2; host < 9; ++host) newcomers.push_back({host, {std::to_string(host)}});
+    job.root().add_directly(newcomers);
+    job.send(Spawn{.host = 8});
+    EXPECT_EQ(job.agents.at(8)->received.size(), 1);
+}
+
 TEST(Tree, AHostThatNobodyReachesIsReportedOnceAndTheJobStillEnds) {
     for (unsigned seed = 0; seed < 40; ++seed) {
         Job job(seed);
