@@ -44,6 +44,12 @@ yasmin_add_part(yasmin_runtime
         coherence/page_home.cpp
         coherence/pages.cpp
         coherence/prefetcher.cpp
+        coherence/release/diff.cpp
+        coherence/release/notice_log.cpp
+        coherence/release/release_cache.cpp
+        coherence/release/release_home.cpp
+        coherence/release/release_host.cpp
+        sync/courier.cpp
         sync/group.cpp
         sync/leaders.cpp
         sync/lock_directory.cpp
@@ -68,6 +74,7 @@ add_executable(yasmin-server
     server/main.cpp
     server/memory_service.cpp
     server/rank_requests.cpp
+    server/release_service.cpp
     server/server.cpp
     server/thread_watch.cpp
     server/transfer_service.cpp)

@@ -46,6 +46,16 @@ public:
         }
     }
 
+    /// The same for those of `pages` that have a state already, however many the others are.
+    template <class Visit>
+    void for_each_known_run(Run pages, const Visit& visit) {
+        for (auto chunk = chunks_.lower_bound(pages.first / kChunk);
+             chunk != chunks_.end() && chunk->first * kChunk < pages.end(); ++chunk) {
+            const std::uint64_t first = std::max(pages.first, chunk->first * kChunk);
+            for_each_run({first, std::min(pages.end(), (chunk->first + 1) * kChunk) - first}, visit);
+        }
+    }
+
     /// The first page from `page` on that has a state, starting again at the lowest after the highest.
     std::uint64_t next_known(std::uint64_t page) const {
         auto chunk = chunks_.lower_bound(page / kChunk);

@@ -101,8 +101,11 @@ std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uin
         return request.run(
             arena_of(segment_.plan(), segment_.annex(), member, services_.server.board().budget), offset);
     }
-    return services_.mail->ask(
-        part.host, {.kind = kHeapRequest, .place = {segment_.id(), part.start + offset}}, bytes_of(request));
+    // What a block's last owner wrote to it must not arrive after what the next one writes.
+    const Mail::Road road = segment_.plan().kind == SCI_RELEASE ? Mail::Road::relayed : Mail::Road::direct;
+    return services_.mail->ask(part.host,
+                               {.kind = kHeapRequest, .place = {segment_.id(), part.start + offset}},
+                               bytes_of(request), road);
 }
 
 std::uint64_t Heap::run_on_block(HeapRequest::Op op, const void* block) {

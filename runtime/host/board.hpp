@@ -38,6 +38,9 @@ struct Board {
     /// Set before the server hangs up on its ranks. The first to clear `ending_untold` prints the reason.
     Ending ending;
     std::atomic<bool> ended, ending_untold;
+    /// Changes when an SCI_RELEASE segment is written: odd while the host has writes to release, and 0 if
+    /// it has never heard of any.
+    alignas(kCacheLine) std::atomic<std::uint64_t> release_news;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
     /// The server is using such a processor, and needs one more turn to notice that it is wanted back.

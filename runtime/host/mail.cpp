@@ -40,14 +40,20 @@ void Mail::forget_group(Id group) {
     std::erase_if(boxes_, [&](const auto& entry) { return entry.first.segment == group; });
 }
 
-void Mail::tell(std::uint32_t host, const Message& message, Bytes payload) {
-    network_->main().send(
-        [&](Endpoint& endpoint) { endpoint.send(roster_.server_of(host), message, payload); });
+void Mail::tell(std::uint32_t host, const Message& message, Bytes payload, Road road) {
+    network_->main().send([&](Endpoint& endpoint) {
+        if (road == Road::direct) return endpoint.send(roster_.server_of(host), message, payload);
+        const auto size = static_cast<std::uint32_t>(sizeof(Relay) + payload.size());
+        std::byte* envelope =
+            endpoint.compose(roster_.server_of(job_.host()), {.kind = kRelay, .size = size});
+        copy_bytes(envelope, bytes_of(Relay{host, static_cast<Node>(job_.rank), message}));
+        copy_bytes(envelope + sizeof(Relay), payload);
+    });
 }
 
-std::uint64_t Mail::ask(std::uint32_t host, const Message& request, Bytes payload) {
+std::uint64_t Mail::ask(std::uint32_t host, const Message& request, Bytes payload, Road road) {
     Inquiry inquiry(*this);
-    inquiry.ask(host, request, payload);
+    inquiry.ask(host, request, payload, road);
     waiter_.until([&] { return inquiry.answers() > 0; });
     return inquiry.result();
 }
@@ -69,7 +75,7 @@ void Mail::receive(Node from, const Message& message, Bytes payload) {
     const std::size_t room = inquiry.buffer_.size(), offset = message.place.offset;
     if (offset > room || payload.size() > room - offset) fail("an answer is longer than was asked for");
     copy_bytes(inquiry.buffer_.data() + offset, payload);
-    inquiry.result_ = message.place.segment;
+    inquiry.result_ |= message.place.segment;
     inquiry.filled_ += payload.size();
     ++inquiry.answers_;
 }
@@ -89,9 +95,9 @@ Mail::Inquiry::~Inquiry() {
     mail_.inquiries_.erase(token_);
 }
 
-void Mail::Inquiry::ask(std::uint32_t host, Message request, Bytes payload) {
+void Mail::Inquiry::ask(std::uint32_t host, Message request, Bytes payload, Road road) {
     request.token = token_;
-    mail_.tell(host, request, payload);
+    mail_.tell(host, request, payload, road);
 }
 
 } // namespace yasmin::runtime

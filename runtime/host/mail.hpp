@@ -10,6 +10,9 @@ namespace yasmin::runtime {
 /// A rank's messages: letters between the members of a group, and requests to servers with their answers.
 class Mail final : public Receiver {
 public:
+    /// How a request reaches a server: see Relay.
+    enum class Road { direct, relayed };
+
     struct Letter {
         std::uint64_t signature = 0;
         std::vector<std::byte> bytes;
@@ -23,12 +26,12 @@ public:
         ~Inquiry();
 
         /// Sends a request to a host's server, with this inquiry's token.
-        void ask(std::uint32_t host, Message request, Bytes payload = {});
+        void ask(std::uint32_t host, Message request, Bytes payload = {}, Road road = Road::direct);
 
         std::size_t answers() const { return answers_.load(std::memory_order_acquire); }
         /// How much of the buffer has been filled.
         std::size_t filled() const { return filled_.load(std::memory_order_acquire); }
-        /// That of the last answer.
+        /// Those of all the answers, which may come by different roads, or-ed together.
         std::uint64_t result() const { return result_; }
 
     private:
@@ -54,9 +57,9 @@ public:
     void forget_group(Id group);
 
     /// Sends a message that is not answered to a host's server.
-    void tell(std::uint32_t host, const Message& message, Bytes payload = {});
+    void tell(std::uint32_t host, const Message& message, Bytes payload = {}, Road road = Road::direct);
     /// Sends a request that is answered once, and waits for the result.
-    std::uint64_t ask(std::uint32_t host, const Message& request, Bytes payload);
+    std::uint64_t ask(std::uint32_t host, const Message& request, Bytes payload, Road road = Road::direct);
 
 private:
     void receive(Node from, const Message& message, Bytes payload) override;

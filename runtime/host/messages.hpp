@@ -16,16 +16,32 @@ enum Kind : std::uint8_t {
     kHeapRequest, // payload: a HeapRequest
     kAwaitSignal, // answered once when the rank is in the queue, and once when it has left it
     kCancelAwait, // token: that of the kAwaitSignal
-    kSignal,      // flags: 1 for all who wait
+    kSignal,      // flags: 1 for all who wait; count: 1 if it was relayed
+    kAtomic,      // on an SCI_RELEASE segment, and relayed. payload: an Atomic
+    kPing,        // relayed; answered at once
+
+    // Rank to its own server.
+    kRelay,          // payload: a Relay and its message's payload. The server passes it on to another
+    kCollectNotices, // releases. payload: a VectorClock; answered with the Notices after that
+    kTakeNotices,    // payload: Notices; answered when they have taken effect
 
     // Server to rank.
     kAnswer, // place.offset: where in the caller's buffer the payload goes; place.segment: a result
 
     // Server to server.
     kPages,    // see server/hosted_segment.cpp
+    kRelease,  // see coherence/release/release_host.hpp
     kLock,     // see server/lock_service.cpp
     kEnding,   // payload: an Ending
     kGreeting, // opens a link whose loss will be noticed
+};
+
+/// A request or an answer that goes by way of the sender's server, so that its receiver sees what was
+/// written to SCI_RELEASE segments before it.
+struct Relay {
+    std::uint32_t host = 0;
+    Node rank = 0; // who asks, or is answered
+    Message message;
 };
 
 struct ReadRequest {

@@ -32,7 +32,8 @@ std::pair<bool, std::size_t> alike_in_presence(const std::byte* address, std::si
 
 Copier::Stretch Copier::stretch_at(const std::byte* address, std::size_t size) const {
     const Segment* segment = services_.mail ? segment_index.find(address) : nullptr;
-    if (!segment || !segment->spans_hosts() || (segment->is_paged() && size < kLeastViaHome))
+    if (!segment || !segment->spans_hosts() || (segment->is_paged() && size < kLeastViaHome) ||
+        segment->plan().kind == SCI_RELEASE)
         return {.size = size};
     const std::uint64_t offset = segment->offset_of(address);
     if (offset >= segment->size() || size > segment->size() - offset) {
@@ -124,6 +125,14 @@ void Copier::write_via_home(const Stretch& target, const std::byte* from) {
 std::uint64_t Copier::apply(const Atomic& operation, void* word) {
     if (reinterpret_cast<std::uintptr_t>(word) & (operation.width - 1))
         die(fmt::format("an atomic word at {} is not aligned", word));
+    if (const Segment* segment = segment_index.find(word);
+        segment && segment->spans_hosts() && segment->plan().kind == SCI_RELEASE) {
+        complete();
+        const std::uint64_t offset = segment->offset_of(word);
+        return services_.mail->ask(segment->layout().home_of(offset - offset % page_size()).host,
+                                   {.kind = kAtomic, .place = {segment->id(), offset}}, bytes_of(operation),
+                                   Mail::Road::relayed);
+    }
     const Stretch target = stretch_at(static_cast<std::byte*>(word), operation.width);
     if (target.way == Stretch::Way::direct) return operation.apply(word);
     std::uint64_t wide = 0;

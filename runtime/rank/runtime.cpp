@@ -89,6 +89,19 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
 void Runtime::flush() {
     copier.complete();
     std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (const std::uint64_t news = services.server.board().release_news; news != published_news_)
+        publish(news);
+}
+
+/// Has every other host acquire what this one has written to SCI_RELEASE segments.
+void Runtime::publish(std::uint64_t news) {
+    const Job& job = services.job;
+    Mail::Inquiry inquiry(*services.mail);
+    for (std::uint32_t host = 0; host < job.hosts; ++host) {
+        if (host != job.host()) inquiry.ask(host, {.kind = kPing}, {}, Mail::Road::relayed);
+    }
+    services.waiter.until([&] { return inquiry.answers() == job.hosts - 1; });
+    if (news % 2 == 0) published_news_ = news;
 }
 
 void Runtime::barrier(Group& group) {

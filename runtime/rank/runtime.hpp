@@ -41,6 +41,7 @@ public:
 private:
     Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);
     void connect_hosts();
+    void publish(std::uint64_t news);
     void part_company();
     static void finish_at_exit(int status, void*);
     static void forget_in_child();
@@ -49,6 +50,7 @@ private:
     static const int exit_hook;
     std::unique_ptr<Exchange> exchange_;
     int starts_ = 1;
+    std::atomic<std::uint64_t> published_news_ = 0;
 };
 
 } // namespace yasmin::runtime

@@ -19,8 +19,8 @@ constexpr std::size_t kSpanUnit = 2 << 20;
 
 /// Fills in the layout, and returns 0 or why there can be none.
 int lay_out(const Job& job, const Group& group, const Segments::Request& request, Layout& layout) {
-    if (std::ssize(request.sizes) != group.size() ||
-        (request.kind != SCI_COHERENT && request.kind != SCI_EXPLICIT)) {
+    if (std::ssize(request.sizes) != group.size() || request.kind < SCI_COHERENT ||
+        request.kind > SCI_EXPLICIT) {
         return SCI_ERR_ARGUMENT;
     }
     for (int member = 0; member < group.size(); ++member) {

@@ -12,7 +12,9 @@ void ConditionService::receive(Node rank, const Message& message) {
         if (queue.remove({rank, message.token}) > 0) post_.answer(rank, message.token, false);
     } else {
         for (bool more = true; more && !queue.empty(); more = message.flags != 0) {
-            post_.answer(queue.front().rank, queue.front().token, true);
+            const Sleeper& next = queue.front();
+            message.count ? releases_.answer(next.rank, next.token, true)
+                          : void(post_.answer(next.rank, next.token, true));
             queue.pop_front();
         }
     }

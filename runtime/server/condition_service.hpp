@@ -3,14 +3,14 @@
 #include <list>
 #include <unordered_map>
 
-#include "runtime/server/post.hpp"
+#include "runtime/server/release_service.hpp"
 
 namespace yasmin::runtime {
 
 /// The queues of the condition variables that span hosts and have their home here.
 class ConditionService {
 public:
-    explicit ConditionService(Post& post) : post_(post) {}
+    ConditionService(Post& post, ReleaseService& releases) : post_(post), releases_(releases) {}
 
     /// Takes a kAwaitSignal, a kCancelAwait or a kSignal.
     void receive(Node rank, const Message& message);
@@ -24,6 +24,7 @@ private:
     };
 
     Post& post_;
+    ReleaseService& releases_;
     std::unordered_map<Place, std::list<Sleeper>, PlaceHash> queues_; // none is empty
 };
 

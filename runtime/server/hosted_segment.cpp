@@ -27,7 +27,7 @@ std::size_t cache_limit_in_pages() {
     return pages;
 }
 
-HostedSegment::HostedSegment(SegmentPlan plan, Fd file, Post& post)
+HostedSegment::HostedSegment(SegmentPlan plan, Fd file, Post& post, ReleaseHost& releases)
     : plan_(std::move(plan)),
       frames_(std::move(file), plan_.base),
       annex_(plan_, frames_.file()),
@@ -36,13 +36,26 @@ HostedSegment::HostedSegment(SegmentPlan plan, Fd file, Post& post)
     std::sort(hosts_.begin(), hosts_.end());
     hosts_.erase(std::unique(hosts_.begin(), hosts_.end()), hosts_.end());
     if (plan_.kind == SCI_EXPLICIT || plan_.layout.size == 0) return;
-    const auto home_of = [this](std::uint64_t page) {
-        return number_of(plan_.layout.home_of(page * page_size()).host);
-    };
-    pages_.emplace(PageProtocol::Shape{number_of(post.own_host()), static_cast<std::uint32_t>(hosts_.size()),
-                                       plan_.mapped_size() / page_size(), page_size(),
-                                       kMaxPayload / page_size(), home_of},
-                   static_cast<PageProtocol::Actions&>(*this));
+    Pages::Shape shape{.pages = plan_.mapped_size() / page_size(),
+                       .page_size = page_size(),
+                       .longest_run = kMaxPayload / page_size()};
+    const auto home_of = [this](std::uint64_t page) { return plan_.layout.home_of(page * page_size()).host; };
+    PageProtocol::Actions& actions = *this;
+    if (plan_.kind == SCI_RELEASE) {
+        own_view_ = {nullptr, plan_.mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                     frames_.file().get()};
+        madvise(own_view_.data(), own_view_.size(), MADV_DONTDUMP);
+        madvise(own_view_.data(), own_view_.size(), MADV_NOHUGEPAGE);
+        shape.self = post.own_host();
+        shape.hosts = hosts_.back() + 1;
+        shape.home_of = home_of;
+        pages_ = &released_.emplace(plan_.id, shape, actions, own_view_.data(), releases);
+    } else {
+        shape.self = number_of(post.own_host());
+        shape.hosts = hosts_.size();
+        shape.home_of = [this, home_of](std::uint64_t page) { return number_of(home_of(page)); };
+        pages_ = &coherent_.emplace(shape, actions);
+    }
 }
 
 std::uint32_t HostedSegment::number_of(std::uint32_t host) const {
@@ -66,11 +79,11 @@ void HostedSegment::fetch(std::uint64_t page, Access need, const View& rank) {
 }
 
 void HostedSegment::receive(std::uint32_t from_host, const Message& message, Bytes payload) {
-    if (!pages_) fail("a page message names a segment that has no pages to move");
+    if (!coherent_) fail("a page message names a segment of another kind");
     const auto verbs = std::bit_cast<PageVerbs>(message.token);
-    pages_->receive(number_of(from_host),
-                    {verbs.kind, verbs.access, verbs.content, {message.place.offset, message.count}},
-                    payload);
+    coherent_->receive(number_of(from_host),
+                       {verbs.kind, verbs.access, verbs.content, {message.place.offset, message.count}},
+                       payload);
 }
 
 void HostedSegment::send(std::uint32_t host, const PageMessage& message) {

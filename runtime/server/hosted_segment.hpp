@@ -5,6 +5,7 @@
 
 #include "runtime/coherence/page_protocol.hpp"
 #include "runtime/coherence/prefetcher.hpp"
+#include "runtime/coherence/release/release_protocol.hpp"
 #include "runtime/memory/annex.hpp"
 #include "runtime/memory/frames.hpp"
 #include "runtime/server/post.hpp"
@@ -14,7 +15,7 @@ namespace yasmin::runtime {
 /// A segment that spans hosts, as one host's server sees it: joins the page protocol to frames and messages.
 class HostedSegment final : private PageProtocol::Actions {
 public:
-    HostedSegment(SegmentPlan plan, Fd file, Post& post);
+    HostedSegment(SegmentPlan plan, Fd file, Post& post, ReleaseHost& releases);
 
     const SegmentPlan& plan() const { return plan_; }
     const Annex& annex() const { return annex_; }
@@ -24,13 +25,17 @@ public:
     bool has_host(std::uint32_t host) const { return std::binary_search(hosts_.begin(), hosts_.end(), host); }
 
     /// An explicit segment is not, and has no protocol.
-    bool is_paged() const { return pages_.has_value(); }
+    bool is_paged() const { return pages_ != nullptr; }
     Pages& pages() { return *pages_; }
+    /// Null for a segment of another kind.
+    ReleaseProtocol* released() { return released_ ? &*released_ : nullptr; }
 
     void receive(std::uint32_t from_host, const Message& message, Bytes payload);
     /// Asks for the page that a rank has faulted on, and for those that it seems to be heading for.
     void fetch(std::uint64_t page, Access need, const View& rank);
-    void offer(std::uint64_t page, std::uint32_t to_host) { pages_->offer(page, number_of(to_host)); }
+    void offer(std::uint64_t page, std::uint32_t to_host) {
+        pages_->offer(page, released_ ? to_host : number_of(to_host));
+    }
 
 private:
     void send(std::uint32_t host, const PageMessage& message) override;
@@ -38,7 +43,7 @@ private:
     void forbid_writes(Run run) override;
     void remove(Run run) override;
 
-    /// The protocol numbers only the hosts that the segment has.
+    /// The coherent protocol numbers only the hosts that the segment has.
     std::uint32_t number_of(std::uint32_t host) const;
     Run prefetch_bounds(std::uint64_t page) const;
 
@@ -47,7 +52,10 @@ private:
     Annex annex_;
     Post& post_;
     std::vector<std::uint32_t> hosts_; // sorted
-    std::optional<PageProtocol> pages_;
+    Mapping own_view_;                 // only the release protocol needs one
+    std::optional<PageProtocol> coherent_;
+    std::optional<ReleaseProtocol> released_;
+    Pages* pages_ = nullptr; // one of those two
     std::map<const View*, Prefetcher> prefetchers_;
 };
 

@@ -44,6 +44,7 @@ void LockService::send(std::uint32_t host, const LockMessage& message) {
     const Escort* escort = gives_away && known != known_.end() && known->second.escort.count > 0
                                ? &known->second.escort
                                : nullptr;
+    if (message.kind == surrender) releases_.release();
     if (host == post_.own_host()) return to_self_.push_back(message);
     if (escort) {
         // The pages go ahead of the token: from their home to the new holder, or from the old one to their
@@ -54,8 +55,10 @@ void LockService::send(std::uint32_t host, const LockMessage& message) {
         });
     }
     const LockVerbs verbs{message.kind, message.access, message.trying};
-    post_.send(host, {.kind = kLock, .place = message.place, .token = std::bit_cast<std::uint64_t>(verbs)},
-               escort ? bytes_of(*escort) : Bytes());
+    if (message.kind == grant || message.kind == surrender) releases_.tell(host);
+    releases_.send_in_order(
+        host, {.kind = kLock, .place = message.place, .token = std::bit_cast<std::uint64_t>(verbs)},
+        escort ? bytes_of(*escort) : Bytes());
 }
 
 void LockService::run_errands(const LockWord& lock) {

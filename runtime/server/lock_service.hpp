@@ -12,8 +12,8 @@ namespace yasmin::runtime {
 /// under a lock travel with its token, so that the next holder does not fault on them.
 class LockService {
 public:
-    LockService(Post& post, HostedSegments& segments, ParkingLot& lot)
-        : post_(post), segments_(segments), lot_(lot) {}
+    LockService(Post& post, HostedSegments& segments, ParkingLot& lot, ReleaseHost& releases)
+        : post_(post), segments_(segments), lot_(lot), releases_(releases) {}
 
     /// A rank has found that the lock needs its server.
     void review(Place place);
@@ -50,6 +50,7 @@ private:
     Post& post_;
     HostedSegments& segments_;
     ParkingLot& lot_;
+    ReleaseHost& releases_;
     LockDirectory directory_;
     std::unordered_map<Place, Known, PlaceHash> known_;   // only locks that are asked for or have an escort
     std::unordered_map<std::size_t, Place> last_granted_; // by local rank

@@ -8,13 +8,15 @@ MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint
                              ParkingLot& lot)
     : board_(board),
       post_(endpoint, roster, own_host),
+      releases_(post_, roster.hosts.size(), board,
+                [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }),
       transfers_(post_),
-      locks_(post_, segments_, lot),
-      conditions_(post_) {}
+      locks_(post_, segments_, lot, releases_.host()),
+      conditions_(post_, releases_) {}
 
 void MemoryService::attach(const LocalRank& rank, SegmentPlan plan, Fd file) {
     const Id id = plan.id;
-    segments_.try_emplace(id, std::move(plan), std::move(file), post_)
+    segments_.try_emplace(id, std::move(plan), std::move(file), post_, releases_.host())
         .first->second.frames()
         .add_view(*rank.view);
 }
@@ -27,6 +29,7 @@ void MemoryService::detach(const LocalRank& rank, Id id) {
     segment.frames().remove_view(*rank.view);
     if (segment.frames().has_views()) return;
     transfers_.forget(segment);
+    releases_.forget(segment);
     locks_.forget_segment(id);
     segments_.erase(found);
 }
@@ -73,12 +76,27 @@ void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message&
         fail("rank {} allocates outside any heap", rank);
     const std::size_t member = plan.layout.extent_at(message.place.offset).member;
     const Arena arena = arena_of(plan, segment.annex(), member, board_.budget);
-    post_.answer(
-        rank, message.token,
-        take<HeapRequest>(payload).run(arena, message.place.offset - plan.layout.parts[member].start));
+    const std::uint64_t result =
+        take<HeapRequest>(payload).run(arena, message.place.offset - plan.layout.parts[member].start);
+    if (segment.released()) return releases_.answer(rank, message.token, result);
+    post_.answer(rank, message.token, result);
 }
 
 void MemoryService::receive(Node from, const Message& message, Bytes payload) {
+    switch (message.kind) {
+        case kRelease: pages_arrived_ = true; [[fallthrough]];
+        case kRelay:
+        case kCollectNotices:
+        case kTakeNotices: return releases_.receive(from, message, payload);
+        case kLock:
+            return releases_.in_turn(payload,
+                                     [this, from, message](Bytes kept) { serve(from, message, kept); });
+        default: serve(from, message, payload);
+    }
+}
+
+void MemoryService::serve(Node from, const Message& message, Bytes payload) {
+    if (message.kind == kPing) return void(post_.answer(from, message.token, 0));
     const auto found = segments_.find(message.place.segment);
     if (found == segments_.end()) return; // destroyed while a prefetch or a token was on its way
     switch (message.kind) {
@@ -89,6 +107,7 @@ void MemoryService::receive(Node from, const Message& message, Bytes payload) {
         case kLock: locks_.receive(post_.host_of(from), message, payload); break;
         case kReadMemory:
         case kWriteMemory: transfers_.take(found->second, from, message, payload); break;
+        case kAtomic: releases_.take_atomic(found->second, from, message, payload); break;
         case kHeapRequest: serve_heap(found->second, from, message, payload); break;
         case kAwaitSignal:
         case kCancelAwait:
@@ -115,6 +134,7 @@ void MemoryService::bound_cache() {
 }
 
 Time MemoryService::follow_up() {
+    releases_.follow_up();
     transfers_.continue_ready();
     faults_.resume_ready();
     if (std::exchange(pages_arrived_, false)) bound_cache();

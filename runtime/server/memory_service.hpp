@@ -39,11 +39,13 @@ public:
 
 private:
     HostedSegment* segment_of(const LocalRank& rank, std::uintptr_t address);
+    void serve(Node from, const Message& message, Bytes payload);
     void serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload);
     void bound_cache();
 
     Board& board_;
     Post post_;
+    ReleaseService releases_;
     HostedSegments segments_;
     FaultService faults_;
     TransferService transfers_;

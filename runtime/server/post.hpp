@@ -12,6 +12,7 @@ public:
 
     std::uint32_t own_host() const { return own_host_; }
     std::uint32_t host_of(Node node) const { return roster_.nodes[node].host; }
+    bool is_rank(Node node) const { return node < roster_.server_of(0); }
     const std::string& host_name(std::uint32_t host) const { return roster_.hosts[host].name; }
 
     /// Returns where to write the payload.

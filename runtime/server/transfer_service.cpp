@@ -6,7 +6,8 @@ void TransferService::take(HostedSegment& segment, Node rank, const Message& req
     const bool writes = request.kind == kWriteMemory;
     const ReadRequest range = writes ? ReadRequest{payload.size()} : runtime::take<ReadRequest>(payload);
     const std::uint64_t start = request.place.offset, limit = segment.plan().mapped_size();
-    if (!segment.is_paged() || range.size > kMaxPayload || start > limit || range.size > limit - start) {
+    if (!segment.is_paged() || segment.released() || range.size > kMaxPayload || start > limit ||
+        range.size > limit - start) {
         fail("rank {} reaches for memory outside any segment", rank);
     }
     Transfer transfer{

@@ -29,7 +29,7 @@ Group::Group(Services& services, Id id, std::vector<int> ranks)
         leaders.push_back(members.front());
         most_on_a_host_ = std::max(most_on_a_host_, members.size());
     }
-    if (spans_hosts() && leads_host()) leaders_.emplace(*services.mail, id, job_ranks_of(leaders), own_host_);
+    if (spans_hosts() && leads_host()) leaders_.emplace(services, id, job_ranks_of(leaders), own_host_);
 }
 
 Group::Hosts Group::sort_by_host(const Job& job, const std::vector<int>& ranks) {

@@ -15,21 +15,28 @@ void Leaders::send(std::size_t leader, Signature signature, Bytes bytes) {
 }
 
 Mail::Letter Leaders::receive(std::size_t leader) {
-    return mail_.take_letter(group_, ranks_[leader % count()]);
+    while (true) {
+        Mail::Letter letter = mail_.take_letter(group_, ranks_[leader % count()]);
+        if (letter.signature != Courier::kSignature) return letter;
+        courier_.take(letter);
+    }
 }
 
 Signature Leaders::all_gather(Signature signature, Bytes block) {
+    courier_.pick_up(signature);
     block_size_ = block.size();
     blocks_.assign(block.begin(), block.end());
     for (std::size_t distance = 1; distance < count(); distance *= 2) {
         const std::size_t passed_on =
             signature.agreed() ? std::min(distance, count() - distance) * block_size_ : 0;
+        courier_.send_ahead(ranks_[(own_ + count() - distance) % count()]);
         send(own_ + count() - distance, signature, Bytes(blocks_).first(passed_on));
         const Mail::Letter letter = receive(own_ + distance);
         signature = signature.merged_with({letter.signature});
         if (signature.call() == Signature::Call::abandoned) break;
         blocks_.insert(blocks_.end(), letter.bytes.begin(), letter.bytes.end());
     }
+    courier_.deliver(signature);
     return signature;
 }
 

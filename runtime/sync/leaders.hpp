@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/host/mail.hpp"
+#include "runtime/sync/courier.hpp"
 #include "runtime/sync/reducer.hpp"
 #include "runtime/sync/signature.hpp"
 
@@ -11,8 +11,12 @@ namespace yasmin::runtime {
 class Leaders {
 public:
     /// `ranks` are in the job's numbering, and the caller is `ranks[own]`.
-    Leaders(Mail& mail, Id group, std::vector<int> ranks, std::size_t own)
-        : mail_(mail), group_(group), ranks_(std::move(ranks)), own_(own) {}
+    Leaders(Services& services, Id group, std::vector<int> ranks, std::size_t own)
+        : mail_(*services.mail),
+          courier_(services, group),
+          group_(group),
+          ranks_(std::move(ranks)),
+          own_(own) {}
     Leaders(const Leaders&) = delete;
     ~Leaders() { mail_.forget_group(group_); }
 
@@ -34,6 +38,7 @@ private:
     void reduce_own_slice(Signature signature, Bytes values, std::size_t slice, const Reducer& reducer);
 
     Mail& mail_;
+    Courier courier_;
     const Id group_;
     const std::vector<int> ranks_;
     const std::size_t own_;

@@ -107,7 +107,10 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
 void Locks::signal(void* condition, bool all) {
     const LockWord named = lock_at(condition);
     if (!named.spans_hosts) return lot().signal(named.place, all);
-    services_.mail->tell(home_of(condition), {.kind = kSignal, .flags = all, .place = named.place});
+    const bool relayed = services_.server.board().release_news != 0;
+    services_.mail->tell(home_of(condition),
+                         {.kind = kSignal, .flags = all, .count = relayed, .place = named.place}, {},
+                         relayed ? Mail::Road::relayed : Mail::Road::direct);
 }
 
 } // namespace yasmin::runtime

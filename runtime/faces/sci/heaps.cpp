@@ -103,7 +103,7 @@ void* sci_group_heap_aligned_alloc(sci_heap_p heap, int rank, size_t alignment, 
 
 int sci_group_heap_destroy(sci_heap_p heap) {
     return guarded([&](Runtime& runtime) {
-        runtime.flush();
+        runtime.copier.complete();
         runtime.segments.destroy(*OwnedSegment::at(object_of<Heap>(heap).segment().base()));
     });
 }

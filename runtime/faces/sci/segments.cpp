@@ -65,7 +65,7 @@ int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t s
 
 int sci_destroy_distr_seg(sci_distr_seg_p segment) {
     return guarded([&](Runtime& runtime) {
-        runtime.flush();
+        runtime.copier.complete();
         runtime.segments.destroy(object_of<OwnedSegment>(segment));
     });
 }
