@@ -22,14 +22,14 @@ void Board::add_own_processors() {
     cpu_set_t own{};
     sched_getaffinity(0, sizeof own, &own);
     for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-        if (CPU_ISSET(cpu, &own)) processor_bits[cpu / 64] |= std::uint64_t{1} << cpu % 64;
+        if (CPU_ISSET(cpu, &own)) processor_bits_[cpu / 64] |= std::uint64_t{1} << cpu % 64;
     }
 }
 
 cpu_set_t Board::processors() const {
     cpu_set_t all{};
     for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-        if (processor_bits[cpu / 64] >> cpu % 64 & 1) CPU_SET(cpu, &all);
+        if (processor_bits_[cpu / 64] >> cpu % 64 & 1) CPU_SET(cpu, &all);
     }
     return all;
 }

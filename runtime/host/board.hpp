@@ -22,12 +22,22 @@ private:
     std::atomic<std::size_t> charged_;
 };
 
+/// How far a rank has got in the collective calls of the world.
+struct WorldCall {
+    std::uint64_t number : 62;
+    std::uint64_t inside : 1;
+    std::uint64_t is_last : 1; // finalisation
+
+    bool operator==(const WorldCall&) const = default;
+};
+
 /// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
 struct Board {
-    static std::size_t size_for(std::size_t ranks) { return sizeof(Board) + ranks * sizeof(RankBell); }
+    static std::size_t size_for(std::size_t ranks) { return sizeof(Board) + ranks * sizeof(Rank); }
 
     /// What a rank's waiting threads sleep on.
-    Bell& bell(std::size_t local_rank) { return reinterpret_cast<RankBell*>(this + 1)[local_rank].bell; }
+    Bell& bell(std::size_t local_rank) { return ranks()[local_rank].bell; }
+    std::atomic<WorldCall>& world_call(std::size_t local_rank) { return ranks()[local_rank].world_call; }
 
     /// Adds the processors that the caller may run on to those of the host's ranks.
     void add_own_processors();
@@ -46,10 +56,14 @@ struct Board {
     /// The server is using such a processor, and needs one more turn to notice that it is wanted back.
     std::atomic<bool> server_borrows;
 
-    struct alignas(kCacheLine) RankBell {
-        Bell bell;
+private:
+    struct Rank {
+        alignas(2 * kCacheLine) Bell bell;
+        alignas(2 * kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the bell often
     };
-    alignas(kCacheLine) std::atomic<std::uint64_t> processor_bits[CPU_SETSIZE / 64];
+    Rank* ranks() { return reinterpret_cast<Rank*>(this + 1); }
+
+    alignas(Rank) std::atomic<std::uint64_t> processor_bits_[CPU_SETSIZE / 64];
 };
 
 } // namespace yasmin::runtime

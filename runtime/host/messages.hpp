@@ -29,11 +29,12 @@ enum Kind : std::uint8_t {
     kAnswer, // place.offset: where in the caller's buffer the payload goes; place.segment: a result
 
     // Server to server.
-    kPages,    // see server/hosted_segment.cpp
-    kRelease,  // see coherence/release/release_host.hpp
-    kLock,     // see server/lock_service.cpp
-    kEnding,   // payload: an Ending
-    kGreeting, // opens a link whose loss will be noticed
+    kPages,      // see server/hosted_segment.cpp
+    kRelease,    // see coherence/release/release_host.hpp
+    kLock,       // see server/lock_service.cpp
+    kEnding,     // payload: an Ending
+    kStandstill, // payload: a StandstillWatch::Report
+    kGreeting,   // opens a link whose loss will be noticed
 };
 
 /// A request or an answer that goes by way of the sender's server, so that its receiver sees what was
@@ -64,6 +65,12 @@ struct Ending {
         Ending ending{.after_grace = after_grace};
         text.copy(ending.reason.data(), ending.reason.size() - 1);
         return ending;
+    }
+
+    static Ending for_abandoned_call(std::uint64_t finished_rank) {
+        return because(
+            fmt::format("rank {} has finished while others wait for it in a collective call; ending the job",
+                        finished_rank));
     }
 
     /// For a job in which `own_host` can no longer reach `node`.

@@ -43,12 +43,6 @@ void start_server(const Job& job, const Fd& listener) {
     TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
 }
 
-[[noreturn]] void exit_as(const Ending& ending, bool tell) {
-    flush_output();
-    if (tell && ending.reason[0]) write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", ending.reason.data()));
-    _exit(ending.status);
-}
-
 } // namespace
 
 ServerLine::ServerLine(const Job& job, Rendezvous rendezvous) {
@@ -69,6 +63,13 @@ ServerLine::ServerLine(const Job& job, Rendezvous rendezvous) {
         TEMP_FAILURE_RETRY(poll(&line, 1, -1));
         if (!leaving_) follow_ending();
     });
+}
+
+void ServerLine::exit_as(const Ending& ending, bool tell) const {
+    flush_output();
+    if (tell && ending.reason[0]) write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", ending.reason.data()));
+    if ((ending.status & 0xff) == 0 && farewell_) farewell_();
+    _exit(ending.status);
 }
 
 void ServerLine::follow_ending() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -35,6 +36,9 @@ public:
     void report(const Ending& ending);
     [[noreturn]] void end_job(const Ending& ending);
 
+    /// `farewell` runs if the job is ended with status 0.
+    void on_content_ending(std::function<void()> farewell) { farewell_ = std::move(farewell); }
+
     /// Hangs up in good order.
     void leave();
     /// In a forked child: lets go of the line, so that the server notices when the rank dies.
@@ -42,9 +46,11 @@ public:
 
 private:
     [[noreturn]] void follow_ending();
+    [[noreturn]] void exit_as(const Ending& ending, bool tell) const;
 
     Fd socket_;
     Mapping board_;
+    std::function<void()> farewell_;
     std::mutex calling_;
     std::atomic<bool> leaving_ = false;
     std::thread watcher_;

@@ -34,6 +34,7 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
       segments(services, groups),
       copier(services),
       exchange_(std::move(exchange)) {
+    services.server.on_content_ending([this] { exchange_->finish(); });
     if (services.job.hosts > 1) connect_hosts();
     groups.create_world().barrier();
     services.waiter.size_up_host();

@@ -2,6 +2,7 @@
 #include "runtime/server/server.hpp"
 
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
@@ -22,6 +23,10 @@ Server::Server(const Seat& seat, Fd listener) : seat_(seat), listener_(std::move
     board_ = create(kBoardId, Board::size_for(seat.local_ranks));
     parking_lot_ = create(kParkingLotId, ParkingLot::size_for(seat.local_ranks));
     poller_.add(listener_.get(), kListener);
+
+    clock_.reset(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer"));
+    poller_.add(clock_.get(), kClock);
+    look_for_standstill();
 }
 
 /// Polling answers several times as fast as waking does, but a poller that competes with a computing rank
@@ -36,6 +41,7 @@ bool Server::handle(std::span<const epoll_event> events) {
         auto* rank = reinterpret_cast<LocalRank*>(event.data.u64 & ~kSourceMask);
         switch (event.data.u64 & kSourceMask) {
             case kListener: admit(); break;
+            case kClock: look_for_standstill(); break;
             case kNetwork: endpoint_->poll(); break;
             case kRankLine: hear(*rank); break;
             default:
@@ -71,9 +77,28 @@ void Server::run() {
 void Server::receive(Node from, const Message& message, Bytes payload) {
     if (message.kind == kEnding) {
         end_job(take<Ending>(payload), false);
+    } else if (message.kind == kStandstill) {
+        judge(take<StandstillWatch::Report>(payload));
     } else if (message.kind != kGreeting) {
         memory_->receive(from, message, payload);
     }
+}
+
+void Server::look_for_standstill() {
+    const itimerspec next_look{.it_value = to_timespec(1s)};
+    timerfd_settime(clock_.get(), 0, &next_look, nullptr);
+    for (const LocalRank& rank : ranks_) {
+        if (rank.rank < 0 || !rank.line) continue;
+        const auto report = standstill_.look_at(rank.local, rank.rank, board().world_call(rank.local));
+        if (report && seat_.host == 0) judge(*report);
+        if (report && seat_.host != 0)
+            endpoint_->send(roster_.server_of(0), {.kind = kStandstill}, bytes_of(*report));
+    }
+}
+
+void Server::judge(const StandstillWatch::Report& report) {
+    if (const std::optional<int> finished = standstill_.compare(report))
+        end_job(Ending::for_abandoned_call(*finished), true);
 }
 
 void Server::lost(Node node, std::string_view reason) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/server/memory_service.hpp"
+#include "runtime/server/standstill.hpp"
 #include "runtime/support/poller.hpp"
 
 namespace yasmin::runtime {
@@ -27,6 +28,8 @@ private:
     bool may_poll() const;
     void receive(Node from, const Message& message, Bytes payload) override;
     void lost(Node node, std::string_view reason) override;
+    void look_for_standstill();
+    void judge(const StandstillWatch::Report& report);
     void end_job(const Ending& ending, bool tell_other_hosts);
     void dismiss_ranks();
 
@@ -41,7 +44,7 @@ private:
     Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }
 
     const Seat seat_;
-    Fd listener_;
+    Fd listener_, clock_;
     Poller poller_;
     std::list<LocalRank> ranks_;
     std::size_t admitted_ = 0, present_ = 0;
@@ -53,11 +56,12 @@ private:
     std::unique_ptr<Endpoint> endpoint_;
     std::optional<MemoryService> memory_;
 
+    StandstillWatch standstill_;
     Time dismissal_ = kNever;
     bool ending_ = false;
 };
 
 /// What a descriptor in the server's poller is. A rank's two are tagged with its address plus this.
-enum Source : std::uint64_t { kListener, kNetwork, kRankLine, kRankFaults, kSourceMask = 3 };
+enum Source : std::uint64_t { kListener, kClock, kNetwork, kRankLine, kRankFaults, kSourceMask = 7 };
 
 } // namespace yasmin::runtime

@@ -16,6 +16,25 @@ constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
 
 } // namespace
 
+/// Shows on the board, for the length of a collective call of the world, that this rank is in it.
+class Group::Attendance {
+public:
+    Attendance(const Group& group, Signature signature) : shown_(group.world_call_) {
+        if (shown_)
+            show({shown_->load(std::memory_order_relaxed).number + 1U, true,
+                  signature.call() == Call::finalize});
+    }
+    Attendance(const Attendance&) = delete;
+    ~Attendance() {
+        if (shown_) show({shown_->load(std::memory_order_relaxed).number});
+    }
+
+private:
+    void show(WorldCall call) { shown_->store(call, std::memory_order_relaxed); }
+
+    std::atomic<WorldCall>* shown_;
+};
+
 Group::Group(Services& services, Id id, std::vector<int> ranks)
     : services_(services),
       id_(id),
@@ -24,6 +43,7 @@ Group::Group(Services& services, Id id, std::vector<int> ranks)
       hosts_(sort_by_host(services.job, ranks_)),
       own_host_(seat_of(rank_).first),
       neighbours_(services, id, job_ranks_of(hosts_[own_host_]), seat_of(rank_).second) {
+    if (id == kWorldId) world_call_ = &services.server.board().world_call(services.job.local_rank());
     std::vector<int> leaders;
     for (const std::vector<int>& members : hosts_) {
         leaders.push_back(members.front());
@@ -65,9 +85,7 @@ int Group::member_with(int job_rank) const {
 void Group::conclude(Signature verdict) {
     if (verdict.agreed()) return;
     if (verdict.call() == Call::mismatch) throw Refusal{SCI_ERR_MISMATCH};
-    services_.server.end_job(Ending::because(
-        fmt::format("rank {} has finished while others wait for it in a collective call; ending the job",
-                    verdict.details())));
+    services_.server.end_job(Ending::for_abandoned_call(verdict.details()));
 }
 
 /// After the neighbours have met: the leader does its part, and hands them `result`. It takes part even if
@@ -80,6 +98,7 @@ Signature Group::across_hosts(Signature local, std::span<std::byte> result,
 }
 
 void Group::barrier(Signature signature) {
+    const Attendance attendance(*this, signature);
     const Signature local = neighbours_.meet(signature);
     conclude(across_hosts(local, {}, [&] { return leaders_->all_gather(local, {}); }));
 }
@@ -93,6 +112,7 @@ void Group::walk_out() {
 void Group::broadcast(std::span<std::byte> bytes, int root) {
     const Signature signature =
         Signature::of(Call::broadcast, {bytes.size(), static_cast<std::uint64_t>(root)});
+    const Attendance attendance(*this, signature);
     const auto seat = seat_of(root);
     const bool from_here = seat.first == own_host_;
     const auto first = bytes.first(std::min(bytes.size(), Neighbours::kMostBrought));
@@ -136,6 +156,7 @@ void Group::gather_piece(Signature signature, Bytes mine, std::byte* all, std::s
 
 void Group::all_gather(Bytes mine, std::byte* all, std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::all_gather, {mine.size(), purpose});
+    const Attendance attendance(*this, signature);
     const std::size_t piece =
         std::clamp<std::size_t>(kMostGatheredAtOnce / ranks_.size(), kCacheLine, Neighbours::kMostBrought);
     std::size_t done = 0;
@@ -176,6 +197,7 @@ Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byt
 void Group::all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
                        std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::reduce, {count, reducer.identity, purpose});
+    const Attendance attendance(*this, signature);
     const std::size_t total = count * reducer.width;
     std::size_t done = 0;
     do {

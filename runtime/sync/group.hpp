@@ -49,6 +49,8 @@ public:
     }
 
 private:
+    class Attendance;
+
     /// Members by host. Hosts are in the order of their first members.
     using Hosts = std::vector<std::vector<int>>;
 
@@ -72,6 +74,7 @@ private:
     Neighbours neighbours_;
     std::optional<Leaders> leaders_;
     std::vector<std::byte> scratch_;
+    std::atomic<WorldCall>* world_call_ = nullptr;
 };
 
 } // namespace yasmin::runtime
