@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_base
         log.cpp
         mapping.cpp
         process.cpp
+        tcp_listener.cpp
         text.cpp
         thread.cpp
         unix_socket.cpp

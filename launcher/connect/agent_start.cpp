@@ -5,7 +5,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
+
+#include <map>
 
 #include "base/log.hpp"
 #include "base/mapping.hpp"
@@ -96,20 +97,39 @@ AgentFile map_file(std::string name, const std::string& path) {
     return {std::move(name), Mapping(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get())};
 }
 
-/// Laid out as they are installed. The PMIx server goes without the PMIx library, which is of use only
-/// where an MPI has brought it along.
+/// By name. PMIx's own are left out: they are of use only where an MPI has brought them along.
+std::map<std::string, std::string> libraries_of(const std::string& program) {
+    const std::string library_path(variable("LD_LIBRARY_PATH"));
+    std::map<std::string, std::string> paths;
+    const std::vector<stage::Library> libraries = stage::needed_libraries(program, library_path);
+    for (const stage::Library& library : libraries) paths[library.name] = library.path;
+    for (const stage::Library& library : libraries) {
+        if (!library.name.starts_with("libpmix.")) continue;
+        paths.erase(library.name);
+        for (const auto& below : stage::needed_libraries(library.path, library_path)) paths.erase(below.name);
+    }
+    return paths;
+}
+
+/// Laid out as they are installed.
+std::vector<AgentFile> map_agent_files() {
+    const std::string yrun = own_yrun();
+    const std::string server = fmt::format("{}/../{}", yrun.substr(0, yrun.rfind('/')), kPmixServer);
+    std::vector<AgentFile> files;
+    files.push_back(map_file("bin/yrun", yrun));
+    auto libraries = libraries_of(yrun);
+    try {
+        libraries.merge(libraries_of(server));
+        files.push_back(map_file(kPmixServer, server));
+    } catch (const Error& error) {
+        log::info("the agent goes without a PMIx server: {}", error.what());
+    }
+    for (const auto& [name, path] : libraries) files.push_back(map_file("lib/" + name, path));
+    return files;
+}
+
 const std::vector<AgentFile>& agent_files() {
-    static const std::vector<AgentFile> files = [] {
-        std::vector<AgentFile> found;
-        const std::string yrun = own_yrun();
-        found.push_back(map_file("bin/yrun", yrun));
-        for (const auto& library : stage::needed_libraries(yrun, std::string(variable("LD_LIBRARY_PATH")))) {
-            found.push_back(map_file("lib/" + library.name, library.path));
-        }
-        const std::string server = fmt::format("{}/../{}", yrun.substr(0, yrun.rfind('/')), kPmixServer);
-        if (::access(server.c_str(), R_OK) == 0) found.push_back(map_file(kPmixServer, server));
-        return found;
-    }();
+    static const std::vector<AgentFile> files = map_agent_files();
     return files;
 }
 

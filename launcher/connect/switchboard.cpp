@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "base/error.hpp"
+#include "base/tcp_listener.hpp"
 #include "base/text.hpp"
 #include "launcher/connect/call_back.hpp"
 
@@ -13,24 +14,6 @@ namespace yasmin::connect {
 namespace {
 
 constexpr std::size_t kMostStrangers = 64, kLongestLine = 512;
-
-/// On IPv4 and, if this host has it, IPv6. Listening on an unbound socket picks a free port.
-Fd listen_anywhere() {
-    Fd listener(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    const int off = 0;
-    if (!listener || ::setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) {
-        listener.reset(checked(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
-    }
-    checked(::listen(listener.get(), SOMAXCONN), "cannot listen for agents");
-    return listener;
-}
-
-int port_of(int socket) {
-    sockaddr_in6 address{}; // the port lies at the same place for IPv4
-    socklen_t size = sizeof address;
-    checked(::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
-    return ntohs(address.sin6_port);
-}
 
 /// Takes as long wherever they differ.
 bool same_secret(std::string_view offered, std::string_view known) {
@@ -47,7 +30,7 @@ Switchboard::Switchboard(EventLoop& loop, std::string secret, std::size_t expect
       secret_(std::move(secret)),
       most_callers_(expected + kMostStrangers),
       answered_(std::move(answered)),
-      listener_(listen_anywhere()),
+      listener_(listen_on({})),
       watch_(loop, listener_.get(), [this](bool, bool) { accept(); }),
       port_(port_of(listener_.get())) {}
 

@@ -116,9 +116,14 @@ void check_network(const Visit& visit, Findings& findings) {
         findings.stops(visit, "it has no address that other hosts could reach",
                        "bring up a network interface");
     }
+    if (facts.ports != 0 && facts.ports <= visit.ranks) {
+        findings.stops(visit, fmt::format("YASMIN_PORTS is too narrow for {} ranks", visit.ranks),
+                       "allow a port for each rank of a host, and one more");
+    }
     for (const auto& [peer, why] : visit.unreachable_peers) {
-        findings.stops(visit, fmt::format("no TCP connection to {} ({})", peer, why),
-                       "have firewalls and routes allow TCP between all hosts, on any port");
+        findings.stops(
+            visit, fmt::format("no TCP connection to {} ({})", peer, why),
+            "have firewalls and routes allow TCP between all hosts, or name open ports in YASMIN_PORTS");
     }
     if (!facts.userfault_fault.empty()) {
         findings.slows(visit,

@@ -59,10 +59,12 @@ HostFacts gather(const Question& question) {
 
     std::set<int> programs;
     for (const int rank : question.host.ranks) programs.insert(question.job.program_of(rank));
+    PortRange ports;
     for (const int index : programs) {
         const auto environment = program_environment(question.job, question.host, index, environ);
         const auto interfaces = split(value_in(environment, "YASMIN_INTERFACES").value_or(""), ",");
         facts.missing_interfaces.assign(interfaces.begin(), interfaces.end());
+        ports = parse_port_range(value_in(environment, "YASMIN_PORTS").value_or(""));
         try {
             const agent::Program program =
                 agent::find_program(question.job.programs[index].argv, environment,
@@ -73,7 +75,8 @@ HostFacts gather(const Question& question) {
             facts.path_faults.emplace_back(error.what());
         }
     }
-    facts.endpoint = open_endpoint(facts.missing_interfaces);
+    if (ports.first != 0) facts.ports = ports.last - ports.first + 1;
+    facts.endpoint = open_endpoint(ports, facts.missing_interfaces);
     return facts;
 }
 

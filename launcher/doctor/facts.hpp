@@ -32,12 +32,13 @@ struct HostFacts {
     std::vector<std::string> missing_interfaces;
     std::string userfault_fault; ///< empty if userfaultfd does what the runtime needs
     int cpus = 0;
+    int ports = 0; ///< how many YASMIN_PORTS allows; 0: any
     bool has_rdma = false;
     std::vector<std::uint64_t> hard_limits; ///< by RLIMIT_*
     Endpoint endpoint;
 
     void fields(auto& visit) {
-        visit(agent_was_brought, path_faults, missing_interfaces, userfault_fault, cpus, has_rdma,
+        visit(agent_was_brought, path_faults, missing_interfaces, userfault_fault, cpus, ports, has_rdma,
               hard_limits, endpoint);
     }
 };

@@ -33,16 +33,9 @@ std::string numeric_address(const ifaddrs& entry) {
 }
 
 /// Returns the port.
-int answer_with(std::string token) {
-    int listener = ::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const int off = 0;
-    if (listener >= 0) ::setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
-    if (listener < 0)
-        listener = checked(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket");
-    checked(::listen(listener, SOMAXCONN), "cannot listen on a TCP port");
-    sockaddr_in6 address{}; // the port has the same place in both families
-    socklen_t size = sizeof address;
-    checked(::getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+int answer_with(std::string token, PortRange ports) {
+    const int listener = listen_on(ports).release();
+    set_nonblocking(listener, false);
     run_detached([listener, token = std::move(token)] {
         for (;;) {
             const Fd caller(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
@@ -50,7 +43,7 @@ int answer_with(std::string token) {
             if (!caller && errno != ECONNABORTED) return;
         }
     });
-    return ntohs(address.sin6_port);
+    return port_of(listener);
 }
 
 struct Call {
@@ -81,10 +74,10 @@ Call place_call(std::size_t endpoint, const std::string& address, int port) {
 
 } // namespace
 
-Endpoint open_endpoint(std::vector<std::string>& interfaces) {
+Endpoint open_endpoint(PortRange ports, std::vector<std::string>& interfaces) {
     std::random_device random;
     Endpoint endpoint{.token = fmt::format("yasmin doctor {:08x}{:08x}", random(), random())};
-    endpoint.port = answer_with(endpoint.token);
+    endpoint.port = answer_with(endpoint.token, ports);
 
     ifaddrs* first = nullptr;
     checked(::getifaddrs(&first), "cannot list the network interfaces");

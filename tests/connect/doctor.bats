@@ -55,11 +55,14 @@ finds() { grep -A 1 -e "^$1" <<<"$output" | grep -q '^    cure: '; }
     done
     run -0 as_user yasmin doctor -H 'node[1-3]'
     as_root --on node2 nft 'table ip wall { chain in { type filter hook input priority 0
-        ip saddr 10.77.0.1 tcp flags & (syn | ack) == syn reject with tcp reset; }; }'
+        ip saddr 10.77.0.1 tcp dport != 20000-20003 tcp flags & (syn | ack) == syn reject with tcp reset; }; }'
     undo as_root --on node2 nft delete table ip wall
     run -1 as_user yasmin doctor -H 'node[1-3]'
     finds "problem: node1: no TCP connection to node2 (10.77.0.2: Connection refused"
     [[ ${lines[-1]} == *" 1 problem, "* ]]
+    run -0 as_user yasmin doctor -x YASMIN_PORTS=20000-20003 -H 'node[1-3]'
+    run -1 as_user yasmin doctor -x YASMIN_PORTS=20000-20003 -H node1:4,node2
+    finds "problem: node1: YASMIN_PORTS is too narrow"
 }
 
 @test "an interface that was asked for and is missing is found" {

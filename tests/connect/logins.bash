@@ -47,13 +47,18 @@ cover() {
 # uninstall HOST: takes the built tree away from it.
 uninstall() { cover "$1" "$TREE" -t tmpfs tmpfs; }
 
+# alter_yrun HOST SED_SCRIPT: edits that host's yrun.
+alter_yrun() {
+    LC_ALL=C sed "$2" "$TREE/bin/yrun" >altered
+    chmod 755 altered
+    cover "$1" "$TREE/bin/yrun" --bind "$PWD/altered"
+}
+
 # outdate HOST: gives it a yrun that says it is version 9.9.9, or the like.
 outdate() {
     local version
     version=$(yasmin --version | cut -d ' ' -f 2)
-    LC_ALL=C sed "s/${version//./\\.}\x00/${version//[0-9]/9}\x00/g" "$TREE/bin/yrun" >outdated
-    chmod 755 outdated
-    cover "$1" "$TREE/bin/yrun" --bind "$PWD/outdated"
+    alter_yrun "$1" "s/${version//./\\.}\x00/${version//[0-9]/9}\x00/g"
 }
 
 configure() { printf '%s\n' "$@" >>"$SSH/config"; }

@@ -85,9 +85,8 @@ no_copies_left() {
     eventually no_copies_left
 }
 
-@test "a host whose yrun lacks a library is sent both" {
-    touch empty
-    cover node1 "$(realpath "$(ldd "$TREE/bin/yrun" | awk '/libuv/ { print $3 }')")" --bind "$PWD/empty"
+@test "a host whose yrun lacks a library is sent another" {
+    alter_yrun node1 's/libc\.so\.6/libX.so.6/'
     reaches node1 libssh
     reaches node1 ssh --via ssh
 }
@@ -106,4 +105,27 @@ no_copies_left() {
     expected=$(sort <<<"$output")
     run -0 as_user yrun --stage -H node1,node2 ring
     [[ $(sort <<<"$output") == "$expected" ]]
+}
+
+@test "MPI programs run under agents that were brought along" {
+    cp "$TREE"/programs/mpi_subject-{mpich,openmpi} .
+    uninstall node1
+    uninstall node2
+    touch empty
+    cover node1 "$(realpath "$(c++ -print-file-name=libfmt.so)")" --bind "$PWD/empty"
+    for mpi in mpich openmpi; do
+        run -0 as_user yrun -x SKIP_FINALIZE=1 -H node1,node2 "./mpi_subject-$mpi" describe
+        [[ $output == *"0/2 host=node1"* && $output == *"1/2 host=node2"* ]]
+    done
+}
+
+@test "a booted host needs no yrun of its own, and takes staged files" {
+    build_on_head
+    uninstall node1
+    as_user yasmin boot -H node1
+    : >"$SSH/authorized_keys"
+    run as_user yrun --stage -H node1 "$APP/staged_program"
+    as_user yasmin halt
+    [[ $output == 42 ]]
+    eventually no_copies_left
 }

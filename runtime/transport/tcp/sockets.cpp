@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/text.hpp"
+#include "base/error.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime::transport::tcp {
@@ -49,21 +49,6 @@ Fd new_socket(FunctionRef<int()> open) {
     }
 }
 
-/// Empty, with errno set, if the port cannot be had. An IPv6 socket takes IPv4 callers too.
-Fd listen_on_port(std::uint16_t port) {
-    sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(port)}; // reads as any IPv4 address too
-    Fd listener(socket(AF_INET6, SOCK_STREAM | kSocketFlags, 0));
-    if (listener) {
-        set_option(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    } else {
-        address.sin6_family = AF_INET;
-        listener.reset(checked(socket(AF_INET, SOCK_STREAM | kSocketFlags, 0), "cannot create a socket"));
-    }
-    if (port != 0) set_option(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1); // despite the last job's sockets
-    const bool bound = bind(listener.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
-    return bound && listen(listener.get(), SOMAXCONN) == 0 ? std::move(listener) : Fd();
-}
-
 sockaddr_in6 name_of(int socket) {
     sockaddr_in6 address{};
     socklen_t size = sizeof address;
@@ -72,28 +57,6 @@ sockaddr_in6 name_of(int socket) {
 }
 
 } // namespace
-
-PortRange parse_port_range(std::string_view text) {
-    if (text.empty()) return {};
-    const std::size_t dash = text.find_first_of("-:");
-    const std::optional<int> first = to_count(trimmed(text.substr(0, dash)));
-    const std::optional<int> last = dash == text.npos ? first : to_count(trimmed(text.substr(dash + 1)));
-    if (!first || !last || *first < 1 || *first > *last || *last > UINT16_MAX)
-        fail("YASMIN_PORTS: {} is not a range of ports such as 50000-50199", in_quotes(text));
-    return {*first, *last};
-}
-
-Fd listen_on(PortRange ports) {
-    const int count = ports.last - ports.first + 1, start = getpid() % count; // ranks start at once
-    for (int tried = 0; tried < count; ++tried) {
-        if (Fd listener = listen_on_port(ports.first + (start + tried) % count)) return listener;
-    }
-    if (ports.first == 0 || errno != EADDRINUSE) fail_errno("cannot listen on a TCP port");
-    fail("YASMIN_PORTS: no port from {} to {} is free; a host needs one for each of its ranks, and one more",
-         ports.first, ports.last);
-}
-
-std::uint16_t port_of(int socket) { return ntohs(name_of(socket).sin6_port); } // the same offset in IPv4
 
 std::string own_address_of(int socket) {
     const sockaddr_in6 address = name_of(socket);

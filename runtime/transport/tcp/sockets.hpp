@@ -3,24 +3,13 @@
 
 #include <string>
 
-#include "base/fd.hpp"
+#include "base/tcp_listener.hpp"
 #include "runtime/transport/tcp/watchdog.hpp"
 
 struct sockaddr;
 
 namespace yasmin::runtime::transport::tcp {
 
-/// Zeroes leave the choice to the kernel.
-struct PortRange {
-    int first = 0, last = 0;
-};
-
-/// Reads the value of YASMIN_PORTS: "50000-50199", one port, or nothing. Throws if it is malformed.
-PortRange parse_port_range(std::string_view text);
-
-/// Listens on every address of the host. Throws if no port of the range is free.
-Fd listen_on(PortRange ports);
-std::uint16_t port_of(int socket);
 std::string own_address_of(int socket);
 std::string address_text(const sockaddr& address);
 
