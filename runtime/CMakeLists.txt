@@ -36,9 +36,12 @@ yasmin_add_part(yasmin_runtime
         host/waiter.cpp
         memory/frames.cpp
         memory/layout.cpp
+        memory/mprotect_trap.cpp
+        memory/mprotect_view.cpp
         memory/page_access.cpp
         memory/segment.cpp
         memory/segment_index.cpp
+        memory/shared_segv.cpp
         memory/userfault.cpp
         coherence/page_cache.cpp
         coherence/page_home.cpp
@@ -99,4 +102,5 @@ add_dependencies(libyasmin yasmin-server)
 add_library(Yasmin::yasmin ALIAS libyasmin)
 
 add_subdirectory(faces/shmem)
+add_subdirectory(transparency)
 add_subdirectory(toolchain)

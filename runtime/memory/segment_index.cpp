@@ -1,6 +1,6 @@
 #include "runtime/memory/segment_index.hpp"
 
-#include <csignal>
+#include "runtime/support/signals.hpp"
 
 namespace yasmin::runtime {
 
@@ -8,13 +8,10 @@ constinit SegmentIndex segment_index;
 
 void SegmentIndex::change(FunctionRef<void()> edit) {
     // A handler that looked something up in this thread would wait for ever for the change to end.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const AllSignalsBlocked blocked;
     ++version_;
     edit();
     ++version_;
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 bool SegmentIndex::add(Segment& segment) {

@@ -5,8 +5,9 @@
 
 namespace yasmin::runtime {
 
-/// Null, with errno set, if the kernel lacks or forbids what is needed.
-std::unique_ptr<PageTrap> open_userfault_trap();
+/// Empty, with errno set, if the kernel lacks or forbids what is needed.
+Fd open_userfault();
+std::unique_ptr<PageTrap> open_userfault_trap(Fd descriptor);
 std::unique_ptr<View> open_userfault_view(Fd descriptor);
 
 } // namespace yasmin::runtime

@@ -6,9 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "runtime/support/refusal.hpp"
+#include "runtime/support/signals.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -48,9 +47,7 @@ void ask_for_prompt_wakeups() {
 }
 
 std::thread start_helper_thread(const char* name, std::function<void()> body) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const AllSignalsBlocked blocked;
     std::thread thread([name, body = std::move(body)] {
         pthread_setname_np(pthread_self(), name);
         try {
@@ -59,7 +56,6 @@ std::thread start_helper_thread(const char* name, std::function<void()> body) {
             die(error.what());
         }
     });
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return thread;
 }
 

@@ -1,0 +1,91 @@
+// The calls that set a handler or a signal mask. They change nothing unless the mprotect back end needs
+// SIGSEGV.
+#include <poll.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+
+#include "runtime/memory/shared_segv.hpp"
+#include "runtime/transparency/wrapping.hpp"
+
+namespace yasmin::runtime::transparency {
+namespace {
+
+using Action = struct sigaction;
+using Mask = const sigset_t*;
+
+/// Converts to the mask that the kernel is to have for a program's, which may be null.
+class KernelMask {
+public:
+    explicit KernelMask(Mask mask) : given_(mask != nullptr) {
+        if (mask) stand_in_for_segv(mask_ = *mask);
+    }
+    operator Mask() const { return given_ ? &mask_ : nullptr; }
+
+private:
+    bool given_;
+    sigset_t mask_;
+};
+
+int change_mask(int (*next)(int, Mask, sigset_t*), int how, Mask mask, sigset_t* previous) {
+    const int result = next(how, KernelMask(mask), previous);
+    if (result == 0 && previous) restore_segv(*previous);
+    return result;
+}
+
+sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal, sighandler_t handler,
+                         unsigned flags) {
+    Action action{};
+    action.sa_handler = handler;
+    action.sa_flags = static_cast<int>(flags);
+    if (signal == SIGSEGV && handler != SIG_ERR && exchange_programs_segv_action(&action, &action))
+        return action.sa_handler;
+    return next(signal, handler);
+}
+
+} // namespace
+
+YASMIN_WRAP(int, sigaction, (int signal, const Action* wanted, Action* previous)) {
+    if (signal == SIGSEGV && exchange_programs_segv_action(wanted, previous)) return 0;
+    Action action{};
+    if (wanted) stand_in_for_segv((action = *wanted).sa_mask);
+    const int result = next_sigaction.get()(signal, wanted ? &action : nullptr, previous);
+    if (result == 0 && previous) restore_segv(previous->sa_mask);
+    return result;
+}
+
+YASMIN_WRAP(sighandler_t, signal, (int signal, sighandler_t handler)) {
+    return set_handler(next_signal.get(), signal, handler, SA_RESTART);
+}
+
+/// What `signal` means to a program that is compiled as strict ISO C.
+YASMIN_WRAP(sighandler_t, __sysv_signal, (int signal, sighandler_t handler)) {
+    return set_handler(next___sysv_signal.get(), signal, handler, SA_RESETHAND | SA_NODEFER);
+}
+
+YASMIN_ALIAS(bsd_signal, signal);
+YASMIN_ALIAS(sysv_signal, __sysv_signal);
+
+YASMIN_WRAP(int, sigprocmask, (int how, Mask mask, sigset_t* previous)) {
+    return change_mask(next_sigprocmask.get(), how, mask, previous);
+}
+
+YASMIN_WRAP(int, pthread_sigmask, (int how, Mask mask, sigset_t* previous)) {
+    return change_mask(next_pthread_sigmask.get(), how, mask, previous);
+}
+
+YASMIN_PASS(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, Mask mask), attributes,
+            KernelMask(mask))
+
+// A handler that interrupts one of these runs with its mask.
+YASMIN_PASS(int, sigsuspend, (Mask mask), KernelMask(mask))
+YASMIN_PASS(int, ppoll, (pollfd * fds, nfds_t count, const timespec* limit, Mask mask), fds, count, limit,
+            KernelMask(mask))
+YASMIN_PASS(int, __ppoll_chk, (pollfd * fds, nfds_t count, const timespec* limit, Mask mask, size_t room),
+            fds, count, limit, KernelMask(mask), room)
+YASMIN_PASS(int, pselect,
+            (int count, fd_set* in, fd_set* out, fd_set* urgent, const timespec* limit, Mask mask), count, in,
+            out, urgent, limit, KernelMask(mask))
+YASMIN_PASS(int, epoll_pwait, (int set, epoll_event* events, int count, int limit, Mask mask), set, events,
+            count, limit, KernelMask(mask))
+
+} // namespace yasmin::runtime::transparency
