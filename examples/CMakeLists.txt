@@ -3,3 +3,4 @@ foreach(example all_to_all histogram ring ring_spin ripples)
 endforeach()
 
 add_subdirectory(mpi)
+yasmin_add_program(word_count SOURCES word_count.cpp USES Yasmin::yasmin)
