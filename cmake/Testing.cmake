@@ -24,15 +24,18 @@ function(yasmin_add_program name)
     target_link_libraries(${name} PRIVATE ${ARG_USES})
 endfunction()
 
-# yasmin_add_scenarios(file.bats...)
-# Each file is one test, named after its path under tests/.
+# yasmin_add_scenarios(file.bats... [AS suffix] [WITH VARIABLE=value...])
+# Each file is one test, named after its path under tests/. AS and WITH run files again under other settings.
 function(yasmin_add_scenarios)
-    foreach(file ${ARGN})
+    cmake_parse_arguments(ARG "" "AS" "WITH" ${ARGN})
+    set(environment BUILD_DIR=${PROJECT_BINARY_DIR} ${ARG_WITH})
+    foreach(file ${ARG_UNPARSED_ARGUMENTS})
         file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${file})
         cmake_path(REMOVE_EXTENSION name)
+        string(JOIN / name ${name} ${ARG_AS})
         add_test(NAME ${name} COMMAND ${BATS} --timing --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${file})
         set_tests_properties(${name} PROPERTIES
-            ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR}
+            ENVIRONMENT "${environment}"
             SKIP_REGULAR_EXPRESSION "# skip test hosts need root"
             TIMEOUT 600)
     endforeach()
