@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/support/helper_census.hpp"
 #include "runtime/support/refusal.hpp"
 #include "runtime/support/signals.hpp"
 
@@ -51,7 +52,9 @@ std::thread start_helper_thread(const char* name, std::function<void()> body) {
     std::thread thread([name, body = std::move(body)] {
         pthread_setname_np(pthread_self(), name);
         try {
+            ++running_helpers;
             body();
+            --running_helpers;
         } catch (const std::exception& error) {
             die(error.what());
         }

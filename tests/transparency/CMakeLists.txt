@@ -1,6 +1,7 @@
 foreach(subject calling handling splitting)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
+yasmin_add_program(grouping_pestered SOURCES ../runtime/grouping.c pestering.c USES Yasmin::yasmin Threads::Threads)
 yasmin_add_program(owning SOURCES owning.cpp USES Yasmin::yasmin)
 target_compile_options(owning PRIVATE -O0)
 

@@ -17,6 +17,11 @@ check_signals() {
     for case in handlers overflow blocked interrupted; do "$@" handling $case; done
 }
 
+check_main_thread_may_exit() {
+    run -0 "$@" handling main_thread_exits
+    [[ $output == $'spelt\nspelt' ]]
+}
+
 check_crashes() {
     run -139 "$@" handling crashes
     [[ ${#lines[@]} == 1 && $output == *"rank 1 "*SIGSEGV* ]]

@@ -227,6 +227,21 @@ static void crowded(void) {
 
 /* The rest end the job. */
 
+static void report_letters(void) { puts(is_spelt(memory, 100) ? "spelt" : "garbled"); }
+
+static void* outlive(void* main_thread) {
+    pthread_join((pthread_t)main_thread, NULL);
+    memory = absent(100, 1);
+    atexit(report_letters);
+    return NULL;
+}
+
+static void main_thread_exits(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, outlive, (void*)pthread_self());
+    pthread_exit(NULL);
+}
+
 static void crashes(void) {
     CHECK(is_spelt(absent(100, 1), 100));
     if (rank == 1) *nowhere = 1;
@@ -258,6 +273,7 @@ int main(int argc, char** argv) {
                                         {"taken", taken},
                                         {"scattered", scattered},
                                         {"crowded", crowded},
+                                        {"main_thread_exits", main_thread_exits},
                                         {"crashes", crashes},
                                         {"crashes_in_handler", crashes_in_handler},
                                         {"crashes_blocked", crashes_blocked}};
