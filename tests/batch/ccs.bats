@@ -35,3 +35,13 @@ setup() { enter_cluster; }
     run -125 submit --nodes 9 -- true
     [[ $output == "yasmin: ccsalloc refused: ccsalloc: ERROR: the machine has fewer than 9 nodes" ]]
 }
+
+@test "a submission clears away only the records of jobs that ended long ago" {
+    export XDG_STATE_HOME=$PWD
+    old=$(submit --wait -- true)
+    recent=$(submit --wait -- true)
+    touch -d '40 days ago' "yasmin/ccs/$old"
+    newest=$(submit --wait -- true)
+    [[ $(find yasmin/ccs -type l -printf '%f\n' | sort | xargs) == "$recent $newest" ]]
+    (($(find yasmin/ccs -name job.sh | wc -l) == 2))
+}
