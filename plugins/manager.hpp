@@ -47,6 +47,9 @@ struct Manager {
     /// The words that run a command on one host, as "rsh HOST" would. Null if it has no such starter.
     std::vector<std::string> (*start_on_host)(const std::string& host) = nullptr;
 
+    /// Part of what that starter says when a host has no room for one more process just now.
+    std::string_view busy_starter = {};
+
     /// Set if that starter connects no streams: a variable that holds the same secret in all of a
     /// job's processes, with which an agent can call back.
     const char* job_secret = nullptr;

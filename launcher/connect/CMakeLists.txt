@@ -10,6 +10,7 @@ yasmin_add_part(yasmin_connect
         local.cpp
         manager_connector.cpp
         starter.cpp
+        stragglers.cpp
         switchboard.cpp
         ssh/config.cpp
         ssh/dial.cpp

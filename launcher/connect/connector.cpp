@@ -134,10 +134,10 @@ std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings) {
     return std::make_unique<ThreadedConnector>(loop, std::move(settings), std::move(route));
 }
 
-std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings,
-                                                  StarterCommand starter) {
+std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter,
+                                                  StarterHabits habits) {
     return std::make_unique<ThreadedConnector>(loop, std::move(settings),
-                                               make_starter_route(std::move(starter)));
+                                               make_starter_route(std::move(starter), std::move(habits)));
 }
 
 } // namespace yasmin::connect

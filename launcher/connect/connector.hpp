@@ -76,7 +76,14 @@ bool is_asking_user();
 using StarterCommand =
     std::function<std::vector<std::string>(const Destination&, const std::string& command)>;
 
+/// Where a resource manager's starter differs from rsh.
+struct StarterHabits {
+    bool must_end_by_itself = false;
+    std::string busy; ///< if not empty: part of a refusal that may not last
+};
+
 /// Reaches each host through its own run of a starter that works as rsh does.
-std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter);
+std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter,
+                                                  StarterHabits habits = {});
 
 } // namespace yasmin::connect

@@ -36,7 +36,8 @@ std::string new_secret() {
 /// One run of a starter, shared by the links to the agents that it started.
 class StarterRun {
 public:
-    StarterRun(Command command, const StepStarter* step) : name_(command.argv[0]), step_(step) {
+    StarterRun(Command command, const StepStarter* step, std::shared_ptr<Stragglers> stragglers)
+        : name_(command.argv[0]), step_(step), stragglers_(std::move(stragglers)) {
         Pipe pipe = make_pipe();
         command.out = command.err = pipe.write.get();
         command.own_session = true;
@@ -45,11 +46,9 @@ public:
         set_nonblocking(output_.get());
     }
 
-    /// Lets it see its agents out, or the manager would record them as cancelled.
     ~StarterRun() {
-        if (is_used && await_end(2s)) return;
-        process_.signal(SIGTERM);
-        await_end(200ms);
+        if (step_ && !is_used) process_.signal(SIGTERM); // it may still be waiting for its step
+        stragglers_->keep(std::move(process_), std::move(output_));
     }
 
     int output() const { return output_.get(); }
@@ -74,7 +73,7 @@ public:
     }
 
     std::string last_words() {
-        await_end(200ms, true);
+        await_complaint();
         if (std::string words = complaint(); !words.empty()) return words;
         if (!trimmed(printed_).empty()) return last_line(printed_);
         return has_ended() && *status_ ? fmt::format("{} ended with status {}", name_, *status_) : "";
@@ -83,18 +82,19 @@ public:
     bool is_used = false; ///< All of its agents have called.
 
 private:
-    bool await_end(Millis patience, bool or_complaint = false) {
-        const Millis deadline = EventLoop::now() + patience;
-        for (pollfd output{output_.get(), POLLIN}; !drain();) {
+    /// An agent's stream may end a moment before its starter says why.
+    void await_complaint() {
+        const Millis deadline = EventLoop::now() + 200ms;
+        for (pollfd output{output_.get(), POLLIN}; !drain() && complaint().empty();) {
             const Millis left = deadline - EventLoop::now();
-            if (left <= 0ms || (or_complaint && !complaint().empty())) return false;
+            if (left <= 0ms) return;
             ::poll(&output, 1, static_cast<int>(left.count()));
         }
-        return true;
     }
 
     std::string name_;
     const StepStarter* step_;
+    std::shared_ptr<Stragglers> stragglers_;
     Process process_;
     Fd output_;
     std::string printed_;
@@ -178,8 +178,8 @@ private:
 
     void run(Command command, const StepStarter* step, const std::vector<std::string>& hosts) {
         log::info("starting {} agent(s): {}", hosts.size(), joined(command.argv, " "));
-        Running& starter = running_.emplace_back(
-            Running{std::make_shared<StarterRun>(std::move(command), step), {}, {}, hosts.size()});
+        Running& starter = running_.emplace_back(Running{
+            std::make_shared<StarterRun>(std::move(command), step, stragglers_), {}, {}, hosts.size()});
         for (const std::string& host : hosts) awaited_[host].starter = &starter;
         starter.reminder = Timer(loop_, [this, &starter] { examine(starter); });
         starter.watch = FdWatch(loop_, starter.run->output(), [this, &starter](bool, bool) {
@@ -216,10 +216,10 @@ private:
 
     /// Null stands for every starter. A host that the reason names is reported first.
     void give_up_on(const Running* starter, const std::string& reason) {
-        const std::vector<std::string_view> words = split(reason, " :");
         std::erase_if(awaited_, [&](const auto& awaited) {
             if (starter && awaited.second.starter != starter) return false;
-            const bool named = std::find(words.begin(), words.end(), awaited.first) != words.end();
+            const bool named =
+                contains(reason, " " + awaited.first + ":") || contains(reason, "-" + awaited.first + ":");
             failures_.insert(named ? failures_.begin() : failures_.end(), {awaited.second.index, reason});
             return true;
         });
@@ -237,6 +237,7 @@ private:
 
     EventLoop& loop_;
     Outcomes outcomes_;
+    std::shared_ptr<Stragglers> stragglers_ = std::make_shared<Stragglers>();
     std::list<Running> running_;
     std::map<std::string, Awaited> awaited_;
     std::optional<Switchboard> switchboard_;
@@ -274,7 +275,8 @@ std::unique_ptr<Connector> make_manager_connector(EventLoop& loop, Settings sett
                                       std::vector<std::string> argv = manager.start_on_host(destination.host);
                                       argv.push_back(command);
                                       return argv;
-                                  });
+                                  },
+                                  {.must_end_by_itself = true, .busy = std::string(manager.busy_starter)});
 }
 
 } // namespace yasmin::connect

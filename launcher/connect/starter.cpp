@@ -29,8 +29,9 @@ Fd make_complaints_file() {
 
 class Starter : public Carrier {
 public:
-    Starter(std::vector<std::string> argv, int stream, Explain explain, bool on_terminal)
-        : name_(argv[0]), explain_(explain), on_terminal_(on_terminal) {
+    Starter(std::vector<std::string> argv, int stream, Explain explain, bool on_terminal,
+            std::shared_ptr<Stragglers> stragglers)
+        : name_(argv[0]), explain_(explain), on_terminal_(on_terminal), stragglers_(std::move(stragglers)) {
         if (on_terminal)
             argv.insert(argv.begin(), {"/bin/sh", "-c", R"(trap '' INT QUIT TSTP; exec "$@")", "sh"});
         process_ = Process({.argv = std::move(argv),
@@ -41,6 +42,7 @@ public:
     }
 
     ~Starter() override {
+        if (stragglers_) stragglers_->keep(std::move(process_));
         if (!on_terminal_) return;
         process_.signal(SIGTERM); // at a password prompt, it has the terminal's echo to restore
         await_exit();
@@ -67,6 +69,7 @@ private:
     std::string name_;
     Explain explain_;
     bool on_terminal_;
+    std::shared_ptr<Stragglers> stragglers_;
     Fd complaints_ = make_complaints_file();
     Process process_;
     std::optional<int> status_;
@@ -74,18 +77,28 @@ private:
 
 class StarterRoute : public Route {
 public:
-    explicit StarterRoute(StarterCommand starter) : starter_(std::move(starter)) {}
+    StarterRoute(StarterCommand starter, StarterHabits habits)
+        : starter_(std::move(starter)),
+          busy_(std::move(habits.busy)),
+          stragglers_(habits.must_end_by_itself ? std::make_shared<Stragglers>() : nullptr) {}
 
     Link open(const Destination& destination, const Errand& errand, Cancellation&) override {
         std::vector<std::string> argv = starter_(destination, errand.command);
         log::info("{}: starting the agent through {}", destination.host, argv[0]);
-        Link link = run_starter(std::move(argv), last_line);
-        errand.meet(link, Clock::now() + kLoginLimit);
+        Link link = run_starter(std::move(argv), last_line, false, stragglers_);
+        try {
+            errand.meet(link, Clock::now() + kLoginLimit);
+        } catch (const Ended& ended) {
+            if (!busy_.empty() && contains(ended.what(), busy_)) throw Dropped(ended.what());
+            throw;
+        }
         return link;
     }
 
 private:
     StarterCommand starter_;
+    std::string busy_;
+    std::shared_ptr<Stragglers> stragglers_;
 };
 
 } // namespace
@@ -98,18 +111,20 @@ std::string last_line(std::string_view text) {
     return line;
 }
 
-Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal) {
+Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal,
+                 std::shared_ptr<Stragglers> stragglers) {
     auto [near, far] = make_socket_pair();
     set_nonblocking(near.get());
     try {
-        return {std::move(near), std::make_unique<Starter>(std::move(argv), far.get(), explain, on_terminal)};
+        return {std::move(near), std::make_unique<Starter>(std::move(argv), far.get(), explain, on_terminal,
+                                                           std::move(stragglers))};
     } catch (const Error& error) {
         throw NoStarter(error.what());
     }
 }
 
-std::unique_ptr<Route> make_starter_route(StarterCommand starter) {
-    return std::make_unique<StarterRoute>(std::move(starter));
+std::unique_ptr<Route> make_starter_route(StarterCommand starter, StarterHabits habits) {
+    return std::make_unique<StarterRoute>(std::move(starter), std::move(habits));
 }
 
 std::vector<std::string> rsh_command(const Destination& destination, const std::string& command) {

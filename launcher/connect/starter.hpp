@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "launcher/connect/route.hpp"
+#include "launcher/connect/stragglers.hpp"
 
 namespace yasmin::connect {
 
@@ -22,10 +23,12 @@ using Explain = std::string (*)(std::string_view complaints);
 std::string last_line(std::string_view text);
 
 /// Runs `argv` with the link's stream as its input and output. Only with `on_terminal` can it ask
-/// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it.
-Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false);
+/// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it. Hanging up kills it, unless
+/// `stragglers` is given.
+Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false,
+                 std::shared_ptr<Stragglers> stragglers = {});
 
-std::unique_ptr<Route> make_starter_route(StarterCommand starter);
+std::unique_ptr<Route> make_starter_route(StarterCommand starter, StarterHabits habits);
 
 std::vector<std::string> rsh_command(const Destination& destination, const std::string& command);
 

@@ -10,6 +10,7 @@ constinit const Manager kGridEngine = {
         [](const std::string& host) {
             return std::vector<std::string>{"qrsh", "-inherit", "-V", host};
         },
+    .busy_starter = "didn't accept task",
 };
 
 } // namespace yasmin
