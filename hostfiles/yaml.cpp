@@ -118,6 +118,14 @@ private:
     std::size_t copied_ = 0;
 };
 
+const char* likely_cause(const YAML::Exception& error, std::string_view text) {
+    if (contains(text, "\n\t")) return "; indent with spaces, not tabs";
+    if (contains(text, "\xC2\xA0")) return "; the file has a no-break space where a plain one may be meant";
+    const bool in_brackets =
+        error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW || error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW;
+    return in_brackets ? "; inside [] or {}, a name with a range needs quotes" : "";
+}
+
 } // namespace
 
 const std::string& Yaml::scalar() const {
@@ -148,12 +156,8 @@ Yaml parse_yaml(const std::string& text, std::string_view origin) {
             if (documents == kMostDocuments) fail("{}: not valid YAML: text outside the document", origin);
         }
     } catch (const YAML::Exception& error) {
-        const bool in_brackets =
-            error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW || error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW;
-        throw PlacedError(
-            origin, error.mark.line + 1,
-            fmt::format("not valid YAML: {}{}", error.msg,
-                        in_brackets ? "; inside [] or {}, a name with a range needs quotes" : ""));
+        throw PlacedError(origin, error.mark.line + 1,
+                          fmt::format("not valid YAML: {}{}", error.msg, likely_cause(error, text)));
     }
     return std::move(builder.root);
 }
