@@ -84,6 +84,7 @@ void fork_under_keeper() {
     become_subreaper();
     ::prctl(PR_SET_NAME, "yasmin-agent");
     ::prctl(PR_SET_PDEATHSIG, SIGHUP);
+    ::setpgid(0, 0); // one of the two must outlive a SIGKILL to the group, as Grid Engine sends it
 }
 
 void remove_if_killed(const std::string& folder) { folder.copy(doomed_path(), PATH_MAX - 1); }
