@@ -148,12 +148,16 @@ std::vector<std::string> program_environment(const JobPlan& job, const HostPlan&
     const bool is_other_user =
         value_in(of_host, "USER") != value_in(job.environment, "USER") && value_in(job.environment, "USER");
 
+    const bool is_agent =
+        job.programs[program].argv[0] == kAgentProgram; // a brought one has its own libraries
+
     Variables variables;
     variables.set_all(job.environment);
     for (const std::string& assignment : of_host) {
         const std::string_view name = name_in(assignment);
         const bool of_user = is_listed(name, kOfTheUser);
         if (belongs_to_host(name, !job.manager.empty()) || (of_user && is_other_user) ||
+            (is_agent && name == "LD_LIBRARY_PATH") ||
             ((of_user || name == "PATH") && !variables.has(name))) {
             variables.set(assignment);
         }

@@ -10,6 +10,9 @@
 
 namespace yasmin {
 
+/// As a program's name: the agent's own copy of yrun, wherever that lies.
+constexpr const char* kAgentProgram = "/proc/self/exe";
+
 struct ProgramPlan {
     std::vector<std::string> argv;
     std::vector<std::string> variables; ///< NAME=VALUE, set by the user; later ones win.

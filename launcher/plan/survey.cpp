@@ -18,7 +18,7 @@ std::vector<std::string> survey_command(const Options& options, Level level) {
     for (const std::string& option : options.ssh_options)
         command.insert(command.end(), {"--ssh-option", option});
     command.insert(command.end(),
-                   {"/proc/self/exe", "--no-defaults", "--count-objects", std::string(name_of(level))});
+                   {kAgentProgram, "--no-defaults", "--count-objects", std::string(name_of(level))});
     return command;
 }
 
