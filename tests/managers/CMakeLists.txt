@@ -1,1 +1,1 @@
-yasmin_add_scenarios(slurm.bats stand_ins.bats)
+yasmin_add_scenarios(grid_engine.bats slurm.bats stand_ins.bats)

@@ -45,6 +45,12 @@ in_sge() { as_user --on node1 env PE_HOSTFILE="$PWD/pe_hosts" "$@"; }
     [[ $output == "yrun: cannot reach node2: blaunch: cannot connect to RES on node2" ]]
 }
 
+@test "qrsh is tried again while a host is busy, and is left to end by itself" {
+    touch busy.node2
+    in_sge yrun true
+    [[ $(in_order <ended) == "node2 node3" ]]
+}
+
 @test "a starter that is not installed is named" {
     mkdir empty
     for inside in in_pbs:pbs_tmrsh in_lsf:blaunch; do
