@@ -1,0 +1,291 @@
+// From a command line to a plan and a rank's environment, in made-up surroundings.
+
+#include <gtest/gtest.h>
+#include <wordexp.h>
+
+#include <fstream>
+#include <random>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "base/wire.hpp"
+#include "hostfiles/hostfile.hpp"
+#include "launcher/options/values.hpp"
+#include "launcher/plan/environment.hpp"
+#include "launcher/plan/host_choice.hpp"
+#include "tests/plan/refusal.hpp"
+
+namespace yasmin {
+namespace {
+
+using Row = std::pair<std::string_view, std::string_view>;
+
+class Planning : public testing::Test {
+protected:
+    void SetUp() override {
+        ASSERT_TRUE(::mkdtemp(folder_.data()) && ::chdir(folder_.c_str()) == 0);
+        for (const auto& [name, text] : kFiles) std::ofstream(name) << text;
+    }
+    void TearDown() override {
+        for (const auto& file : kFiles) std::remove(file.first);
+        ASSERT_TRUE(::chdir("/") == 0 && ::rmdir(folder_.c_str()) == 0);
+    }
+
+    static Options options_of(std::string_view line) {
+        std::string command(line);
+        command.insert(command.find(' '), " --no-defaults");
+        wordexp_t words;
+        if (::wordexp(command.c_str(), &words, WRDE_NOCMD) != 0) throw std::invalid_argument(command);
+        const std::unique_ptr<wordexp_t, void (*)(wordexp_t*)> owner(&words, ::wordfree);
+        return parse_command_line(static_cast<int>(words.we_wordc), words.we_wordv);
+    }
+
+    Plan plan_of(const Options& options) const {
+        return make_plan(options, choose_hosts(options, surroundings_));
+    }
+    Plan plan_of(std::string_view line) const { return plan_of(options_of(line)); }
+
+    static std::string hosts_of_ranks(const Plan& plan) {
+        std::vector<std::string> names;
+        for (const int host : plan.host_of_each_rank()) names.push_back(plan.hosts[host].host.name);
+        return joined(names, " ");
+    }
+
+    /// A refusal need only start as expected.
+    void expect(std::initializer_list<Row> rows) const {
+        for (const Row& row : rows) {
+            const std::string outcome = outcome_of([&] { return hosts_of_ranks(plan_of(row.first)); });
+            EXPECT_EQ(row.second.starts_with("refused") ? outcome.substr(0, row.second.size()) : outcome,
+                      row.second)
+                << row.first;
+        }
+    }
+
+    /// All that a launch depends on.
+    std::string job_of(std::string_view line) const {
+        return outcome_of([&] {
+            const Options o = options_of(line);
+            Plan plan = plan_of(o);
+            plan.job.universe = 0;
+            std::string bytes = hosts_of_ranks(plan);
+            wire::Writer{bytes}(plan.job, plan.via, o.clean_environment, o.stdin_rank, o.output, o.timeout,
+                                o.grace, o.keep_going, o.restarts, o.ssh_options, o.stage, o.dry_run,
+                                o.verbosity);
+            return bytes;
+        });
+    }
+
+    static std::vector<std::string> environment_of(const Plan& plan, int host, int local_rank,
+                                                   std::vector<const char*> of_agent = {}) {
+        of_agent.push_back(nullptr);
+        const HostPlan& part = plan.hosts[host];
+        std::vector<std::string> all =
+            program_environment(plan.job, part, plan.job.program_of(part.ranks[local_rank]), of_agent.data());
+        for (std::string& own : rank_environment(plan.job, part, local_rank, {}))
+            all.push_back(std::move(own));
+        return all;
+    }
+
+    /// "NAME=VALUE" must be the only one of its name; "NAME" must be absent.
+    static void expect_variables(const std::vector<std::string>& environment, std::string_view expected) {
+        for (const std::string_view wanted : split(expected)) {
+            const std::string start = fmt::format("{}=", wanted.substr(0, wanted.find('=')));
+            std::vector<std::string> found = environment;
+            std::erase_if(found,
+                          [&](const std::string& assignment) { return !assignment.starts_with(start); });
+            EXPECT_EQ(joined(found, " "), wanted.size() < start.size() ? "" : wanted);
+        }
+    }
+
+    static constexpr std::pair<const char*, const char*> kFiles[] = {
+        {"hosts", "a:4\nb:4\n"},
+        {"bare", "a\nb\n"},
+        {"capped", "a slots=1 max_slots=2\nb slots=2 max_slots=3\n"},
+        {"programs", "# two programs\n-n 1 ./server -p 80\n\n-n 2 ./worker\n"},
+        {"groups",
+         "hosts: a\ngroups:\n  gpu:\n    hosts: g[1-2]:2\n    directory: /fast\n    interfaces: ib0\n    "
+         "env: {A: host, B: host}\n"}};
+
+    std::string folder_ = testing::TempDir() + "plan-XXXXXX";
+    Surroundings surroundings_{.this_host = "here",
+                               .booted_hosts = [] { return parse_host_list("w:2,x"); },
+                               .count_objects =
+                                   [](const std::vector<Host>& hosts, Level level) {
+                                       return std::vector<int>(hosts.size(), level == Level::kSocket ? 2 : 8);
+                                   }};
+};
+
+TEST_F(Planning, RanksFillHostsInOrderAndTheListIsWalkedAgain) {
+    expect({
+        {"yrun app", "here here here here here here here here"},
+        {"yrun --cpus-per-rank 4 app", "here here"},
+        {"yrun --ppn 1 -n 2 app", "here here"},
+        {"yrun -H a:2,b app", "a a b"},
+        {"yrun -H a,b,a app", "a a b"},
+        {"yrun -H a -H b app", "a b"},
+        {"yrun -H a:2,b -n 7 app", "a a b a a b a"},
+        {"yrun -H a:3,b --map-by node -n 7 app", "a b a a a b a"},
+        {"yrun -f capped -n 5 app", "a b b a b"},
+        {"yrun -f capped -n 6 app", "refused: 6 ranks do not fit: max_slots allows 5"},
+        {"mpirun -H a,b -nooversubscribe -n 3 app", "refused: 3 ranks do not fit in 2 slots"},
+        {"yrun -f hosts --ppn 1 app", "a b"},
+        {"yrun -f bare --ppn cores --cpus-per-rank 3 app", "a a b b"},
+        {"yrun -f hosts --map-by ppr:1:socket app", "a a b b"},
+        {"yrun -f hosts --map-by node --rank-by slot -n 5 app", "a a a b b"},
+        {"yrun -f hosts --rank-by node -n 6 app", "a b a b a a"},
+        {"yrun -f hosts -H b app", "b b b b"},
+        {"yrun -f hosts -H b:1,a:2 app", "b a a"},
+        {"yrun -f hosts -H c app", "refused: -H: c is not among the hosts of hosts"},
+        {"yrun -f groups -H @gpu app", "g1 g1 g2 g2"},
+        {"yrun -f groups --exclude @gpu app", "a"},
+        {"yrun -H n[1-4].x --exclude n[2-3] app", "n1.x n4.x"},
+        {"yrun -H a --exclude A app", "refused: --exclude leaves no hosts"},
+        {"yrun --booted app", "w w x"},
+        {"yrun -n 2 --stdin 2 app", "refused: --stdin: the job has no rank 2"},
+    });
+}
+
+TEST_F(Planning, ProgramsShareTheHostsUnlessTheyHaveTheirOwn) {
+    expect({
+        {"yrun -H a:2,b:2 -n 1 x : -n 2 y", "a a b"},
+        {"yrun -H a:2,b:2 x : -n 1 y", "a a b b"},
+        {"yrun -H a,b,c --map-by node -n 1 x : -n 2 y", "a b c"},
+        {"yrun -H a:2 x : -H b:3 y", "a a b b b"},
+        {"yrun -H a x : -H a y", "a a"},
+        {"yrun -f hosts -n 5 x : -n 1 -H c y", "refused: -H: c is not among"},
+        {"mpiexec -f hosts -n 1 -host b x : y", "b a a a a b b b"},
+        {"mpirun -H a:2 -n 1 x : -n 1 y", "a a"},
+        {"yrun -H a x : y", "refused: the other programs take every slot"},
+    });
+    const Plan plan = plan_of("yrun -n 2 -x A=1 --wdir w x '' : -n 1 -x A=2 --wdir /v -- y : z");
+    ASSERT_EQ(plan.job.programs.size(), 2);
+    EXPECT_EQ(plan.job.programs[0].argv, (std::vector<std::string>{"x", ""}));
+    EXPECT_EQ(plan.job.programs[1].argv, (std::vector<std::string>{"y", ":", "z"}));
+    expect_variables(environment_of(plan, 0, 1), "A=1 PWD=/w");
+    expect_variables(environment_of(plan, 0, 2), "A=2 PWD=/v");
+    expect_variables(environment_of(plan_of("mpiexec -n 1 -env A 1 x : -n 1 -genv B 2 y"), 0, 0), "A=1 B=2");
+    expect_variables(environment_of(plan_of("mpiexec -n 1 -env A 1 x : -n 1 -genv B 2 y"), 0, 1), "A B=2");
+}
+
+TEST_F(Planning, AnAllocationBoundsTheJob) {
+    surroundings_.allocation = Allocation{parse_host_list("here:2,b.site:2"), 3};
+    expect({
+        {"yrun app", "here here b.site"},
+        {"yrun -n 4 app", "here here b.site b.site"},
+        {"yrun -n 5 app", "refused: 5 ranks do not fit in the 4 slots that the allocation has"},
+        {"yrun -n 5 --oversubscribe app", "here here b.site b.site here"},
+        {"yrun --ppn 1 app", "here b.site"},
+        {"yrun --exclude here app", "b.site b.site"},
+        {"yrun -H b,localhost app", "b.site here"},
+        {"yrun -H b -n 2 app", "b.site b.site"},
+        {"yrun -H b:3 app", "refused: b.site is listed with 3 slots, but the allocation has 2"},
+        {"yrun -H b,c --oversubscribe app", "refused: c is not in this job's allocation"},
+    });
+}
+
+TEST_F(Planning, EveryRankIsPlacedOnceAndNoHostIsALapAhead) {
+    std::mt19937 random(1);
+    for (int round = 0; round < 300; ++round) {
+        HostOffer offer;
+        for (int i = 0, count = static_cast<int>(1 + random() % 6); i < count; ++i) {
+            offer.shared.add({.name = fmt::format("n{}", i), .slots = static_cast<int>(1 + random() % 4)});
+        }
+        const int ranks = static_cast<int>(1 + random() % 50), laps = ranks / offer.shared.slots();
+        const Plan plan = make_plan(
+            {.programs = {{.argv = {"app"}, .ranks = ranks}}, .placement = {.across_hosts = round % 2 == 0}},
+            offer);
+        std::vector<int> placed(ranks);
+        for (const HostPlan& host : plan.hosts) {
+            for (const int rank : host.ranks) ++placed.at(rank);
+            EXPECT_TRUE(std::ssize(host.ranks) >= laps * host.host.slots &&
+                        std::ssize(host.ranks) <= (laps + 1) * host.host.slots);
+        }
+        EXPECT_EQ(placed, std::vector<int>(ranks, 1));
+        EXPECT_EQ(plan.hosts.size() + plan.idle_hosts.size(), offer.shared.size());
+    }
+}
+
+TEST_F(Planning, OtherLaunchersLinesAreHonouredOrRefusedWithTheCure) {
+    const std::string table = read_file(SOURCE_DIR "/tests/plan/launch_lines.txt");
+    std::string_view launch;
+    int rows = 0;
+    for (const std::string_view line : split(table, "\n")) {
+        if (!line.starts_with("  ")) {
+            launch = line;
+            continue;
+        }
+        const std::string job = job_of(launch);
+        ++rows;
+        if (line[2] == '=') {
+            EXPECT_FALSE(job.starts_with("refused")) << launch << '\n' << job;
+            EXPECT_EQ(job, job_of(line.substr(4))) << launch;
+        } else {
+            EXPECT_TRUE(job.starts_with("refused") && job.find(line.substr(4)) != std::string::npos)
+                << launch << '\n'
+                << job;
+        }
+    }
+    EXPECT_GT(rows, 50);
+}
+
+TEST_F(Planning, AWrongUsageNamesTheOption) {
+    expect({
+        {"yrun -n 2", "refused: no program to run"},
+        {"yrun x :", "refused: no program after \":\""},
+        {"yrun -n", "refused: -n: a value is needed"},
+        {"yrun -np two app", "refused: -np: \"two\" is not a number"},
+        {"yrun -n 0 app", "refused: -n: \"0\" is out of range"},
+        {"yrun -n 99999999999 app", "refused: -n: \"99999999999\" is out of range"},
+        {"yrun -H '' app", "refused: -H: a value is needed"},
+        {"yrun -H -oProxyCommand=x app", "refused: -H: \"-oProxyCommand=x\" is not a host name"},
+        {"yrun -f absent app", "refused: cannot read absent: No such file"},
+        {"yrun -f /dev/zero app", "refused: /dev/zero: this is binary"},
+        {"yrun --label=perhaps app", "refused: --label: the value must be true or false"},
+        {"yrun --timeout soon app", "refused: --timeout: \"soon\" is not a time"},
+        {"yrun --via telnet app", "refused: --via: \"telnet\" is not one of"},
+        {"yrun --lable app", "refused: unknown option \"--lable\""},
+    });
+}
+
+TEST(Durations, HaveUnitsOrAreSeconds) {
+    const Row rows[] = {{"90", "90000"},     {"1.5", "1500"},      {"250ms", "250"}, {"1h30m", "5400000"},
+                        {"2d", "172800000"}, {"0:01:30", "90000"}, {"0", "0"}};
+    for (const auto& [text, millis] : rows) EXPECT_EQ(std::to_string(parse_duration(text).count()), millis);
+    for (const char* wrong : {"", "s", "-1", "1h30", "10:00", "1.2.3", "1e9", "99999d"})
+        EXPECT_THROW(parse_duration(wrong), Error) << wrong;
+}
+
+TEST_F(Planning, RanksAreDescribedUnderEveryLaunchersNames) {
+    Plan plan = plan_of("yrun -H a:2,b:3 --torch-env -x RANK=9 app");
+    expect_variables(
+        environment_of(plan, 1, 1),
+        "YASMIN_RANK=3 YASMIN_SIZE=5 YASMIN_LOCAL_RANK=1 YASMIN_LOCAL_SIZE=3 OMPI_COMM_WORLD_RANK=3 "
+        "OMPI_COMM_WORLD_SIZE=5 OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=3 "
+        "OMPI_COMM_WORLD_NODE_RANK=1 "
+        "MPI_LOCALRANKID=1 MPI_LOCALNRANKS=3 RANK=3 LOCAL_RANK=1 WORLD_SIZE=5 SLURM_PROCID");
+    plan.job.manager = "slurm";
+    plan.job.environment =
+        variables_to_pass_on({"SLURM_PROCID=0", "SLURM_JOB_ID=7", "CUDA_VISIBLE_DEVICES=0"}, true);
+    expect_variables(
+        environment_of(plan, 1, 2, {"SLURM_PROCID=1", "SLURM_NTASKS=2", "CUDA_VISIBLE_DEVICES=2,3"}),
+        "SLURM_PROCID=4 SLURM_LOCALID=2 SLURM_NODEID=1 SLURM_NTASKS=5 SLURM_JOB_ID=7 "
+        "CUDA_VISIBLE_DEVICES=2,3");
+}
+
+TEST_F(Planning, WhatBelongsToTheCallersHostStaysBehind) {
+    Plan plan = plan_of("yrun -f groups -H @gpu --wdir run -x B=option app");
+    plan.job.environment = variables_to_pass_on(
+        {"A=caller", "USER=ann", "HOME=/chosen", "DISPLAY=:0", "SSH_AUTH_SOCK=/here", "PMI_FD=5",
+         "PMIX_RANK=1", "PMIX_MCA_gds=hash", "YASMIN_RANK=7", "CUDA_VISIBLE_DEVICES=1"},
+        false);
+    expect_variables(
+        environment_of(plan, 0, 0,
+                       {"USER=ann", "HOME=/home/ann", "SSH_AUTH_SOCK=/there", "PATH=/bin", "OTHER=1"}),
+        "A=host B=option HOME=/chosen DISPLAY SSH_AUTH_SOCK=/there PMI_FD PMIX_RANK PMIX_MCA_gds=hash "
+        "YASMIN_RANK=0 "
+        "CUDA_VISIBLE_DEVICES=1 PATH=/bin OTHER PWD=/fast/run YASMIN_INTERFACES=ib0");
+    expect_variables(environment_of(plan, 0, 0, {"USER=bob", "HOME=/home/bob"}), "USER=bob HOME=/home/bob");
+}
+
+} // namespace
+} // namespace yasmin
