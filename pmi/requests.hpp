@@ -17,7 +17,9 @@ struct FenceKey {
     std::vector<RankId> members; ///< sorted
     std::string group;           ///< the name of the PMIx group that is made or dissolved
 
-    auto operator<=>(const FenceKey&) const = default;
+    bool operator<(const FenceKey& other) const {
+        return std::tie(kind, members, group) < std::tie(other.kind, other.members, other.group);
+    }
     void fields(auto& visit) { visit(kind, members, group); }
 };
 

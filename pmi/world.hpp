@@ -2,11 +2,11 @@
 // MPI_Comm_spawn adds the next.
 #pragma once
 
-#include <compare>
 #include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,7 +21,10 @@ struct RankId {
     int world = 0;
     int rank = 0;
 
-    auto operator<=>(const RankId&) const = default;
+    bool operator==(const RankId&) const = default;
+    bool operator<(const RankId& other) const {
+        return std::tie(world, rank) < std::tie(other.world, other.rank);
+    }
     void fields(auto& visit) { visit(world, rank); }
 };
 
