@@ -20,10 +20,11 @@ def labelled(ranks: int, hosts: str = "") -> dict[str, list[str]]:
 
 def compare_output(bench: Bench, where: str, launchers: Mapping[str, list[str]], ranks: int,
                    times_hydra: int) -> None:
-    reader = ["launch_probe", "read", str(LINES)]
-    contenders = {name: bench.printed([*reader, *words, "launch_probe", "print", str(LINES // ranks)])
+    probe = str(bench.tree / "programs/launch_probe")  # mpirun does not pass PATH on
+    reader = [probe, "read", str(LINES)]
+    contenders = {name: bench.printed([*reader, *words, probe, "print", str(LINES // ranks)])
                   for name, words in launchers.items()}
-    contenders["one pipe"] = bench.printed([*reader, "launch_probe", "print", str(LINES)])
+    contenders["one pipe"] = bench.printed([*reader, probe, "print", str(LINES)])
     figures = bench.measure(contenders, rounds=3, warm_up=False)
     rate = figures["rate"]
     bench.row(f"200 MB of labelled lines, {where}", "MB/s", rate,
