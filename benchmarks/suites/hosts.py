@@ -52,5 +52,6 @@ def bench_vanished(bench: Bench) -> None:
         cutter.join()
         bench.as_root("switch", "ip", "link", "set", "node2-0", "up")
     ends = {name: bench.folder / f"{name}.ended" for name in launchers}
-    seconds = {name: float(end.read_text()) - cut_at if end.exists() else math.nan for name, end in ends.items()}
+    seconds = {name: float(end.read_text()) - cut_at if end.exists() else math.nan
+               for name, end in ends.items()}
     bench.row("Noticing a host that vanished", "s", seconds, at_most(20))

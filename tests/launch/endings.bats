@@ -191,8 +191,8 @@ teardown() { end_job; }
 }
 
 @test "--timeout names the unfinished ranks and gives 124" {
-    run -124 bounded yrun -n 3 --timeout 300ms sleep 600
-    [[ $output == "yrun: timed out after 0.3 s with ranks 0-2 unfinished; ending the job" ]]
+    run -124 bounded yrun -n 3 --timeout 3s sleep 600
+    [[ $output == "yrun: timed out after 3 s with ranks 0-2 unfinished; ending the job" ]]
 }
 
 @test "--keep-going lets the others finish, and gives the first failure's status" {

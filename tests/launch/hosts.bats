@@ -123,14 +123,14 @@ teardown() { end_job; }
 }
 
 @test "--host-timeout sets how long a host may be silent" {
-    run -125 as_user yrun -H node1 --host-timeout 1s sh -c 'echo $PPID >agent; kill -STOP $PPID'
+    run -125 as_user yrun -H node1 --host-timeout 3s sh -c 'echo $PPID >agent; kill -STOP $PPID'
     kill -CONT "$(<agent)"
-    [[ $output == "yrun: lost node1: no answer for 1 s" ]]
+    [[ $output == "yrun: lost node1: no answer for 3 s" ]]
 }
 
 # One test, since each part needs the whole period of silence.
 @test "a host that vanishes is named and ends its ranks; a suspended or stopped job is left alone" {
-    paused=()
+    paused=() top=$PWD
     for signal in TSTP STOP; do
         as_user mkdir $signal
         cd $signal
@@ -140,7 +140,7 @@ teardown() { end_job; }
         kill -$signal "$job"
         eventually is_stopped "$job"
         paused+=("$job")
-        cd ..
+        cd "$top"
     done
 
     in_background "$TESTBED" run yrun -H node1,node4 sh -c "$FAMILY; wait"

@@ -37,6 +37,7 @@ in_background() {
 }
 
 # Waits for $job, and sets $status.
+# shellcheck disable=SC2034
 await_job() {
     eventually is_gone "$job"
     status=0
