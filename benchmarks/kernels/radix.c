@@ -1,0 +1,47 @@
+/* Radix sort of 2^22 keys. In each pass every worker scatters its keys over all of the other array. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels.h"
+
+enum { BITS = 8, DIGITS = 1 << BITS };
+typedef uint32_t Counts[DIGITS];
+
+static void sort_by_digit(const uint32_t* from, uint32_t* to, size_t keys, int shift, Counts* counts) {
+    Counts next = {0};
+    FOR_OWN(i, keys)++ next[from[i] >> shift & (DIGITS - 1)];
+    memcpy(counts[worker], next, sizeof next);
+    barrier();
+    uint32_t start = 0;
+    for (int digit = 0; digit < DIGITS; ++digit) {
+        for (int other = 0; other < workers; ++other) {
+            if (other == worker) next[digit] = start;
+            start += counts[other][digit];
+        }
+    }
+    FOR_OWN(i, keys) to[next[from[i] >> shift & (DIGITS - 1)]++] = from[i];
+    barrier();
+}
+
+double radix(int shrink) {
+    const size_t keys = (size_t)1 << (22 - 2 * shrink);
+    uint32_t *sorted = shared_array(keys, sizeof *sorted, IN_RUNS),
+             *spare = shared_array(keys, sizeof *spare, IN_RUNS);
+    Counts* counts = shared_array(workers, sizeof(Counts), IN_RUNS);
+    FOR_OWN(i, keys) spare[i] = sorted[i] = random_bits(i);
+    start_timer();
+    for (int shift = 0; shift < 32; shift += 2 * BITS) {
+        sort_by_digit(sorted, spare, keys, shift, counts);
+        sort_by_digit(spare, sorted, keys, shift + BITS, counts);
+    }
+    stop_timer();
+
+    if (worker != 0) return 0;
+    uint64_t surplus = 0;
+    for (size_t i = 0; i < keys; ++i) {
+        check(i == 0 || sorted[i - 1] <= sorted[i], "the order of the keys");
+        surplus += (uint64_t)random_bits(sorted[i]) - random_bits(random_bits(i));
+    }
+    check(surplus == 0, "the keys");
+    return sorted[keys / 3];
+}
