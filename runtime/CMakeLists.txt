@@ -34,6 +34,7 @@ yasmin_add_part(yasmin_runtime
         host/network.cpp
         host/server_line.cpp
         host/waiter.cpp
+        memory/executable.cpp
         memory/frames.cpp
         memory/layout.cpp
         memory/mprotect_trap.cpp
@@ -101,6 +102,7 @@ set_target_properties(libyasmin PROPERTIES
 add_dependencies(libyasmin yasmin-server)
 add_library(Yasmin::yasmin ALIAS libyasmin)
 
+add_subdirectory(faces/parmacs)
 add_subdirectory(faces/shmem)
 add_subdirectory(transparency)
 add_subdirectory(toolchain)

@@ -1,6 +1,8 @@
 #include "runtime/server/memory_service.hpp"
 
 #include "runtime/heap/heap_request.hpp"
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/refusal.hpp"
 
 namespace yasmin::runtime {
 
@@ -48,6 +50,7 @@ HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t a
 std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
     collected_.clear();
     rank.view->collect(collected_);
+    faults_served_ += collected_.size();
     for (const Fault& fault : collected_) {
         HostedSegment* segment = segment_of(rank, fault.address);
         if (!segment) continue; // the rank has let go of it, and is about to unmap it
@@ -142,6 +145,12 @@ Time MemoryService::follow_up() {
     // The end of a hold may have let another local request through.
     transfers_.continue_ready();
     return faults_.resume_ready() ? Time{} : next;
+}
+
+void MemoryService::tell_statistics() const {
+    if (settings().statistics != "on") return;
+    complain(fmt::format("{} faults, {} messages, {} bytes", faults_served_, post_.messages_sent(),
+                         post_.bytes_sent()));
 }
 
 } // namespace yasmin::runtime

@@ -37,6 +37,9 @@ public:
     void after_sending() { faults_.watch_sleepers(); }
     bool a_thread_waits() const { return faults_.anyone_waits(); }
 
+    /// Prints what YASMIN_STATISTICS asks for.
+    void tell_statistics() const;
+
 private:
     HostedSegment* segment_of(const LocalRank& rank, std::uintptr_t address);
     void serve(Node from, const Message& message, Bytes payload);
@@ -52,6 +55,7 @@ private:
     LockService locks_;
     ConditionService conditions_;
     std::vector<Fault> collected_;
+    std::uint64_t faults_served_ = 0;
     bool pages_arrived_ = false;
 };
 

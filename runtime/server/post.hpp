@@ -17,15 +17,18 @@ public:
 
     /// Returns where to write the payload.
     std::byte* compose(std::uint32_t host, const Message& message) {
+        count(host, message.size);
         return endpoint_.compose(roster_.server_of(host), message);
     }
     void send(std::uint32_t host, const Message& message, Bytes payload = {}) {
+        count(host, payload.size());
         endpoint_.send(roster_.server_of(host), message, payload);
     }
 
     /// Answers a rank's request, and returns where to write `size` bytes for `offset` of its buffer.
     std::byte* answer(Node rank, std::uint64_t token, std::uint64_t result, std::size_t offset = 0,
                       std::size_t size = 0) {
+        count(host_of(rank), size);
         return endpoint_.compose(rank, {.kind = kAnswer,
                                         .size = static_cast<std::uint32_t>(size),
                                         .place = {result, offset},
@@ -37,10 +40,21 @@ public:
         if (endpoint_.unflushed() >= kMaxPayload / 2) endpoint_.flush();
     }
 
+    /// So far, to other hosts.
+    std::uint64_t messages_sent() const { return messages_sent_; }
+    std::uint64_t bytes_sent() const { return bytes_sent_; }
+
 private:
+    void count(std::uint32_t host, std::size_t payload) {
+        if (host == own_host_) return;
+        ++messages_sent_;
+        bytes_sent_ += sizeof(Message) + payload;
+    }
+
     Endpoint& endpoint_;
     const Roster& roster_;
     const std::uint32_t own_host_;
+    std::uint64_t messages_sent_ = 0, bytes_sent_ = 0;
 };
 
 } // namespace yasmin::runtime

@@ -114,6 +114,7 @@ void Server::drop(LocalRank& rank, bool in_good_order) {
         poller_.remove(rank.view->descriptor());
         rank.view.reset();
     }
+    if (present_ == 1 && memory_) memory_->tell_statistics(); // while the launcher still listens
     poller_.remove(rank.line.get());
     rank.line.reset();
     --present_;

@@ -2,4 +2,4 @@ yasmin_add_unit_test(release SOURCES release_protocol_test.cpp USES yasmin_runti
 
 yasmin_add_program(race_free SOURCES race_free.c USES Yasmin::yasmin Threads::Threads)
 
-yasmin_add_scenarios(across_hosts.bats)
+yasmin_add_scenarios(across_hosts.bats parmacs.bats)

@@ -2,6 +2,7 @@
 # SCI_RELEASE memory on four hosts.
 
 load ../support/scenario
+load parmacs
 
 setup_file() { cluster_up 4; }
 teardown_file() { cluster_down; }
@@ -28,4 +29,21 @@ passes() {
 @test "a host may write and read more than its cache holds" {
     OPTIONS=(-x YASMIN_CACHE=1M)
     passes 1 large
+}
+
+@test "the kernels give what threads give, in both kinds" {
+    local expected kind
+    expected=$(bounded kernels-pthreads 1 3 | grep digest)
+    (($(wc -l <<<"$expected") == 5))
+    for kind in 0 1; do
+        run -0 as_user yrun -H node1:2,node2,node3,node4 kernels $kind 3
+        [[ $(grep digest <<<"$output") == "$expected" ]]
+    done
+}
+
+@test "a PARMACS program runs in both kinds, and by default may spin on flags" {
+    build_macros macros
+    check_macros 4 4 as_user yrun -H node1,node2,node3,node4 ./macros
+    check_macros 6 4 as_user yrun -H node1:2,node2,node3 -x YASMIN_PARMACS=release ./macros
+    run -0 as_user yrun -H node1,node2,node3,node4 ./macros 4 spin
 }

@@ -1,10 +1,11 @@
 // These pages hold AddressSanitizer's red zones, so only the kernel copies them, called directly.
 #include "runtime/faces/shmem/variables.hpp"
 
-#include <link.h>
 #include <sys/syscall.h>
 
 #include <csignal>
+
+#include "runtime/memory/executable.hpp"
 
 namespace yasmin::shmem {
 namespace {
@@ -25,34 +26,6 @@ struct Shared {
 }* shared = nullptr;
 
 thread_local std::vector<Mapping>* copies_for_child = nullptr;
-
-std::uintptr_t page_of(std::uintptr_t address) { return address / page_size() * page_size(); }
-
-/// Returns the writable pages, less those that the loader has made read-only.
-std::vector<Pages> survey_executable(Region& image) {
-    dl_phdr_info program{};
-    const auto take_first = [](dl_phdr_info* object, std::size_t, void* first) {
-        *static_cast<dl_phdr_info*>(first) = *object;
-        return 1;
-    };
-    dl_iterate_phdr(take_first, &program);
-    const std::span headers(program.dlpi_phdr, program.dlpi_phnum);
-    const auto sealed = std::find_if(headers.begin(), headers.end(),
-                                     [](const auto& header) { return header.p_type == PT_GNU_RELRO; });
-    std::vector<Pages> writable;
-    for (const auto& header : headers) {
-        if (header.p_type != PT_LOAD) continue;
-        std::uintptr_t start = page_of(program.dlpi_addr + header.p_vaddr);
-        const std::uintptr_t end = round_up(program.dlpi_addr + header.p_vaddr + header.p_memsz, page_size());
-        if (image.size == 0) image.start = start;
-        image.size = end - image.start;
-        if (sealed != headers.end() && sealed->p_vaddr - header.p_vaddr < header.p_memsz)
-            start = page_of(program.dlpi_addr + sealed->p_vaddr + sealed->p_memsz);
-        if ((header.p_flags & PF_W) && start < end)
-            writable.push_back({reinterpret_cast<std::byte*>(start), end - start});
-    }
-    return writable;
-}
 
 void transfer(long call, int file, std::byte* memory, std::size_t size, off_t offset) {
     for (std::size_t done = 0; done < size;) {
@@ -129,7 +102,12 @@ const int fork_hooks = pthread_atfork(before_fork, in_parent, in_child);
 
 Variables share_variables(Runtime& runtime) {
     Variables variables{};
-    std::vector<Pages> ranges = survey_executable(variables.image);
+    const Executable executable = survey_executable();
+    variables.image.start = executable.image.start;
+    variables.image.size = executable.image.size;
+    std::vector<Pages> ranges;
+    for (const AddressRange range : executable.writable)
+        ranges.push_back({reinterpret_cast<std::byte*>(range.start), range.size});
     std::size_t stride = page_size(); // a gap between the PEs' copies
     for (const Pages& pages : ranges) stride += pages.size;
     Group& world = runtime.groups.world();
