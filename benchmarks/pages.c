@@ -95,7 +95,13 @@ static void many_barriers(void) {
     for (int i = 0; i < TURNS; ++i) barrier();
 }
 
-static void barriers(void) { report_once("barrier", median_time(21, many_barriers) / TURNS); }
+/* With a page that both hosts hold, and that nobody writes to any more. */
+static void barriers(void) {
+    create_remote(PAGE, 1);
+    check(memory[0] == 1, "reading");
+    report_once("barrier", median_time(21, many_barriers) / TURNS);
+    sci_destroy_distr_seg(segment);
+}
 
 struct Guarded {
     sci_mutex_t mutex;

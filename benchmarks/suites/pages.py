@@ -7,6 +7,8 @@ HOSTS = 2
 # Test hosts share the machine's cores, so each is given one of its own, as a real host would have.
 ON_OWN_CORE = ["sh", "-c", 'exec taskset -c "$((YASMIN_RANK % $(nproc --all)))" "$@"', "-"]
 
+KINDS = {"coherent": "0", "release": "1"}
+
 # figure, work, target in hops
 PAGE_ROWS = [
     ("barrier", "barrier", 1.5),
@@ -15,22 +17,32 @@ PAGE_ROWS = [
     ("read_random", "read a random page", 6.5),
     ("lock_at_once", "lock, increment, unlock; all at once", 8),
     ("lock_in_turn", "the same, taking turns", 8),
-    ("alternate_words", "write alternate words, per page", 40),
 ]
 
 
-def bench_coherent(bench: Bench) -> None:
+def compare(bench: Bench, kind: str, hops_for_alternate_words: float) -> dict[str, dict[str, float]]:
     us = bench.measure({
-        "two": bench.printed(["yrun", "-H", "node1,node2", *ON_OWN_CORE, "pages", "0"]),
-        "one": bench.printed(["yrun", "-H", "node1:2", *ON_OWN_CORE, "pages", "0", "stencil"]),
+        "two": bench.printed(["yrun", "-H", "node1,node2", *ON_OWN_CORE, "pages", KINDS[kind]]),
+        "one": bench.printed(["yrun", "-H", "node1:2", *ON_OWN_CORE, "pages", KINDS[kind], "stencil"]),
     }, rounds=5, warm_up=False)
-    hop, raw = us["hop"]["two"], us["raw_mib"]["two"]
-    for figure, work, hops in PAGE_ROWS:
+    hop = us["hop"]["two"]
+    alternate_words = ("alternate_words", "write alternate words, per page", hops_for_alternate_words)
+    for figure, work, hops in [*PAGE_ROWS, alternate_words]:
         bench.row(work, "us", {"ours": us[figure]["two"], "hop": hop}, at_most(hops * hop, f"{hops} hops"))
 
     alone = us["stencil_step"]["one"]
     bench.row("2048 x 2048 stencil, per step", "us", {"ours": us["stencil_step"]["two"], "one host": alone},
               at_most(1.25 * alone, "1.25 x one host"))
+    return us
+
+
+def bench_release(bench: Bench) -> None:
+    compare(bench, "release", 12)
+
+
+def bench_coherent(bench: Bench) -> None:
+    us = compare(bench, "coherent", 40)
+    raw = us["raw_mib"]["two"]
     for way in ("from", "to"):
         plain = us[f"memcpy_{way}"]["two"]
         bench.row(f"sci_memcpy {way} another host, per MiB", "us",
