@@ -26,7 +26,7 @@ void FaultService::take(HostedSegment& segment, View& view, int process, const F
     if (segment.pages().access(page) >= fault.need) return resume(segment, view, fault, page);
 
     Thread& thread =
-        threads_.try_emplace(fault.thread, Thread{ThreadWatch(process, fault.thread)}).first->second;
+        threads_.try_emplace({&view, fault.thread}, Thread{ThreadWatch(process, fault.thread)}).first->second;
     const Hold hold{&segment, page, fault.need};
     thread.lower_hold.end();
     // A thread that was still waiting has been interrupted by a signal, and will fault there again.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "runtime/server/hosted_segment.hpp"
 #include "runtime/server/thread_watch.hpp"
@@ -54,7 +54,8 @@ private:
     void end_holds(Thread& thread);
     static Time hold_ends(Thread& thread, Time now);
 
-    std::unordered_map<int, Thread> threads_;
+    // By rank too, since ranks in containers of their own number their threads alike.
+    std::map<std::pair<const View*, int>, Thread> threads_;
     std::size_t waiting_ = 0;
 };
 
