@@ -101,14 +101,15 @@ void Server::join(Roster roster) {
     endpoint_->send(roster_.server_of((seat_.host + 1) % seat_.hosts), {.kind = kGreeting});
 }
 
+Ending Server::death_of(const LocalRank& rank) const {
+    Ending ending = Ending::because(
+        fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, host_name()), true);
+    ending.lost_host = seat_.host;
+    return ending;
+}
+
 void Server::drop(LocalRank& rank, bool in_good_order) {
-    if (!in_good_order && rank.rank >= 0) {
-        Ending ending = Ending::because(
-            fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, host_name()),
-            true);
-        ending.lost_host = seat_.host;
-        end_job(ending, true);
-    }
+    if (!in_good_order && rank.rank >= 0) end_job(death_of(rank), true);
     if (rank.view) {
         memory_.value().detach_all(rank);
         poller_.remove(rank.view->descriptor());

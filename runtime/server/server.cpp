@@ -1,11 +1,14 @@
 // The server's loop, and how it ends a job. rank_requests.cpp has what local ranks ask of it.
 #include "runtime/server/server.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
+#include "runtime/support/stuck_latch.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -54,6 +57,7 @@ bool Server::handle(std::span<const epoll_event> events) {
 
 void Server::run() {
     ask_for_prompt_wakeups();
+    watch_for_stuck_latches(kGrace, [this] { give_up_if_a_rank_died(); });
     Patience patience(settings().spin);
     Time due = kNever;
     bool polling = false;
@@ -121,6 +125,17 @@ void Server::end_job(const Ending& ending, bool tell_other_hosts) {
             endpoint_->send(roster_.server_of(host), {.kind = kEnding}, bytes_of(ending));
     }
     endpoint_->flush();
+}
+
+/// A rank may have been killed with a latch that the server needs. The server cannot go on then.
+void Server::give_up_if_a_rank_died() {
+    for (const LocalRank& rank : ranks_) {
+        pollfd line{.fd = rank.line.get(), .events = POLLRDHUP};
+        if (!ending_ && poll(&line, 1, 0) <= 0) continue;
+        end_job(death_of(rank), true);
+        dismiss_ranks();
+        _exit(1);
+    }
 }
 
 void Server::dismiss_ranks() {

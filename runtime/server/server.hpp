@@ -31,6 +31,7 @@ private:
     void look_for_standstill();
     void judge(const StandstillWatch::Report& report);
     void end_job(const Ending& ending, bool tell_other_hosts);
+    void give_up_if_a_rank_died();
     void dismiss_ranks();
 
     // rank_requests.cpp: what local ranks ask for.
@@ -39,6 +40,7 @@ private:
     Fd obey(LocalRank& rank, const Control& request, std::vector<Fd>& files);
     Fd share(const Control& request);
     void join(Roster roster);
+    Ending death_of(const LocalRank& rank) const;
     void drop(LocalRank& rank, bool in_good_order);
 
     Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }

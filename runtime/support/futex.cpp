@@ -5,8 +5,21 @@
 #include <unistd.h>
 
 #include "runtime/support/scheduling.hpp"
+#include "runtime/support/stuck_latch.hpp"
 
 namespace yasmin::runtime {
+namespace {
+
+struct LatchWatch {
+    Duration patience;
+    std::function<void()> look_into_it;
+} const* latch_watch = nullptr;
+
+} // namespace
+
+void watch_for_stuck_latches(Duration patience, std::function<void()> look_into_it) {
+    latch_watch = new LatchWatch{patience, std::move(look_into_it)};
+}
 
 void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
     const timespec until = to_timespec(deadline.time_since_epoch());
@@ -21,7 +34,11 @@ void Latch::contend() {
         relax_cpu();
         if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
     }
-    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) futex_wait(state_, kAwaited);
+    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) {
+        const Time deadline = latch_watch ? Clock::now() + latch_watch->patience : kNever;
+        futex_wait(state_, kAwaited, deadline);
+        if (latch_watch && Clock::now() >= deadline) latch_watch->look_into_it();
+    }
 }
 
 void Bell::wake() {

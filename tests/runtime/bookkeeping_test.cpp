@@ -1,4 +1,4 @@
-// The runtime's small pure parts: arenas, layouts, prefetching, lock tokens and settings.
+// The runtime's small pure parts: arenas, layouts, rights, prefetching, lock tokens and settings.
 #include <gtest/gtest.h>
 
 #include <deque>
@@ -9,11 +9,38 @@
 #include "runtime/coherence/prefetcher.hpp"
 #include "runtime/heap/arena.hpp"
 #include "runtime/memory/layout.hpp"
+#include "runtime/memory/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/sync/lock_directory.hpp"
 
 namespace yasmin::runtime {
 namespace {
+
+TEST(RightsMap, AgreesWithALevelForEachAddress) {
+    constexpr std::size_t kSize = 40;
+    RightsMap rights;
+    std::vector<Access> levels(kSize + 2);
+    std::mt19937 random(1);
+    const auto some_range = [&] {
+        const std::size_t start = 1 + random() % kSize;
+        return AddressRange{start, 1 + random() % std::min<std::size_t>(9, kSize + 1 - start)};
+    };
+    for (int step = 0; step < 5000; ++step) {
+        const AddressRange changed = some_range(), asked = some_range();
+        const auto access = static_cast<Access>(random() % 3), level = static_cast<Access>(random() % 2);
+        rights.set(changed, access);
+        std::fill_n(levels.begin() + changed.start, changed.size, access);
+
+        const auto above = [&](Access other) { return other > level; };
+        const auto end = levels.begin() + asked.start + asked.size;
+        const auto from = std::find_if(levels.begin() + asked.start, end, above);
+        const AddressRange found = rights.first_above(asked, level);
+        ASSERT_EQ(found.size, std::find_if_not(from, end, above) - from);
+        ASSERT_EQ(found.start, from == end ? 0 : from - levels.begin());
+        std::vector<Access> stretches = levels;
+        ASSERT_EQ(rights.stretches(), std::unique(stretches.begin(), stretches.end()) - stretches.begin());
+    }
+}
 
 TEST(Arena, BlocksAreAlignedNeverOverlapAndAreAllReused) {
     constexpr std::size_t kSpan = 64 << 20, kOrigin = 3 * Arena::kChunk;

@@ -2,6 +2,7 @@ foreach(subject calling handling splitting)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
 yasmin_add_program(grouping_pestered SOURCES ../runtime/grouping.c pestering.c USES Yasmin::yasmin Threads::Threads)
+yasmin_add_program(jamming SOURCES jamming.cpp USES Yasmin::yasmin yasmin_base)
 yasmin_add_program(owning SOURCES owning.cpp USES Yasmin::yasmin)
 target_compile_options(owning PRIVATE -O0)
 
@@ -15,4 +16,5 @@ foreach(subject calling handling)
 endforeach()
 
 yasmin_add_scenarios(one_host.bats across_hosts.bats unlike_hosts.bats)
-yasmin_add_scenarios(across_hosts.bats ../runtime/across_hosts.bats AS mprotect WITH YASMIN_PAGE_ACCESS=mprotect)
+yasmin_add_scenarios(across_hosts.bats ../runtime/across_hosts.bats ../release/across_hosts.bats
+    AS mprotect WITH YASMIN_PAGE_ACCESS=mprotect)

@@ -52,6 +52,17 @@ BY_HOST="0,1 0,1 2 3"
     as_user yrun -H node1:2,node2:2 sh -c '[ $YASMIN_LOCAL_RANK = 0 ] || set without_userfaultfd "$@"; exec "$@"' - locking
 }
 
+@test "ranks in containers of their own have the same thread ids" {
+    # A host's first rank stays outside, since its container would end the host's server with it.
+    # shellcheck disable=SC2016 # each rank expands it
+    as_user yrun -H node1:3,node2:3 sh -c '[ $YASMIN_LOCAL_RANK = 0 ] || set -- unshare -cpf "$@"; exec "$@"' - calling contested
+}
+
+@test "a rank that is killed with a latch does not leave its host hanging" {
+    run -137 as_user yrun --keep-going -H node1,node2:2 jamming
+    [[ $output == *"yasmin: rank 2 on node2 has died"* ]]
+}
+
 @test "asking for a userfaultfd that is forbidden is an error" {
     YASMIN_PAGE_ACCESS=userfaultfd run ! as_user yrun -H node1,node2 without_userfaultfd calling unwrapped
     [[ $output == *"YASMIN_PAGE_ACCESS asks for userfaultfd, which cannot be used here: Operation not permitted"* ]]
