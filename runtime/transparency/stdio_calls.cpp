@@ -31,10 +31,10 @@ size_t whole_items(ssize_t bytes, size_t size) { return bytes > 0 ? bytes / size
 /// Only a string is ever written from where it lies: the format's own text, or that of a %s.
 bool may_print_paged(Text format) {
     if (!segment_index.any_paged() || !format) return false;
-    for (Text next = format; (next = std::strchr(next, '%'));) {
-        next += 1 + std::strspn(next + 1, "0123456789$#-+ '*.I");
-        if (*next == 's') return true;
-        if (*next == '%') ++next;
+    bool in_conversion = false;
+    for (Text next = format; *next; ++next) {
+        if (in_conversion && *next == 's') return true;
+        in_conversion = *next == '%' ? !in_conversion : in_conversion && *next <= '9'; // flags and widths
     }
     return is_paged(format);
 }

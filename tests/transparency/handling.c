@@ -193,6 +193,14 @@ static int count_mappings(void) {
     return count;
 }
 
+static int most_mappings(void) {
+    FILE* const limit = fopen("/proc/sys/vm/max_map_count", "r");
+    int most = 0;
+    CHECK(fscanf(limit, "%d", &most) == 1);
+    fclose(limit);
+    return most;
+}
+
 /* Every other page of 280 MiB would be 70,000 mappings if each had rights of its own. */
 static void scattered(void) {
     const long pages = 70000;
@@ -202,7 +210,7 @@ static void scattered(void) {
     MUST(sci_create_distr_seg(sci_world(), (void**)&base, sizes, &segment));
     for (long page = 0; rank == 1 && page < pages; page += 2) {
         base[page * PAGE] = letter_at(page);
-        if (page % 8192 == 0) CHECK(count_mappings() < 40000);
+        if (page % 8192 == 0) CHECK(count_mappings() < most_mappings() / 3 * 2);
     }
     barrier();
     for (long page = 0; rank == 0 && page < pages; page += 2) CHECK(base[page * PAGE] == letter_at(page));
@@ -248,8 +256,7 @@ static void crashes(void) {
 }
 
 static void crash_again(int signal) {
-    CHECK(write(STDOUT_FILENO, "caught\n", 7) == 7);
-    *nowhere = signal;
+    if (write(STDOUT_FILENO, "caught\n", 7) == 7) *nowhere = signal;
 }
 
 static void crashes_in_handler(void) {

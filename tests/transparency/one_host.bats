@@ -26,15 +26,13 @@ split() { bounded yrun -n 3 --bind-to none splitting "$@"; }
     done
 }
 
-@test "the memory model lists every wrapped call" {
-    local name count=0
-    for name in $(nm -D --defined-only "$TREE/lib/libyasmin.so" | awk '{ print $3 }' | grep -Fxf <(
-        nm -D --defined-only "$(cc -print-file-name=libc.so.6)" | awk '{ sub(/@.*/, "", $3); print $3 }'
-    ) | sed -E 's/64v2/2/; s/^__//; s/(64)?(_chk|_2)?$//; s/_unlocked//'); do
-        grep -q "\`$name\`" "$SOURCE_DIR/docs/memory-model.md" || { echo "$name is not listed" && false; }
-        ((++count))
-    done
-    ((count > 50))
+@test "every wrapped call is exported, and listed in the memory model" {
+    local exports=$SOURCE_DIR/runtime/exports.map wrapped
+    wrapped=$(sed -n '\|/\* transparency/|,/^$/p' "$exports" | grep -oE '\w+;' | tr -d ';')
+    (($(wc -l <<<"$wrapped") > 50))
+    run -1 grep -vFxf <(nm -D --defined-only "$TREE/lib/libyasmin.so" | awk '{ print $3 }') <<<"$wrapped"
+    run -1 grep -vFxf <(grep -oE '\w+' "$SOURCE_DIR/docs/memory-model.md") \
+        <(sed -E 's/64v2/2/; s/^__//; s/(64)?(_chk|_2)?$//; s/_unlocked//' <<<"$wrapped")
 }
 
 @test "a path is split by what it leads to, and nothing is left in it" {

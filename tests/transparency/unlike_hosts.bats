@@ -59,7 +59,7 @@ BY_HOST="0,1 0,1 2 3"
 }
 
 @test "a rank that is killed with a latch does not leave its host hanging" {
-    run -137 as_user yrun --keep-going -H node1,node2:2 jamming
+    run -137 as_user yrun --keep-going --grace 1s -H node1,node2:2 jamming
     [[ $output == *"yasmin: rank 2 on node2 has died"* ]]
 }
 
