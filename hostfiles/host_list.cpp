@@ -9,10 +9,10 @@ namespace yasmin {
 namespace {
 
 /// The first label of a domain name. Empty for an address, and for a name that has only one.
-std::string short_name(std::string_view name) {
+std::string_view short_name(std::string_view name) {
     const std::size_t dot = name.find('.');
     if (dot == name.npos || is_digits(name.substr(0, dot))) return {};
-    return lowercase(name.substr(0, dot));
+    return name.substr(0, dot);
 }
 
 template <class Value>
@@ -32,12 +32,11 @@ void check_limit(const Host& host) {
 
 /// A new entry has no name yet, and no slots.
 Host& HostList::entry(const std::string& name) {
-    const auto [place, is_new] = by_name_.try_emplace(lowercase(name), hosts_.size());
-    if (!is_new) return hosts_[place->second];
+    if (const Host* listed = find(name)) return hosts_[listed - hosts_.data()];
     if (hosts_.size() == kMostHosts) fail("more than {} hosts, which is the limit", kMostHosts);
-    if (std::string label = short_name(name); !label.empty()) {
-        by_short_name_.try_emplace(std::move(label), hosts_.size());
-    }
+    const std::string_view label = short_name(name);
+    if (!label.empty() && !find_by_short_name(label)) by_short_name_.insert(label, hosts_.size());
+    by_name_.insert(name, hosts_.size());
     return hosts_.emplace_back(Host{.slots = 0});
 }
 
@@ -81,15 +80,21 @@ void HostList::remove(const HostList& unwanted) {
 }
 
 const Host* HostList::find(std::string_view name) const {
-    const auto place = by_name_.find(lowercase(name));
-    return place == by_name_.end() ? nullptr : &hosts_[place->second];
+    const auto place =
+        by_name_.find(name, [this](std::size_t i) { return std::string_view(hosts_[i].name); });
+    return place ? &hosts_[*place] : nullptr;
+}
+
+const Host* HostList::find_by_short_name(std::string_view label) const {
+    const auto place =
+        by_short_name_.find(label, [this](std::size_t i) { return short_name(hosts_[i].name); });
+    return place ? &hosts_[*place] : nullptr;
 }
 
 const Host* HostList::match(std::string_view name) const {
     if (const Host* same = find(name)) return same;
-    if (const std::string label = short_name(name); !label.empty()) return find(label);
-    const auto place = by_short_name_.find(lowercase(name));
-    return place == by_short_name_.end() ? nullptr : &hosts_[place->second];
+    const std::string_view label = short_name(name);
+    return label.empty() ? find_by_short_name(name) : find(label);
 }
 
 } // namespace yasmin

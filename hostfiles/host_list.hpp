@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "hostfiles/name_index.hpp"
 
 namespace yasmin {
 
@@ -44,6 +45,9 @@ public:
     /// The same, but "node1" and "node1.example.net" match each other.
     const Host* match(std::string_view name) const;
 
+    /// Leaves the list empty.
+    std::vector<Host> release() { return std::exchange(*this, {}).hosts_; }
+
     bool empty() const { return hosts_.empty(); }
     std::size_t size() const { return hosts_.size(); }
     int slots() const { return slots_; }
@@ -53,10 +57,11 @@ public:
 
 private:
     Host& entry(const std::string& name);
+    const Host* find_by_short_name(std::string_view label) const;
     void count_slots(int change);
 
     std::vector<Host> hosts_;
-    std::unordered_map<std::string, std::size_t> by_name_, by_short_name_;
+    NameIndex by_name_, by_short_name_;
     int slots_ = 0;
 };
 

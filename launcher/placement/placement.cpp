@@ -80,10 +80,9 @@ int count_objects(Level level) {
 bool apply_binding(const Binding& binding) { return binding.cpus.empty() || confine_to(binding.cpus); }
 
 std::string describe_binding(const Binding& binding) {
-    const std::string cpus =
-        binding.cpus.empty()
-            ? "not bound"
-            : fmt::format("CPU{} {}", binding.cpus.size() > 1 ? "s" : "", as_ranges(binding.cpus));
+    std::string cpus = binding.cpus.empty() ? "not bound"
+                                            : fmt::format("CPU{} {}", binding.cpus.size() > 1 ? "s" : "",
+                                                          as_ranges(binding.cpus));
     if (binding.gpus.empty()) return cpus;
     return fmt::format("{}, GPU{} {}", cpus, binding.gpus.find(',') == std::string::npos ? "" : "s",
                        binding.gpus);

@@ -144,7 +144,7 @@ private:
             source.hosts.remove(parse_list("--exclude", options_.excluded_hosts));
             if (source.hosts.empty()) fail("--exclude leaves no hosts");
         }
-        std::vector<Host> hosts(source.hosts.begin(), source.hosts.end());
+        std::vector<Host> hosts = source.hosts.release();
         if (allocation_) {
             for (Host& host : hosts) host.name = granted(host).name;
         }

@@ -64,7 +64,7 @@ void print_plan(const Plan& plan, const std::function<void(std::string_view)>& p
         const std::string command = command_of(program);
         for (int rank = program.first_rank; rank < program.first_rank + program.ranks; ++rank) {
             const HostPlan& host = plan.hosts[host_of_rank[rank]];
-            fmt::format_to(std::back_inserter(piece), "{} {}{}", rank, host.host.name, command);
+            piece.append(std::to_string(rank)).append(" ").append(host.host.name).append(command);
             if (!bindings.empty())
                 piece += " # " + describe_binding(bindings[host.ranks.size()][ranks_printed[host.index]++]);
             piece += '\n';

@@ -10,12 +10,17 @@
 namespace yasmin {
 namespace {
 
-/// Every host of every list, once.
+/// Every host of every list, once; the shared ones first.
 class Roster {
 public:
+    explicit Roster(const HostList& shared) : ranks(shared.size()), shared_(shared) {
+        for (const Host& host : shared) hosts.push_back(&host);
+    }
+
     int number_of(const Host& host) {
+        if (const Host* shared = shared_.find(host.name)) return static_cast<int>(shared - &shared_[0]);
         const auto [place, is_new] =
-            numbers_.try_emplace(lowercase(host.name), static_cast<int>(hosts.size()));
+            others_.try_emplace(lowercase(host.name), static_cast<int>(hosts.size()));
         if (is_new) {
             hosts.push_back(&host);
             ranks.push_back(0);
@@ -27,7 +32,8 @@ public:
     std::vector<int> ranks; ///< How many each has so far.
 
 private:
-    std::unordered_map<std::string, int> numbers_;
+    const HostList& shared_;
+    std::unordered_map<std::string, int> others_;
 };
 
 /// Walks one list again and again. On lap L a host has room for L times its slots, up to its limit.
@@ -154,7 +160,7 @@ Plan make_plan(const Options& options, const HostOffer& offer) {
     if (options.stdin_rank >= job.size)
         fail("--stdin: the job has no rank {}; its last is {}", options.stdin_rank, job.size - 1);
 
-    Roster roster;
+    Roster roster(offer.shared);
     Walk shared_walk(offer.shared, roster, job.placement.across_hosts);
     std::vector<int> host_of_rank;
     host_of_rank.reserve(job.size);
@@ -171,6 +177,7 @@ Plan make_plan(const Options& options, const HostOffer& offer) {
         renumber(host_of_rank.begin() + program.first_rank, host_of_rank.end(), options.numbering);
     }
 
+    plan.hosts.reserve(std::min<std::size_t>(roster.hosts.size(), job.size));
     std::vector<int> index_in_plan(roster.hosts.size(), -1);
     for (int rank = 0; rank < job.size; ++rank) {
         const int host = host_of_rank[rank];
