@@ -45,7 +45,8 @@ Fd dial(const CallBack& call) {
     }
     if (errno == EINPROGRESS) errno = ETIMEDOUT;
     fail_errno(
-        fmt::format("{} cannot connect to port {} of {}; if a firewall is in the way, run yrun on one of "
+        fmt::format("{} cannot connect to port {} of {}; if a firewall is in the way, set YASMIN_PORTS, run "
+                    "yrun on one of "
                     "the job's hosts or use --via ssh",
                     call.name, call.port, call.address));
 }

@@ -30,7 +30,7 @@ Switchboard::Switchboard(EventLoop& loop, std::string secret, std::size_t expect
       secret_(std::move(secret)),
       most_callers_(expected + kMostStrangers),
       answered_(std::move(answered)),
-      listener_(listen_on({})),
+      listener_(listen_on(parse_port_range(variable("YASMIN_PORTS")))),
       watch_(loop, listener_.get(), [this](bool, bool) { accept(); }),
       port_(port_of(listener_.get())) {}
 

@@ -9,8 +9,8 @@
 
 namespace yasmin::connect {
 
-/// The parent's side of call_back.hpp: listens on a port of the kernel's choosing, and drops every
-/// caller that does not know the secret.
+/// The parent's side of call_back.hpp: listens on a free port, of YASMIN_PORTS if that is set, and drops
+/// every caller that does not know the secret.
 class Switchboard {
 public:
     /// Gets a non-blocking stream. May destroy the switchboard.

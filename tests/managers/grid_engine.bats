@@ -48,6 +48,8 @@ changed() {
     sed "${edits[@]}"
 }
 
+all_hosts_report() { (($(as_root qstat -f | grep -cE '^main@.*lx-[a-z0-9]+ *$') == 3)); }
+
 add_queue() {
     for host in node1 node2 node3; do
         as_root qconf -ah $host
@@ -59,7 +61,6 @@ add_queue() {
     as_root qconf -Aq settings
     as_root qconf -ssconf | changed schedule_interval 0:0:1 >settings
     as_root qconf -Msconf settings
-    all_hosts_report() { (($(as_root qstat -f | grep -cE '^main@.*lx-[a-z0-9]+ *$') == 3)); }
     eventually all_hosts_report
 }
 

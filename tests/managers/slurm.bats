@@ -114,6 +114,14 @@ start_lingering() {
     as_user scancel "$job"
 }
 
+@test "behind a firewall, agents call back on a port of YASMIN_PORTS" {
+    as_root nft 'add table inet wall; add chain inet wall input { type filter hook input priority 0; };
+        add rule inet wall input tcp dport 20001 reject with tcp reset'
+    run -125 allocate -N 2 env YASMIN_PORTS=20001 yrun true
+    [[ $output == *"cannot connect to port 20001"*firewall* && ${#lines[@]} == 1 ]]
+    allocate -N 2 env YASMIN_PORTS=20002 yrun true
+}
+
 @test "a host without yrun is named in Slurm's words" {
     as_root --on node2 mount -t tmpfs none "$TREE/bin"
     run allocate -N 2 yrun true
