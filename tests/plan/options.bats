@@ -122,6 +122,21 @@ cores() { lscpu -p=cpu,core,socket | awk -F, -v ours=" $(python3 -c 'import os; 
     [[ $(OMPI_MCA_rmaps_base_mapping_policy=node hosts_of "$COMPAT/mpirun" --dry-run -H a:2,b:2 app) == "a b a b" ]]
 }
 
+@test "oshcc and oshrun build and run an OpenSHMEM program" {
+    cat >hello.c <<'END'
+#include <shmem.h>
+#include <stdio.h>
+int main(void) {
+    shmem_init();
+    printf("%d/%d\n", shmem_my_pe(), shmem_n_pes());
+    shmem_finalize();
+}
+END
+    PATH=$COMPAT:$PATH
+    bounded oshcc hello.c -o hello
+    [[ $(bounded oshrun --mca memory ^patcher --bind-to none -np 2 ./hello | sort | xargs) == "0/2 1/2" ]]
+}
+
 @test "the manual lists every variable that is left behind" {
     while read -r name; do
         grep -qF "\`$name\`" "$SOURCE_DIR/docs/environment.md"
