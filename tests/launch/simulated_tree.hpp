@@ -64,6 +64,7 @@ public:
         const long before = heap();
         {
             std::vector<protocol::Member> members;
+            members.reserve(hosts);
             for (int host = 0; host < hosts; ++host)
                 members.push_back({host, {std::to_string(host)}, std::string(40, 'p'), route});
             root_.emplace(protocol::Charter{std::string(4000, 'j'), {}, fanout}, nodes[0],
