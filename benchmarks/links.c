@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <yasmin.h>
 
 #include "measure.h"
@@ -75,6 +76,7 @@ static int count_descriptors(void) {
 
 static void report_footprint(const char* descriptors, const char* heap) {
     sci_barrier(sci_world());
+    usleep(300000); /* until the links have gone idle */
     if (rank != 0) return;
     report(descriptors, count_descriptors());
     report(heap, mallinfo2().uordblks / 1024.0);

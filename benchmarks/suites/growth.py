@@ -19,7 +19,8 @@ def bench_start(bench: Bench) -> None:
 
 def bench_barrier(bench: Bench) -> None:
     for hosts in SIZES:
-        us = bench.measure({"ours": bench.printed(launch(hosts, "links", "barrier"))}, rounds=3, warm_up=False)
+        job = bench.printed(launch(hosts, "links", "barrier"))
+        us = bench.measure({"ours": job}, rounds=3, warm_up=False)
         bench.row(f"barrier, {hosts} hosts", "us", us["barrier"])
 
 

@@ -4,6 +4,7 @@
 
 #include "runtime/host/record_file.hpp"
 #include "runtime/settings/settings.hpp"
+#include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -61,6 +62,8 @@ void Runtime::connect_hosts() {
         roster.hosts[seat.host] = std::move(cards.host);
         roster.nodes[roster.server_of(seat.host)] = {seat.host, std::move(cards.server)};
     }
+    agree_on_back_end(endpoint, roster);
+    on_exit_before_libfabric(finish_at_exit);
     if (speaks_for_host) services.server.call({Control::Kind::join}, {file_of_record(roster).get()});
     services.mail =
         std::make_unique<Mail>(std::move(endpoint), std::move(roster), job, services.server, services.waiter);
@@ -142,7 +145,7 @@ void Runtime::finish() {
 }
 
 void Runtime::finish_at_exit(int status, void*) {
-    if (!running || (status & 0xff) != 0) return;
+    if (!running || has_finished || (status & 0xff) != 0) return;
     std::fflush(nullptr); // the wait may be long
     try {
         // Other threads may still be running, so nothing that they might use is taken down.

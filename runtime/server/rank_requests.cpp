@@ -5,6 +5,7 @@
 #include "runtime/host/record_file.hpp"
 #include "runtime/server/server.hpp"
 #include "runtime/support/refusal.hpp"
+#include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -87,6 +88,7 @@ Fd Server::share(const Control& request) {
 
 void Server::join(Roster roster) {
     roster_ = std::move(roster);
+    agree_on_back_end(endpoint_, roster_);
     endpoint_->join(roster_, *this);
     poller_.add(endpoint_->descriptor(), kNetwork);
     memory_.emplace(*endpoint_, roster_, seat_.host, board(),

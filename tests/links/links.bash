@@ -27,6 +27,16 @@ finish_job() {
     [[ $(<out) == "all "*" rounds were right" ]]
 }
 
+# check_loss_is_named CAUSE: waits for a job on node1 and node2 to fail.
+check_loss_is_named() {
+    local status=0
+    wait "$job" || status=$?
+    job=
+    cat err
+    ((status == 1))
+    grep -Eq "(node1 cannot reach .*node2|node2 cannot reach .*node1).*$1" err
+}
+
 # For teardown.
 abandon_job() {
     [[ -n ${job:-} ]] || return 0

@@ -113,12 +113,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
 @test "when the last path is gone, the job ends and names both hosts" {
     start_job yrun -x YASMIN_INTERFACES=eth1 -x YASMIN_LINK_TIMEOUT=2s -H node1,node2 traffic stop
     cut_link silently node2 1
-    local status=0
-    wait "$job" || status=$?
-    job=
-    cat err
-    ((status == 1))
-    grep -Eq 'node1 cannot reach .*node2|node2 cannot reach .*node1' err
+    check_loss_is_named ""
 }
 
 @test "a host whose processes are stopped is not taken for lost" {

@@ -3,6 +3,7 @@
  * Keeps every kind of operation crossing the network, and checks that none is lost, repeated or reordered.
  * Runs for that many rounds, or until the file exists. Rank 0 appends a byte to "progress" each round.
  * With "idle", the ranks only wait for the file after the first round. */
+#include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,6 +21,8 @@ struct paged_part {
 
 static int rank, size, next, previous;
 static uint64_t turn;
+static uint64_t symmetric_counter;
+static shmem_ctx_t context;
 static struct part* parts;
 static struct paged_part* paged;
 static struct {
@@ -54,8 +57,11 @@ static void send_all(void) {
         values[i] = pattern(rank, i);
         sci_memcpy_nb(&parts[next].latest, &values[i], sizeof *values);
     }
-    for (uint64_t i = 0; i < ADDS; ++i)
+    for (uint64_t i = 0; i < ADDS; ++i) {
         expect(sci_atomic_add64(&parts[next].counter, 1), turn * ADDS + i, "the counter");
+        expect(shmem_atomic_fetch_inc(context, &symmetric_counter, next), turn * ADDS + i,
+               "the context's counter");
+    }
     for (size_t i = 0; i < PAGED_WORDS; ++i) paged[rank].words[i] = pattern(rank, i);
     sci_mutex_lock(&guarded->mutex);
     ++guarded->count;
@@ -86,6 +92,8 @@ static int32_t goes_on(int argc, char** argv) {
 int main(int argc, char** argv) {
     if (argc < 2) return 2;
     sci_init(&argc, &argv);
+    shmem_init();
+    expect(shmem_ctx_create(SHMEM_CTX_PRIVATE, &context), 0, "a new context");
     rank = sci_get_rank(sci_world());
     size = sci_get_groupsize(sci_world());
     next = (rank + 1) % size;

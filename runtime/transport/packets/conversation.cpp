@@ -55,9 +55,13 @@ void Conversation::atomic(Place place, const Atomic& atomic, void* result, Pendi
 
 bool Conversation::drain(Pending& pending) {
     if (settled()) return false;
+    ask_for_receipt(pending);
+    return true;
+}
+
+void Conversation::ask_for_receipt(Pending& pending) {
     stream.append({.kind = kGet});
     await({}, &pending);
-    return true;
 }
 
 void Conversation::say_farewell() {

@@ -21,6 +21,9 @@ public:
     void atomic(Place place, const Atomic& atomic, void* result, Pending* pending);
     /// Asks for a receipt, unless everything is known to have taken effect. Tells whether it did.
     bool drain(Pending& pending);
+    void ask_for_receipt(Pending& pending);
+    /// The caller will know by other means that the puts so far have taken effect.
+    void leave_confirming_to_caller() { unconfirmed_ = false; }
     void say_farewell();
 
     bool settled() const { return !unconfirmed_ && awaited_.empty(); }

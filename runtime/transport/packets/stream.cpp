@@ -70,6 +70,11 @@ std::optional<Stream::Departure> Stream::due_acknowledgement() {
     return Departure{.header = {.received = received_}};
 }
 
+bool Stream::acknowledge_soon() {
+    if (untold_ > 0) untold_ = kAckAfter;
+    return untold_ > 0;
+}
+
 void Stream::recall(Carrier carrier) {
     for (std::uint64_t number = departed_; number > acknowledged_; --number) {
         if (packet(number)->carrier == carrier) recalled_.push_back(number);

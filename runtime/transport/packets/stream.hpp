@@ -52,12 +52,25 @@ public:
     void append_borrowing(const Message& message, const std::byte* payload, bool unordered);
     /// Has the other side acknowledge the message just appended without delay.
     void hurry() { open_.flags |= PacketHeader::kAckAtOnce; }
+    void ask_for_acknowledgement() {
+        append({.kind = kNothing});
+        hurry();
+    }
+    /// What is appended from here on goes into another packet.
+    void seal();
+
+    /// Numbers of packets.
+    std::uint64_t newest() const { return acknowledged_ + kept_.size() + (open_.used > 0); }
+    std::uint64_t departed() const { return departed_; }
+    std::uint64_t acknowledged() const { return acknowledged_; }
 
     /// The packet that is next to depart, if any.
     const Packet* next_packet();
     /// That packet or, failing that, an acknowledgement that is due.
     std::optional<Departure> next_departure(Carrier carrier = nullptr);
     std::optional<Departure> due_acknowledgement();
+    /// Makes an acknowledgement due if anything has arrived since the last one, and tells whether so.
+    bool acknowledge_soon();
     /// What a link has carried departs again, unless it is acknowledged first.
     void recall(Carrier carrier);
 
@@ -83,7 +96,6 @@ private:
     };
 
     void make_room(std::size_t size);
-    void seal();
     void acknowledge(std::uint64_t received);
     void handle(const PacketHeader& header, Bytes messages, Deliver deliver);
     void keep_early(const PacketHeader& header, Bytes messages);

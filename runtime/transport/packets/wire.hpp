@@ -33,7 +33,9 @@ enum Kind : std::uint8_t {
     kPlacedReply, // never sent: stands for a reply whose payload is in place already
 
     // A conversation passes these on to its endpoint.
-    kStall, // to the first host's server. payload: a Stall
+    kStall,     // to the first host's server. payload: a Stall
+    kAskWindow, // place, and token: how many bytes
+    kWindow,    // the answer. payload: a Window
 };
 
 } // namespace yasmin::runtime::transport

@@ -1,6 +1,7 @@
 #include "runtime/transport/tcp/gauge.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace yasmin::runtime::transport::tcp {
 namespace {
@@ -8,11 +9,14 @@ namespace {
 // Echoes come in clumps, so a sample spans this long unless the link runs dry first.
 constexpr Duration kSampleTime = 2ms;
 // Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
-constexpr Duration kHorizon = 5ms;
+constexpr Duration kHorizon = 10ms;
 constexpr std::size_t kLeastQueued = 512 << 10;
-// A packet that is late holds up all behind it, so its own time counts for more than the queue's.
-constexpr double kCaution = 1.5;
-constexpr std::size_t kSecondProbeAfter = 32 << 20, kMostBetweenProbes = 1 << 30;
+// One bad sample can make a good link look useless, so the second opinion comes soon.
+constexpr std::size_t kSecondProbeAfter = 2 << 20, kMostBetweenProbes = 1 << 30;
+
+/// A packet that is late holds up all behind it, so its own time counts for more than the queue's. The
+/// slower a link, the less there is to gain by it, and the more to lose if its speed is misjudged.
+double caution(double rate, double fastest) { return std::min(1.25 * std::sqrt(fastest / rate), 3.0); }
 
 } // namespace
 
@@ -41,6 +45,7 @@ void Gauge::note_echo(std::uint16_t echo, Time now) {
 void Gauge::add_sample(double rate) {
     if (std::exchange(stale_, false)) sample_count_ = 0;
     samples_[sample_count_++ % samples_.size()] = rate;
+    if (sample_count_ > samples_.size()) probe_after_ = kSecondProbeAfter; // it is in real use
     auto sorted = samples_;
     const std::size_t count = std::min(sample_count_, samples_.size());
     std::nth_element(sorted.begin(), sorted.begin() + count / 2, sorted.begin() + count);
@@ -49,18 +54,20 @@ void Gauge::add_sample(double rate) {
 
 bool Gauge::wants_probe(std::size_t bytes_elsewhere) {
     if (under_way_ > 0 || (passed_over_ += bytes_elsewhere) < probe_after_) return false;
-    probe_after_ = std::clamp(2 * probe_after_, kSecondProbeAfter, kMostBetweenProbes);
+    probe_after_ = std::clamp(4 * probe_after_, kSecondProbeAfter, kMostBetweenProbes);
     return true;
 }
 
 std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
                                            std::size_t fallback) {
+    double fastest = 0;
+    for (const Gauge* gauge : gauges) fastest = std::max(fastest, gauge->rate());
     std::size_t best = fallback;
     std::optional<double> earliest;
     for (std::size_t index = 0; index < gauges.size(); ++index) {
         const Gauge& gauge = *gauges[index];
         if (gauge.rate() == 0) continue;
-        const double arrival = (gauge.under_way() + kCaution * size) / gauge.rate();
+        const double arrival = (gauge.under_way() + caution(gauge.rate(), fastest) * size) / gauge.rate();
         if (earliest && arrival >= *earliest) continue;
         earliest = arrival;
         best = index;

@@ -140,6 +140,10 @@ void Link::parse(Conversation& conversation) {
     filled_ = input.size();
 }
 
+void Link::rest() {
+    if (filled_ == 0 && !placing_) pool_.give_back(std::exchange(input_, {}));
+}
+
 void Link::note_arrival(const PacketHeader& header) {
     if (header.flags & PacketHeader::kTimed) ++timed_arrivals_;
     if (header.flags & PacketHeader::kQuickest) nominated = true;

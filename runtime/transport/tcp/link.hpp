@@ -35,6 +35,8 @@ public:
     void shake_hands();
     /// Reads for a bounded time. Tells whether anything came.
     bool read(Conversation& conversation);
+    /// Gives back the input buffer, if it holds nothing.
+    void rest();
 
     /// Writes what is queued, as far as the socket takes it. True when nothing is left.
     bool finish_writing();

@@ -63,8 +63,9 @@ void TcpEndpoint::dial_path(Peer& peer, std::uint32_t index, Time now) {
     const std::string& own_card = card_of_host(self_);
     const Interface target =
         is_local ? Interface{"lo", {"127.0.0.1"}} : paths_between(own_card, card_of_host(peer.node))[index];
+    const std::string& card = roster_->nodes[peer.node].card; // its first line is the port
     for (const std::string_view address : target.addresses) {
-        Fd socket = dial(std::string(address), roster_->nodes[peer.node].card, idle_before_probing());
+        Fd socket = dial(std::string(address), card.substr(0, card.find('\n')), idle_before_probing());
         if (!socket) {
             path.failure = errno;
             continue;

@@ -102,6 +102,11 @@ bool TcpEndpoint::glance() {
     return heard;
 }
 
+bool TcpEndpoint::has_lost(Node node) const {
+    const auto found = peers_.find(key_of(node, 0));
+    return found != peers_.end() && (found->second.gone || found->second.other_side_has_left());
+}
+
 bool TcpEndpoint::closed() const {
     return std::all_of(peers_.begin(), peers_.end(), [](const auto& entry) {
         const Peer& other = entry.second;

@@ -49,6 +49,11 @@ public:
     void close() override { say_farewells(); }
     bool closed() const override;
 
+    /// Counts in `pending` until the node has answered.
+    void ping(Node node, Pending& pending) { queue_to(node, 0).ask_for_receipt(pending); }
+    /// Whether the node has said farewell, or been given up.
+    bool has_lost(Node node) const;
+
 private:
     struct Carrier {
         std::unique_ptr<Link> link;
@@ -74,6 +79,7 @@ private:
     // tcp_tending.cpp
     void watch(Peer& peer);
     void tend_watched();
+    bool tend(Peer& peer, Time now);
     void tend_paths(Peer& peer, Time now);
     void judge_reachability(Peer& peer, Time now);
     void report_stall(Peer& peer, std::uint32_t own_interface, std::uint32_t other_interface);

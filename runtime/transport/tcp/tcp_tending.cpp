@@ -37,19 +37,27 @@ void TcpEndpoint::tend_watched() {
     std::uint64_t ticks = 0;
     if (read(timer_.get(), &ticks, sizeof ticks) < 0) return;
     const Time now = Clock::now();
-    std::erase_if(watched_, [&](Peer* other) {
-        const bool outstanding = !other->gone && other->links.examine(now);
-        for (const Link* link : other->links.all()) {
-            if (is_stalled(link)) report_stall(*other, link->own_interface(), link->other_interface());
-        }
-        tend_paths(*other, now);
-        if (outstanding || other->stream.next_packet())
-            mark_for_flush(*other); // a link may have been sidelined, or have come back
-        other->watched = !other->gone && (std::exchange(other->active, false) || outstanding ||
-                                          !other->dials.empty() || other->unreachable_since != Time{});
-        return !other->watched;
-    });
+    std::erase_if(watched_, [&](Peer* other) { return !(other->watched = tend(*other, now)); });
     if (watched_.empty()) set_period(timer_, 0s);
+}
+
+/// Tells whether the peer needs further ticks.
+bool TcpEndpoint::tend(Peer& peer, Time now) {
+    if (peer.gone) return false;
+    const bool outstanding = peer.links.examine(now);
+    for (const Link* link : peer.links.all()) {
+        if (is_stalled(link)) report_stall(peer, link->own_interface(), link->other_interface());
+    }
+    tend_paths(peer, now);
+    if (outstanding || peer.stream.next_packet()) mark_for_flush(peer); // its links may have changed roles
+    if (std::exchange(peer.active, false) || outstanding || !peer.dials.empty() ||
+        peer.unreachable_since != Time{})
+        return true;
+
+    // Neither side is to hold buffers for a conversation that has paused.
+    for (Link* link : peer.links.all()) link->rest();
+    if (!peer.links.all().empty() && peer.stream.acknowledge_soon()) mark_for_flush(peer);
+    return false;
 }
 
 void TcpEndpoint::tend_paths(Peer& peer, Time now) {

@@ -1,0 +1,169 @@
+// Packets and steps. ofi_waiting.cpp has the other part of the class.
+#include "runtime/transport/ofi/ofi_endpoint.hpp"
+
+#include <sodium.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+namespace yasmin::runtime::transport::ofi {
+namespace {
+
+constexpr std::size_t kReceiveBuffers = 16, kSiblingReceiveBuffers = 4;
+constexpr std::size_t kMostSends = 8; // under way to one peer
+
+/// What follows the first line.
+std::string_view without_line(std::string_view text) {
+    const std::size_t end = text.find('\n');
+    return end == text.npos ? "" : text.substr(end + 1);
+}
+
+/// Shows that a packet is of this job, and gives nothing of the secret away.
+std::uint64_t password_for(const Secret& secret) {
+    constexpr unsigned char kPurpose[] = "fabric";
+    unsigned char code[crypto_auth_BYTES];
+    crypto_auth(code, kPurpose, sizeof kPurpose, secret.data());
+    Bytes bytes = bytes_of(code);
+    return take<std::uint64_t>(bytes);
+}
+
+} // namespace
+
+OfiEndpoint::OfiEndpoint(Node self, const Provider& provider, std::uint32_t sibling)
+    : PacketEndpoint(self, sibling),
+      fabric_(provider, sibling == 0 ? kReceiveBuffers : kSiblingReceiveBuffers),
+      tcp_(std::make_unique<tcp::TcpEndpoint>(self, sibling)),
+      timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), "cannot create a timer")),
+      wakeful_(checked(eventfd(1, EFD_NONBLOCK | EFD_CLOEXEC), "eventfd")) {
+    poller_.add(timer_.get(), kOwn);
+    poller_.add(wakeful_.get(), kOwn);
+    poller_.add(tcp_->descriptor(), kTcp);
+    if (fabric_.descriptor() >= 0) poller_.add(fabric_.descriptor(), kProvider, 0);
+}
+
+std::string OfiEndpoint::card() const {
+    return tcp_->card() + '\n' + fabric_.provider().name() + '\n' + fabric_.name();
+}
+
+std::string_view OfiEndpoint::provider_in(std::string_view card) {
+    const std::string_view rest = without_line(card);
+    return rest.substr(0, rest.find('\n'));
+}
+
+void OfiEndpoint::join(const Roster& roster, Receiver& receiver) {
+    roster_ = &roster;
+    receiver_ = &receiver;
+    password_ = password_for(roster.secret);
+    tcp_->join(roster, receiver);
+}
+
+std::unique_ptr<Endpoint> OfiEndpoint::open_sibling() {
+    auto sibling = std::make_unique<OfiEndpoint>(self_, fabric_.provider(), ++siblings_opened_);
+    sibling->join(*roster_, *receiver_);
+    return sibling;
+}
+
+void OfiEndpoint::withdraw(Id segment) {
+    windows_.withdraw(segment);
+    for (auto& [key, other] : peers_) other.forget(segment);
+    PacketEndpoint::withdraw(segment);
+}
+
+void OfiEndpoint::meet(Peer& peer) {
+    peer.provider = &fabric_.provider();
+    if (peer.sibling != 0) return;
+    peer.address = fabric_.add_address(without_line(without_line(roster_->nodes.at(peer.node).card)));
+    if (!is_server(self_) || !is_server(peer.node)) return;
+    tcp_->ping(peer.node, peer.vigil.ping); // this socket's probes will find a host that vanishes
+    tcp_->flush();
+}
+
+void OfiEndpoint::receive(Node from, const Message& message, Bytes payload) {
+    if (message.kind == kAskWindow) {
+        const Window window = windows_.grant(message.place, message.token);
+        copy_bytes(sender_->stream.append({.kind = kWindow, .size = sizeof window}), bytes_of(window));
+    } else if (message.kind == kWindow) {
+        sender_->learn(take<Window>(payload));
+    } else {
+        receiver_->receive(from, message, payload);
+    }
+}
+
+void OfiEndpoint::arrived(Bytes bytes) {
+    if (bytes.size() < sizeof(Frame)) return;
+    const auto frame = take<Frame>(bytes);
+    if (frame.password != password_) return;
+    if (frame.from >= roster_->nodes.size() || frame.header.size > bytes.size())
+        fail("a packet is malformed");
+    if (frame.sibling != 0 && (frame.header.number == 0 || frame.header.received > 0) &&
+        !peers_.contains(key_of(frame.from, frame.sibling)))
+        return; // from one that has left, and been forgotten
+    if (!sender_ || sender_->node != frame.from || sender_->sibling != frame.sibling)
+        sender_ = &peer(frame.from, frame.sibling);
+    if (const Bytes name = bytes.subspan(frame.header.size); !name.empty())
+        sender_->address = fabric_.add_address({reinterpret_cast<const char*>(name.data()), name.size()});
+    sender_->arrive(frame.header, bytes.first(frame.header.size));
+    mark_for_flush(*sender_);
+}
+
+void OfiEndpoint::completed(void* owner, const Step* step, int failure) {
+    Peer& peer = *static_cast<Peer*>(owner);
+    --under_way_;
+    ++peer.vigil.completions;
+    if (!step) --peer.sends;
+    if (failure) return give_up(peer, library().strerror(failure));
+    if (step) peer.steps.completed(step->pending);
+    mark_for_flush(peer);
+}
+
+/// This and the next are false if the provider has no room.
+bool OfiEndpoint::start_steps(Peer& peer) {
+    while (const Step* step = peer.steps.next()) {
+        if (fabric_.start(peer.address, *step, &peer) == Fabric::Outcome::try_later) return false;
+        peer.steps.started();
+        ++under_way_;
+    }
+    return true;
+}
+
+bool OfiEndpoint::send_packets(Peer& peer) {
+    while (peer.sends < kMostSends) {
+        if (!peer.unsent) {
+            peer.unsent = peer.steps.holds_back(peer.stream.departed() + 1)
+                              ? peer.stream.due_acknowledgement()
+                              : peer.stream.next_departure();
+        }
+        if (!peer.unsent) break;
+        const Frame frame{password_, self_, sibling_, peer.unsent->header};
+        const Stream::Packet* packet = peer.unsent->packet.get();
+        const bool introduces = sibling_ != 0 && frame.header.number == 1;
+        const Fabric::Outcome outcome =
+            fabric_.send(peer.address,
+                         {bytes_of(frame), packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes(),
+                          packet ? packet->borrowed : Bytes(),
+                          introduces ? std::as_bytes(std::span(fabric_.name())) : Bytes()},
+                         &peer);
+        if (outcome == Fabric::Outcome::try_later) return false;
+        peer.unsent.reset();
+        peer.sends += outcome == Fabric::Outcome::under_way;
+        under_way_ += outcome == Fabric::Outcome::under_way;
+    }
+    return true;
+}
+
+void OfiEndpoint::transmit(Peer& peer) {
+    if (peer.address == FI_ADDR_NOTAVAIL) return; // a sibling's later packet has overtaken its first
+    stay_awake();
+    if (!std::exchange(peer.watched, true)) watched_.push_back(&peer);
+    try {
+        const bool started = start_steps(peer), sent = send_packets(peer);
+        if (!(started && sent) && !std::exchange(peer.blocked, true)) blocked_.push_back(&peer);
+    } catch (const Fabric::Refused& refused) {
+        give_up(peer, library().strerror(refused.failure));
+    }
+}
+
+void OfiEndpoint::flush() {
+    flush_with([this](Peer& next) { transmit(next); });
+}
+
+} // namespace yasmin::runtime::transport::ofi

@@ -1,0 +1,85 @@
+#include "runtime/transport/ofi/provider.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "runtime/transport/ofi/library.hpp"
+
+namespace yasmin::runtime::transport::ofi {
+namespace {
+
+constexpr std::uint32_t kApiVersion = FI_VERSION(1, 15);
+
+/// The list may be empty. `like` narrows it to one provider and device.
+Owned<fi_info> offers(const Wishes& wishes, std::uint64_t capabilities, std::uint64_t order,
+                      const fi_info* like = nullptr) {
+    const Owned<fi_info> hints(library().dupinfo(nullptr));
+    if (!hints) throw std::bad_alloc();
+    hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM | capabilities;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = order;
+    hints->domain_attr->mr_mode = wishes.registration;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
+    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+    if (like) {
+        hints->addr_format = like->addr_format;
+        hints->fabric_attr->prov_name = strdup(like->fabric_attr->prov_name);
+        hints->domain_attr->name = strdup(like->domain_attr->name);
+    }
+    fi_info* list = nullptr;
+    sparing_signals([&] { library().getinfo(kApiVersion, nullptr, nullptr, 0, hints.get(), &list); });
+    return Owned<fi_info>(list);
+}
+
+bool is_among(std::string_view name, std::string_view list) {
+    const std::vector<std::string_view> names = split(list, ", ");
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// A layered provider has a name like "verbs;ofi_rxm".
+bool is_software(std::string_view name) {
+    return is_among(name.substr(0, name.find(';')), "tcp,net,udp,sockets,shm,sm2");
+}
+
+/// The ranks of a word's own host use the processor's atomics on it, and libfabric does not promise that a
+/// network card's are atomic against those. This layer has the target's processor carry them out.
+bool runs_atomics_on_processor(std::string_view name) { return name.ends_with(";ofi_rxm"); }
+
+const fi_info* choose(const fi_info* list, const Wishes& wishes) {
+    const fi_info* first = nullptr;
+    for (const fi_info* offer = list; offer; offer = offer->next) {
+        const std::string_view name = offer->fabric_attr->prov_name;
+        if (first ? name != first->fabric_attr->prov_name : wishes.hardware_only && is_software(name))
+            continue;
+        if (is_among(offer->domain_attr->name, wishes.devices)) return offer;
+        if (!first) first = offer;
+    }
+    return first;
+}
+
+} // namespace
+
+Provider find_provider(const Wishes& wishes) {
+    const Owned<fi_info> list = offers(wishes, 0, 0);
+    const fi_info* plain = choose(list.get(), wishes);
+    if (!plain) fail("libfabric has no provider of reliable messages and remote memory access here");
+
+    const std::uint64_t atomics = runs_atomics_on_processor(plain->fabric_attr->prov_name) ? FI_ATOMIC : 0;
+    Owned<fi_info> better = offers(wishes, atomics, FI_ORDER_RMA_WAW, plain);
+    if (!better && atomics) better = offers(wishes, atomics, 0, plain);
+    const fi_info* same =
+        choose(better.get(), {.devices = plain->domain_attr->name}); // not all heed that hint
+    Provider provider{{library().dupinfo(same ? same : plain), Release()}};
+    if (!provider.info) throw std::bad_alloc();
+
+    const fi_info& info = *provider.info;
+    provider.registration = info.domain_attr->mr_mode;
+    provider.has_atomics = better && atomics;
+    if (info.tx_attr->msg_order & FI_ORDER_RMA_WAW)
+        provider.ordered_writes = info.ep_attr->max_order_waw_size;
+    return provider;
+}
+
+} // namespace yasmin::runtime::transport::ofi

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <rdma/fabric.h>
+
+#include <memory>
+#include <string>
+
+namespace yasmin::runtime::transport::ofi {
+
+/// The ways of registering memory that the back end can follow.
+constexpr int kRegistrationModes =
+    FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+
+/// A provider on one device, and what may be left to it.
+struct Provider {
+    std::shared_ptr<fi_info> info;
+    int registration = 0;           // the FI_MR_* modes that it demands
+    bool has_atomics = false;       // that are atomic against the processors' own too
+    std::size_t ordered_writes = 0; // writes up to this size take effect in order
+
+    std::string name() const { return info->fabric_attr->prov_name; }
+};
+
+struct Wishes {
+    bool hardware_only = false;
+    /// A comma list of devices or interfaces. If none of a provider's is listed, its first is taken.
+    std::string devices;
+    int registration = kRegistrationModes;
+};
+
+/// The first in libfabric's order, within what FI_PROVIDER allows. Throws if there is none.
+Provider find_provider(const Wishes& wishes);
+
+} // namespace yasmin::runtime::transport::ofi

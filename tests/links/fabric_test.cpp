@@ -1,0 +1,125 @@
+// Two endpoints in one process, over libfabric's tcp provider on the loopback interface.
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <random>
+#include <thread>
+
+#include "runtime/transport/ofi/ofi_endpoint.hpp"
+
+namespace yasmin::runtime::transport::ofi {
+namespace {
+
+constexpr Id kSegment = 7;
+constexpr std::size_t kWords = 1 << 19;
+// The deprecated name for FI_MR_VIRT_ADDR, FI_MR_ALLOCATED and FI_MR_PROV_KEY, which binds any provider.
+constexpr int kBasicRegistration = 1;
+
+struct Alarmed : Receiver {
+    void receive(Node, const Message&, Bytes) override { ADD_FAILURE() << "a message"; }
+    void lost(Node, std::string_view reason) override { fail("lost: {}", reason); }
+};
+
+/// The parameter tells whether the provider is to demand what RDMA hardware does.
+struct OverFabric : testing::TestWithParam<bool> {
+    void SetUp() override {
+        setenv("FI_PROVIDER", "tcp;ofi_rxm", false);
+        Provider provider =
+            find_provider({false, "lo", GetParam() ? kBasicRegistration : kRegistrationModes});
+        if (GetParam())
+            provider.registration = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+        origin = std::make_unique<OfiEndpoint>(0, provider);
+        target = std::make_unique<OfiEndpoint>(1, provider);
+        roster = {.hosts = {{"here"}}, .nodes = {{0, origin->card()}, {0, target->card()}, {}}};
+        origin->join(roster, receiver);
+        target->join(roster, receiver);
+        target->expose(kSegment, std::as_writable_bytes(std::span(memory)));
+    }
+
+    void finish(Endpoint& endpoint, const Pending& pending) {
+        endpoint.flush();
+        while (pending > 0) {
+            endpoint.poll();
+            target->poll();
+        }
+    }
+    void drain(Endpoint& endpoint) {
+        Pending pending = 0;
+        endpoint.drain(pending);
+        finish(endpoint, pending);
+    }
+
+    std::vector<std::uint64_t> memory = std::vector<std::uint64_t>(kWords);
+    Roster roster;
+    Alarmed receiver;
+    std::unique_ptr<Endpoint> origin, target;
+};
+
+TEST_P(OverFabric, PutsAndAtomicsOfAllSizesTakeEffectInOrder) {
+    std::vector<std::uint64_t> source(kWords), model(kWords), fetched(kWords);
+    std::iota(source.begin(), source.end(), 1);
+    std::mt19937 random(1);
+    const std::unique_ptr<Endpoint> sibling = origin->open_sibling();
+    for (int round = 0; round < 30; ++round) {
+        Endpoint& endpoint = round % 3 == 2 ? *sibling : *origin;
+        const std::size_t area = round % 2 * (kWords / 2 - 10000); // the second spans two pinned windows
+        for (int count = 0; count < 20; ++count) {
+            const std::size_t at = area + random() % 10000, words = random() % 2 ? 1 + random() % 30000 : 1;
+            if (random() % 4 == 0) {
+                endpoint.atomic(1, {kSegment, 8 * at}, {Atomic::Op::add, 8, 5}, nullptr, nullptr);
+                model[at] += 5;
+                continue;
+            }
+            const auto part = std::span(source).subspan(random() % 100000, words);
+            endpoint.put(1, {kSegment, 8 * at}, std::as_bytes(part));
+            std::copy(part.begin(), part.end(), &model[at]);
+        }
+        if (round % 4) endpoint.get(1, {kSegment, 0}, std::as_writable_bytes(std::span(fetched)), nullptr);
+        drain(endpoint);
+        ASSERT_TRUE(memory == model && (round % 4 == 0 || fetched == model)) << "round " << round;
+    }
+}
+
+TEST_P(OverFabric, AtomicsGiveWhatTheProcessorsWouldAndAreAtomicAgainstThem) {
+    std::atomic<bool> stop = false;
+    std::uint64_t local_adds = 0, remote_adds = 0, model = 0;
+    std::thread neighbour([&] {
+        for (; !stop; ++local_adds) Atomic{Atomic::Op::add, 8, 1}.apply(&memory[0]);
+    });
+    std::mt19937_64 random(1);
+    for (; remote_adds < 500; ++remote_adds) {
+        const std::uint32_t width = random() % 2 ? 4 : 8;
+        const Atomic atomic{static_cast<Atomic::Op>(random() % 7), width, random(), random() % 2 ? model : 0};
+        std::uint64_t before = 0, ignored = 0;
+        Pending pending = 0;
+        origin->atomic(1, {kSegment, 8}, atomic, &before, &pending);
+        finish(*origin, pending);
+        EXPECT_EQ(before, atomic.apply(&model));
+        origin->atomic(1, {kSegment, 0}, {Atomic::Op::add, 8, 1}, &ignored, &pending);
+        finish(*origin, pending);
+    }
+    stop = true;
+    neighbour.join();
+    EXPECT_EQ(memory[0], local_adds + remote_adds);
+    EXPECT_EQ(memory[1], model);
+}
+
+TEST_P(OverFabric, TheProviderItselfMovesLargeTransfers) {
+    std::vector<std::uint64_t> source(kWords / 4, 1);
+    for (int round = 0; round < 2; ++round) { // the first asks for the window
+        origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)));
+        drain(*origin);
+    }
+    std::vector<std::uint64_t> decoy(kWords);
+    target->expose(kSegment, std::as_writable_bytes(std::span(decoy))); // where packets would go
+    std::fill(source.begin(), source.end(), 2);
+    origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)));
+    drain(*origin);
+    EXPECT_EQ(memory[0], 2U);
+    EXPECT_EQ(decoy[0], 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(, OverFabric, testing::Bool());
+
+} // namespace
+} // namespace yasmin::runtime::transport::ofi
