@@ -117,8 +117,15 @@ void TcpEndpoint::judge_reachability(Peer& peer, Time now) {
     for (const Path& path : peer.paths) {
         if (counts(path) && path.failure != 0 && reason != ECONNREFUSED) reason = path.failure;
     }
-    // A node that once answered and now refuses has ended.
-    const bool refuses = reason == ECONNREFUSED && (any_has_worked || (closing_ && peer.dials.empty()));
+    // A node that once answered and now refuses along every path has ended. At the end of a job that is what
+    // to expect, and one refusal is enough.
+    const auto is_refused = [](const Path& path) { return !path.has_worked || path.failure == ECONNREFUSED; };
+    const bool refused_everywhere =
+        any_has_worked && std::all_of(peer.paths.begin(), peer.paths.end(), is_refused) &&
+        std::none_of(peer.dials.begin(), peer.dials.end(),
+                     [&](const Link* call) { return counts(peer.paths[call->other_interface()]); });
+    const bool refuses =
+        closing_ ? reason == ECONNREFUSED && (any_has_worked || peer.dials.empty()) : refused_everywhere;
     const Duration patience = !refuses ? 2 * socket_timeout() : closing_ ? 0s : kRefusalPatience;
     // After this process was itself stopped, only a dial that has failed since proves anything.
     const auto failed_lately = [&](const Path& path) { return path.dialled_at >= now - 3 * kDialPatience; };
