@@ -40,19 +40,20 @@ bool Server::may_poll() const {
 }
 
 bool Server::handle(std::span<const epoll_event> events) {
+    std::size_t fruitless = 0;
     for (const epoll_event& event : events) {
         auto* rank = reinterpret_cast<LocalRank*>(event.data.u64 & ~kSourceMask);
         switch (event.data.u64 & kSourceMask) {
             case kListener: admit(); break;
             case kClock: look_for_standstill(); break;
-            case kNetwork: endpoint_->poll(); break;
+            case kNetwork: fruitless += !endpoint_->poll(); break;
             case kRankLine: hear(*rank); break;
             default:
                 if (!rank->view) break;
                 if (const auto reason = memory_->serve_faults(*rank)) end_job(Ending::because(*reason), true);
         }
     }
-    return !events.empty();
+    return events.size() > fruitless;
 }
 
 void Server::run() {

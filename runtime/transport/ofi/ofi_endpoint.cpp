@@ -108,8 +108,11 @@ void OfiEndpoint::arrived(Bytes bytes) {
 void OfiEndpoint::completed(void* owner, const Step* step, int failure) {
     Peer& peer = *static_cast<Peer*>(owner);
     --under_way_;
-    ++peer.vigil.completions;
-    if (!step) --peer.sends;
+    if (step) {
+        ++peer.vigil.completions;
+    } else {
+        --peer.sends; // which is no sign of life: a send may complete before it has left the host
+    }
     if (failure) return give_up(peer, library().strerror(failure));
     if (step) peer.steps.completed(step->pending);
     mark_for_flush(peer);
