@@ -4,6 +4,15 @@
 #ifndef YASMIN_PARMACS_H
 #define YASMIN_PARMACS_H
 
+/* Variables can be shared only on pages that hold nothing of the loader's or a library's. */
+#ifdef __x86_64__
+#define SCI_START_PAGE(section) ".pushsection " section "\n.p2align 12\n.popsection\n"
+#else
+#define SCI_START_PAGE(section) ".pushsection " section "\n.p2align 16\n.popsection\n"
+#endif
+__asm__(SCI_START_PAGE(".data") SCI_START_PAGE(".bss"));
+#undef SCI_START_PAGE
+
 #ifdef __cplusplus
 extern "C" {
 #endif

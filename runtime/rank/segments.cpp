@@ -40,6 +40,14 @@ Signature signature_of(const Segments::Request& request) {
                                                 request.total.value_or(-1), request.sparse});
 }
 
+/// The segment gets the name that the first member proposes.
+Mapping take_over(Group& group, Id name, void* address, SegmentPlan& plan) {
+    group.broadcast(std::as_writable_bytes(std::span(&name, 1)), 0);
+    plan.id = name;
+    plan.base = reinterpret_cast<std::uintptr_t>(address);
+    return {address, plan.mapped_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED};
+}
+
 /// Runs a step that may fail in this member alone, and returns 0 or why it did.
 int attempt(FunctionRef<void()> step) {
     try {
@@ -105,7 +113,8 @@ OwnedSegment& Segments::map(Group& group, const SegmentPlan& plan, Mapping reser
 OwnedSegment& Segments::create(Group& group, const Request& request) {
     SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
     group.agree(signature_of(request), lay_out(services_.job, group, request, plan.layout));
-    Mapping reservation = agree_on_addresses(group, plan);
+    Mapping reservation = request.over ? take_over(group, groups_.fresh_id(), request.over, plan)
+                                       : agree_on_addresses(group, plan);
 
     OwnedSegment* segment = nullptr;
     const int outcome = attempt([&] {

@@ -35,6 +35,8 @@ public:
         std::size_t bookkeeping_per_member = 0;
         /// If given, receives this host's memory file of the segment.
         Fd* file = nullptr;
+        /// If given, the segment replaces whatever is mapped at this address, which is the same in all.
+        void* over = nullptr;
     };
 
     Segments(Services& services, Groups& groups) : services_(services), groups_(groups) {}

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <csignal>
 #include <numeric>
 
 #include "runtime/settings/settings.hpp"
@@ -35,13 +36,31 @@ Crew::Crew(Runtime& runtime, std::uintptr_t first_variable)
       world_(runtime.groups.world()),
       globals_(first_variable),
       heap_(create_heap(runtime, globals_)) {
-    Segments::Request request{.kind = heap_.segment().plan().kind,
-                              .sizes = std::vector<std::size_t>(world_.size()),
-                              .sparse = true};
-    request.sizes[0] = globals_.span().size;
-    stand_ins_ = runtime.segments.create(world_, request).base();
+    stand_ins_ = create_at_master(globals_.span().size, nullptr);
     if (world_.rank() == 0) worker_number = 0;
     running = this;
+}
+
+std::byte* Crew::create_at_master(std::size_t size, void* over) {
+    Segments::Request request{.kind = heap_.segment().plan().kind,
+                              .sizes = std::vector<std::size_t>(world_.size()),
+                              .sparse = true,
+                              .over = over};
+    request.sizes[0] = size;
+    return runtime_.segments.create(world_, request).base();
+}
+
+void Crew::share_globals() {
+    // A signal handler would find the variables gone.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const Globals::Snapshot snapshot = world_.rank() == 0 ? globals_.take_snapshot() : Globals::Snapshot();
+    for (const AddressRange range : globals_.whole_pages())
+        create_at_master(range.size, reinterpret_cast<void*>(range.start));
+    globals_.note_shared(snapshot);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    globals_are_shared_ = true;
 }
 
 void* Crew::shared_form_of(const volatile void* object) const {
@@ -49,7 +68,11 @@ void* Crew::shared_form_of(const volatile void* object) const {
     return offset < globals_.span().size ? stand_ins_ + offset : const_cast<void*>(object);
 }
 
-void Crew::create_team(Work work, long workers) { give({Order::Kind::team, work, std::max(workers, 1L)}); }
+void Crew::create_team(Work work, long workers) {
+    if (!globals_are_shared_ && singles_ == 0 && world_.size() > 1) give({Order::Kind::share_globals});
+    give({Order::Kind::team, work, std::max(workers, 1L)});
+}
+
 void Crew::create_one(Work work) { give({Order::Kind::one, work, singles_ + 1}); }
 void Crew::wait_for_end() { give({Order::Kind::wait_for_end}); }
 
@@ -97,7 +120,9 @@ void Crew::serve() {
 
 void Crew::obey(const Order& order) {
     team_size_ = 0;
-    if (order.kind == Order::Kind::team) {
+    if (order.kind == Order::Kind::share_globals) {
+        share_globals();
+    } else if (order.kind == Order::Kind::team) {
         run_team(order);
     } else if (order.kind == Order::Kind::one) {
         ++singles_;

@@ -13,6 +13,9 @@ namespace yasmin::parmacs {
 /// A PARMACS program's workers, as one rank sees them. The master, worker 0, is the main thread of rank 0,
 /// and gives orders to all ranks. Worker i runs in rank i modulo the job's size, as a thread if it has
 /// company.
+///
+/// Workers that are made one by one are like forked processes, and get copies of the master's globals. Those
+/// of a team are like threads, so from the first team on the globals lie in shared memory.
 class Crew {
 public:
     using Work = void (*)();
@@ -38,13 +41,13 @@ public:
 
     static long self() { return worker_number; }
     runtime::Heap& heap() const { return heap_; }
-    /// Where a lock or the like really lies. Each rank has its own globals, so those among them have
+    /// Where a lock or the like really lies. A rank may have its own globals, so those among them have
     /// stand-ins.
     void* shared_form_of(const volatile void* object) const;
 
 private:
     struct Order {
-        enum class Kind : std::uint64_t { team, one, wait_for_end, end };
+        enum class Kind : std::uint64_t { share_globals, team, one, wait_for_end, end };
 
         Kind kind{};
         Work work = nullptr;
@@ -55,6 +58,8 @@ private:
     void give(Order order);
     void pass_on(Order& order, Globals::Snapshot& snapshot);
     void obey(const Order& order);
+    std::byte* create_at_master(std::size_t size, void* over);
+    void share_globals();
     void run_team(const Order& order);
     static pthread_t start_thread(Work work, long number);
     static void join(std::vector<pthread_t>& threads);
@@ -64,10 +69,10 @@ private:
 
     runtime::Runtime& runtime_;
     runtime::Group& world_;
-    const Globals globals_;
+    Globals globals_;
     runtime::Heap& heap_;
     std::byte* stand_ins_ = nullptr;
-    bool master_works_ = false;
+    bool globals_are_shared_ = false, master_works_ = false;
 
     long singles_ = 0; // made one by one, in any rank, and not yet waited for
     std::vector<pthread_t> single_threads_;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "runtime/support/machine.hpp"
+
 namespace yasmin::parmacs {
 namespace {
 
 using namespace runtime;
 
-constexpr std::size_t kPiece = 4096;
-constexpr std::byte kZeroes[kPiece]{};
+std::byte zeroes[64 << 10]; // no page is larger
 
 // AddressSanitizer has red zones between the variables and watches memcpy, so these loops stay loops.
 
@@ -26,7 +27,7 @@ void copy_unwatched(volatile std::byte* to, const std::byte* from, std::size_t s
 
 /// The contents of the next piece of a snapshot.
 const std::byte* next_piece(Bytes& snapshot, std::size_t size) {
-    if (!take<bool>(snapshot)) return kZeroes;
+    if (!take<bool>(snapshot)) return zeroes;
     if (snapshot.size() < size) fail("the master's variables do not fit this rank's program");
     return std::exchange(snapshot, snapshot.subspan(size)).data();
 }
@@ -50,7 +51,7 @@ Globals::Globals(std::uintptr_t first_variable) : span_{first_variable, 0} {
 
 void Globals::add(std::uintptr_t start, std::uintptr_t end) {
     while (start < end) {
-        const std::uintptr_t stop = std::min(round_up(start + 1, kPiece), end);
+        const std::uintptr_t stop = std::min(round_up(start + 1, page_size()), end);
         pieces_.emplace_back(reinterpret_cast<std::byte*>(start), stop - start);
         span_.size = (start = stop) - span_.start;
     }
@@ -73,7 +74,7 @@ void Globals::restore(const Snapshot& snapshot) const {
     for (const std::span<std::byte> piece : pieces_) {
         const std::byte* contents = next_piece(rest, piece.size());
         // A large array takes no memory before it is used.
-        if (contents != kZeroes || !is_blank(piece)) copy_unwatched(piece.data(), contents, piece.size());
+        if (contents != zeroes || !is_blank(piece)) copy_unwatched(piece.data(), contents, piece.size());
     }
 }
 
@@ -86,6 +87,22 @@ void Globals::update(const Snapshot& before, const Snapshot& now) const {
             if (old[i] != fresh[i]) piece[i] = fresh[i];
         }
     }
+}
+
+std::vector<AddressRange> Globals::whole_pages() const {
+    std::vector<AddressRange> ranges;
+    for (const std::span<std::byte> piece : pieces_) {
+        if (piece.size() != page_size()) continue;
+        const auto start = reinterpret_cast<std::uintptr_t>(piece.data());
+        if (ranges.empty() || ranges.back().start + ranges.back().size != start) ranges.push_back({start, 0});
+        ranges.back().size += piece.size();
+    }
+    return ranges;
+}
+
+void Globals::note_shared(const Snapshot& snapshot) {
+    if (!snapshot.empty()) update(Snapshot(pieces_.size()), snapshot);
+    std::erase_if(pieces_, [](std::span<std::byte> piece) { return piece.size() == page_size(); });
 }
 
 } // namespace yasmin::parmacs

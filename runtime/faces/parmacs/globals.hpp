@@ -4,7 +4,7 @@
 
 namespace yasmin::parmacs {
 
-/// The program's own global and static variables, as the master hands them to the other ranks.
+/// The program's own global and static variables, as the master copies them to the other ranks.
 class Globals {
 public:
     /// For each piece a byte that says whether it is other than zeroes, and if so its contents.
@@ -20,6 +20,12 @@ public:
     void restore(const Snapshot& snapshot) const;
     /// Writes only the bytes that differ between two snapshots, so workers may be running.
     void update(const Snapshot& before, const Snapshot& now) const;
+
+    /// The stretches of pages that hold nothing but these variables.
+    std::vector<runtime::AddressRange> whole_pages() const;
+    /// For when those pages have been replaced by shared zeroes: writes a snapshot back, if one is given,
+    /// and leaves them out from then on.
+    void note_shared(const Snapshot& snapshot);
 
 private:
     void add(std::uintptr_t start, std::uintptr_t end);

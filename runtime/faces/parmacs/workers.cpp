@@ -38,6 +38,21 @@ void restart_at_fixed_addresses(char** argv) {
     personality(persona);
 }
 
+/// Programs count on malloc's habit of granting more than there is, for arrays of which they use a corner.
+/// The settings go through the environment because the host's server must have them too.
+void start_overcommitted() {
+    std::vector<const char*> added;
+    const auto set_default = [&](const char* name, std::size_t bytes) {
+        if (const char* value = std::getenv(name); value && *value) return false;
+        setenv(added.emplace_back(name), std::to_string(bytes).c_str(), 1);
+        return true;
+    };
+    if (set_default("YASMIN_MEMORY", std::max(host_memory(), std::size_t{1} << 40)))
+        set_default("YASMIN_CACHE", host_memory() / 4);
+    sci_init(nullptr, nullptr);
+    for (const char* name : added) unsetenv(name);
+}
+
 /// Programs keep pointers to their arguments in globals. The copies have pages to themselves, which therefore
 /// stay where the kernel can read them.
 void share_arguments(char** argv) {
@@ -63,7 +78,7 @@ void with_crew(const char* macro, const Body& body) {
 void sci_parmacs_start(char** argv, void* first_variable) {
     if (Crew::if_running()) return;
     restart_at_fixed_addresses(argv);
-    sci_init(nullptr, nullptr);
+    start_overcommitted();
     insisting("MAIN_ENV", [&](Runtime& runtime) {
         auto* crew = new Crew(runtime, reinterpret_cast<std::uintptr_t>(first_variable));
         on_exit(end_at_exit, nullptr);
