@@ -206,8 +206,8 @@ YSH_CALL(void, shmem_wait_until, long* ivar, int cmp, long cmp_value);
     YSH_CALL(T, shmem_##N##_swap, T* dest, T value, int pe);
 
 YSH_OLD_WAIT(YSH_OLD_WAITS, _)
-YSH_SIGNED(YSH_OLD_STANDARD_ATOMICS, _)
-YSH_OLD_EXTENDED_AMO(YSH_OLD_EXTENDED_ATOMICS, _)
+YSH_AMO(YSH_OLD_STANDARD_ATOMICS, _)
+YSH_EXTENDED_AMO(YSH_OLD_EXTENDED_ATOMICS, _)
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

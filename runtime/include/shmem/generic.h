@@ -85,14 +85,14 @@ extern const int shmem_has_no_such_call_for_this_type;
     _Generic(YSH_FIRST(__VA_ARGS__, 0), shmem_team_t: shmem_team_sync, default: shmem_sync)(__VA_ARGS__)
 
 /* Deprecated. */
-#define shmem_fetch(...) YSH_BY_FIRST(YSH_OLD_EXTENDED_AMO, _fetch, __VA_ARGS__)
-#define shmem_set(...) YSH_BY_FIRST(YSH_OLD_EXTENDED_AMO, _set, __VA_ARGS__)
-#define shmem_swap(...) YSH_BY_FIRST(YSH_OLD_EXTENDED_AMO, _swap, __VA_ARGS__)
-#define shmem_add(...) YSH_BY_FIRST(YSH_SIGNED, _add, __VA_ARGS__)
-#define shmem_fadd(...) YSH_BY_FIRST(YSH_SIGNED, _fadd, __VA_ARGS__)
-#define shmem_inc(...) YSH_BY_FIRST(YSH_SIGNED, _inc, __VA_ARGS__)
-#define shmem_finc(...) YSH_BY_FIRST(YSH_SIGNED, _finc, __VA_ARGS__)
-#define shmem_cswap(...) YSH_BY_FIRST(YSH_SIGNED, _cswap, __VA_ARGS__)
+#define shmem_fetch(...) shmem_atomic_fetch(__VA_ARGS__)
+#define shmem_set(...) shmem_atomic_set(__VA_ARGS__)
+#define shmem_swap(...) shmem_atomic_swap(__VA_ARGS__)
+#define shmem_add(...) shmem_atomic_add(__VA_ARGS__)
+#define shmem_fadd(...) shmem_atomic_fetch_add(__VA_ARGS__)
+#define shmem_inc(...) shmem_atomic_inc(__VA_ARGS__)
+#define shmem_finc(...) shmem_atomic_fetch_inc(__VA_ARGS__)
+#define shmem_cswap(...) shmem_atomic_compare_swap(__VA_ARGS__)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

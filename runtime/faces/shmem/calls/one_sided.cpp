@@ -83,8 +83,8 @@ YSH_BITWISE_AMO(UPDATES, _xor)
     ENTRY(void, shmem_##N##_set, T* dest, T value, int pe) { update<Op::swap>(dest, value, pe, {OWN_NAME}); } \
     ENTRY(T, shmem_##N##_swap, T* dest, T value, int pe) { return fetch<Op::swap>(dest, value, 0, pe, {OWN_NAME}); }
 
-YSH_SIGNED(OLD_STANDARD_ATOMICS, _)
-YSH_OLD_EXTENDED_AMO(OLD_EXTENDED_ATOMICS, _)
+YSH_AMO(OLD_STANDARD_ATOMICS, _)
+YSH_EXTENDED_AMO(OLD_EXTENDED_ATOMICS, _)
 
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
