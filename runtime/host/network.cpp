@@ -1,5 +1,6 @@
 #include "runtime/host/network.hpp"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "runtime/settings/settings.hpp"
@@ -12,6 +13,8 @@ namespace {
 constexpr Duration kBurstGap = 5us;
 // How often the network's thread looks in while the program's threads use the queues.
 constexpr Duration kTick = 300us;
+// A full poll takes locks that each arrival needs too, so it becomes rare while glances find everything.
+constexpr unsigned kFewestGlances = 3, kMostGlances = 32;
 
 } // namespace
 
@@ -36,7 +39,13 @@ bool Queue::attend(bool thoroughly) {
     if (!guard) return false;
     endpoint_->flush();
     last_departure_ = {};
+    thoroughly |= ++glances_ > glances_per_poll_;
+    if (thoroughly) glances_ = 0;
     const bool heard = thoroughly ? endpoint_->poll() : endpoint_->glance();
+    if (heard) {
+        glances_per_poll_ = std::clamp(thoroughly ? glances_per_poll_ / 4 : glances_per_poll_ + 4,
+                                       kFewestGlances, kMostGlances);
+    }
     guard.unlock();
     if (heard) network_.bell_.ring();
     return heard;
@@ -46,49 +55,49 @@ Network::Network(std::unique_ptr<Endpoint> endpoint, Bell& bell)
     : bell_(bell),
       main_(&queues_.emplace_back(*this, std::move(endpoint))),
       alarm_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
-    poller_.add(alarm_.get(), 0);
-    poller_.add(main_->endpoint_->descriptor(), 0);
     thread_ = start_helper_thread("yasmin-network", [this] { keep_moving(); });
 }
 
 void Network::close() {
-    if (stopping_.exchange(true)) return;
+    if (stopping_) return;
+    const auto close_queue = [](Queue& queue) {
+        const std::scoped_lock guard(queue.latch_);
+        close_and_linger(*queue.endpoint_);
+    };
+    // Farewells go to other ranks' main queues, so this rank's is served until its other queues are closed.
+    for (Queue* queue : all_queues()) {
+        if (queue != main_) close_queue(*queue);
+    }
+    stopping_ = true;
     eventfd_write(alarm_.get(), 1);
     thread_.join();
-    for (auto queue = queues_.rbegin(); queue != queues_.rend(); ++queue) {
-        const std::scoped_lock guard(queue->latch_);
-        close_and_linger(*queue->endpoint_);
-    }
+    close_queue(*main_);
 }
 
 Queue& Network::open_queue() {
     const std::scoped_lock guard(queues_mutex_, main_->latch_);
     Queue& queue = queues_.emplace_back(*this, main_->endpoint_->open_sibling());
-    poller_.add(queue.endpoint_->descriptor(), 0);
+    eventfd_write(alarm_.get(), 1);
     return queue;
 }
 
-void Network::close_queue(Queue& queue) {
-    const std::unique_ptr<Endpoint> endpoint = [&] {
-        const std::scoped_lock guard(queues_mutex_);
-        auto taken = std::move(queue.endpoint_);
-        queues_.remove_if([&](const Queue& other) { return &other == &queue; });
-        return taken;
-    }();
-    poller_.remove(endpoint->descriptor());
-    close_and_linger(*endpoint);
+std::vector<Queue*> Network::all_queues() {
+    const std::scoped_lock guard(queues_mutex_);
+    std::vector<Queue*> all;
+    for (Queue& queue : queues_) all.push_back(&queue);
+    return all;
 }
 
 void Network::start_ticking() {
     if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(alarm_.get(), 1);
 }
 
-bool Network::attend(Queue* queue, bool thoroughly) {
+bool Network::attend(Queue* queue, bool thoroughly, bool also_main) {
     if (!attended_.load(std::memory_order_relaxed)) attended_ = true;
     start_ticking();
     if (!queue || queue == main_) return main_->attend(thoroughly);
     const bool heard = queue->attend(thoroughly);
-    return (thoroughly && main_->attend(true)) || heard;
+    return (also_main && main_->attend(true)) || heard;
 }
 
 void Network::hand_over() {
@@ -107,6 +116,20 @@ bool Network::attend_all(bool& left_behind) {
     return heard;
 }
 
+/// An epoll set around the endpoints' own would be told of every arrival, also while nobody sleeps on it.
+void Network::sleep_until_needed() {
+    std::vector<pollfd> watched{{.fd = alarm_.get(), .events = POLLIN}};
+    for (const Queue* queue : all_queues())
+        watched.push_back({.fd = queue->endpoint_->descriptor(), .events = POLLIN});
+    poll(watched.data(), watched.size(), -1);
+    if (watched[0].revents) silence_alarm();
+}
+
+void Network::silence_alarm() {
+    eventfd_t ignored;
+    eventfd_read(alarm_.get(), &ignored);
+}
+
 void Network::keep_moving() {
     ask_for_prompt_wakeups();
     Patience patience(settings().spin / 4);
@@ -118,14 +141,11 @@ void Network::keep_moving() {
         const bool heard = attend_all(in_use);
         if (attended || (in_use && !heard)) {
             ticking_ = true;
-            if (!await_readable(alarm_.get(), Clock::now() + kTick)) continue;
+            if (await_readable(alarm_.get(), Clock::now() + kTick)) silence_alarm();
         } else {
             if (heard) patience.renew();
-            if (patience.yield()) continue;
-            poller_.wait(kNever);
+            if (!patience.yield()) sleep_until_needed();
         }
-        eventfd_t ignored;
-        eventfd_read(alarm_.get(), &ignored);
     }
 }
 

@@ -20,7 +20,7 @@ public:
     /// Runs `operation` on the endpoint, for a caller that will not wait for it.
     /// False means that the queue is congested, and the caller should wait until it `has_room`.
     template <class Operation>
-    [[nodiscard]] bool start(const Operation& operation) {
+    [[nodiscard, gnu::always_inline]] bool start(const Operation& operation) {
         const std::scoped_lock guard(latch_);
         const bool first = endpoint_->unflushed() == 0;
         operation(*endpoint_);
@@ -39,7 +39,7 @@ public:
     bool has_room();
 
     /// Sends what is queued and handles what has arrived, unless another thread is at it.
-    /// Tells whether anything came.
+    /// Tells whether anything came. Unless `thoroughly`, most calls look only where the last arrival was.
     bool attend(bool thoroughly);
 
 private:
@@ -52,6 +52,7 @@ private:
     Latch latch_;
     std::unique_ptr<Endpoint> endpoint_;
     Time last_departure_{};
+    unsigned glances_ = 0, glances_per_poll_ = 0;
 };
 
 /// A rank's queues, and the thread that keeps them moving whenever the program's threads do not.
@@ -66,13 +67,12 @@ public:
 
     /// The queue that other nodes reach, and the only one that carries messages.
     Queue& main() { return *main_; }
+    /// A further one, which lasts as long as the network.
     Queue& open_queue();
-    /// The queue must be drained.
-    void close_queue(Queue& queue);
 
     /// A thread that waits polls for itself, which is quicker than being woken. It calls this each turn,
     /// and the network's thread keeps out of its way.
-    bool attend(Queue* queue, bool thoroughly);
+    bool attend(Queue* queue, bool thoroughly, bool also_main);
     /// That thread is about to sleep.
     void hand_over();
 
@@ -82,13 +82,15 @@ private:
     void keep_moving();
     bool attend_all(bool& left_behind);
     void start_ticking();
+    void sleep_until_needed();
+    void silence_alarm();
+    std::vector<Queue*> all_queues();
 
     Bell& bell_;
     std::mutex queues_mutex_;
     std::list<Queue> queues_;
     Queue* main_;
     Fd alarm_;
-    Poller poller_;
     alignas(kCacheLine) std::atomic<bool> attended_ = false, ticking_ = false, stopping_ = false;
     std::thread thread_;
 };

@@ -22,7 +22,7 @@ bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
             for (unsigned turn = 1; turn <= spins; ++turn) {
                 if (!network_) {
                     relax_cpu();
-                } else if (network_->attend(manner.queue, turn == spins)) {
+                } else if (network_->attend(manner.queue, crowded_, turn == spins)) {
                     patience.renew();
                 }
                 if (done()) return true;
@@ -41,7 +41,7 @@ bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
 }
 
 void Waiter::pass_turn() {
-    if (network_) network_->attend(nullptr, true);
+    if (network_) network_->attend(nullptr, true, true);
     if (crowded_) sched_yield();
 }
 

@@ -38,7 +38,7 @@ public:
 
     /// Starts an operation on `queue`, and waits only if too much is under way.
     template <class Operation>
-    void start(Queue& queue, const Operation& operation) {
+    [[gnu::always_inline]] void start(Queue& queue, const Operation& operation) {
         if (!queue.start(operation)) until([&] { return queue.has_room(); }, {.queue = &queue});
     }
 
