@@ -146,6 +146,13 @@ void Copier::drain() { services_.waiter.drain(services_.mail->network().main());
 
 void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel) {
     note_unfinished();
+    if (source.size() > Endpoint::kMostCopied || sequel)
+        return put_in_steps(queue, rank, place, source, wait, sequel);
+    services_.waiter.start(queue, [=](Endpoint& endpoint) { endpoint.put(rank, place, source); });
+}
+
+[[gnu::noinline]] void Copier::put_in_steps(Queue& queue, Node rank, Place place, Bytes source, bool wait,
+                                            const Sequel* sequel) {
     const auto follow_up = [&](Endpoint& endpoint) {
         if (sequel) endpoint.atomic(rank, sequel->place, sequel->atomic, nullptr, nullptr);
     };

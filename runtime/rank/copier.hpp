@@ -51,6 +51,7 @@ private:
     void write(const Stretch& target, const std::byte* from, bool wait);
     void read_via_home(const Stretch& source, std::byte* to);
     void write_via_home(const Stretch& target, const std::byte* from);
+    void put_in_steps(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel);
     void drain();
     void note_unfinished() {
         if (!unfinished_.load(std::memory_order_relaxed)) unfinished_ = true;

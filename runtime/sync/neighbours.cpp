@@ -1,5 +1,7 @@
 #include "runtime/sync/neighbours.hpp"
 
+#include "runtime/support/move_bytes.hpp"
+
 namespace yasmin::runtime {
 namespace {
 
@@ -27,7 +29,8 @@ std::byte* Neighbours::room_of(std::size_t neighbour, std::size_t size) const {
 }
 
 const std::byte* Neighbours::brought_by(std::size_t neighbour, std::size_t size) const {
-    return count() == 1 ? own_bytes_.data() : room_of(neighbour, size);
+    if (count() == 1) return own_bytes_.data();
+    return neighbour == own_ && size <= sizeof own_few_ ? own_few_ : room_of(neighbour, size);
 }
 
 bool Neighbours::all_here(std::size_t& seen) const {
@@ -42,7 +45,12 @@ void Neighbours::arrive(Signature signature, Bytes brought) {
     if (count() == 1) return;
     ++meeting_;
     Notice& notice = notice_of(own_);
-    copy_bytes(room_of(own_, brought.size()), brought);
+    if (brought.size() <= sizeof own_few_) {
+        move_bytes(own_few_, brought);
+        std::memcpy(notice.few, own_few_, sizeof own_few_);
+    } else {
+        copy_bytes(room_of(own_, brought.size()), brought);
+    }
     notice.signature = signature;
     notice.meeting.store(meeting_); // a full fence: the last to come sees all the others, and all who sleep
     if (std::size_t seen = 0; !all_here(seen)) return;

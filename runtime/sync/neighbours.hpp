@@ -47,6 +47,8 @@ private:
     Mapping memory_;
     std::uint64_t meeting_ = 0;
     Bytes own_bytes_; // for one who is alone on the host
+    /// A copy of what this one's notice holds, whose cache line the others have taken away by then.
+    alignas(16) std::byte own_few_[sizeof(Notice::few)]{};
 };
 
 } // namespace yasmin::runtime

@@ -72,7 +72,8 @@ Party team_party(shmem_team_t team, const char* call) {
 
 Party active_set_party(int start, int log_stride, int size, const long* work_array, const char* call) {
     return within({call}, [&](Library& library) {
-        const Region* region = library.region_of(work_array, 1);
+        const bool threaded = library.thread_level == SHMEM_THREAD_MULTIPLE;
+        const Region* region = threaded ? library.region_of(work_array, 1) : nullptr;
         const auto name = reinterpret_cast<std::uintptr_t>(region ? region->copy_of(work_array, 0) : nullptr);
         return Party{&library.teams.active_set(start, log_stride, size, name), call};
     });

@@ -51,11 +51,13 @@ void describe(const Library& library) {
     if (variable("INFO")) fmt::print("{}", kHelp);
 }
 
+[[noreturn, gnu::noinline]] void refuse_pe(int pe, const Context& context) {
+    fail("there is no PE {}; the {} has PEs 0 to {}", pe,
+         context.team == SHMEM_TEAM_WORLD ? "job" : "context's team", context.pes - 1);
+}
+
 unsigned rank_of(int pe, const Context& context) {
-    if (static_cast<unsigned>(pe) >= context.pes) {
-        fail("there is no PE {}; the {} has PEs 0 to {}", pe,
-             context.team == SHMEM_TEAM_WORLD ? "job" : "context's team", context.pes - 1);
-    }
+    if (static_cast<unsigned>(pe) >= context.pes) refuse_pe(pe, context);
     return context.ranks[pe];
 }
 
@@ -139,13 +141,19 @@ bool Library::is_constant(const void* address, std::size_t bytes) const {
 }
 
 const Region& Library::require_symmetric(const void* address, std::size_t bytes) const {
-    if (const Region* region = region_of(address, bytes)) return *region;
+    const Region* region = region_of(address, bytes);
+    if (!region) refuse(address, bytes);
+    return *region;
+}
+
+void Library::refuse(const void* address, std::size_t bytes) const {
     if (region_of(address, 1)) fail("{} bytes at {} run past the end of symmetric memory", bytes, address);
     if (is_constant(address, 1)) fail("{} is a constant, and cannot be written", address);
     fail("{} is not symmetric: use shmem_malloc, or a global or static variable of the executable", address);
 }
 
-Target Library::locate(const void* address, std::size_t bytes, int pe, shmem_ctx_t handle) const {
+[[gnu::flatten]] Target Library::locate(const void* address, std::size_t bytes, int pe,
+                                        shmem_ctx_t handle) const {
     const Context& context = contexts.at(handle);
     const unsigned rank = rank_of(pe, context);
     const Region& region = require_symmetric(address, bytes);

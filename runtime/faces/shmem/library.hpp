@@ -50,6 +50,7 @@ public:
 
 private:
     Library(runtime::Runtime& started, int level, std::size_t heap_size);
+    [[noreturn, gnu::noinline]] void refuse(const void* address, std::size_t bytes) const;
 
     std::unique_ptr<bool[]> is_near_;
     int starts_ = 1;

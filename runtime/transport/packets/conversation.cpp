@@ -31,6 +31,8 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
 
 void Conversation::put(Place place, Bytes source) {
     unconfirmed_ = true;
+    if (const auto size = static_cast<std::uint32_t>(source.size()); source.size() <= Endpoint::kMostCopied)
+        return move_bytes(stream.append({.kind = kPut, .size = size, .place = place}), source);
     const std::size_t piece = piece_of(source.size());
     for (std::size_t done = 0; done < source.size(); done += piece) {
         append({.kind = kPut, .place = {place.segment, place.offset + done}},
@@ -48,7 +50,9 @@ void Conversation::get(Place place, std::span<std::byte> destination, Pending* p
 }
 
 void Conversation::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
-    append({.kind = kAtomic, .flags = result != nullptr, .place = place}, bytes_of(atomic));
+    copy_bytes(
+        stream.append({.kind = kAtomic, .flags = result != nullptr, .size = sizeof atomic, .place = place}),
+        bytes_of(atomic));
     unconfirmed_ = true;
     if (result) await({static_cast<std::byte*>(result), atomic.width}, pending);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "runtime/transport/packets/stream.hpp"
 
 namespace yasmin::runtime::transport {
 
 /// The memory that a node has opened to the others.
-using Exposed = std::unordered_map<Id, std::span<std::byte>>;
+using Exposed = std::map<Id, std::span<std::byte>>;
 
 /// One-sided operations as messages of a stream: starts this side's, and carries out the other side's.
 /// Does no I/O.

@@ -39,11 +39,18 @@ public:
     explicit Stream(BufferPool& pool) : pool_(pool) {}
 
     /// Returns the room for the payload.
-    std::byte* append(const Message& message) {
+    [[gnu::always_inline]] std::byte* append(Message message) {
         const std::size_t size = sizeof message + message.size;
         if (open_.used + size > std::min(open_.buffer.capacity, kBatch)) make_room(size);
         std::byte* start = open_.buffer.bytes.get() + open_.used;
-        std::memcpy(start, &message, sizeof message);
+        // Field by field: reading back in one piece what was just stored in several stalls the processor.
+        std::byte* next = start;
+        const auto write = [&](auto... fields) {
+            ((std::memcpy(next, &fields, sizeof fields), next += sizeof fields), ...);
+        };
+        write(message.kind, message.flags, message.count, message.size, message.place.segment,
+              message.place.offset, message.token);
+        static_assert(sizeof message == 32);
         open_.used += size;
         return start + sizeof message;
     }
