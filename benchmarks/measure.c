@@ -20,6 +20,11 @@ static int ascending(const void* one, const void* other) {
     return (*(const double*)one > *(const double*)other) - (*(const double*)one < *(const double*)other);
 }
 
+double median_of(double* values, int count) {
+    qsort(values, count, sizeof *values, ascending);
+    return values[count / 2];
+}
+
 double median_time(int rounds, void (*work)(void)) {
     double times[rounds];
     for (int i = 0; i < rounds; ++i) {
@@ -27,8 +32,7 @@ double median_time(int rounds, void (*work)(void)) {
         work();
         times[i] = now() - start;
     }
-    qsort(times, rounds, sizeof *times, ascending);
-    return times[rounds / 2];
+    return median_of(times, rounds);
 }
 
 enum { TRIPS = 200, MIB = 1 << 20 };
@@ -55,10 +59,18 @@ static void bounce_words(void) {
     for (int i = 0; i < 2 * TRIPS; ++i) move(i % 2, 8);
 }
 
+static void swap_words(void) {
+    for (int i = 0; i < 2 * TRIPS; ++i) move(own_rank, 8), move(1 - own_rank, 8);
+}
+
 static void move_a_mib(void) {
     move(0, MIB);
     move(1, 8);
 }
+
+double time_hop(void) { return median_time(1, bounce_words) / (2 * TRIPS); }
+double time_swap(void) { return median_time(1, swap_words) / (2 * TRIPS); }
+double time_raw_mib(void) { return median_time(9, move_a_mib); }
 
 void report_network_floors(int rank, void (*share)(char* bytes)) {
     own_rank = rank;
@@ -87,7 +99,6 @@ void report_network_floors(int rank, void (*share)(char* bytes)) {
     }
     setsockopt(line, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     const double hop = median_time(15, bounce_words) / (2 * TRIPS), mib = median_time(41, move_a_mib);
-    close(line);
     if (rank != 0) return;
     report("hop", hop);
     report("raw_mib", mib);
@@ -104,6 +115,8 @@ static void bounce_line(void) {
         if (own_rank == 1) atomic_store_explicit(mine, turn, memory_order_release);
     }
 }
+
+double time_line(void) { return median_time(3, bounce_line) / (20 * TRIPS); }
 
 void report_line_floor(int rank, void* shared) {
     own_rank = rank;

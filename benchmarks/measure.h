@@ -9,6 +9,9 @@ double now(void);
 /* Prints a "name value" line for the harness. */
 void report(const char* name, double value);
 
+/* Sorts the values. */
+double median_of(double* values, int count);
+
 /* The median time, in microseconds, of `rounds` calls of `work`. */
 double median_time(int rounds, void (*work)(void));
 
@@ -20,3 +23,10 @@ void report_network_floors(int rank, void (*share)(char* bytes));
 /* For two ranks on one host, which both see the same 256 zeroed bytes. Rank 0 reports "line", the time
  * until one core sees another's store. */
 void report_line_floor(int rank, void* shared);
+
+/* The floors drift, so a program may have both ranks time them again between its own rounds, after they
+ * have been reported once. Each takes a few milliseconds. */
+double time_hop(void);
+double time_swap(void); /* both send 8 bytes at once, and wait for the other's: a bare barrier */
+double time_raw_mib(void);
+double time_line(void);
