@@ -14,6 +14,7 @@ yasmin_add_part(yasmin_runtime
         support/refusal.cpp
         support/scheduling.cpp
         bootstrap/job.cpp
+        bootstrap/mpi_exchange.cpp
         bootstrap/pmi_exchange.cpp
         bootstrap/program_exchange.cpp
         transport/endpoint.cpp

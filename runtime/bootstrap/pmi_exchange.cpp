@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "runtime/bootstrap/exchange.hpp"
+#include "runtime/bootstrap/mpi_exchange.hpp"
 #include "runtime/support/record.hpp"
 
 namespace yasmin::runtime {
@@ -109,6 +109,7 @@ void refuse_launcher_without_pmi() {
 } // namespace
 
 std::unique_ptr<Exchange> open_launcher_exchange() {
+    if (std::unique_ptr<Exchange> through_mpi = open_mpi_exchange()) return through_mpi;
     if (std::getenv("PMI_FD") || std::getenv("PMI_PORT")) return std::make_unique<PmiExchange>();
     refuse_launcher_without_pmi();
     return std::make_unique<Alone>();

@@ -4,6 +4,9 @@ foreach(subject reaching.c teaming.c stopping.c profiled.cpp)
     target_compile_options(shmem_${name} PRIVATE -O0) # stamped out for every type, they are slow to optimise
 endforeach()
 
+include(${PROJECT_SOURCE_DIR}/cmake/Mpi.cmake)
+yasmin_add_mpi_program(shmem_beside SOURCES beside_mpi.c USES Yasmin::yasmin)
+
 function(add_variables_subject way)
     yasmin_add_program(shmem_variables_${way} SOURCES variables.c USES Yasmin::yasmin)
     set_target_properties(shmem_variables_${way} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

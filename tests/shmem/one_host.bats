@@ -19,6 +19,13 @@ export YASMIN_MEMORY=256M
 @test "shmem_global_exit ends PEs that wait in a barrier or for a lock" { check_global_exit bounded yrun -n 3; }
 @test "under MPICH's launcher" { bounded mpiexec.hydra -n 2 shmem_reaching sizes locks; }
 
+@test "inside an MPI program, under yrun or the MPI's own launcher" {
+    bounded yrun -n 2 shmem_beside-mpich
+    bounded yrun -n 2 shmem_beside-openmpi
+    bounded mpiexec.hydra -n 2 shmem_beside-mpich
+    bounded mpirun.openmpi --allow-run-as-root --oversubscribe -n 2 shmem_beside-openmpi
+}
+
 @test "a profiler in a C++ program replaces the calls that it wants" {
     run -0 bounded yrun -n 2 shmem_profiled
     [[ $output == "Yasmin 1.5: 1 put of 5 at level 2" ]]
