@@ -38,7 +38,8 @@ def time_pair(bench: Bench, hosts: str) -> dict[str, Figures]:
 
 
 def against_peer(bench: Bench, work: str, us: Figures, parts: int) -> None:
-    bench.row(work, "us", {"ours": us["ours"], PEER: us[PEER]}, at_most(us[PEER] / parts, f"{PEER} / {parts}"))
+    bench.row(work, "us", {"ours": us["ours"], PEER: us[PEER]},
+              at_most(us[PEER] / parts, f"{PEER} / {parts}"))
 
 
 def against_floor(bench: Bench, work: str, all_us: dict[str, Figures], figure: str, times: float, floor: str,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/support/move_bytes.hpp"
 #include "runtime/support/refusal.hpp"
 
 namespace yasmin::runtime {
@@ -172,7 +173,7 @@ Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byt
     const Signature local = neighbours_.meet(signature, in);
     if (!local.agreed() || in.empty()) return local;
     const auto fold = [&](std::byte* into, std::size_t start, std::size_t size) {
-        std::memmove(into, neighbours_.brought_by(0, in.size()) + start, size);
+        move_bytes(into, {neighbours_.brought_by(0, in.size()) + start, size});
         for (std::size_t i = 1; i < local_size(); ++i) {
             reducer.combine(into, neighbours_.brought_by(i, in.size()) + start, size / reducer.width);
         }

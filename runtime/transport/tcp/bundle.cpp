@@ -11,6 +11,7 @@ using Health = Watchdog::Health;
 
 constexpr std::size_t kLeastBulk = 32 << 10;
 constexpr std::size_t kMostInFlight = 24 << 20;
+constexpr int kMostQueuedAtOnce = 8;
 constexpr std::uint32_t kProbeSize = 256 << 10;
 
 bool is_sound(const Link* link) { return link->watchdog.health() == Health::sound; }
@@ -74,7 +75,13 @@ void Bundle::transmit() {
     Link& link = *links_.front();
     do {
         if (link.is_writing() && !link.finish_writing()) return;
-        if (auto departure = conversation_.stream.next_departure(&link)) link.queue(std::move(*departure));
+        // What follows a large payload is queued with it, so that the two can share a segment.
+        for (int queued = 0; queued < kMostQueuedAtOnce; ++queued) {
+            std::optional<Stream::Departure> departure = conversation_.stream.next_departure(&link);
+            const bool large = departure && departure->packet && !departure->packet->borrowed.empty();
+            if (departure) link.queue(std::move(*departure));
+            if (!large) break;
+        }
     } while (link.is_writing());
     link.finish_writing();
 }

@@ -12,9 +12,22 @@ constexpr std::size_t kFirstRead = 8 << 10; // small, since the start of a large
 constexpr std::size_t kMostPerTurn = 512 << 10;
 
 // The kernel is called directly: the C library's calls are cancellation points, and may be wrapped.
-ssize_t transfer(long call, int socket, iovec* parts, std::size_t count) {
+ssize_t transfer(long call, int socket, iovec* parts, std::size_t count, int flags = 0) {
     msghdr message{.msg_iov = parts, .msg_iovlen = count};
-    return syscall(call, socket, &message, MSG_NOSIGNAL);
+    return syscall(call, socket, &message, flags | MSG_NOSIGNAL);
+}
+
+/// The kernel takes longer to gather a few bytes than we do.
+ssize_t send_parts(int socket, std::span<iovec> parts, int flags) {
+    std::byte gathered[512];
+    std::size_t size = 0;
+    for (const iovec& part : parts) {
+        if (part.iov_len > sizeof gathered - size)
+            return transfer(SYS_sendmsg, socket, parts.data(), parts.size(), flags);
+        std::memcpy(gathered + size, part.iov_base, part.iov_len);
+        size += part.iov_len;
+    }
+    return syscall(SYS_sendto, socket, gathered, size, flags | MSG_NOSIGNAL, nullptr, 0);
 }
 
 } // namespace
@@ -192,7 +205,10 @@ bool Link::write_packet() {
             parts[count++] = {const_cast<std::byte*>(piece.data()) + skip, piece.size() - skip};
         skip -= std::min(skip, piece.size());
     }
-    const ssize_t sent = transfer(SYS_sendmsg, socket_.get(), parts, count);
+    // Only the kernel may read a borrowed payload, which can have vanished.
+    const int flags = waiting_.empty() ? 0 : MSG_MORE;
+    const ssize_t sent = rest.empty() ? send_parts(socket_.get(), std::span(parts, count), flags)
+                                      : transfer(SYS_sendmsg, socket_.get(), parts, count, flags);
     if (sent >= 0) return (written_ += sent) == sizeof header + header.size;
     if (errno == EFAULT) {
         if (!packet || !packet->may_vanish || source_vanished_)
