@@ -16,9 +16,8 @@ MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint
       locks_(post_, segments_, lot, releases_.host()),
       conditions_(post_, releases_) {}
 
-void MemoryService::attach(const LocalRank& rank, SegmentPlan plan, Fd file) {
-    const Id id = plan.id;
-    segments_.try_emplace(id, std::move(plan), std::move(file), post_, releases_.host())
+void MemoryService::attach(const LocalRank& rank, const SegmentPlan& plan, Fd file) {
+    segments_.try_emplace(plan.id, plan, std::move(file), post_, releases_.host())
         .first->second.frames()
         .add_view(*rank.view);
 }

@@ -22,7 +22,7 @@ public:
     MemoryService(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host, Board& board,
                   ParkingLot& lot);
 
-    void attach(const LocalRank& rank, SegmentPlan plan, Fd file);
+    void attach(const LocalRank& rank, const SegmentPlan& plan, Fd file);
     void detach(const LocalRank& rank, Id segment);
     void detach_all(const LocalRank& rank);
 
