@@ -46,5 +46,6 @@ double radix(int shrink) {
         surplus += (uint64_t)random_bits(sorted[i]) - random_bits(random_bits(i));
     }
     check(surplus == 0, "the keys");
-    return sorted[keys / 3];
+    const uint32_t median = sorted[keys / 2];
+    return median;
 }

@@ -25,6 +25,6 @@ static inline size_t run_start(size_t count, size_t of_worker) {
 
 #define FOR_OWN(index, count)                                                                    \
     for (size_t index = run_start(count, worker), end_of_##index = run_start(count, worker + 1); \
-         index < end_of_##index; ++index)
+         (index) < end_of_##index; ++(index))
 
 enum { MOST_SHARED_ARRAYS = 8 };
