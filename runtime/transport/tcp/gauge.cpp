@@ -6,7 +6,7 @@
 namespace yasmin::runtime::transport::tcp {
 namespace {
 
-// Echoes come in clumps, so a sample spans this long unless the link runs dry first.
+// Echoes come in clumps, and a rate limit lets a burst through, so a sample spans this much busy time.
 constexpr Duration kSampleTime = 2ms;
 // Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
 constexpr Duration kHorizon = 10ms;
@@ -35,10 +35,11 @@ void Gauge::note_echo(std::uint16_t echo, Time now) {
         sampled_bytes_ += size;
     }
     sizes_.erase(sizes_.begin(), sizes_.begin() + arrived);
-    const Duration time = std::max<Duration>(now - sample_start_, 1us);
-    if (time < kSampleTime && !sizes_.empty()) return;
-    add_sample(static_cast<double>(std::exchange(sampled_bytes_, 0)) / time.count());
-    sample_start_ = now;
+    sampled_time_ += std::max<Duration>(now - std::exchange(sample_start_, now), 1ns);
+    const bool is_awaited = (stale_ || rate_ == 0) && sizes_.empty();
+    if (sampled_time_ < kSampleTime && !is_awaited) return;
+    add_sample(static_cast<double>(std::exchange(sampled_bytes_, 0)) /
+               std::exchange(sampled_time_, {}).count());
 }
 
 /// The median, because a process that loses its processor for a moment spoils a sample.

@@ -18,7 +18,11 @@ public:
     /// `echo` counts every timed packet that has arrived. Throws if more did than departed.
     void note_echo(std::uint16_t echo, Time now);
     /// The next measurement is to replace the earlier ones.
-    void start_afresh() { stale_ = true; }
+    void start_afresh() {
+        stale_ = true;
+        sampled_bytes_ = 0;
+        sampled_time_ = {};
+    }
 
     /// Bytes per nanosecond; 0 if not known yet.
     double rate() const { return rate_; }
@@ -36,6 +40,7 @@ private:
     std::size_t under_way_ = 0, sampled_bytes_ = 0;
     std::uint16_t echoes_ = 0;
     Time sample_start_{};
+    Duration sampled_time_{};
     std::array<double, 7> samples_{};
     std::size_t sample_count_ = 0;
     double rate_ = 0;
