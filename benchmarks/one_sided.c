@@ -81,13 +81,13 @@ static void ping_pong(long count) {
     }
 }
 
-#define IN_FIRST_PE(name, call)                           \
-    static void name(long count) {                        \
-        for (long i = 0; me == 0 && i < count; ++i) call; \
+#define IN_FIRST_PE(name, call)                             \
+    static void name(long count) {                          \
+        for (long i = 0; me == 0 && i < count; ++i) (call); \
     }
-#define IN_ALL(name, call)                     \
-    static void name(long count) {             \
-        for (long i = 0; i < count; ++i) call; \
+#define IN_ALL(name, call)                       \
+    static void name(long count) {               \
+        for (long i = 0; i < count; ++i) (call); \
     }
 
 IN_FIRST_PE(put_words, shmem_long_p(counter, i, 1))

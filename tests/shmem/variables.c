@@ -31,7 +31,7 @@ static void fork_a_child(void) {
     const pid_t child = fork();
     if (child == 0) {
         const int unchanged = read(go[0], &byte, 1) == 1 && set_early == 1 && vast[sizeof vast / 2] == 9;
-        set_early = vast[0] = 3;
+        set_early = 3, vast[0] = 3;
         if (fork() == 0) _exit(set_early != 3);
         _exit(!unchanged || wait(&status) < 0 || status != 0);
     }
