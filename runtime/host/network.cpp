@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
@@ -15,6 +16,12 @@ constexpr Duration kBurstGap = 5us;
 constexpr Duration kTick = 300us;
 // A full poll takes locks that each arrival needs too, so it becomes rare while glances find everything.
 constexpr unsigned kFewestGlances = 3, kMostGlances = 32;
+
+/// The first is an alarm, which is silenced if it has sounded.
+void sleep_on(std::span<pollfd> watched) {
+    poll(watched.data(), watched.size(), -1);
+    if (eventfd_t ignored; watched[0].revents) eventfd_read(watched[0].fd, &ignored);
+}
 
 } // namespace
 
@@ -54,7 +61,8 @@ bool Queue::attend(bool thoroughly) {
 Network::Network(std::unique_ptr<Endpoint> endpoint, Bell& bell)
     : bell_(bell),
       main_(&queues_.emplace_back(*this, std::move(endpoint))),
-      alarm_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
+      alarm_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")),
+      tick_timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer")) {
     thread_ = start_helper_thread("yasmin-network", [this] { keep_moving(); });
 }
 
@@ -77,6 +85,7 @@ void Network::close() {
 Queue& Network::open_queue() {
     const std::scoped_lock guard(queues_mutex_, main_->latch_);
     Queue& queue = queues_.emplace_back(*this, main_->endpoint_->open_sibling());
+    has_one_queue_ = false;
     eventfd_write(alarm_.get(), 1);
     return queue;
 }
@@ -92,9 +101,22 @@ void Network::start_ticking() {
     if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(alarm_.get(), 1);
 }
 
+void Network::schedule_tick(Time now) {
+    tick_due_.store(now + kTick, std::memory_order_relaxed);
+    const itimerspec once{.it_value = to_timespec(kTick)};
+    timerfd_settime(tick_timer_.get(), 0, &once, nullptr);
+}
+
+/// The caller does all that the tick would, and moving it costs far less than being interrupted by it.
+void Network::put_off_tick() {
+    const Time now = Clock::now(), due = tick_due_.load(std::memory_order_relaxed);
+    if (now < due && due - now < kTick / 6) schedule_tick(now);
+}
+
 bool Network::attend(Queue* queue, bool thoroughly, bool also_main) {
     if (!attended_.load(std::memory_order_relaxed)) attended_ = true;
     start_ticking();
+    if (has_one_queue_.load(std::memory_order_relaxed)) put_off_tick();
     if (!queue || queue == main_) return main_->attend(thoroughly);
     const bool heard = queue->attend(thoroughly);
     return (also_main && main_->attend(true)) || heard;
@@ -121,13 +143,13 @@ void Network::sleep_until_needed() {
     std::vector<pollfd> watched{{.fd = alarm_.get(), .events = POLLIN}};
     for (const Queue* queue : all_queues())
         watched.push_back({.fd = queue->endpoint_->descriptor(), .events = POLLIN});
-    poll(watched.data(), watched.size(), -1);
-    if (watched[0].revents) silence_alarm();
+    sleep_on(watched);
 }
 
-void Network::silence_alarm() {
-    eventfd_t ignored;
-    eventfd_read(alarm_.get(), &ignored);
+void Network::sleep_until_tick() {
+    schedule_tick(Clock::now());
+    pollfd watched[] = {{.fd = alarm_.get(), .events = POLLIN}, {.fd = tick_timer_.get(), .events = POLLIN}};
+    sleep_on(watched);
 }
 
 void Network::keep_moving() {
@@ -141,7 +163,7 @@ void Network::keep_moving() {
         const bool heard = attend_all(in_use);
         if (attended || (in_use && !heard)) {
             ticking_ = true;
-            if (await_readable(alarm_.get(), Clock::now() + kTick)) silence_alarm();
+            sleep_until_tick();
         } else {
             if (heard) patience.renew();
             if (!patience.yield()) sleep_until_needed();

@@ -82,8 +82,10 @@ private:
     void keep_moving();
     bool attend_all(bool& left_behind);
     void start_ticking();
+    void schedule_tick(Time now);
+    void put_off_tick();
+    void sleep_until_tick();
     void sleep_until_needed();
-    void silence_alarm();
     std::vector<Queue*> all_queues();
 
     Bell& bell_;
@@ -93,6 +95,9 @@ private:
     Fd alarm_;
     alignas(kCacheLine) std::atomic<bool> attended_ = false, ticking_ = false, stopping_ = false;
     std::thread thread_;
+    Fd tick_timer_;
+    std::atomic<Time> tick_due_{};
+    std::atomic<bool> has_one_queue_ = true;
 };
 
 } // namespace yasmin::runtime
