@@ -11,7 +11,6 @@ using Health = Watchdog::Health;
 
 constexpr std::size_t kLeastBulk = 32 << 10;
 constexpr std::size_t kMostInFlight = 24 << 20;
-constexpr int kMostQueuedAtOnce = 8;
 constexpr std::uint32_t kProbeSize = 256 << 10;
 
 bool is_sound(const Link* link) { return link->watchdog.health() == Health::sound; }
@@ -75,13 +74,7 @@ void Bundle::transmit() {
     Link& link = *links_.front();
     do {
         if (link.is_writing() && !link.finish_writing()) return;
-        // What follows a large payload is queued with it, so that the two can share a segment.
-        for (int queued = 0; queued < kMostQueuedAtOnce; ++queued) {
-            std::optional<Stream::Departure> departure = conversation_.stream.next_departure(&link);
-            const bool large = departure && departure->packet && !departure->packet->borrowed.empty();
-            if (departure) link.queue(std::move(*departure));
-            if (!large) break;
-        }
+        if (auto departure = conversation_.stream.next_departure(&link)) link.queue(std::move(*departure));
     } while (link.is_writing());
     link.finish_writing();
 }

@@ -12,22 +12,22 @@ constexpr std::size_t kFirstRead = 8 << 10; // small, since the start of a large
 constexpr std::size_t kMostPerTurn = 512 << 10;
 
 // The kernel is called directly: the C library's calls are cancellation points, and may be wrapped.
-ssize_t transfer(long call, int socket, iovec* parts, std::size_t count, int flags = 0) {
+ssize_t transfer(long call, int socket, iovec* parts, std::size_t count) {
     msghdr message{.msg_iov = parts, .msg_iovlen = count};
-    return syscall(call, socket, &message, flags | MSG_NOSIGNAL);
+    return syscall(call, socket, &message, MSG_NOSIGNAL);
 }
 
 /// The kernel takes longer to gather a few bytes than we do.
-ssize_t send_parts(int socket, std::span<iovec> parts, int flags) {
+ssize_t send_parts(int socket, std::span<iovec> parts) {
     std::byte gathered[512];
     std::size_t size = 0;
     for (const iovec& part : parts) {
         if (part.iov_len > sizeof gathered - size)
-            return transfer(SYS_sendmsg, socket, parts.data(), parts.size(), flags);
+            return transfer(SYS_sendmsg, socket, parts.data(), parts.size());
         std::memcpy(gathered + size, part.iov_base, part.iov_len);
         size += part.iov_len;
     }
-    return syscall(SYS_sendto, socket, gathered, size, flags | MSG_NOSIGNAL, nullptr, 0);
+    return syscall(SYS_sendto, socket, gathered, size, MSG_NOSIGNAL, nullptr, 0);
 }
 
 } // namespace
@@ -206,9 +206,8 @@ bool Link::write_packet() {
         skip -= std::min(skip, piece.size());
     }
     // Only the kernel may read a borrowed payload, which can have vanished.
-    const int flags = waiting_.empty() ? 0 : MSG_MORE;
-    const ssize_t sent = rest.empty() ? send_parts(socket_.get(), std::span(parts, count), flags)
-                                      : transfer(SYS_sendmsg, socket_.get(), parts, count, flags);
+    const ssize_t sent = rest.empty() ? send_parts(socket_.get(), std::span(parts, count))
+                                      : transfer(SYS_sendmsg, socket_.get(), parts, count);
     if (sent >= 0) return (written_ += sent) == sizeof header + header.size;
     if (errno == EFAULT) {
         if (!packet || !packet->may_vanish || source_vanished_)
