@@ -9,7 +9,8 @@ namespace yasmin::runtime {
 namespace {
 
 constexpr std::size_t kFarthestAhead = 2 << 20;
-constexpr std::size_t kSmallestCache = 256; // pages
+constexpr std::size_t kShortestWalk = 128 << 10; // walks go on across blocks that are shorter
+constexpr std::size_t kSmallestCache = 256;      // pages
 
 // A kPages message: place.offset is the first page and count how many; token holds these three.
 struct PageVerbs {
@@ -65,9 +66,12 @@ std::uint32_t HostedSegment::number_of(std::uint32_t host) const {
 /// A walk usually ends where a part does, and the next part is somebody else's work.
 Run HostedSegment::prefetch_bounds(std::uint64_t page) const {
     const Layout& layout = plan_.layout;
-    if (layout.period < layout.size) return {0, plan_.mapped_size() / page_size()};
-    const Layout::Extent extent = layout.extent_at(page * page_size());
-    const std::uint64_t first = divide_up(layout.parts[extent.member].start, page_size());
+    const std::uint64_t offset = page * page_size();
+    const Layout::Extent extent = layout.extent_at(offset);
+    if (layout.period < layout.size && layout.part_size(extent.member) < kShortestWalk)
+        return {0, plan_.mapped_size() / page_size()};
+    const std::uint64_t start = offset - offset % layout.period + layout.parts[extent.member].start;
+    const std::uint64_t first = divide_up(start, page_size());
     return {first, divide_up(extent.end, page_size()) - first};
 }
 
