@@ -1,6 +1,7 @@
 """OpenSHMEM on one host and over TCP, beside Open MPI's and against the floors measured by the same job."""
 
 import math
+import os
 
 from ..harness import Bench, at_least, at_most
 from ..harness.bench import Contender, Figures
@@ -23,9 +24,11 @@ COLLECTIVES = {"barrier": "barrier", "sum": "8-byte sum"}
 def both(bench: Bench, hosts: str, *parts: str, floors: bool = False) -> dict[str, Contender]:
     ranks = sum(int(host.split(":")[1]) for host in hosts.split(","))
     job = ["-H", hosts, "-n", str(ranks), *(ON_OWN_CORE if ranks == 2 else [])]
+    # Unless it is told that the ranks share cores, Open MPI spins through whole time slices.
+    crowded = ["--mca", "mpi_yield_when_idle", "1"] if ranks > (os.cpu_count() or 1) else []
     return {
         "ours": bench.printed(["yrun", *job, "one_sided", *["floors"] * floors, *parts]),
-        PEER: bench.printed([*OSHRUN, "-x", "PATH", "-x", "SHMEM_SYMMETRIC_SIZE=256M", *job,
+        PEER: bench.printed([*OSHRUN, *crowded, "-x", "PATH", "-x", "SHMEM_SYMMETRIC_SIZE=256M", *job,
                              "one_sided-openmpi", *parts], limit=120),
     }
 

@@ -145,6 +145,10 @@ static long work[SHMEM_SYNC_SIZE];
 static void reductions(void) {
     YSH_TEAM_REDUCTIONS(OVER_TEAM)
     YSH_SET_REDUCTIONS(OVER_SET)
+    static int counts[MOST + 1], largest[MOST + 2];
+    for (int i = 0; i <= MOST; ++i) counts[i] = rank == i % ranks ? i : -1;
+    CHECK(!shmem_max_reduce(SHMEM_TEAM_WORLD, largest, counts, MOST + 1) && largest[MOST + 1] == 0);
+    for (int i = 0; i <= MOST; ++i) CHECK(largest[i] == i);
     static double complex turns[MOST];
     for (int i = 0; i < MOST; ++i) turns[i] = i + rank * I;
     CHECK(!shmem_sum_reduce(SHMEM_TEAM_WORLD, turns, turns, MOST));

@@ -11,8 +11,10 @@ using namespace runtime;
 
 // The most, from all members together, that travels with the group's messages.
 constexpr std::size_t kMostCarriedOnHost = 8 << 10, kMostCarriedAcrossHosts = 32 << 10;
+constexpr std::size_t kMostExchangedOnHost = 2 << 10; // in an all-to-all, most of it is for others
 // Beyond this, the root's link would take longer to serve them all than the group's tree does.
 constexpr std::size_t kMostHostsServedByRoot = 3;
+constexpr std::size_t kLeastSliced = 32 << 10, kReducedAtOnce = 16 << 10;
 
 bool is_small(const Group& group, std::size_t bytes) {
     return bytes <= (group.spans_hosts() ? kMostCarriedAcrossHosts : kMostCarriedOnHost);
@@ -61,6 +63,31 @@ void pull(Library& library, Party party, std::byte* dest, const void* source, st
             get<Mode::blocking>(dest + block.offset, dest + block.offset, block.size, ranks[fetcher],
                                 {party.call});
     });
+    group.barrier();
+}
+
+/// For a group on one host: each member reduces a slice straight from the sources, and all copy the slices.
+void reduce_in_slices(const Library& library, Group& group, std::byte* dest, const std::byte* source,
+                      std::size_t bytes, const Reducer& reducer) {
+    const std::size_t members = group.size(), slice = round_up(divide_up(bytes, members), kCacheLine);
+    const auto start_of = [&](std::size_t member) { return std::min(member * slice, bytes); };
+    const auto copy_at = [&](const std::byte* address, std::size_t member) {
+        return library.locate_to_read(address, bytes, group.job_ranks()[member], SHMEM_CTX_DEFAULT).address;
+    };
+    const std::size_t own = group.rank(), end = start_of(own + 1);
+    group.barrier(Signature::of(Signature::Call::reduce, {bytes, reducer.identity}));
+    for (std::size_t start = start_of(own); start < end; start += kReducedAtOnce) {
+        const std::size_t size = std::min(kReducedAtOnce, end - start);
+        if (dest != source) std::memcpy(dest + start, source + start, size);
+        for (std::size_t step = 1; step < members; ++step)
+            reducer.combine(dest + start, copy_at(source, (own + step) % members) + start,
+                            size / reducer.width);
+    }
+    group.barrier();
+    for (std::size_t step = 1; step < members; ++step) {
+        const std::size_t member = (own + step) % members, start = start_of(member);
+        std::memcpy(dest + start, copy_at(dest, member) + start, start_of(member + 1) - start);
+    }
     group.barrier();
 }
 
@@ -170,7 +197,7 @@ int all_to_all(Party party, void* dest, const void* source, const Strides& strid
         const auto place_of = [&](std::size_t member) {
             return static_cast<std::byte*>(dest) + member * block * strides.dest;
         };
-        if (is_small(group, members * row)) {
+        if (members * row <= (group.spans_hosts() ? kMostCarriedAcrossHosts : kMostExchangedOnHost)) {
             std::byte own[kMostCarriedAcrossHosts], all[kMostCarriedAcrossHosts];
             copy_strided(own, source, {1, strides.source, members * strides.count, strides.width});
             group.all_gather({own, row}, all);
@@ -198,7 +225,11 @@ int reduce(Party party, void* dest, const void* source, std::size_t count, sci_o
         const Reducer reducer = reducer_for(op);
         const std::size_t bytes = bytes_in(count, reducer.width);
         check_buffers(library, dest, bytes, source, bytes);
-        party.group->all_reduce(source, dest, count, reducer);
+        Group& group = *party.group;
+        if (group.spans_hosts() || bytes < kLeastSliced)
+            return group.all_reduce(source, dest, count, reducer);
+        reduce_in_slices(library, group, static_cast<std::byte*>(dest), static_cast<const std::byte*>(source),
+                         bytes, reducer);
     });
     return 0;
 }
