@@ -70,6 +70,7 @@ yasmin_add_part(yasmin_runtime
         sync/locks.cpp
         sync/neighbours.cpp
         sync/parking_lot.cpp
+        sync/whereabouts.cpp
         heap/arena.cpp
         heap/heap.cpp
         rank/copier.cpp
@@ -114,6 +115,11 @@ add_dependencies(libyasmin yasmin-server)
 add_library(Yasmin::yasmin ALIAS libyasmin)
 
 add_subdirectory(faces/parmacs)
+# A call that can wait keeps its frame, so that a stack shows it by name.
+file(GLOB waiting_calls faces/sci/*.cpp)
+set_source_files_properties(${waiting_calls} faces/shmem/calls/synchronising.cpp faces/shmem/calls/untyped.cpp
+    PROPERTIES COMPILE_OPTIONS -fno-optimize-sibling-calls)
+
 add_subdirectory(faces/shmem)
 add_subdirectory(transparency)
 add_subdirectory(toolchain)

@@ -13,6 +13,11 @@
 /// The C library's sigaction, by a name that nobody wraps.
 extern "C" int __sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous) noexcept;
 
+/// Places for a debugger's breakpoints: from the first on, SIGSEGV may be a page fault; after the second, the
+/// next one is a crash. Their bodies differ, so that the compiler keeps them apart.
+extern "C" [[gnu::visibility("protected"), gnu::noinline]] void sci_debug_takes_faults() { asm("nop"); }
+extern "C" [[gnu::visibility("protected"), gnu::noinline]] void sci_debug_bad_access() { asm("nop; nop"); }
+
 namespace yasmin::runtime {
 namespace {
 
@@ -53,6 +58,7 @@ void pass_on(siginfo_t& info, ucontext_t& context) {
     if (was_sent && action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
         (!was_sent && sigismember(&context.uc_sigmask, kStandIn))) {
+        sci_debug_bad_access();
         const struct sigaction fatal {};
         __sigaction(SIGSEGV, &fatal, nullptr);
         syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGSEGV, &info); // arrives on return
@@ -89,6 +95,7 @@ void install_handler() {
 } // namespace
 
 void share_segv(FaultHandler handler) {
+    sci_debug_takes_faults();
     masks = Masks::translated;
     sigset_t inherited{};
     set_kernels_mask(SIG_SETMASK, nullptr, &inherited);

@@ -17,22 +17,25 @@ constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
 
 } // namespace
 
-/// Shows on the board, for the length of a collective call of the world, that this rank is in it.
+/// Shows, for the length of a collective call, that this rank is in it: for the world, on the board too.
 class Group::Attendance {
 public:
-    Attendance(const Group& group, Signature signature) : shown_(group.world_call_) {
+    Attendance(const Group& group, Signature signature) : group_(group.shown_), shown_(group.world_call_) {
+        group_.step();
         if (shown_)
             show({shown_->load(std::memory_order_relaxed).number + 1U, true,
                   signature.call() == Call::finalize});
     }
     Attendance(const Attendance&) = delete;
     ~Attendance() {
+        group_.step();
         if (shown_) show({shown_->load(std::memory_order_relaxed).number});
     }
 
 private:
     void show(WorldCall call) { shown_->store(call, std::memory_order_relaxed); }
 
+    const ShownGroup& group_;
     std::atomic<WorldCall>* shown_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "runtime/sync/leaders.hpp"
 #include "runtime/sync/neighbours.hpp"
+#include "runtime/sync/whereabouts.hpp"
 
 namespace yasmin::runtime {
 
@@ -66,6 +67,7 @@ private:
 
     Services& services_;
     const Id id_;
+    const ShownGroup shown_{id_};
     const std::vector<int> ranks_;
     const int rank_;
     const Hosts hosts_;

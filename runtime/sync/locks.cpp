@@ -34,6 +34,7 @@ public:
         locks_.free_spots_.push_back(number_);
     }
 
+    std::size_t number() const { return number_; }
     Spot& spot() const { return locks_.lot().spot(locks_.services_.job.local_rank(), number_); }
     bool served() const { return spot().state == Spot::State::served; }
 
@@ -58,7 +59,7 @@ void Locks::ask_for_review(const LockWord& lock) {
     services_.server.post({.kind = Control::Kind::review_lock, .place = lock.place});
 }
 
-bool Locks::wait_for(const LockWord& lock, Access access, Time deadline) {
+bool Locks::wait_for(const void* address, const LockWord& lock, Access access, Time deadline) {
     const bool trying = deadline == kAtOnce;
     if (trying && LockWord::conflicts(lock.word, access)) return false;
     for (int spin = 0; spin < kSpinsBeforeQueueing && !trying && !services_.waiter.crowded(); ++spin) {
@@ -68,6 +69,7 @@ bool Locks::wait_for(const LockWord& lock, Access access, Time deadline) {
         if (lock.take_quickly(access)) return true;
     }
     const Reservation reservation(*this);
+    const ShownWait shown(reservation.number(), address, !segment_index.find(address));
     if (lot().enqueue(lock, reservation.spot(), access, trying)) ask_for_review(lock);
     if (!reservation.wait(trying ? kNever : deadline) && lot().withdraw(lock, reservation.spot()))
         ask_for_review(lock);

@@ -3,6 +3,7 @@
 #include "runtime/host/services.hpp"
 #include "runtime/memory/segment_index.hpp"
 #include "runtime/sync/parking_lot.hpp"
+#include "runtime/sync/whereabouts.hpp"
 
 namespace yasmin::runtime {
 
@@ -18,12 +19,15 @@ public:
     /// False if the deadline came first.
     bool acquire(void* address, Access access, Time deadline = kNever) {
         const LockWord lock = lock_at(address);
-        return lock.take_quickly(access) || wait_for(lock, access, deadline);
+        if (!lock.take_quickly(access) && !wait_for(address, lock, access, deadline)) return false;
+        show_held(address);
+        return true;
     }
 
     /// Throws a Refusal if the lock is not held.
     void release(void* address) {
         const LockWord lock = lock_at(address);
+        show_released(address);
         if (!lock.release_quickly() && lot().release(lock)) ask_for_review(lock);
     }
 
@@ -44,7 +48,7 @@ private:
     }
 
     ParkingLot& lot() const { return *reinterpret_cast<ParkingLot*>(memory_.data()); }
-    bool wait_for(const LockWord& lock, Access access, Time deadline);
+    bool wait_for(const void* address, const LockWord& lock, Access access, Time deadline);
     void ask_for_review(const LockWord& lock);
     bool await_here(Place condition, void* mutex, Time deadline);
     bool await_at_home(Place condition, std::uint32_t home, void* mutex, Time deadline);
