@@ -9,4 +9,4 @@ yasmin_add_part(yasmin_agent
         roles.cpp
         spawner.cpp
         teardown.cpp
-    USES yasmin_launcher_mpi yasmin_plan yasmin_stage yasmin_tree_links)
+    USES yasmin_debug yasmin_launcher_mpi yasmin_plan yasmin_stage yasmin_tree_links)

@@ -61,6 +61,7 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
            [this](std::string bytes) {
                parent_.send(Service{host_, std::move(bytes)});
            }),
+      debug_(loop, job_.id, job_.debug, debug_links()),
       output_(
           loop, assignment.credit, [this](const Output& output) { parent_.send(output); },
           [this] { settler_.arm(); }),
@@ -80,6 +81,16 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
     } else {
         await_staged_files(assignment.charter.staged);
     }
+}
+
+debug::HostService::Links Agent::debug_links() {
+    const auto running_ranks = [this] {
+        std::vector<debug::Target> targets;
+        for (const auto& [pid, rank] : ranks_) targets.push_back({rank.serial, rank.id.world, pid});
+        return targets;
+    };
+    const auto send = [this](std::string bytes) { parent_.send(Debug{host_, std::move(bytes)}); };
+    return {send, running_ranks, [this] { settler_.arm(); }};
 }
 
 void Agent::await_staged_files(const stage::Manifest& manifest) {
@@ -168,6 +179,8 @@ void Agent::start_rank(World& world) {
     variables.push_back("YASMIN_JOB=" + job_.id);
     variables.push_back(fmt::format("YASMIN_RESTART={}", job_.restart));
 
+    std::optional<Program> stand_in = debug_.prepare_rank(serial, world.programs.at(program), variables);
+
     const bool reads = job_.reads_stdin(serial), interactive = reads && job_.stdin_is_terminal;
     const auto open_output = [&](Stream stream, StreamSpec spec) {
         spec.shared |= world.index > 0;
@@ -180,10 +193,11 @@ void Agent::start_rank(World& world) {
     const Rank record{
         serial, {world.index, rank}, std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
     const pid_t pid =
-        spawner_.spawn(world.programs.at(program), variables,
+        spawner_.spawn(stand_in ? *stand_in : world.programs.at(program), variables,
                        {in.get(), out.get(), (err ? err : out).get(), access.socket.get()}, binding);
     ranks_.emplace(pid, record);
     has_children_ = true;
+    if (stand_in) debug_.attach_gdb({serial, world.index, pid}, *stand_in);
     log::info("rank {} is process {}", rank, pid);
     if (world.job.placement.report) {
         parent_.send(Note{host_, fmt::format("rank {}: {}", rank, describe_binding(pid, binding))});
@@ -222,6 +236,7 @@ void Agent::on_parent_lost() {
 
 void Agent::end(int signal, Millis grace) {
     unstarted_.clear();
+    if (signal != 0) debug_.let_go();
     teardown_.begin(signal, grace, rank_groups());
     settle();
 }
@@ -284,7 +299,7 @@ void Agent::settle() {
         teardown_.finish();
         output_.wind_down();
     }
-    if (!output_.drained()) return;
+    if (!output_.drained() || debug_.busy()) return;
     if (!std::exchange(idle_reported_, true)) parent_.send(Idle{});
     if (dismissed_) parent_.when_sent([this] { loop_.stop(); });
 }

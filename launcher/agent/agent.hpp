@@ -10,6 +10,7 @@
 #include "launcher/agent/rank_output.hpp"
 #include "launcher/agent/spawner.hpp"
 #include "launcher/agent/teardown.hpp"
+#include "launcher/debug/host_service.hpp"
 #include "launcher/mpi/host_service.hpp"
 #include "launcher/stage/receiver.hpp"
 #include "launcher/tree/parent_link.hpp"
@@ -44,6 +45,7 @@ private:
     void handle(const protocol::Start&);
     void handle(const protocol::Spawn& spawn);
     void handle(const protocol::Service& service) { mpi_.receive(service.bytes); }
+    void handle(const protocol::Debug& debug) { debug_.receive(debug.bytes); }
     void handle(const protocol::Credit& credit) { output_.add_credit(credit.bytes); }
     void handle(const protocol::Input& input) { input_.feed(input.bytes); }
     void handle(const protocol::Signal& signal);
@@ -65,6 +67,7 @@ private:
     void on_parent_lost();
     void settle();
     std::set<pid_t> rank_groups() const;
+    debug::HostService::Links debug_links();
 
     EventLoop& loop_;
     const protocol::JobSpec job_;
@@ -75,6 +78,7 @@ private:
     Spawner spawner_;
     tree::ParentLink parent_;
     mpi::HostService mpi_;
+    debug::HostService debug_;
     RankOutput output_;
     RankInput input_;
     Teardown teardown_;

@@ -87,6 +87,8 @@ int Spawner::become_rank(void* shared) {
         require(::dup2(spawner.slots_[i].get(), kTargets[i]) >= 0, "set up its descriptors");
     }
     require(::setpgid(0, 0) == 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0, "give it a process group");
+    // Where ptrace is limited to descendants, this admits the agent's inspector and gdb. Elsewhere it fails.
+    ::prctl(PR_SET_PTRACER, ::getppid());
     require(::chdir(launch.program.directory.c_str()) == 0, "enter its working directory");
     require(apply_binding(launch.binding), "bind it to its CPUs");
     for (const protocol::Limit& limit : spawner.limits_) {

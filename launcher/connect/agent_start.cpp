@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "launcher/connect/greeting.hpp"
 #include "launcher/connect/starter.hpp"
+#include "launcher/debug/crash_notice.h"
 #include "launcher/stage/libraries.hpp"
 
 namespace yasmin::connect {
@@ -114,9 +115,11 @@ std::map<std::string, std::string> libraries_of(const std::string& program) {
 /// Laid out as they are installed.
 std::vector<AgentFile> map_agent_files() {
     const std::string yrun = own_yrun();
-    const std::string server = fmt::format("{}/../{}", yrun.substr(0, yrun.rfind('/')), kPmixServer);
+    const std::string prefix = yrun.substr(0, yrun.rfind('/')) + "/../", server = prefix + kPmixServer;
     std::vector<AgentFile> files;
     files.push_back(map_file("bin/yrun", yrun));
+    if (const std::string hook = prefix + CRASH_HOOK_PATH; ::access(hook.c_str(), R_OK) == 0)
+        files.push_back(map_file(CRASH_HOOK_PATH, hook));
     auto libraries = libraries_of(yrun);
     try {
         libraries.merge(libraries_of(server));

@@ -85,13 +85,13 @@ Attempt::Attempt(Setting setting)
     : setting_(std::move(setting)),
       hub_(find_hub(setting_)),
       verdict_(setting_.options.keep_going,
-               {[this](const std::string& message) { setting_.console.say(message); },
-                [this](int signal) { end(signal); }}),
+               {[this](const std::string& message) { say(message); }, [this](int signal) { end(signal); }}),
       staged_(files_to_stage(setting_)),
       links_(setting_.loop, connect_settings(setting_), hub_.get()),
       branch_(make_charter(setting_, staged_.manifest()), links_, *this),
       coordinator_(make_facts(setting_), coordinator_links()),
       spawn_planner_(setting_.plan),
+      debug_(setting_.loop, setting_.spec, verdict_, debug_links()),
       progress_timer_(setting_.loop, [this] { show_progress(); }) {
     links_.serve(branch_);
     std::vector<Member> members;
@@ -126,6 +126,21 @@ mpi::JobLinks Attempt::coordinator_links() {
                     verdict_.rank_spoiled_job(first_serials_.at(culprit.world) + culprit.rank, status, deed);
                 },
             .spawn = [this](mpi::RankId parent, const auto& programs) { return spawn(parent, programs); }};
+}
+
+debug::JobService::Links Attempt::debug_links() {
+    const auto to_host = [this](int host, std::string bytes) {
+        if (started_ && verdict_.cause() != Cause::kLaunch) send(Debug{host, std::move(bytes)});
+    };
+    return {
+        to_host, [this](const std::string& message) { say(message); },
+        [this](const Output& output) { setting_.console.write(output); },
+        [this](const std::string& message) { verdict_.end(Cause::kLaunch, kOwnFailure, message, SIGTERM); }};
+}
+
+void Attempt::say(const std::string& message) {
+    if (verdict_.ending()) debug_.close_seats();
+    setting_.console.say(message);
 }
 
 mpi::Started Attempt::spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs) {
@@ -200,12 +215,21 @@ void Attempt::end(int signal) {
     progress_timer_.stop();
     setting_.console.show_status("");
     input_.reset();
+    if (verdict_.cause() == Cause::kTimeout && unready_.empty()) {
+        return debug_.gather_stacks([this, signal](const std::string& stacks) {
+            say(fmt::format("where the ranks stand:\n{}", trimmed(stacks)));
+            send(End{signal});
+            finish_if_done();
+        });
+    }
     send(End{signal});
     finish_if_done();
 }
 
 void Attempt::finish_if_done() {
-    if (finished()) setting_.on_finished();
+    if (!finished()) return;
+    debug_.close_seats();
+    setting_.on_finished();
 }
 
 void Attempt::show_progress() {
@@ -279,7 +303,7 @@ void Attempt::handle(const Failure& failure) {
 }
 
 void Attempt::handle(const Output& output) {
-    setting_.console.write(output);
+    debug_.print(output);
     resume_output();
 }
 
@@ -293,6 +317,7 @@ void Attempt::handle(const Exits& exits) {
         verdict_.rank_exited(exit);
         spawn_planner_.rank_exited(rank.id);
     }
+    debug_.tell_crashes();
     // Afterwards, so that a rank's own failure is named rather than what a neighbour's exit led to.
     for (const Exit& exit : exits.ranks) {
         if (!verdict_.ending()) coordinator_.rank_exited(verdict_.ranks()[exit.serial].id);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "launcher/debug/job_service.hpp"
 #include "launcher/job/input_reader.hpp"
 #include "launcher/job/verdict.hpp"
 #include "launcher/mpi/coordinator.hpp"
@@ -62,6 +63,7 @@ private:
     void handle(const protocol::Output& output);
     void handle(const protocol::Exits& exits);
     void handle(const protocol::Service& service) { coordinator_.receive(service.bytes); }
+    void handle(const protocol::Debug& debug) { debug_.receive(debug.host, debug.bytes); }
     void handle(const protocol::InputTaken& taken);
     void handle(const protocol::Note& note);
     void handle(const protocol::Suspended&) { setting_.on_suspended(); }
@@ -69,6 +71,8 @@ private:
     void handle(const protocol::Beat&) {}
 
     mpi::JobLinks coordinator_links();
+    debug::JobService::Links debug_links();
+    void say(const std::string& message);
     mpi::Started spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
     protocol::Member enlist(const HostPlan& host);
     void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
@@ -87,6 +91,7 @@ private:
     tree::Branch branch_;
     mpi::Coordinator coordinator_;
     mpi::SpawnPlanner spawn_planner_;
+    debug::JobService debug_;
     std::optional<InputReader> input_;
     std::unordered_map<std::string, int> host_by_name_;
     std::vector<int> first_serials_; ///< Of each world.

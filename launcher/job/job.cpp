@@ -27,12 +27,14 @@ constexpr Millis kKillWait{10'000};
 protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
     std::uint32_t id = 0;
     checked(::getrandom(&id, sizeof id, 0), "getrandom");
+    const bool keys_go_to_gdb = !options.debug.gdb_ranks.empty() && ::isatty(STDIN_FILENO);
     return {.id = fmt::format("{:08x}", id),
             .plan = plan.job,
             .inheritance = protocol::Inheritance::of_this_process(),
-            .stdin_rank = InputReader::needed() ? options.stdin_rank : Options::kNoRank,
+            .stdin_rank = InputReader::needed() && !keys_go_to_gdb ? options.stdin_rank : Options::kNoRank,
             .stdin_is_terminal = ::isatty(STDIN_FILENO) == 1,
-            .grace = options.grace};
+            .grace = options.grace,
+            .debug = options.debug};
 }
 
 bool is_ignored(int signal) {

@@ -37,6 +37,14 @@ struct OutputOptions {
     void fields(auto& visit) { visit(label, timestamp, merge, stdout_pattern, stderr_pattern); }
 };
 
+struct DebugOptions {
+    std::vector<int> gdb_ranks; ///< Ascending.
+    bool no_backtrace = false;
+    std::string terminal_type; ///< TERM for gdb.
+
+    void fields(auto& visit) { visit(gdb_ranks, no_backtrace, terminal_type); }
+};
+
 /// The order in which ranks get their numbers, once each host's share is known.
 enum class Numbering : std::uint8_t { kAsMapped, kHostByHost, kAcrossHosts };
 
@@ -74,6 +82,7 @@ struct Options {
     bool keep_going = false;
     int restarts = 0;
     std::string summary_file;
+    DebugOptions debug;
 
     std::string via;                      ///< libssh, ssh, rsh, slurm, pbs, lsf, sge; empty: unchosen.
     std::vector<std::string> ssh_options; ///< KEY=VALUE.

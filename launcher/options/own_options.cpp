@@ -155,7 +155,7 @@ void OwnOptions::declare_streams() {
 
 void OwnOptions::declare_endings() {
     group_ = "Endings";
-    value("--timeout", "TIME", "end the job after 90s, 10m, 1h30m...",
+    value("--timeout", "TIME", "show stacks and end the job after 90s, 10m, 1h30m...",
           [this](const std::string& text) { options_.timeout = parse_duration(text); });
     value("--grace", "TIME", "from SIGTERM to SIGKILL (default: 10s)",
           [this](const std::string& text) { options_.grace = parse_duration(text); });
@@ -169,6 +169,17 @@ void OwnOptions::declare_endings() {
 }
 
 void OwnOptions::declare_the_rest() {
+    group_ = "Debugging";
+    value("--gdb", "RANKS", "debug these ranks, as in 0,5; several share a tmux",
+          [this](const std::string& text) {
+              constexpr std::size_t kMostPanes = 16;
+              options_.debug.gdb_ranks = parse_ranks(text, kMostPanes);
+              options_.debug.terminal_type =
+                  options_.debug.gdb_ranks.size() > 1 ? "screen" : variable("TERM");
+          });
+    flag("--no-backtrace", "preload nothing into ranks; a crash gets no backtrace",
+         options_.debug.no_backtrace);
+
     group_ = "Reaching hosts";
     value("--via", "HOW", "libssh, ssh, rsh, slurm, pbs, lsf or sge", [this](const std::string& text) {
         const Words ways = {"libssh", "ssh", "rsh", "slurm", "pbs", "lsf", "sge", "auto"};

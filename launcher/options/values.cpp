@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/process.hpp"
@@ -56,6 +57,19 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
     if (seconds > kMostDays * seconds_in_unit("d"))
         fail("{} is more than {} days", in_quotes(text), kMostDays);
     return std::chrono::milliseconds(std::max(std::llround(seconds * 1000), seconds > 0 ? 1LL : 0LL));
+}
+
+std::vector<int> parse_ranks(std::string_view text, std::size_t most) {
+    std::set<int> ranks;
+    for (const std::string_view range : split(text, ",")) {
+        const std::size_t dash = range.find('-');
+        const std::optional<int> first = to_count(range.substr(0, dash)),
+                                 last = dash == range.npos ? first : to_count(range.substr(dash + 1));
+        if (!first || !last || *last < *first) fail("{} is not a rank or a range of ranks", in_quotes(range));
+        for (int rank = *last; rank >= *first && ranks.size() <= most; --rank) ranks.insert(rank);
+    }
+    if (ranks.empty() || ranks.size() > most) fail("{} does not name 1 to {} ranks", in_quotes(text), most);
+    return {ranks.begin(), ranks.end()};
 }
 
 bool parse_switch(std::string_view text) {

@@ -11,6 +11,9 @@ namespace yasmin {
 /// "90" (seconds), "1.5", "500ms", "10m", "1h30m", "2d" or "01:30:00".
 std::chrono::milliseconds parse_duration(std::string_view text);
 
+/// "0,5" or "0-3,8", as ascending numbers. More than `most` of them are refused.
+std::vector<int> parse_ranks(std::string_view text, std::size_t most);
+
 /// "true", "yes", "on" or "1", and their opposites.
 bool parse_switch(std::string_view text);
 

@@ -52,8 +52,9 @@ struct JobSpec {
     int stdin_rank = Options::kNoRank;
     bool stdin_is_terminal = false;
     std::chrono::milliseconds grace{0};
+    DebugOptions debug;
     void fields(auto& visit) {
-        visit(id, restart, plan, inheritance, streams, stdin_rank, stdin_is_terminal, grace);
+        visit(id, restart, plan, inheritance, streams, stdin_rank, stdin_is_terminal, grace, debug);
     }
 
     bool reads_stdin(int serial) const {

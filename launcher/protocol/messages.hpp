@@ -56,6 +56,13 @@ struct Service {
     void fields(auto& visit) { visit(host, bytes); }
 };
 
+/// Between yrun's and one host's debugging services, who alone read it.
+struct Debug {
+    int host = 0;
+    std::string bytes;
+    void fields(auto& visit) { visit(host, bytes); }
+};
+
 // ---- Down
 
 /// The first message. The receiver is on the first member's host, and answers for all the members.
@@ -115,7 +122,7 @@ struct End {
 };
 
 using Down = std::variant<Beat, Service, Assign, Reside, Start, Spawn, Credit, Input, Signal, Suspend, End,
-                          Examine, stage::Piece>;
+                          Examine, stage::Piece, Debug>;
 
 // ---- Up
 
@@ -223,7 +230,7 @@ struct Note {
 };
 
 using Up = std::variant<Beat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
-                        Suspended, Idle, Note, Wants, PiecesTaken>;
+                        Suspended, Idle, Note, Wants, PiecesTaken, Debug>;
 
 /// Appends a message to `out`.
 void encode(const Down& message, std::string& out);

@@ -4,6 +4,7 @@ set_target_properties(yasmin_tool PROPERTIES OUTPUT_NAME yasmin)
 target_link_libraries(yasmin_tool PRIVATE
     yasmin_base
     yasmin_warm
+    yasmin_debug
     yasmin_doctor
     yasmin_settings
     yasmin_submit

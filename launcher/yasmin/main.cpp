@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/debug/stacks_command.hpp"
 #include "launcher/doctor/command.hpp"
 #include "launcher/submit/commands.hpp"
 #include "launcher/warm/commands.hpp"
@@ -29,6 +30,7 @@ const std::vector<Subcommand> kSubcommands = {
     {"status", "Show the booted hosts", warm::status_command},
     {"halt", "End the booted agents", warm::halt_command},
     {"doctor", "tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
+    {"stacks", "Show where every rank of a running job stands", debug::stacks_command},
     {"settings", "List the runtime's settings, and check those that are set", runtime::settings_command},
 
     {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "base/error.hpp"
@@ -12,6 +13,9 @@
 #include "launcher/agent/keeper.hpp"
 #include "launcher/agent/program.hpp"
 #include "launcher/agent/roles.hpp"
+#include "launcher/debug/gdb_session.hpp"
+#include "launcher/debug/inspector.hpp"
+#include "launcher/debug/seat.hpp"
 #include "launcher/doctor/examine.hpp"
 #include "launcher/job/job.hpp"
 #include "launcher/tree/local_connector.hpp"
@@ -79,6 +83,12 @@ int dispatch(int argc, char** argv) {
         serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);
     } else if (first == warm::kHubFlag) {
         warm::run_hub();
+    } else if (first == debug::kInspectorFlag) {
+        debug::run_inspector();
+    } else if (first == debug::kStandInFlag && argc > 3) {
+        debug::become_once_traced(argv + 2);
+    } else if (first == debug::kSeatFlag && argc > 3) {
+        debug::run_seat(argv[2], std::atoi(argv[3]));
     } else {
         return launch(argc, argv);
     }

@@ -192,7 +192,7 @@ teardown() { end_job; }
 
 @test "--timeout names the unfinished ranks and gives 124" {
     run -124 bounded yrun -n 3 --timeout 3s sleep 600
-    [[ $output == "yrun: timed out after 3 s with ranks 0-2 unfinished; ending the job" ]]
+    [[ ${lines[0]} == "yrun: timed out after 3 s with ranks 0-2 unfinished; ending the job" ]]
 }
 
 @test "--keep-going lets the others finish, and gives the first failure's status" {
@@ -217,7 +217,7 @@ teardown() { end_job; }
     run -127 bounded yrun --restarts 3 missing
     ((${#lines[@]} == 1))
     run -124 bounded yrun --restarts 3 --timeout 0.1 sleep 600
-    ((${#lines[@]} == 1))
+    [[ $(grep -c "timed out" <<<"$output") == 1 && $output != *restarting* ]]
 }
 
 @test "--summary has each rank's host, status, times and peak memory" {

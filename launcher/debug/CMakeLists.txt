@@ -1,0 +1,22 @@
+yasmin_add_part(yasmin_debug
+    SOURCES
+        gdb_session.cpp
+        host_service.cpp
+        inspector.cpp
+        job_service.cpp
+        job_socket.cpp
+        messages.cpp
+        report.cpp
+        seat.cpp
+        seats.cpp
+        stacks_command.cpp
+        stopped_process.cpp
+    USES yasmin_event_loop yasmin_symbolizer)
+
+# Every rank loads it, so it has as few mappings, relocations and symbols as can be.
+add_library(crash-hook MODULE crash_hook.c)
+target_link_options(crash-hook PRIVATE -nostartfiles LINKER:-z,noseparate-code LINKER:-z,norelro)
+set_target_properties(crash-hook PROPERTIES
+    PREFIX "" INSTALL_RPATH "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/yasmin)
+add_dependencies(yasmin_debug crash-hook)
+install(TARGETS crash-hook DESTINATION libexec/yasmin)

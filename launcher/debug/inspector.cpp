@@ -1,0 +1,217 @@
+#include "launcher/debug/inspector.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <optional>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/framing.hpp"
+#include "base/symbolizer.hpp"
+#include "base/text.hpp"
+#include "base/whereabouts.hpp"
+#include "launcher/debug/messages.hpp"
+#include "launcher/debug/stopped_process.hpp"
+
+namespace yasmin::debug {
+namespace {
+
+/// For threads to stop, and for all the work.
+constexpr std::chrono::seconds kStopLimit{3}, kWorkLimit{30};
+constexpr std::string_view kRuntime = "libyasmin.so";
+
+using Frames = std::vector<CodeAddress>; ///< Innermost first.
+
+struct Subject {
+    Snapshot snapshot;
+    std::string executable;
+    std::unique_ptr<StoppedProcess> process;
+    std::map<pid_t, Frames> threads;
+};
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+    return std::any_of(starts.begin(), starts.end(), [&](auto start) { return text.starts_with(start); });
+}
+
+bool is_system(const CodeAddress& frame) {
+    return starts_with_any(base_name(frame.path),
+                           {"libc.so", "libpthread.so", "ld-linux", "[vdso]", "libstdc++.so", "libgcc_s.so"});
+}
+
+bool is_library(const CodeAddress& frame) {
+    return is_system(frame) || base_name(frame.path).starts_with(kRuntime);
+}
+
+/// A wrapper that only waits for its child, as a shell or `timeout` does, is not what the user means.
+pid_t behind_wrappers(pid_t pid) try {
+    const std::string place = read_file(fmt::format("/proc/{}/wchan", pid));
+    if (!contains(place, "do_wait") && !contains(place, "sigsuspend")) return pid;
+    const std::string children = read_file(fmt::format("/proc/{0}/task/{0}/children", pid));
+    const std::vector<std::string_view> ids = split(children);
+    const bool has_runtime = contains(read_file(fmt::format("/proc/{}/maps", pid)), kRuntime);
+    return ids.empty() || has_runtime ? pid : behind_wrappers(to_count(ids.front()).value_or(0));
+} catch (const Error&) {
+    return pid;
+}
+
+void read_whereabouts(StoppedProcess& process, const std::string& maps, Snapshot& snapshot) {
+    const std::size_t mention = maps.find(kRuntime);
+    if (mention == maps.npos) return;
+    const std::uint64_t library = std::strtoull(&maps[maps.rfind('\n', mention) + 1], nullptr, 16);
+    std::uint64_t address = process.find_symbol(library, Whereabouts::kSymbol);
+    static Whereabouts record;
+    if (!process.read(address, &address, sizeof address) || !process.read(address, &record, sizeof record))
+        return;
+    const auto is_set = [](const Whereabouts::Word& word) { return word != 0; };
+    std::copy_if(std::begin(record.held), std::end(record.held), std::back_inserter(snapshot.held), is_set);
+    std::copy_if(std::begin(record.awaited), std::end(record.awaited), std::back_inserter(snapshot.awaited),
+                 is_set);
+    for (const Whereabouts::Group& group : record.groups) {
+        if (group.name != 0) snapshot.group_steps[group.name] = group.steps;
+    }
+}
+
+void stop(Subject& subject) {
+    Target& target = subject.snapshot.target;
+    if (!target.signal) target.pid = behind_wrappers(target.pid);
+    char path[PATH_MAX] = {};
+    if (::readlink(fmt::format("/proc/{}/exe", target.pid).c_str(), path, sizeof path - 1) > 0)
+        subject.executable = path;
+    subject.snapshot.program = base_name(subject.executable);
+    subject.process = std::make_unique<StoppedProcess>(target.pid, target.thread);
+}
+
+void read_and_release(Subject& subject, std::chrono::steady_clock::time_point deadline) {
+    const std::unique_ptr<StoppedProcess> process = std::move(subject.process);
+    const Target& target = subject.snapshot.target;
+    const std::vector<pid_t> threads = process->await_stop(deadline);
+    if (threads.empty()) fail("it is held up in the kernel, perhaps by a file system or a device");
+    const std::string maps = read_file(fmt::format("/proc/{}/maps", target.pid));
+    const CodeMap code(maps);
+    for (const pid_t thread : threads) {
+        const std::vector<std::uint64_t> all = process->unwind(thread);
+        // Inside the instruction that crashed lie the hook's own frames.
+        auto first = target.instruction ? std::find(all.begin(), all.end(), target.instruction) : all.begin();
+        if (first == all.end()) subject.threads[thread] = {code.find(target.instruction)};
+        for (; first != all.end(); ++first) subject.threads[thread].push_back(code.find(*first));
+    }
+    if (!target.signal) read_whereabouts(*process, maps, subject.snapshot);
+}
+
+/// Puts stacks into words, and leaves out what a user would skip.
+class Narrator {
+public:
+    void narrate(Subject& subject) {
+        Snapshot& snapshot = subject.snapshot;
+        std::set<std::string> calls;
+        for (auto& [thread, frames] : subject.threads) {
+            const bool is_main = thread == snapshot.target.pid, crashed = snapshot.target.signal != 0;
+            if (!is_main && !crashed && std::all_of(frames.begin(), frames.end(), is_library)) continue;
+            drop_start(frames);
+            const std::string call = crashed ? "" : cut_at_public_call(frames, subject.executable);
+            if (call.empty()) drop_innards(frames, crashed ? is_system : is_library);
+
+            Stack& stack = snapshot.threads.emplace_back();
+            if (!is_main && !crashed) stack.emplace_back("(another thread)");
+            for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) describe(*frame, stack);
+            if (!call.empty()) stack.push_back(*calls.insert(call).first);
+        }
+        if (calls.size() == 1) snapshot.call = *calls.begin();
+    }
+
+private:
+    const std::string& name_of(const CodeAddress& frame) {
+        const auto [entry, is_new] = names_.try_emplace(frame);
+        if (is_new) entry->second = symbolizer_.function_at(frame);
+        return entry->second;
+    }
+
+    void drop_start(Frames& frames) {
+        if (frames.size() > 2 && is_system(frames.rbegin()[1]) && name_of(frames.back()).empty())
+            frames.pop_back();
+        for (; frames.size() > 1; frames.pop_back()) {
+            const std::string& name = name_of(frames.back());
+            const bool starts_threads =
+                name.empty() || starts_with_any(name, {"clone", "__clone", "start_thread", "execute_native"});
+            if (name != "_start" && !name.starts_with("__libc_start") &&
+                !(is_system(frames.back()) && starts_threads))
+                return;
+        }
+    }
+
+    /// Ranks that wait in one call are alike, wherever they happen to spin inside it.
+    std::string cut_at_public_call(Frames& frames, const std::string& executable) {
+        const auto own = std::find_if(frames.begin(), frames.end(),
+                                      [&](const CodeAddress& frame) { return frame.path == executable; });
+        for (auto frame = own; frame != frames.begin(); --frame) {
+            const std::string& name = name_of(frame[-1]);
+            const bool is_profiling_name = starts_with_any(name, {"pshmem_", "PMPI_", "pmpi_"});
+            if (!is_profiling_name && !starts_with_any(name, {"sci_", "shmem_", "MPI_", "mpi_"})) continue;
+            frames.erase(frames.begin(), frame);
+            return name.substr(is_profiling_name);
+        }
+        return "";
+    }
+
+    /// Keeps the call into a library, and nothing of what that called in turn.
+    static void drop_innards(Frames& frames, bool (*is_inside)(const CodeAddress&)) {
+        const auto caller = std::find_if_not(frames.begin(), frames.end(), is_inside);
+        if (caller != frames.begin()) frames.erase(frames.begin(), caller - 1);
+    }
+
+    void describe(const CodeAddress& frame, Stack& stack) {
+        // The system's debug information is large and packed, and would hold up the end of a job.
+        const std::vector<SourcePlace> places =
+            is_system(frame) ? std::vector<SourcePlace>{{name_of(frame)}} : symbolizer_.locate(frame);
+        const std::string_view file = frame.path.empty() ? "no known file" : base_name(frame.path);
+        for (auto place = places.rbegin(); place != places.rend(); ++place) {
+            const std::string name =
+                place->function.empty() ? fmt::format("{:#x}", frame.offset) : place->function;
+            stack.push_back(place->line > 0 ? fmt::format("{} at {}:{}", name, place->file, place->line)
+                                            : fmt::format("{} in {}", name, file));
+        }
+    }
+
+    Symbolizer symbolizer_;
+    std::map<CodeAddress, std::string> names_;
+};
+
+} // namespace
+
+void run_inspector() {
+    std::signal(SIGTERM, SIG_IGN); // the job ends while a backtrace is still being put into words
+    ::alarm(kWorkLimit.count());
+    ::unsetenv("DEBUGINFOD_URLS");
+    const Message request = decode(read_frame(STDIN_FILENO).value_or(""));
+
+    std::vector<Subject> subjects;
+    for (const Target& target : std::get<Inspect>(request).targets) subjects.push_back({{target}});
+    const auto for_each_subject = [&](const auto& step) {
+        for (Subject& subject : subjects) {
+            try {
+                if (subject.snapshot.threads.empty()) step(subject);
+            } catch (const Error& error) {
+                subject.snapshot.threads = {{fmt::format("(no stack: {})", error.what())}};
+            }
+        }
+    };
+    // All stop before any is read: the picture is of one moment, and no rank takes the processor.
+    for_each_subject(stop);
+    const auto deadline = std::chrono::steady_clock::now() + kStopLimit;
+    for_each_subject([&](Subject& subject) { read_and_release(subject, deadline); });
+    send_frame(STDIN_FILENO, "");
+
+    std::optional<Narrator> narrator;
+    for_each_subject([&](Subject& subject) { (narrator ? *narrator : narrator.emplace()).narrate(subject); });
+    Snapshots answer;
+    for (Subject& subject : subjects) answer.ranks.push_back(std::move(subject.snapshot));
+    send_frame(STDIN_FILENO, encode(answer));
+}
+
+} // namespace yasmin::debug

@@ -1,0 +1,37 @@
+#include "launcher/debug/job_socket.hpp"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/unix_socket.hpp"
+
+namespace yasmin::debug {
+namespace {
+
+std::string socket_name(const std::string& job) { return fmt::format("yasmin-job-{}-{}", ::geteuid(), job); }
+
+Fd if_own(Fd line) { return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd(); }
+
+} // namespace
+
+Fd listen_as_job(const std::string& job) { return listen_local(socket_name(job)); }
+
+Fd accept_owner(const Fd& listener) {
+    return if_own(Fd(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+}
+
+Fd connect_to_job(const std::string& job) { return if_own(connect_local(socket_name(job))); }
+
+std::vector<std::string> list_jobs() {
+    const std::string sockets = read_file("/proc/net/unix"), start = "@" + socket_name("");
+    std::set<std::string> jobs;
+    for (const std::string_view word : split(sockets)) {
+        if (word.starts_with(start)) jobs.emplace(word.substr(start.size()));
+    }
+    return {jobs.begin(), jobs.end()};
+}
+
+} // namespace yasmin::debug

@@ -1,0 +1,22 @@
+// How a user's other processes on this host reach a running yrun. Both ends check who the other is.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+
+namespace yasmin::debug {
+
+Fd listen_as_job(const std::string& job);
+
+/// Empty if nobody has called, or another user has.
+Fd accept_owner(const Fd& listener);
+
+/// Empty unless this user has such a job.
+Fd connect_to_job(const std::string& job);
+
+/// The ids of this user's jobs.
+std::vector<std::string> list_jobs();
+
+} // namespace yasmin::debug

@@ -1,0 +1,86 @@
+// What the parts of debugging say to each other: yrun, an agent, its inspector, and a user's terminal.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace yasmin::debug {
+
+/// Frames as a user reads them, such as "solve at heat.c:40", outermost first.
+using Stack = std::vector<std::string>;
+
+/// A process to look at.
+struct Target {
+    int serial = 0, world = 0, pid = 0;
+    int thread = 0, signal = 0, code = 0; ///< These and the rest are for a crash.
+    std::uint64_t address = 0, instruction = 0;
+    void fields(auto& visit) { visit(serial, world, pid, thread, signal, code, address, instruction); }
+};
+
+/// Where one rank stands, or stood when it crashed.
+struct Snapshot {
+    Target target;
+    std::string program;
+    std::vector<Stack> threads;
+    std::string call;                         ///< The public call that it is in, if there is just one.
+    std::vector<std::uint64_t> held, awaited; ///< See Whereabouts.
+    std::map<std::uint64_t, std::uint64_t> group_steps; ///< Likewise.
+    void fields(auto& visit) { visit(target, program, threads, call, held, awaited, group_steps); }
+};
+
+/// From an agent to its inspector, which sends an empty frame once the processes run again, then Snapshots.
+struct Inspect {
+    std::vector<Target> targets;
+    void fields(auto& visit) { visit(targets); }
+};
+
+/// From yrun to agents, and from `yasmin stacks` to yrun, which answers with Text.
+struct AskStacks {
+    int question = 0;
+    void fields(auto& visit) { visit(question); }
+};
+
+struct Snapshots {
+    static constexpr int kCrashes = -1;
+    int question = kCrashes;
+    std::vector<Snapshot> ranks;
+    void fields(auto& visit) { visit(question, ranks); }
+};
+
+/// From a terminal to yrun: show me this rank's gdb.
+struct TakeSeat {
+    static constexpr int kOutput = -1; ///< The ranks' output instead.
+    int serial = 0;
+    void fields(auto& visit) { visit(serial); }
+};
+
+/// What a gdb prints, or what is typed to it.
+struct Text {
+    int serial = 0;
+    std::string bytes;
+    void fields(auto& visit) { visit(serial, bytes); }
+};
+
+struct Resize {
+    int serial = 0, rows = 0, columns = 0;
+    void fields(auto& visit) { visit(serial, rows, columns); }
+};
+
+/// The gdb or its terminal is gone.
+struct HangUp {
+    int serial = 0;
+    std::string problem; ///< If not empty, the rank cannot go on.
+    void fields(auto& visit) { visit(serial, problem); }
+};
+
+using Message = std::variant<Inspect, AskStacks, Snapshots, TakeSeat, Text, Resize, HangUp>;
+
+std::string encode(const Message& message);
+/// Throws an Error for a malformed message.
+Message decode(std::string_view bytes);
+
+} // namespace yasmin::debug
