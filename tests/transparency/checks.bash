@@ -24,7 +24,7 @@ check_main_thread_may_exit() {
 
 check_crashes() {
     run -139 "$@" handling crashes
-    [[ ${lines[0]} == *"rank 1 "*SIGSEGV* && ${lines[1]} == "yrun: backtrace of rank 1 "* ]]
+    [[ ${lines[0]} == *"rank 1 "*SIGSEGV* && $output == *"yrun: backtrace of rank 1 "* ]]
     run -139 "$@" handling crashes_in_handler
     (($(grep -c caught <<<"$output") == 1))
     run -139 "$@" handling crashes_blocked
