@@ -42,6 +42,7 @@ public:
 
     Access access(std::uint64_t page) override { return table_[page].access; }
     void want(Run pages, Access level) override;
+    bool is_on_its_way(std::uint64_t page) override { return table_[page].asked; }
     void hold(std::uint64_t page, Access level) override;
     void let_go(std::uint64_t page, Access level) override;
     bool contested(std::uint64_t page) override { return table_[page].contested; }

@@ -37,6 +37,7 @@ public:
     /// Asks for those pages that lack `level` and are not asked for already. A page that is on its way
     /// with less must be wanted again when it has come.
     virtual void want(Run pages, Access level) = 0;
+    virtual bool is_on_its_way(std::uint64_t page) = 0;
 
     /// From now until `let_go`, once the page has `level` it is not taken away.
     virtual void hold(std::uint64_t page, Access level) = 0;

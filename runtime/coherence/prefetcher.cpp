@@ -10,13 +10,15 @@ constexpr int kMostRepeats =
 
 } // namespace
 
-bool Prefetcher::Walk::leads_to(std::int64_t page) const {
-    if (stride == 0 || (page - last) % stride != 0) return false;
+std::int64_t Prefetcher::Walk::steps_to(std::int64_t page) const {
+    if (stride == 0 || (page - last) % stride != 0) return 0;
     const std::int64_t steps = (page - last) / stride;
-    return steps >= 1 && steps <= window;
+    return steps >= 1 && steps <= window ? steps : 0;
 }
 
-Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
+Prefetcher::Walk& Prefetcher::walk_for(Miss miss) {
+    const auto page = static_cast<std::int64_t>(miss.page);
+    const Access need = miss.need;
     Walk *nearest = nullptr, *oldest = walks_.data();
     for (Walk& walk : walks_) {
         if (walk.used < oldest->used) oldest = &walk;
@@ -26,7 +28,9 @@ Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
             walk.window = std::min({(walk.last - page) / walk.stride + walk.window, kWidestRepeat, widest_});
             return walk;
         }
-        if (walk.leads_to(page)) {
+        if (const std::int64_t steps = walk.steps_to(page)) {
+            // A page that was fetched ahead and is gone again is wanted elsewhere, and so may be the next.
+            if (steps < walk.window && !miss.was_on_its_way) return walk = {.need = need, .first = page};
             walk.window = std::min(2 * walk.window, widest_);
             return walk;
         }
@@ -42,8 +46,9 @@ Prefetcher::Walk& Prefetcher::walk_for(std::int64_t page, Access need) {
     return *nearest;
 }
 
-void Prefetcher::note(std::uint64_t page, Access need, Run bounds, FunctionRef<void(Run)> fetch) {
-    Walk& walk = walk_for(page, need);
+void Prefetcher::note(Miss miss, Run bounds, FunctionRef<void(Run)> fetch) {
+    const std::uint64_t page = miss.page;
+    Walk& walk = walk_for(miss);
     walk.last = page;
     walk.used = ++faults_;
     if (walk.window == 1) return;

@@ -9,8 +9,14 @@ namespace yasmin::runtime {
 /// A walk that starts again, as over the boundary of a stencil, is expected to go as far as last time.
 class Prefetcher {
 public:
+    struct Miss {
+        std::uint64_t page = 0;
+        Access need = Access::read;
+        bool was_on_its_way = false;
+    };
+
     /// Notes a fault, and calls `fetch` for the pages within `bounds` that should follow it.
-    void note(std::uint64_t page, Access need, Run bounds, FunctionRef<void(Run)> fetch);
+    void note(Miss miss, Run bounds, FunctionRef<void(Run)> fetch);
 
     /// The most pages to be ahead by.
     void limit_window(std::int64_t pages) { widest_ = std::max<std::int64_t>(pages, 1); }
@@ -23,10 +29,11 @@ private:
         std::uint64_t used = 0;
         int repeats = 0;
 
-        bool leads_to(std::int64_t page) const;
+        /// How many strides after `last` the page lies, if within the window or just past it; else 0.
+        std::int64_t steps_to(std::int64_t page) const;
     };
 
-    Walk& walk_for(std::int64_t page, Access need);
+    Walk& walk_for(Miss miss);
 
     std::array<Walk, 16> walks_{};
     std::uint64_t faults_ = 0;

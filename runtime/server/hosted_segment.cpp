@@ -76,10 +76,12 @@ Run HostedSegment::prefetch_bounds(std::uint64_t page) const {
 }
 
 void HostedSegment::fetch(std::uint64_t page, Access need, const View& rank) {
+    const bool was_on_its_way = pages_->is_on_its_way(page);
     pages_->want({page}, need);
     Prefetcher& prefetcher = prefetchers_[&rank];
     prefetcher.limit_window(std::min(kFarthestAhead / page_size(), cache_limit_in_pages() / 8));
-    prefetcher.note(page, need, prefetch_bounds(page), [&](Run ahead) { pages_->want(ahead, need); });
+    prefetcher.note({page, need, was_on_its_way}, prefetch_bounds(page),
+                    [&](Run ahead) { pages_->want(ahead, need); });
 }
 
 void HostedSegment::receive(std::uint32_t from_host, const Message& message, Bytes payload) {

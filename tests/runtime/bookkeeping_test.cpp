@@ -105,7 +105,7 @@ Tally walk(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> page_at) {
         const std::uint64_t page = page_at(i);
         if (!present.insert(page).second) continue;
         ++tally.faults;
-        prefetcher.note(page, Access::read, {0, 100000}, [&](Run run) {
+        prefetcher.note({page}, {0, 100000}, [&](Run run) {
             EXPECT_LE(run.end(), 100000U);
             for (std::uint64_t ahead = run.first; ahead < run.end(); ++ahead)
                 tally.fetched += present.insert(ahead).second;
@@ -128,11 +128,22 @@ TEST(Prefetcher, FetchesARepeatedShortWalkAtItsFirstFault) {
     std::size_t faults = 0;
     for (int sweep = 0; sweep < 100; ++sweep) {
         for (std::uint64_t page = 40; page < 46; ++page, ++faults) {
-            prefetcher.note(page, Access::read, {0, 100}, [&](runtime::Run run) { page = run.end() - 1; });
+            prefetcher.note({page}, {0, 100}, [&](runtime::Run run) { page = run.end() - 1; });
             ASSERT_LT(page, 48U);
         }
     }
     EXPECT_LT(faults, 115U);
+}
+
+TEST(Prefetcher, FetchesLittleForAScatterWhosePagesKeepLeaving) {
+    Prefetcher prefetcher;
+    std::mt19937 random(1);
+    std::size_t fetched = 0;
+    for (int fault = 0; fault < 10000; ++fault) {
+        prefetcher.note({random() % 32, Access::write}, {0, 1000},
+                        [&](runtime::Run run) { fetched += run.count; });
+    }
+    EXPECT_LT(fetched, 10000U);
 }
 
 TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {
