@@ -29,6 +29,8 @@ struct StepStarter {
 
     /// From all that it has printed, the line that says why copies ended or never ran. Empty if none does.
     std::string_view (*complaint)(std::string_view output);
+    /// Marks a complaint that gives only a copy's exit status.
+    std::string_view bare_exit;
 
     /// The variables in which a copy finds its host's name, and the address of the host that started it.
     const char* own_name;

@@ -82,11 +82,14 @@ public:
     bool is_used = false; ///< All of its agents have called.
 
 private:
-    /// An agent's stream may end a moment before its starter says why.
+    /// An agent's stream may end a moment before its starter says why, and the starter's note of a failed
+    /// exit may overtake what the agent printed before it.
     void await_complaint() {
-        const Millis deadline = EventLoop::now() + 200ms;
-        for (pollfd output{output_.get(), POLLIN}; !drain() && complaint().empty();) {
-            const Millis left = deadline - EventLoop::now();
+        const Millis start = EventLoop::now();
+        for (pollfd output{output_.get(), POLLIN}; !drain();) {
+            const std::string words = complaint();
+            if (!words.empty() && !contains(words, step_->bare_exit)) return;
+            const Millis left = start + (words.empty() ? 200ms : 2000ms) - EventLoop::now();
             if (left <= 0ms) return;
             ::poll(&output, 1, static_cast<int>(left.count()));
         }

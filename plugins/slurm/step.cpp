@@ -144,7 +144,7 @@ std::string_view srun_complaint(std::string_view output) {
 
 } // namespace
 
-constinit const StepStarter kSrun = {srun_steps, srun_complaint, "SLURMD_NODENAME",
+constinit const StepStarter kSrun = {srun_steps, srun_complaint, "Exited with exit code", "SLURMD_NODENAME",
                                      "SLURM_LAUNCH_NODE_IPADDR"};
 
 } // namespace yasmin

@@ -53,7 +53,7 @@ start_lingering() {
         options=()
         [[ $mpi != mpich ]] || options=(-x SKIP_FINALIZE=1)
         run -0 allocate -N 2 --ntasks-per-node 1 yrun "${options[@]}" "mpi_subject-$mpi" describe
-        [[ $(in_order <<<"$output") == "0/2 host=node1 "*" 1/2 host=node2 "*sum=1 ]]
+        [[ $(grep host= <<<"$output" | in_order) == "0/2 host=node1 "*" 1/2 host=node2 "*sum=1 ]]
     done
 }
 
