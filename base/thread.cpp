@@ -1,6 +1,12 @@
 #include "base/thread.hpp"
 
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdint>
 
 namespace yasmin {
 
@@ -15,6 +21,20 @@ std::thread start_thread(std::function<void()> task) {
         sigset_t before;
     } const blocked;
     return std::thread(std::move(task));
+}
+
+void ask_for_short_slices() {
+    constexpr std::uint64_t kResetOnFork = 1;
+    struct {
+        std::uint32_t size = sizeof *this, policy = SCHED_OTHER;
+        std::uint64_t flags = kResetOnFork;
+        std::int32_t nice = ::getpriority(PRIO_PROCESS, 0);
+        std::uint32_t priority = 0;
+        std::uint64_t slice_ns = 100'000, deadline = 0, period = 0;
+    } attributes;
+    // A policy or a raised priority that the user chose must stay, and must reach the children.
+    if (::sched_getscheduler(0) != SCHED_OTHER || attributes.nice < 0) return;
+    ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 } // namespace yasmin

@@ -11,4 +11,8 @@ std::thread start_thread(std::function<void()> task);
 /// The same, for a thread that nobody waits for.
 inline void run_detached(std::function<void()> task) { start_thread(std::move(task)).detach(); }
 
+/// Asks that the calling thread, which works in short bursts, run as soon as it wakes. Its children do not
+/// inherit that. Kernels before 6.12 ignore it.
+void ask_for_short_slices();
+
 } // namespace yasmin

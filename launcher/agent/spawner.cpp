@@ -15,6 +15,7 @@
 
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/thread.hpp"
 #include "launcher/mpi/host_service.hpp"
 #include "launcher/protocol/messages.hpp"
 
@@ -57,6 +58,7 @@ Spawner::Spawner(const protocol::Inheritance& inheritance)
     : null_(checked(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null")),
       umask_(inheritance.umask),
       stack_(Mapping::zeroes(kStack)) {
+    ask_for_short_slices(); // or each start would wait behind the rank before it
     for (Fd& slot : slots_)
         slot.reset(checked(::fcntl(null_.get(), F_DUPFD_CLOEXEC, mpi::kPmiFd + 1), "dup"));
     for (const protocol::Limit& wanted : inheritance.limits) {

@@ -2,10 +2,10 @@
 
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/thread.hpp"
 #include "runtime/support/helper_census.hpp"
 #include "runtime/support/refusal.hpp"
 #include "runtime/support/signals.hpp"
@@ -35,16 +35,7 @@ bool Patience::yield() {
 
 void ask_for_prompt_wakeups() {
     prctl(PR_SET_TIMERSLACK, 1);
-    // From Linux 6.12 on, a thread with a short slice preempts one with a long slice. Older kernels ignore
-    // it.
-    struct {
-        std::uint32_t size = sizeof *this, policy = SCHED_OTHER;
-        std::uint64_t flags = 0;
-        std::int32_t nice = getpriority(PRIO_PROCESS, 0);
-        std::uint32_t priority = 0;
-        std::uint64_t slice_ns = 100'000, deadline = 0, period = 0;
-    } attributes;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
+    ask_for_short_slices();
 }
 
 std::thread start_helper_thread(const char* name, std::function<void()> body) {
