@@ -7,6 +7,20 @@ namespace {
 
 constexpr std::size_t kHeadSize = 512;
 
+/// What freeing needs of each class, without a branch or a division.
+struct SlotSize {
+    std::uint32_t bytes;
+    std::uint32_t reciprocal; // (offset in a chunk * this) >> 32 is the slot
+};
+constexpr auto kSlotSizes = [] {
+    std::array<SlotSize, Arena::kClasses> all{};
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        all[i].bytes = Arena::size_of_class(i);
+        all[i].reciprocal = divide_up(std::size_t{1} << 32, all[i].bytes);
+    }
+    return all;
+}();
+
 std::size_t bin_of(std::size_t length) { return std::bit_width(length) - 1; }
 
 } // namespace
@@ -138,10 +152,10 @@ std::optional<Arena::Block> Arena::allocate(std::size_t size, std::size_t alignm
 std::size_t Arena::class_at(std::uint64_t offset) const {
     const Index chunk = offset / kChunk + 1;
     if (offset / kChunk >= chunks_ || tag(chunk).use != Tag::Use::small) return kClasses;
-    const std::uint32_t size = size_of_class(tag(chunk).size_class), within = offset % kChunk,
-                        slot = within / size;
+    const SlotSize size = kSlotSizes[tag(chunk).size_class];
+    const std::uint64_t within = offset % kChunk, slot = within * size.reciprocal >> 32;
     const std::uint64_t word = std::atomic_ref(slots_of(chunk)[slot / 64]).load(std::memory_order_relaxed);
-    return slot * size == within && (word >> slot % 64 & 1) ? tag(chunk).size_class : kClasses;
+    return slot * size.bytes == within && (word >> slot % 64 & 1) ? tag(chunk).size_class : kClasses;
 }
 
 std::size_t Arena::size_of(std::uint64_t offset) const {

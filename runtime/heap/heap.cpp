@@ -10,6 +10,13 @@ namespace {
 constexpr std::size_t kLargestCached = 1024;
 constexpr std::size_t kCachedClasses = Arena::class_of(kLargestCached) + 1;
 
+constexpr auto kClassOfGrains = [] {
+    std::array<std::uint8_t, kLargestCached / Arena::kAlignment + 1> all{};
+    for (std::size_t grains = 0; grains < all.size(); ++grains)
+        all[grains] = Arena::class_of(grains * Arena::kAlignment);
+    return all;
+}();
+
 /// A thread may outlive the heap that its cache was filled from. Never destroyed, as threads end at any time.
 struct LiveHeaps {
     std::mutex mutex;
@@ -24,6 +31,10 @@ class Heap::ThreadCache {
 public:
     /// Null while the thread is ending.
     static ThreadCache* of(const Heap& heap) {
+        return current && current->heap_ == heap.segment_.id() ? current : prepare_for(heap);
+    }
+
+    [[gnu::noinline]] static ThreadCache* prepare_for(const Heap& heap) {
         if (!current && !ended) {
             thread_local ThreadCache cache;
             current = &cache;
@@ -38,9 +49,10 @@ public:
         ended = true;
     }
 
-    std::optional<std::uint64_t> take(std::size_t size_class) {
+    bool has(std::size_t size_class) const { return stacks_[size_class].count > 0; }
+    std::uint64_t take(std::size_t size_class) {
         Stack& stack = stacks_[size_class];
-        return stack.count == 0 ? std::nullopt : std::optional(stack.offsets[--stack.count]);
+        return stack.offsets[--stack.count];
     }
 
     /// False if there is no room.
@@ -117,9 +129,15 @@ std::uint64_t Heap::run_on_block(HeapRequest::Op op, const void* block) {
 Heap::Block Heap::allocate(std::size_t member, std::size_t size, std::size_t alignment) {
     if (member == own_member_ && size <= kLargestCached && alignment <= Arena::kAlignment) {
         ThreadCache* cache = ThreadCache::of(*this);
-        if (const auto offset = cache ? cache->take(Arena::class_of(size)) : std::nullopt)
-            return {own_start_ + *offset};
+        const std::size_t size_class = kClassOfGrains[divide_up(size, Arena::kAlignment)];
+        if (cache && cache->has(size_class)) return {own_start_ + cache->take(size_class)};
     }
+    return allocate_in_arena(member, size, alignment);
+}
+
+// Out of line, so that the quick way needs no stack frame.
+[[gnu::noinline]] Heap::Block Heap::allocate_in_arena(std::size_t member, std::size_t size,
+                                                      std::size_t alignment) {
     const std::uint64_t result = run({HeapRequest::Op::allocate, size, alignment}, member, 0);
     if (result == HeapRequest::kFull) return {};
     return {segment_.base() + member * span_ + (result & ~HeapRequest::kUntouched),

@@ -34,6 +34,7 @@ public:
 private:
     class ThreadCache;
 
+    Block allocate_in_arena(std::size_t member, std::size_t size, std::size_t alignment);
     std::uint64_t run(const HeapRequest& request, std::size_t member, std::uint64_t offset);
     std::uint64_t run_on_block(HeapRequest::Op op, const void* block);
 
