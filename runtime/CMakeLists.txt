@@ -10,6 +10,7 @@ yasmin_add_part(yasmin_runtime
         support/futex.cpp
         support/hardware.cpp
         support/machine.cpp
+        support/nudger.cpp
         support/poller.cpp
         support/refusal.cpp
         support/scheduling.cpp

@@ -98,6 +98,7 @@ void Server::join(Roster roster) {
     const cpu_set_t processors = board().processors();
     sched_setaffinity(0, sizeof processors, &processors);
     has_spare_processor_ = board().processor_count() > seat_.local_ranks;
+    if (!has_spare_processor_) nudger_.emplace();
 
     // The servers form a ring, so that each is missed by another if it vanishes.
     endpoint_->send(roster_.server_of((seat_.host + 1) % seat_.hosts), {.kind = kGreeting});

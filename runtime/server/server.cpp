@@ -63,6 +63,7 @@ void Server::run() {
     Time due = kNever;
     bool polling = false;
     while (present_ > 0 || (admitted_ < seat_.local_ranks && !ending_)) {
+        const bool could_poll = may_poll();
         const bool busy =
             polling ? endpoint_->glance() || handle(poller_.ready()) : handle(poller_.wait(due));
         due = dismissal_;
@@ -73,6 +74,7 @@ void Server::run() {
         }
         if (dismissal_ != kNever && Clock::now() >= dismissal_) dismiss_ranks();
         if (busy) patience.renew();
+        if (busy && nudger_ && !could_poll && !may_poll()) nudger_->cover(); // the time was a rank's
         polling = may_poll() && patience.yield();
         board().server_borrows.store(polling && !has_spare_processor_, std::memory_order_relaxed);
     }

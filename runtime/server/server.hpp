@@ -2,6 +2,7 @@
 
 #include "runtime/server/memory_service.hpp"
 #include "runtime/server/standstill.hpp"
+#include "runtime/support/nudger.hpp"
 #include "runtime/support/poller.hpp"
 
 namespace yasmin::runtime {
@@ -53,6 +54,7 @@ private:
     std::map<Id, SharedFile> files_;
     Mapping board_, parking_lot_;
     bool has_spare_processor_ = false;
+    std::optional<Nudger> nudger_; // if it has none
 
     Roster roster_;
     std::unique_ptr<Endpoint> endpoint_;
