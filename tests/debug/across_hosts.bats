@@ -51,7 +51,8 @@ check_gdb() {
     screen_shows "8192) at"
     sleep 3 # longer than a silent host is put up with
     type_keys 'continue\n'
-    screen_shows "/* bad store */"
+    screen_shows "(signal SIGSEGV)"
+    screen_shows ":$(place_of hanging.c 'bad store' | cut -d : -f 2)"
     type_keys 'continue\n'
     screen_shows "rank 1 on node2 was killed by SIGSEGV"
     screen_shows "status 139"
