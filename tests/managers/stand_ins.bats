@@ -54,7 +54,7 @@ in_sge() { as_user --on node1 env PE_HOSTFILE="$PWD/pe_hosts" "$@"; }
 @test "a starter that is not installed is named" {
     mkdir empty
     for inside in in_pbs:pbs_tmrsh in_lsf:blaunch; do
-        run -125 "${inside%:*}" PATH="$PWD/empty" "$TREE/bin/yrun" true
+        run -125 "${inside%:*}" PATH="$PWD/empty" "$TREE/bin/yrun" /bin/true
         [[ $output == *"${inside#*:}"*"No such file"* ]]
     done
 }
