@@ -5,6 +5,7 @@ add_library(measure STATIC measure.c)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)
 yasmin_add_program(links SOURCES links.c USES measure Yasmin::yasmin)
 add_subdirectory(kernels)
+add_subdirectory(sweep)
 
 pkg_check_modules(libfabric REQUIRED IMPORTED_TARGET libfabric)
 yasmin_add_program(beside_libfabric SOURCES beside_libfabric.c USES measure Yasmin::yasmin PkgConfig::libfabric)
