@@ -9,6 +9,7 @@ include(cmake/Conventions.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/OptionalParts.cmake)
 
 foreach(part base hostfiles pmi plugins launcher runtime)
     add_subdirectory(${part})
@@ -21,3 +22,5 @@ if(BUILD_TESTING)
         add_subdirectory(${part})
     endforeach()
 endif()
+
+yasmin_report_left_out()

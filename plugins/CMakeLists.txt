@@ -14,4 +14,6 @@ yasmin_add_part(yasmin_batch
     SOURCES batch.cpp batch_script.cpp ccs/batch.cpp ccs/job_record.cpp slurm/batch.cpp
     USES yasmin_base)
 
-add_subdirectory(slurm/spank)
+if(YASMIN_HAS_SLURM)
+    add_subdirectory(slurm/spank)
+endif()

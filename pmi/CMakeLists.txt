@@ -1,19 +1,19 @@
+yasmin_add_part(yasmin_pmi_codec SOURCES codec.cpp USES yasmin_base)
+yasmin_add_part(yasmin_pmi_client SOURCES client.cpp USES yasmin_pmi_codec)
+
 yasmin_add_part(yasmin_pmi
     SOURCES
-        codec.cpp
         local_world.cpp
         requests.cpp
         session.cpp
         session_pmi1.cpp
         session_pmi2.cpp
         world.cpp
-    USES yasmin_base)
+    USES yasmin_pmi_codec)
 
 yasmin_add_part(yasmin_pmix_link SOURCES pmix/link.cpp USES yasmin_pmi yasmin_event_loop)
 
-pkg_check_modules(pmix IMPORTED_TARGET pmix>=4.2)
-if(NOT pmix_FOUND)
-    message(WARNING "PMIx 4.2 or later was not found: yrun will not start Open MPI programs")
+if(NOT YASMIN_HAS_PMIX)
     return()
 endif()
 add_executable(pmix-server pmix/door.cpp pmix/info.cpp pmix/main.cpp pmix/namespaces.cpp pmix/upcalls.cpp)

@@ -1,6 +1,4 @@
 pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(Fabric REQUIRED libfabric>=1.15) # for its headers; it is loaded on first use
-find_library(PMI2_LIBRARY pmi2 REQUIRED)
 
 yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.cpp USES yasmin_base)
 
@@ -22,14 +20,6 @@ yasmin_add_part(yasmin_runtime
         transport/packets/buffer.cpp
         transport/packets/conversation.cpp
         transport/packets/stream.cpp
-        transport/ofi/fabric.cpp
-        transport/ofi/library.cpp
-        transport/ofi/ofi_endpoint.cpp
-        transport/ofi/ofi_waiting.cpp
-        transport/ofi/peer.cpp
-        transport/ofi/provider.cpp
-        transport/ofi/sequencer.cpp
-        transport/ofi/windows.cpp
         transport/tcp/bundle.cpp
         transport/tcp/gauge.cpp
         transport/tcp/handshake.cpp
@@ -79,8 +69,8 @@ yasmin_add_part(yasmin_runtime
         rank/runtime.cpp
         rank/segments.cpp
         rank/split_type.cpp
-    USES yasmin_settings PkgConfig::Sodium ${PMI2_LIBRARY} ${CMAKE_DL_LIBS})
-target_include_directories(yasmin_runtime SYSTEM PUBLIC ${Fabric_INCLUDE_DIRS})
+    USES yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
+add_subdirectory(transport/ofi)
 target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd)
 
 add_executable(yasmin-server

@@ -112,6 +112,10 @@ void PmixGate::on_knock() {
 }
 
 void PmixGate::start_server() {
+    if (::access(server_path().c_str(), F_OK) != 0)
+        fail(
+            "this Yasmin was built without PMIx; build it with PMIx 4.2 or later, or use the MPI's own "
+            "mpirun");
     around_.need_map();
     auto [link, their_link] = make_socket_pair();
     auto [door, their_door] = make_socket_pair(SOCK_SEQPACKET);

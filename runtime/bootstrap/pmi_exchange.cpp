@@ -1,8 +1,9 @@
-#include <slurm/pmi2.h>
 #include <sodium.h>
 
 #include <cstdlib>
 
+#include "base/text.hpp"
+#include "pmi/client.hpp"
 #include "runtime/bootstrap/mpi_exchange.hpp"
 #include "runtime/support/record.hpp"
 
@@ -16,27 +17,19 @@ public:
     std::vector<std::string> all_gather(const std::string& mine) override { return {mine}; }
 };
 
-void check(int result, std::string_view step) {
-    if (result != PMI2_SUCCESS) fail("the launcher's PMI-2 service failed at {} (code {})", step, result);
-}
-
 class PmiExchange final : public Exchange {
 public:
-    PmiExchange() {
-        int spawned = 0, program = 0;
-        check(PMI2_Init(&spawned, &size_, &rank_, &program), "start-up");
-        check(PMI2_Job_GetId(job_, sizeof job_), "start-up");
-    }
+    explicit PmiExchange(int socket) : client_(socket) {}
 
-    int rank() const override { return rank_; }
-    int size() const override { return size_; }
-    void finish() override { PMI2_Finalize(); }
+    int rank() const override { return client_.rank(); }
+    int size() const override { return client_.size(); }
+    void finish() override { client_.finalize(); }
 
     std::vector<std::string> all_gather(const std::string& mine) override {
         publish(mine);
-        if (size_ <= kMostDirect) return collect();
+        if (size() <= kMostDirect) return collect();
         // Each value costs a round trip, so one rank packs them all for the others.
-        publish(rank_ == 0 ? pack(collect()) : "");
+        publish(rank() == 0 ? pack(collect()) : "");
         return unpack<std::vector<std::string>>(fetch(0));
     }
 
@@ -53,25 +46,23 @@ private:
         for (int piece = 0; piece == 0 || !bytes.empty(); ++piece) {
             const std::string_view part = bytes.substr(0, kPiece);
             bytes.remove_prefix(part.size());
-            char value[PMI2_MAX_VALLEN] = {bytes.empty() ? '.' : '+'};
+            char value[1 + sodium_base64_ENCODED_LEN(kPiece, kBase64)] = {bytes.empty() ? '.' : '+'};
             sodium_bin2base64(value + 1, sizeof value - 1,
                               reinterpret_cast<const unsigned char*>(part.data()), part.size(), kBase64);
-            check(PMI2_KVS_Put(key(rank_, piece).c_str(), value), "a put");
+            client_.put(key(rank(), piece), value);
         }
-        check(PMI2_KVS_Fence(), "a fence");
+        client_.fence();
     }
 
-    std::string fetch(int rank) const {
+    std::string fetch(int rank) {
         std::string bytes;
-        char value[PMI2_MAX_VALLEN] = {'+'};
+        std::string value = "+";
         for (int piece = 0; value[0] == '+'; ++piece) {
-            int length = 0;
-            check(PMI2_KVS_Get(job_, PMI2_ID_NULL, key(rank, piece).c_str(), value, sizeof value, &length),
-                  "a get");
+            value = client_.get(key(rank, piece));
             unsigned char part[kPiece];
             std::size_t size = 0;
-            if (sodium_base642bin(part, sizeof part, value + 1, std::strlen(value + 1), nullptr, &size,
-                                  nullptr, kBase64)) {
+            if (value.empty() || sodium_base642bin(part, sizeof part, &value[1], value.size() - 1, nullptr,
+                                                   &size, nullptr, kBase64)) {
                 fail("the launcher's PMI-2 service changed a value");
             }
             bytes.append(reinterpret_cast<const char*>(part), size);
@@ -79,17 +70,19 @@ private:
         return bytes;
     }
 
-    std::vector<std::string> collect() const {
-        std::vector<std::string> all(size_);
-        for (int rank = 0; rank < size_; ++rank) all[rank] = fetch(rank);
+    std::vector<std::string> collect() {
+        std::vector<std::string> all(size());
+        for (int rank = 0; rank < size(); ++rank) all[rank] = fetch(rank);
         return all;
     }
 
-    int rank_ = 0, size_ = 1, round_ = 0;
-    char job_[PMI2_MAX_VALLEN] = {};
+    pmi::Client client_;
+    int round_ = 0;
 };
 
 void refuse_launcher_without_pmi() {
+    if (std::getenv("PMI_PORT"))
+        fail("the launcher offers PMI only on a port; leave out -pmi-port, or use yrun");
     static constexpr struct {
         const char *size_variable, *launcher, *cure;
     } kLaunchers[] = {
@@ -110,7 +103,7 @@ void refuse_launcher_without_pmi() {
 
 std::unique_ptr<Exchange> open_launcher_exchange() {
     if (std::unique_ptr<Exchange> through_mpi = open_mpi_exchange()) return through_mpi;
-    if (std::getenv("PMI_FD") || std::getenv("PMI_PORT")) return std::make_unique<PmiExchange>();
+    if (const auto socket = to_count(variable("PMI_FD"))) return std::make_unique<PmiExchange>(*socket);
     refuse_launcher_without_pmi();
     return std::make_unique<Alone>();
 }

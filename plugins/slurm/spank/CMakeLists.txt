@@ -2,13 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
     project(YasminSpank C)
-    set(need REQUIRED)
-endif()
-
-find_path(SLURM_INCLUDE_DIR slurm/spank.h ${need})
-if(NOT SLURM_INCLUDE_DIR)
-    message(WARNING "Slurm's headers were not found: leaving out the SPANK plugin")
-    return()
+    find_path(SLURM_INCLUDE_DIR slurm/spank.h REQUIRED)
 endif()
 
 add_library(yasmin_spank MODULE plugin.c)
@@ -19,4 +13,4 @@ set_target_properties(yasmin_spank PROPERTIES
     OUTPUT_NAME yasmin
     INSTALL_RPATH ""
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/slurm)
-install(TARGETS yasmin_spank DESTINATION lib/slurm)
+install(TARGETS yasmin_spank DESTINATION lib/slurm COMPONENT slurm)

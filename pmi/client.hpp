@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "pmi/codec.hpp"
+
+namespace yasmin::pmi {
+
+/// A rank's end of PMI-2, as far as exchanging keys needs it. Calls block, and throw an Error that names the
+/// command which failed.
+class Client {
+public:
+    /// Opens the dialogue on the launcher's socket, which stays the caller's.
+    explicit Client(int socket);
+
+    int rank() const { return rank_; }
+    int size() const { return size_; }
+
+    void put(const std::string& key, const std::string& value);
+    /// Collective. What any rank put before it can be got after it.
+    void fence();
+    std::string get(const std::string& key);
+    /// Tells the launcher that this rank ends in good order. Never throws: the launcher may be gone.
+    void finalize() noexcept;
+
+private:
+    using Take = std::optional<Command> (*)(std::string_view&);
+
+    Command call(const Command& command);
+    Command converse(const std::string& step, std::string_view request, Take take);
+
+    int socket_;
+    int rank_ = 0, size_ = 1;
+    std::string job_, input_;
+};
+
+} // namespace yasmin::pmi
