@@ -10,7 +10,7 @@
 
 #include "measure.h"
 
-enum { TRIPS = 100, MIB = 1 << 20, MIBS = 4, ROUNDS = 15, KEY = 1 };
+enum { TRIPS = 400, MIB = 1 << 20, MIBS = 16, ROUNDS = 15, KEY = 1 };
 
 static struct {
     volatile long flag;
@@ -53,7 +53,7 @@ static int open_fabric(void) {
     static char names[2][128];
     struct fi_info *hints = fi_allocinfo(), *info;
     const int has_atomics = strstr(getenv("FI_PROVIDER"), "rxm") != NULL;
-    hints->caps = FI_RMA | (has_atomics ? FI_ATOMIC : 0);
+    hints->caps = FI_MSG | FI_RMA | (has_atomics ? FI_ATOMIC : 0);
     hints->ep_attr->type = FI_EP_RDM;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
@@ -91,6 +91,8 @@ static void direct_signal(void) {
 static void direct_await(void) {
     while (memory.flag < turn) progress();
 }
+static void direct_send(void) { POST(fi_inject(endpoint, &turn, 8, peer)); }
+static void direct_receive(void) { COMPLETE(fi_recv(endpoint, source, 8, NULL, FI_ADDR_UNSPEC, NULL)); }
 static void our_signal(void) { shmem_long_p((long*)&memory.flag, turn, other); }
 static void our_await(void) { shmem_long_wait_until((long*)&memory.flag, SHMEM_CMP_GE, turn); }
 
@@ -123,33 +125,36 @@ static void direct_get_mib(void) {
 }
 static void our_get_mib(void) { shmem_getmem(source, memory.block, MIB, other); }
 
-static void (*signal_other)(void), (*await_other)(void), (*operation)(void);
-static int repeats;
+struct Way {
+    void (*signal)(void), (*await)(void);
+    void (*operation)(void); /* without one, the ping-pong itself is timed */
+};
 
-static void bounce(void) {
-    ++turn;
-    if (me == 0) signal_other();
-    await_other();
-    if (me == 1) signal_other();
+/* PE 1 serves while it waits for the last bounce. */
+static double time_one_round(struct Way way, int count) {
+    const double start = now();
+    for (int i = 0; me == 0 && way.operation && i < count; ++i) way.operation();
+    for (int i = 0; i < (way.operation ? 1 : count); ++i) {
+        ++turn;
+        if (me == 0) way.signal();
+        way.await();
+        if (me == 1) way.signal();
+    }
+    return (now() - start) / count;
 }
 
-/* PE 1 serves while it waits for the bounce. */
-static void one_round(void) {
-    for (int i = 0; i < repeats; ++i) {
-        if (me == 0 || operation == bounce) operation();
+static void compare(const char* name, int count, void (*operation)(void), struct Way direct) {
+    double our_times[ROUNDS], direct_times[ROUNDS];
+    for (int i = 0; i < ROUNDS; ++i) {
+        our_times[i] = time_one_round((struct Way){our_signal, our_await, operation}, count);
+        direct_times[i] = time_one_round(direct, count);
     }
-    bounce();
+    if (me != 0) return;
+    printf("%s %g\ndirect_%s %g\n", name, median_of(our_times, ROUNDS), name, median_of(direct_times, ROUNDS));
 }
 
-static void compare(const char* name, int count, void (*ours)(void), void (*direct)(void)) {
-    for (int is_direct = 0; is_direct < 2; ++is_direct) {
-        signal_other = is_direct ? direct_signal : our_signal;
-        await_other = is_direct ? direct_await : our_await;
-        operation = is_direct ? direct : ours;
-        repeats = count;
-        const double time = median_time(ROUNDS, one_round) / count;
-        if (me == 0) printf("%s%s %g\n", is_direct ? "direct_" : "", name, time);
-    }
+static struct Way by_writes(void (*operation)(void)) {
+    return (struct Way){direct_signal, direct_await, operation};
 }
 
 int main(void) {
@@ -158,10 +163,11 @@ int main(void) {
     other = 1 - me;
     memset(source, 1, MIB);
     const int has_atomics = open_fabric();
-    compare("bounce", TRIPS, bounce, bounce);
-    compare("get", TRIPS, our_get, direct_get);
-    if (has_atomics) compare("add", TRIPS, our_add, direct_add);
-    compare("put_mib", MIBS, our_put_mib, direct_put_mib);
-    compare("get_mib", MIBS, our_get_mib, direct_get_mib);
+    compare("bounce", TRIPS, NULL, by_writes(NULL));
+    compare("messages", TRIPS, NULL, (struct Way){direct_send, direct_receive, NULL});
+    compare("get", TRIPS, our_get, by_writes(direct_get));
+    if (has_atomics) compare("add", TRIPS, our_add, by_writes(direct_add));
+    compare("put_mib", MIBS, our_put_mib, by_writes(direct_put_mib));
+    compare("get_mib", MIBS, our_get_mib, by_writes(direct_get_mib));
     shmem_finalize();
 }
