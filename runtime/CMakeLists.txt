@@ -64,6 +64,7 @@ yasmin_add_part(yasmin_runtime
         sync/whereabouts.cpp
         heap/arena.cpp
         heap/heap.cpp
+        heap/remote_parts.cpp
         rank/copier.cpp
         rank/groups.cpp
         rank/runtime.cpp

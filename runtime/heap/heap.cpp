@@ -1,5 +1,7 @@
 #include "runtime/heap/heap.hpp"
 
+#include <pthread.h>
+
 #include <unordered_map>
 
 #include "runtime/support/refusal.hpp"
@@ -20,8 +22,11 @@ constexpr auto kClassOfGrains = [] {
 /// A thread may outlive the heap that its cache was filled from. Never destroyed, as threads end at any time.
 struct LiveHeaps {
     std::mutex mutex;
-    std::unordered_map<Id, Arena*> arenas;
+    std::unordered_map<Id, Heap*> all;
 }& live_heaps = *new LiveHeaps;
+
+// A forked child has a copy of a thread's cache, and must not give back blocks that its parent still holds.
+const int fork_hook = pthread_atfork(nullptr, nullptr, [] { new (&live_heaps) LiveHeaps; });
 
 } // namespace
 
@@ -67,10 +72,10 @@ public:
 
     void empty_for(Id next_heap) {
         const std::scoped_lock guard(live_heaps.mutex);
-        const auto live = live_heaps.arenas.find(std::exchange(heap_, next_heap));
+        const auto live = live_heaps.all.find(std::exchange(heap_, next_heap));
         for (Stack& stack : stacks_) {
-            while (stack.count > 0 && live != live_heaps.arenas.end())
-                live->second->free(stack.offsets[--stack.count]);
+            while (stack.count > 0 && live != live_heaps.all.end())
+                live->second->own_arena_.free(stack.offsets[--stack.count]);
             stack.count = 0;
         }
     }
@@ -95,14 +100,15 @@ Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
       own_member_(own_member),
       span_(segment.layout().part_size(0)),
       own_start_(segment.base() + own_member * span_),
-      own_arena_(arena_of(segment.plan(), segment.annex(), own_member, services.server.board().budget)) {
+      own_arena_(arena_of(segment.plan(), segment.annex(), own_member, services.server.board().budget)),
+      remote_parts_(services, segment) {
     const std::scoped_lock guard(live_heaps.mutex);
-    live_heaps.arenas[segment_.id()] = &own_arena_;
+    live_heaps.all[segment_.id()] = this;
 }
 
 Heap::~Heap() {
     const std::scoped_lock guard(live_heaps.mutex);
-    live_heaps.arenas.erase(segment_.id());
+    live_heaps.all.erase(segment_.id());
     services_.server.board().budget.refund(own_arena_.reserved());
 }
 
@@ -113,16 +119,20 @@ std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uin
         return request.run(
             arena_of(segment_.plan(), segment_.annex(), member, services_.server.board().budget), offset);
     }
-    // What a block's last owner wrote to it must not arrive after what the next one writes.
-    const Mail::Road road = segment_.plan().kind == SCI_RELEASE ? Mail::Road::relayed : Mail::Road::direct;
-    return services_.mail->ask(part.host,
-                               {.kind = kHeapRequest, .place = {segment_.id(), part.start + offset}},
-                               bytes_of(request), road);
+    const std::uint64_t result = remote_parts_.run(request, member, offset);
+    any_unsettled = true;
+    return result;
+}
+
+void Heap::settle_each() {
+    const std::scoped_lock guard(live_heaps.mutex);
+    any_unsettled = false;
+    for (const auto& [id, heap] : live_heaps.all) heap->remote_parts_.settle();
 }
 
 std::uint64_t Heap::run_on_block(HeapRequest::Op op, const void* block) {
     const std::uint64_t result = run({op}, member_holding(block), segment_.offset_of(block) % span_);
-    if (result == 0) die(fmt::format("{} is not a block of the heap, or is freed already", block));
+    if (result == 0) refuse_block(block);
     return result;
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "runtime/heap/heap_request.hpp"
-#include "runtime/host/services.hpp"
-#include "runtime/memory/segment.hpp"
+#include "runtime/heap/remote_parts.hpp"
 
 namespace yasmin::runtime {
 
@@ -31,18 +29,27 @@ public:
     void free(void* block);
     std::size_t size_of(const void* block);
 
+    /// Gives other hosts back the blocks of theirs that this rank does not use, in every heap.
+    static void settle_all() {
+        if (any_unsettled.load(std::memory_order_relaxed)) settle_each();
+    }
+
 private:
     class ThreadCache;
 
+    static void settle_each();
     Block allocate_in_arena(std::size_t member, std::size_t size, std::size_t alignment);
     std::uint64_t run(const HeapRequest& request, std::size_t member, std::uint64_t offset);
     std::uint64_t run_on_block(HeapRequest::Op op, const void* block);
+
+    static inline std::atomic<bool> any_unsettled = false;
 
     Services& services_;
     const Segment& segment_;
     const std::size_t own_member_, span_;
     std::byte* const own_start_;
     Arena own_arena_;
+    RemoteParts remote_parts_;
 };
 
 } // namespace yasmin::runtime

@@ -16,6 +16,8 @@ struct HeapRequest {
     enum class Op : std::uint64_t { allocate, free, measure };
     /// Results of `allocate` that are no plain offset.
     static constexpr std::uint64_t kFull = -1, kUntouched = 1;
+    /// How often one message may ask for it.
+    static constexpr std::size_t kMostAtOnce = 256;
 
     Op op{};
     std::uint64_t size = 0, alignment = Arena::kAlignment;

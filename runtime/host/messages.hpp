@@ -13,7 +13,8 @@ enum Kind : std::uint8_t {
     // Rank to the server at the place's home.
     kReadMemory,  // payload: a ReadRequest; answered in pieces
     kWriteMemory, // payload: the bytes; answered when they are written
-    kHeapRequest, // payload: a HeapRequest
+    kHeapRequest, // payload: a HeapRequest to run `count` times, and the offsets of blocks to free first.
+                  // Answered with each result, and 0 or 1 + an offset at which there was no block
     kAwaitSignal, // answered once when the rank is in the queue, and once when it has left it
     kCancelAwait, // token: that of the kAwaitSignal
     kSignal,      // flags: 1 for all who wait; count: 1 if it was relayed

@@ -109,6 +109,7 @@ void Runtime::publish(std::uint64_t news) {
 }
 
 void Runtime::barrier(Group& group) {
+    Heap::settle_all();
     copier.complete();
     group.barrier();
 }
@@ -124,6 +125,7 @@ void Runtime::abort(int status) {
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.
 void Runtime::part_company() {
+    Heap::settle_all();
     copier.complete();
     groups.walk_out_of_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));

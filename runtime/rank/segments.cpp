@@ -168,6 +168,7 @@ Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind) {
 
 void Segments::destroy(OwnedSegment& segment) {
     Group& group = *segment.group;
+    Heap::settle_all(); // no request may be left for a server that has dropped the segment
     group.barrier(Signature::of(Call::destroy_segment, {segment.id()}));
     drop(segment);
     group.barrier();

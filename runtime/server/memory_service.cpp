@@ -17,15 +17,18 @@ MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint
       conditions_(post_, releases_) {}
 
 void MemoryService::attach(const LocalRank& rank, const SegmentPlan& plan, Fd file) {
-    segments_.try_emplace(plan.id, plan, std::move(file), post_, releases_.host())
-        .first->second.frames()
-        .add_view(*rank.view);
+    HostedSegment& segment =
+        segments_.try_emplace(plan.id, plan, std::move(file), post_, releases_.host()).first->second;
+    segment.frames().add_view(*rank.view);
+    mapped_[{rank.view.get(), plan.base + plan.mapped_size()}] = &segment;
 }
 
 void MemoryService::detach(const LocalRank& rank, Id id) {
     const auto found = segments_.find(id);
     if (found == segments_.end() || !rank.view) return;
     HostedSegment& segment = found->second;
+    if (!segment.frames().has_view(*rank.view)) return;
+    mapped_.erase({rank.view.get(), segment.plan().base + segment.plan().mapped_size()});
     faults_.forget(segment, *rank.view);
     segment.frames().remove_view(*rank.view);
     if (segment.frames().has_views()) return;
@@ -40,10 +43,10 @@ void MemoryService::detach_all(const LocalRank& rank) {
 }
 
 HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t address) {
-    for (auto& [id, segment] : segments_) {
-        if (segment.contains(address) && segment.frames().has_view(*rank.view)) return &segment;
-    }
-    return nullptr;
+    const auto next = mapped_.upper_bound({rank.view.get(), address});
+    const bool found =
+        next != mapped_.end() && next->first.first == rank.view.get() && next->second->contains(address);
+    return found ? next->second : nullptr;
 }
 
 std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
@@ -74,19 +77,29 @@ std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
 
 void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload) {
     const SegmentPlan& plan = segment.plan();
-    if (plan.bookkeeping_per_member == 0 || message.place.offset >= plan.layout.size)
+    if (plan.bookkeeping_per_member == 0 || message.place.offset >= plan.layout.size ||
+        message.count > HeapRequest::kMostAtOnce)
         fail("rank {} allocates outside any heap", rank);
     const std::size_t member = plan.layout.extent_at(message.place.offset).member;
     const Arena arena = arena_of(plan, segment.annex(), member, board_.budget);
-    const std::uint64_t result =
-        take<HeapRequest>(payload).run(arena, message.place.offset - plan.layout.parts[member].start);
-    if (segment.released()) return releases_.answer(rank, message.token, result);
-    post_.answer(rank, message.token, result);
+    const auto request = take<HeapRequest>(payload);
+    std::uint64_t refused = 0;
+    while (!payload.empty() && refused == 0) {
+        const auto block = take<std::uint64_t>(payload);
+        if (!HeapRequest{HeapRequest::Op::free}.run(arena, block)) refused = block + 1;
+    }
+    std::byte* results = post_.answer(rank, message.token, refused, 0, message.count * sizeof(std::uint64_t));
+    for (std::size_t done = 0; done < message.count; ++done) {
+        const std::uint64_t result =
+            request.run(arena, message.place.offset - plan.layout.parts[member].start);
+        copy_bytes(results + done * sizeof result, bytes_of(result));
+    }
+    if (segment.released()) releases_.answer(rank, message.token, 0);
 }
 
 void MemoryService::receive(Node from, const Message& message, Bytes payload) {
     switch (message.kind) {
-        case kRelease: pages_arrived_ = true; [[fallthrough]];
+        case kRelease: pages_arrived_ += 1 + payload.size() / page_size(); [[fallthrough]];
         case kRelay:
         case kCollectNotices:
         case kTakeNotices: return releases_.receive(from, message, payload);
@@ -104,7 +117,7 @@ void MemoryService::serve(Node from, const Message& message, Bytes payload) {
     switch (message.kind) {
         case kPages:
             found->second.receive(post_.host_of(from), message, payload);
-            pages_arrived_ = true;
+            pages_arrived_ += message.count;
             break;
         case kLock: locks_.receive(post_.host_of(from), message, payload); break;
         case kReadMemory:
@@ -120,6 +133,7 @@ void MemoryService::serve(Node from, const Message& message, Bytes payload) {
 }
 
 void MemoryService::bound_cache() {
+    pages_arrived_ = 0;
     while (true) {
         std::size_t total = 0;
         Pages* fullest = nullptr;
@@ -139,7 +153,9 @@ Time MemoryService::follow_up() {
     releases_.follow_up();
     transfers_.continue_ready();
     faults_.resume_ready();
-    if (std::exchange(pages_arrived_, false)) bound_cache();
+    // Looking costs a step for each segment, which as many pages pay for.
+    if (pages_arrived_ >= std::max<std::size_t>(1, std::min(segments_.size(), cache_limit_in_pages() / 16)))
+        bound_cache();
     const Time next = faults_.expire_holds();
     // The end of a hold may have let another local request through.
     transfers_.continue_ready();

@@ -50,13 +50,14 @@ private:
     Post post_;
     ReleaseService releases_;
     HostedSegments segments_;
+    std::map<std::pair<const View*, std::uintptr_t>, HostedSegment*> mapped_; // by rank and end address
     FaultService faults_;
     TransferService transfers_;
     LockService locks_;
     ConditionService conditions_;
     std::vector<Fault> collected_;
     std::uint64_t faults_served_ = 0;
-    bool pages_arrived_ = false;
+    std::size_t pages_arrived_ = 0; // about, since the cache was last bounded
 };
 
 } // namespace yasmin::runtime

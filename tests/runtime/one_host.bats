@@ -10,7 +10,7 @@ export YASMIN_MEMORY=512M
 @test "groups and collectives, and calls that disagree" { bounded yrun -n 5 grouping; }
 @test "layouts, copies and remote atomics" { bounded yrun -n 5 storing layouts copies atomics; }
 @test "a target that never calls the library still serves its memory" { bounded yrun -n 5 storing progress; }
-@test "the heap grows, reuses and runs out; too large a segment fails on every rank" { bounded yrun -n 5 storing too_large heap; }
+@test "the heap grows, reuses and runs out; too large a segment fails on every rank" { bounded yrun -n 5 storing too_large small_blocks heap fork; }
 
 @test "four times as many ranks as cores" { bounded yrun -n $((4 * $(nproc) > 24 ? 24 : 4 * $(nproc))) grouping; }
 

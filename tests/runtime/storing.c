@@ -1,6 +1,7 @@
 /* Segments, copies and heaps. Needs two ranks or more, YASMIN_MEMORY=512M and YASMIN_CACHE=4M. */
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "subject.h"
 
@@ -193,6 +194,42 @@ static void heap(void) {
           !sci_heap_aligned_alloc(0, 48, 8));
 }
 
+/* Small blocks travel in batches. After a barrier none is held back, or the large block would not fit. */
+static void heap_of_small_blocks(void) {
+    enum { BLOCKS = 20000 };
+    static long* blocks[BLOCKS];
+    for (int kind = SCI_COHERENT; kind <= SCI_RELEASE; ++kind) {
+        sci_heap_p heap;
+        MUST(sci_group_heap_create(sci_world(), 0, kind, &heap));
+        void* const filler = rank == 0 ? sci_group_heap_malloc(heap, ranks - 1, 280 * (size_t)MIB) : NULL;
+        barrier();
+        for (int i = 0; i < BLOCKS; ++i) {
+            CHECK((blocks[i] = sci_group_heap_malloc(heap, ranks - 1, 1100 + i % 2 * 300)));
+            if (i % 100 == 0) *blocks[i] = (long)rank * BLOCKS + i;
+        }
+        for (int i = 0; i < BLOCKS; i += 100) CHECK(*blocks[i] == (long)rank * BLOCKS + i);
+        barrier();
+        for (int i = 0; i < BLOCKS; ++i) sci_heap_free(blocks[i]);
+        sci_heap_free(filler);
+        barrier();
+        if (rank == 0) CHECK(sci_group_heap_malloc(heap, ranks - 1, 450 * (size_t)MIB));
+        MUST(sci_group_heap_destroy(heap));
+    }
+}
+
+static void heap_after_a_fork(void) {
+    enum { BLOCKS = 64 };
+    MUST(sci_heap_create(0));
+    sci_heap_free(sci_heap_malloc(rank, 8));
+    const pid_t child = fork();
+    if (child == 0) exit(0);
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    int* blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; ++i) *(blocks[i] = sci_heap_malloc(rank, 8)) = i;
+    for (int i = 0; i < BLOCKS; ++i) CHECK(*blocks[i] == i);
+}
+
 static void too_large(void) {
     size_t sizes[ranks];
     void* base;
@@ -217,6 +254,8 @@ int main(int argc, char** argv) {
                                         {"prefetch", prefetched_pages_stay_current},
                                         {"eviction", eviction},
                                         {"too_large", too_large},
-                                        {"heap", heap}};
+                                        {"small_blocks", heap_of_small_blocks},
+                                        {"heap", heap},
+                                        {"fork", heap_after_a_fork}};
     return RUN_CASES(cases);
 }

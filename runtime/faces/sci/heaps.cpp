@@ -74,7 +74,10 @@ void* sci_heap_realloc(void* block, size_t size) {
     Heap& heap = heap_holding(__func__, block);
     const std::size_t old_size = heap.size_of(block);
     if (size <= old_size && size >= old_size / 2) return block;
-    std::byte* moved = heap.allocate(heap.member_holding(block), size).start;
+    // With room to spare, a block that grows in small steps is copied only a few times over.
+    const std::size_t home = heap.member_holding(block), roomy = old_size + old_size / 4;
+    std::byte* moved = size > old_size && size < roomy ? heap.allocate(home, roomy).start : nullptr;
+    if (!moved) moved = heap.allocate(home, size).start;
     if (!moved) return size <= old_size ? block : nullptr;
     sci_memcpy(moved, block, std::min(size, old_size));
     sci_heap_free(block);
