@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "runtime/coherence/page_table.hpp"
 
 namespace yasmin::runtime {
@@ -10,34 +12,56 @@ namespace yasmin::runtime {
 class Prefetcher {
 public:
     struct Miss {
-        std::uint64_t page = 0;
+        std::uint64_t offset = 0; // in bytes
         Access need = Access::read;
         bool was_on_its_way = false;
     };
 
-    /// Notes a fault, and calls `fetch` for the pages within `bounds` that should follow it.
-    void note(Miss miss, Run bounds, FunctionRef<void(Run)> fetch);
+    /// Is at most `widest` pages ahead.
+    Prefetcher(std::size_t page_size, std::size_t widest)
+        : page_size_(page_size), widest_(std::max<std::int64_t>(widest, 1)) {}
 
-    /// The most pages to be ahead by.
-    void limit_window(std::int64_t pages) { widest_ = std::max<std::int64_t>(pages, 1); }
+    /// Notes a fault, and calls `fetch` for the pages within `bounds` that should follow it. False if it
+    /// belongs to no walk.
+    bool note(Miss miss, Run bounds, FunctionRef<void(Run)> fetch);
 
 private:
     struct Walk {
         Access need = Access::none;
-        std::int64_t first = 0, last = 0, stride = 0;
+        std::int64_t first = 0;  // a page
+        std::int64_t last = 0;   // in bytes, as is the stride: a matrix's rows need not be whole pages
+        std::int64_t stride = 0; // of the last step, until it has been seen twice
         std::int64_t window = 1; // in strides, from `last` on
         std::uint64_t used = 0;
         int repeats = 0;
-
-        /// How many strides after `last` the page lies, if within the window or just past it; else 0.
-        std::int64_t steps_to(std::int64_t page) const;
     };
 
+    std::int64_t page_of(std::int64_t offset) const { return offset / page_size_; }
+    std::int64_t steps_to(const Walk& walk, std::int64_t page) const;
+    bool confirm(Walk& walk, std::int64_t offset) const;
     Walk& walk_for(Miss miss);
 
+    const std::int64_t page_size_, widest_;
     std::array<Walk, 16> walks_{};
     std::uint64_t faults_ = 0;
-    std::int64_t widest_ = 256;
+};
+
+/// Finds blocks of pages that are read all over, as a tree or a hash table is. A page costs about ten times
+/// as much alone as in a run, so a block is fetched whole once its misses have cost as much as that does.
+class ScatterWatch {
+public:
+    static constexpr std::uint64_t kBlock = 64;
+
+    /// Notes a read that missed, and returns what to fetch, which is mostly nothing.
+    Run note(std::uint64_t page, Run bounds);
+
+private:
+    struct Block {
+        std::uint64_t missed = 0; // a bit for each page
+        bool fetched = false;
+    };
+
+    std::unordered_map<std::uint64_t, Block> blocks_;
 };
 
 } // namespace yasmin::runtime

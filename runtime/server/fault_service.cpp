@@ -42,7 +42,7 @@ void FaultService::take(HostedSegment& segment, View& view, int process, const F
     thread.watched = false;
     waiting_ += !std::exchange(thread.waiting, true);
     segment.frames().favour(view);
-    segment.fetch(page, fault.need, view);
+    segment.fetch(fault.address - segment.plan().base, fault.need, view);
 }
 
 bool FaultService::resume_ready() {

@@ -75,13 +75,16 @@ Run HostedSegment::prefetch_bounds(std::uint64_t page) const {
     return {first, divide_up(extent.end, page_size()) - first};
 }
 
-void HostedSegment::fetch(std::uint64_t page, Access need, const View& rank) {
+void HostedSegment::fetch(std::uint64_t offset, Access need, const View& rank) {
+    const std::uint64_t page = offset / page_size();
     const bool was_on_its_way = pages_->is_on_its_way(page);
     pages_->want({page}, need);
-    Prefetcher& prefetcher = prefetchers_[&rank];
-    prefetcher.limit_window(std::min(kFarthestAhead / page_size(), cache_limit_in_pages() / 8));
-    prefetcher.note({page, need, was_on_its_way}, prefetch_bounds(page),
-                    [&](Run ahead) { pages_->want(ahead, need); });
+    const std::size_t widest = std::min(kFarthestAhead / page_size(), cache_limit_in_pages() / 8);
+    Prefetcher& prefetcher = prefetchers_.try_emplace(&rank, page_size(), widest).first->second;
+    const auto want = [&](Run ahead) { pages_->want(ahead, need); };
+    const Run bounds = prefetch_bounds(page);
+    if (prefetcher.note({offset, need, was_on_its_way}, bounds, want) || was_on_its_way) return;
+    if (need == Access::read && widest >= ScatterWatch::kBlock) want(scatter_.note(page, bounds));
 }
 
 void HostedSegment::receive(std::uint32_t from_host, const Message& message, Bytes payload) {

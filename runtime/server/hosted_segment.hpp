@@ -31,8 +31,9 @@ public:
     ReleaseProtocol* released() { return released_ ? &*released_ : nullptr; }
 
     void receive(std::uint32_t from_host, const Message& message, Bytes payload);
-    /// Asks for the page that a rank has faulted on, and for those that it seems to be heading for.
-    void fetch(std::uint64_t page, Access need, const View& rank);
+    /// Asks for the page of the byte that a rank has faulted on, and for those that it seems to be heading
+    /// for.
+    void fetch(std::uint64_t offset, Access need, const View& rank);
     void offer(std::uint64_t page, std::uint32_t to_host) {
         pages_->offer(page, released_ ? to_host : number_of(to_host));
     }
@@ -57,6 +58,7 @@ private:
     std::optional<ReleaseProtocol> released_;
     Pages* pages_ = nullptr; // one of those two
     std::map<const View*, Prefetcher> prefetchers_;
+    ScatterWatch scatter_;
 };
 
 using HostedSegments = std::map<Id, HostedSegment>;

@@ -7,6 +7,8 @@ namespace {
 
 using enum LockMessage::Kind;
 
+constexpr std::size_t kMostAhead = 256; // locks
+
 // A kLock message: token holds these three. A grant or a surrender may have an Escort as its payload.
 struct LockVerbs {
     LockMessage::Kind kind;
@@ -21,7 +23,9 @@ std::optional<LockWord> LockService::lock_at(Place place) {
     const auto found = segments_.find(place.segment);
     if (found == segments_.end()) return {};
     if (place.offset >= found->second.plan().layout.size) fail("a lock lies outside its segment");
-    return LockWord{found->second.annex().lock_word(place.offset), true, place};
+    const LockWord lock{found->second.annex().lock_word(place.offset), true, place};
+    if (home_of(place) == post_.own_host()) lock.start_at_home();
+    return lock;
 }
 
 std::uint32_t LockService::home_of(Place place) const {
@@ -61,6 +65,23 @@ void LockService::send(std::uint32_t host, const LockMessage& message) {
         escort ? bytes_of(*escort) : Bytes());
 }
 
+/// A program that goes through an array of locks would wait for each token in turn. Only those that this host
+/// has never had are asked for, and only if they are not in use, so a wrong guess costs each lock one trip.
+void LockService::ask_ahead(Place place, Access access) {
+    constexpr std::size_t kSize = SegmentPlan::kLockSize;
+    const Layout::Extent extent = segments_.at(place.segment).plan().layout.extent_at(place.offset);
+    const Run bounds{place.offset / kSize, extent.end / kSize - place.offset / kSize};
+    Prefetcher& prefetcher = prefetchers_.try_emplace(place.segment, kSize, kMostAhead).first->second;
+    prefetcher.note({place.offset, access, true}, bounds, [&](Run ahead) {
+        for (std::uint64_t number = ahead.first; number < ahead.end(); ++number) {
+            const LockWord lock = *lock_at({place.segment, number * kSize});
+            if (lock.word.fetch_or(LockWord::kKnown) & LockWord::kKnown) continue;
+            known_[lock.place] = {.asked = true, .asked_trying = true, .guessed = true};
+            send(home_of(place), {request, access, true, lock.place});
+        }
+    });
+}
+
 void LockService::run_errands(const LockWord& lock) {
     ParkingLot::Errands errands = lot_.review(lock);
     if (errands.surrender) send(home_of(lock.place), {surrender, errands.kept, false, lock.place});
@@ -73,7 +94,9 @@ void LockService::run_errands(const LockWord& lock) {
     }
     if (errands.wanted != Access::none && !std::exchange(known.asked, true)) {
         known.asked_trying = errands.trying;
+        known.guessed = false;
         send(home_of(lock.place), {request, errands.wanted, errands.trying, lock.place});
+        if (!(lock.word.fetch_or(LockWord::kKnown) & LockWord::kKnown)) ask_ahead(lock.place, errands.wanted);
     }
     if (!known.asked && known.escort.count == 0) known_.erase(lock.place);
 }
@@ -89,7 +112,7 @@ void LockService::handle(std::uint32_t from_host, const LockMessage& message) {
         if (!lot_.recall_token(*lock, message.access, message.trying))
             send(from_host, {in_use, message.access, true, message.place});
     } else if (Known& known = known_[message.place]; known.asked = false, message.kind == refusal) {
-        lot_.refuse_those_trying(*lock);
+        if (!known.guessed) lot_.refuse_those_trying(*lock);
     } else {
         if (message.access == Access::write) {
             for_each_escorted(known.escort, [](HostedSegment& segment, std::uint64_t page) {
@@ -145,6 +168,7 @@ void LockService::note_write(std::size_t local_rank, Place page) {
 
 void LockService::forget_segment(Id segment) {
     directory_.forget_segment(segment);
+    prefetchers_.erase(segment);
     std::erase_if(known_, [&](const auto& entry) { return entry.first.segment == segment; });
 }
 

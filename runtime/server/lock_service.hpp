@@ -13,7 +13,7 @@ namespace yasmin::runtime {
 class LockService {
 public:
     LockService(Post& post, HostedSegments& segments, ParkingLot& lot, ReleaseHost& releases)
-        : post_(post), segments_(segments), lot_(lot), releases_(releases) {}
+        : post_(post), segments_(segments), lot_(lot), releases_(releases), directory_(post.own_host()) {}
 
     /// A rank has found that the lock needs its server.
     void review(Place place);
@@ -36,6 +36,7 @@ private:
     };
     struct Known {
         bool asked = false, asked_trying = false;
+        bool guessed = false; // asked ahead, so a refusal may be older than any try
         Escort escort;
     };
 
@@ -44,6 +45,7 @@ private:
     void for_each_escorted(const Escort& escort, FunctionRef<void(HostedSegment&, std::uint64_t page)> visit);
     void send(std::uint32_t host, const LockMessage& message);
     void handle(std::uint32_t from_host, const LockMessage& message);
+    void ask_ahead(Place place, Access access);
     void run_errands(const LockWord& lock);
     void handle_own_messages();
 
@@ -54,6 +56,7 @@ private:
     LockDirectory directory_;
     std::unordered_map<Place, Known, PlaceHash> known_;   // only locks that are asked for or have an escort
     std::unordered_map<std::size_t, Place> last_granted_; // by local rank
+    std::unordered_map<Id, Prefetcher> prefetchers_;      // by segment; each lock is a page to them
     std::deque<LockMessage> to_self_;
 };
 

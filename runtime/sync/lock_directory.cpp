@@ -7,7 +7,9 @@ namespace yasmin::runtime {
 using enum LockMessage::Kind;
 
 void LockDirectory::receive(std::uint32_t from, const LockMessage& message, Send send) {
-    Entry& entry = entries_[message.place];
+    const auto [found, is_new] = entries_.try_emplace(message.place);
+    Entry& entry = found->second;
+    if (is_new) entry.holders = {home_};
     if (message.kind == request) {
         const bool must_wait = std::any_of(entry.queue.begin(), entry.queue.end(),
                                            [](const Request& other) { return !other.trying; });

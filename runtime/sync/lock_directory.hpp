@@ -31,6 +31,9 @@ class LockDirectory {
 public:
     using Send = FunctionRef<void(std::uint32_t host, const LockMessage&)>;
 
+    /// The home starts with every token.
+    explicit LockDirectory(std::uint32_t home) : home_(home) {}
+
     /// Takes a request, a surrender or an in_use.
     void receive(std::uint32_t from, const LockMessage& message, Send send);
     void forget_segment(Id segment);
@@ -43,7 +46,7 @@ private:
     };
     struct Entry {
         std::vector<std::uint32_t> holders;
-        bool exclusive = false;
+        bool exclusive = true;
         std::list<Request> queue;
         std::size_t awaited = 0; // recalls not yet answered
         bool found_in_use = false;
@@ -51,6 +54,7 @@ private:
 
     static void serve(Place place, Entry& entry, Send send);
 
+    std::uint32_t home_;
     std::unordered_map<Place, Entry, PlaceHash> entries_;
 };
 

@@ -60,6 +60,10 @@ void Locks::ask_for_review(const LockWord& lock) {
 }
 
 bool Locks::wait_for(const void* address, const LockWord& lock, Access access, Time deadline) {
+    if (lock.spans_hosts && lock.word == 0 && home_of(address) == services_.job.host()) {
+        lock.start_at_home();
+        if (lock.take_quickly(access)) return true;
+    }
     const bool trying = deadline == kAtOnce;
     if (trying && LockWord::conflicts(lock.word, access)) return false;
     for (int spin = 0; spin < kSpinsBeforeQueueing && !trying && !services_.waiter.crowded(); ++spin) {

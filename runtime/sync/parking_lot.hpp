@@ -12,7 +12,8 @@ struct LockWord {
     static constexpr std::uint32_t kWriter = 1, kQueued = 2;
     static constexpr std::uint32_t kMayRead = 4, kMayWrite = 8;            // the host's token
     static constexpr std::uint32_t kWriteRecalled = 16, kAllRecalled = 32; // what another host waits for
-    static constexpr std::uint32_t kReader = 64;                           // and up: how many
+    static constexpr std::uint32_t kKnown = 64;   // this host has used the lock, if it spans hosts
+    static constexpr std::uint32_t kReader = 128; // and up: how many
     static constexpr std::uint32_t kHolders = kWriter | ~(kReader - 1);
     static constexpr std::uint32_t kSlow = kQueued | kWriteRecalled | kAllRecalled;
 
@@ -26,6 +27,13 @@ struct LockWord {
     }
     bool has_token(std::uint32_t state, Access access) const {
         return !spans_hosts || (state & (access == Access::write ? kMayWrite : kMayRead));
+    }
+
+    /// A lock's home starts with its token. There, call this before anything else that may change the word.
+    void start_at_home() const {
+        std::uint32_t unused = 0;
+        if (word.load(std::memory_order_relaxed) == 0)
+            word.compare_exchange_strong(unused, kKnown | kMayRead | kMayWrite);
     }
 
     /// Takes the lock if it is free, here, and nobody waits for it.

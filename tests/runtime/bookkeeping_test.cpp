@@ -93,25 +93,52 @@ TEST(Layout, SkipsEmptyPartsAndRepeats) {
     EXPECT_EQ(cyclic.bytes_of_member(1), 8U);
 }
 
+constexpr std::uint64_t kPage = 4096;
+
 struct Tally {
     std::size_t faults = 0, fetched = 0;
 };
 
-Tally walk(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> page_at) {
-    Prefetcher prefetcher;
+Tally walk_bytes(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> offset_at) {
+    Prefetcher prefetcher(kPage, 256);
     std::set<std::uint64_t> present;
     Tally tally;
     for (std::size_t i = 0; i < count; ++i) {
-        const std::uint64_t page = page_at(i);
-        if (!present.insert(page).second) continue;
+        const std::uint64_t offset = offset_at(i);
+        if (!present.insert(offset / kPage).second) continue;
         ++tally.faults;
-        prefetcher.note({page}, {0, 100000}, [&](Run run) {
+        prefetcher.note({offset}, {0, 100000}, [&](Run run) {
             EXPECT_LE(run.end(), 100000U);
             for (std::uint64_t ahead = run.first; ahead < run.end(); ++ahead)
                 tally.fetched += present.insert(ahead).second;
         });
     }
     return tally;
+}
+
+Tally walk(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> page_at) {
+    std::mt19937 random(2);
+    return walk_bytes(count, [&](std::size_t i) { return page_at(i) * kPage + random() % kPage; });
+}
+
+TEST(Prefetcher, FollowsAColumnWhateverTheLengthOfARow) {
+    for (const std::size_t row : {100, 5000, 7000, 8192, 9000, 99999}) {
+        const Tally down = walk_bytes(4000, [&](std::size_t i) { return 24 + i * row; });
+        EXPECT_LT(down.faults, 40U) << row;
+        EXPECT_LT(down.fetched, 7500U) << row;
+        EXPECT_LT(walk_bytes(4000, [&](std::size_t i) { return (3999 - i) * row; }).faults, 40U) << row;
+    }
+}
+
+TEST(ScatterWatch, FetchesBlocksThatAreReadAllOverAndNoneForOneBouncingPage) {
+    ScatterWatch watch;
+    for (int miss = 0; miss < 100; ++miss) ASSERT_EQ(watch.note(70, {66, 1000}).count, 0U);
+    for (const std::uint64_t page : {99, 71, 127, 80, 66, 90})
+        ASSERT_EQ(watch.note(page, {66, 1000}).count, 0U);
+    const runtime::Run block = watch.note(75, {66, 1000});
+    EXPECT_EQ(block.first, 66U);
+    EXPECT_EQ(block.end(), 128U);
+    for (std::uint64_t page = 66; page < 97; ++page) ASSERT_EQ(watch.note(page, {66, 1000}).count, 0U);
 }
 
 TEST(Prefetcher, FollowsWalksAndLeavesRandomAccessAlone) {
@@ -124,11 +151,11 @@ TEST(Prefetcher, FollowsWalksAndLeavesRandomAccessAlone) {
 }
 
 TEST(Prefetcher, FetchesARepeatedShortWalkAtItsFirstFault) {
-    Prefetcher prefetcher;
+    Prefetcher prefetcher(kPage, 256);
     std::size_t faults = 0;
     for (int sweep = 0; sweep < 100; ++sweep) {
         for (std::uint64_t page = 40; page < 46; ++page, ++faults) {
-            prefetcher.note({page}, {0, 100}, [&](runtime::Run run) { page = run.end() - 1; });
+            prefetcher.note({page * kPage}, {0, 100}, [&](runtime::Run run) { page = run.end() - 1; });
             ASSERT_LT(page, 48U);
         }
     }
@@ -136,11 +163,11 @@ TEST(Prefetcher, FetchesARepeatedShortWalkAtItsFirstFault) {
 }
 
 TEST(Prefetcher, FetchesLittleForAScatterWhosePagesKeepLeaving) {
-    Prefetcher prefetcher;
+    Prefetcher prefetcher(kPage, 256);
     std::mt19937 random(1);
     std::size_t fetched = 0;
     for (int fault = 0; fault < 10000; ++fault) {
-        prefetcher.note({random() % 32, Access::write}, {0, 1000},
+        prefetcher.note({random() % 32 * kPage, Access::write}, {0, 1000},
                         [&](runtime::Run run) { fetched += run.count; });
     }
     EXPECT_LT(fetched, 10000U);
@@ -151,12 +178,13 @@ TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {
     constexpr std::uint32_t kHosts = 4;
     for (unsigned seed = 1; seed <= 200; ++seed) {
         std::mt19937 random(seed);
-        LockDirectory directory;
+        LockDirectory directory(0);
         struct {
             Access token = Access::none;
             bool asked = false, trying = false;
             std::deque<LockMessage> up, down;
         } hosts[kHosts];
+        hosts[0].token = Access::write;
         const auto pop = [](std::deque<LockMessage>& wire) {
             const LockMessage message = wire.front();
             wire.pop_front();

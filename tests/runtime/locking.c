@@ -159,6 +159,30 @@ static void unused_locks_are_free(void) {
     CHECK(peak_kib() - before < 4096);
 }
 
+/* Tokens are asked for ahead of such a walk. No lock may be had twice, nor be refused while it is free. */
+static void array_of_locks(void) {
+    enum { LOCKS = 3000 };
+    struct {
+        sci_mutex_t mutex;
+        long count;
+    }* cells = shared(LOCKS * sizeof *cells, SCI_COHERENT);
+    for (int i = 5; rank == 0 && i < LOCKS; i += 7) MUST(sci_mutex_lock(&cells[i].mutex));
+    barrier();
+    for (int i = 0; rank == ranks - 1 && i < LOCKS; ++i) {
+        CHECK(sci_mutex_trylock(&cells[i].mutex) == (i % 7 == 5 ? SCI_ERR_BUSY : SCI_OK));
+        if (i % 7 != 5) MUST(sci_mutex_unlock(&cells[i].mutex));
+    }
+    barrier();
+    for (int i = 5; rank == 0 && i < LOCKS; i += 7) MUST(sci_mutex_unlock(&cells[i].mutex));
+    for (int i = 0; i < LOCKS; i += 10) {
+        MUST(sci_mutex_lock(&cells[i].mutex));
+        ++cells[i].count;
+        MUST(sci_mutex_unlock(&cells[i].mutex));
+    }
+    barrier();
+    for (int i = 0; i < LOCKS; i += 10) CHECK(cells[i].count == ranks);
+}
+
 static void* count_atomically(void* thread) {
     for (int i = 0; i < 20 * ROUNDS; ++i) atomic_fetch_add(&all->inside, 1);
     for (int seen = 0; !atomic_compare_exchange_weak(&all->done, &seen, seen + (int)(long)thread);) {
@@ -180,6 +204,7 @@ int main(int argc, char** argv) {
                                         {"fair", no_starvation},
                                         {"conditions", conditions},
                                         {"unused", unused_locks_are_free},
+                                        {"array", array_of_locks},
                                         {"atomics", c11_atomics}};
     return RUN_CASES(cases);
 }
