@@ -45,6 +45,8 @@ yasmin_add_part(yasmin_runtime
         memory/segment_index.cpp
         memory/shared_segv.cpp
         memory/userfault.cpp
+        profile/page_recorder.cpp
+        profile/probes.cpp
         coherence/page_cache.cpp
         coherence/page_home.cpp
         coherence/pages.cpp

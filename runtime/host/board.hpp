@@ -8,7 +8,7 @@
 namespace yasmin::runtime {
 
 /// Names of the memory files that every job has. Those of groups and segments are far larger.
-constexpr Id kBoardId = 0, kParkingLotId = 1, kWorldId = 2;
+constexpr Id kBoardId = 0, kParkingLotId = 1, kWorldId = 2, kProfileId = 3;
 
 /// The memory that a host is home to, counted against what it may be home to.
 class Budget {

@@ -8,6 +8,7 @@
 
 #include <climits>
 
+#include "base/process.hpp"
 #include "base/unix_socket.hpp"
 #include "runtime/host/record_file.hpp"
 #include "runtime/support/refusal.hpp"
@@ -17,37 +18,38 @@ namespace yasmin::runtime {
 namespace {
 
 /// Found as the library loads, because its path may be relative to a directory that the program then leaves.
-const std::string& server_program = *new std::string([] {
+const std::string& own_programs = *new std::string([] {
     Dl_info library{};
     dladdr(reinterpret_cast<void*>(&flush_output), &library);
     char path[PATH_MAX];
     const std::string_view file = realpath(library.dli_fname, path) ? path : library.dli_fname;
-    return fmt::format("{}yasmin/yasmin-server", file.substr(0, file.rfind('/') + 1));
+    return fmt::format("{}yasmin/", file.substr(0, file.rfind('/') + 1));
 }());
-
-/// The server forks and its first process exits, so it is no child for the program's `wait` to find.
-void start_server(const Job& job, const Fd& listener) {
-    std::string words[] = {server_program, std::to_string(job.size()), std::to_string(job.host()),
-                           std::to_string(job.hosts), std::to_string(job.local_size)};
-    char* arguments[] = {words[0].data(), words[1].data(), words[2].data(),
-                         words[3].data(), words[4].data(), nullptr};
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, listener.get(), STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    pid_t child = 0;
-    errno = posix_spawn(&child, arguments[0], &files, nullptr, arguments, environ);
-    posix_spawn_file_actions_destroy(&files);
-    if (errno) fail_errno("cannot start " + server_program);
-    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-}
 
 } // namespace
 
+void start_own_program(std::vector<std::string> words, const Fd& input) {
+    words[0].insert(0, own_programs);
+    const std::vector<char*> arguments = c_strings(words);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    pid_t child = 0;
+    errno = posix_spawn(&child, arguments[0], &files, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&files);
+    if (errno) fail_errno("cannot start " + words[0]);
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+}
+
 ServerLine::ServerLine(const Job& job, Rendezvous rendezvous) {
     if (job.size() > 1) {
-        if (rendezvous.listener) start_server(job, Fd(std::move(rendezvous.listener)));
+        if (rendezvous.listener) {
+            start_own_program({"yasmin-server", std::to_string(job.size()), std::to_string(job.host()),
+                               std::to_string(job.hosts), std::to_string(job.local_size)},
+                              Fd(std::move(rendezvous.listener)));
+        }
         socket_ = connect_local(rendezvous.name, SOCK_SEQPACKET);
         if (!socket_ || peer_of(socket_.get()).uid != geteuid()) fail("cannot reach this host's server");
         post({.kind = Control::Kind::hello,

@@ -10,6 +10,10 @@
 
 namespace yasmin::runtime {
 
+/// Runs one of the programs that lie beside the library. It forks and its first process exits, so it is no
+/// child for the program's `wait` to find.
+void start_own_program(std::vector<std::string> words, const Fd& input);
+
 /// A rank's line to its host's server. When the server hangs up, a thread that watches the line ends the
 /// process. A job of one rank has no server, and this class then does its little work itself.
 class ServerLine {

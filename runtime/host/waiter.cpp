@@ -1,5 +1,6 @@
 #include "runtime/host/waiter.hpp"
 
+#include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
 
@@ -13,6 +14,8 @@ constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
 } // namespace
 
 bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
+    const profile::Wait profiled(manner.unannounced ? profile::Activity::flag
+                                                    : profile::Activity::completion);
     const unsigned spins = crowded_ ? 1 : network_ ? kSpinsOnNetwork : kSpinsOnMemory;
     const auto expired = [&] { return manner.deadline != kNever && Clock::now() >= manner.deadline; };
     Bell& bell = manner.bell ? *manner.bell : board_.bell(job_.local_rank());
@@ -32,6 +35,7 @@ bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
         if (done()) return true;
 
         if (network_) network_->hand_over();
+        profile::note_sleep();
         ++board_.sleepers;
         bell.sleep(done,
                    manner.unannounced ? std::min(manner.deadline, Clock::now() + nap) : manner.deadline);

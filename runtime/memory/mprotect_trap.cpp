@@ -37,12 +37,12 @@ public:
     void disarm(AddressRange range) override;
 
 private:
-    static bool on_fault(std::uintptr_t address, Access need);
+    static bool on_fault(const Fault& fault);
     static void forget_in_child();
 
     WaitingRoom& room() const { return *reinterpret_cast<WaitingRoom*>(room_.data()); }
     Seat& take_seat(int thread);
-    void wait_for_rights(std::uintptr_t address, Access need);
+    void wait_for_rights(Fault fault);
     void obey_orders();
 
     // These need the latch.
@@ -146,8 +146,8 @@ Seat& MprotectTrap::take_seat(int thread) {
     }
 }
 
-void MprotectTrap::wait_for_rights(std::uintptr_t address, Access need) {
-    const Fault fault{.address = address, .thread = gettid(), .need = need};
+void MprotectTrap::wait_for_rights(Fault fault) {
+    fault.thread = gettid();
     Seat& seat = take_seat(fault.thread);
     // A plain load must not become a point where the thread can be cancelled, as a call of send would.
     TEMP_FAILURE_RETRY(syscall(SYS_sendto, faults_.get(), &fault, sizeof fault, MSG_NOSIGNAL, nullptr, 0));
@@ -157,12 +157,12 @@ void MprotectTrap::wait_for_rights(std::uintptr_t address, Access need) {
     seat.thread = 0;
 }
 
-bool MprotectTrap::on_fault(std::uintptr_t address, Access need) {
+bool MprotectTrap::on_fault(const Fault& fault) {
     MprotectTrap* const trap = current;
-    const Segment* const segment = segment_index.find(reinterpret_cast<void*>(address));
+    const Segment* const segment = segment_index.find(reinterpret_cast<void*>(fault.address));
     if (!trap || !segment || !segment->spans_hosts()) return false;
     try {
-        trap->wait_for_rights(address, need);
+        trap->wait_for_rights(fault);
     } catch (const Error& error) {
         die(error.what());
     }

@@ -36,7 +36,8 @@ struct Fault {
     std::uintptr_t address = 0;
     int thread = 0;
     Access need = Access::read;
-    bool was_mapped = false; // the page was there, but not writable
+    bool was_mapped = false;                       // the page was there, but not writable
+    std::uintptr_t instruction = 0, stack_top = 0; // if the back end knows them
 };
 
 /// The server's end: one rank's view of the host's frames. Calls on a rank that has died do nothing.

@@ -37,15 +37,20 @@ bool masks_are_translated() {
     return masks == Masks::translated;
 }
 
-/// None for fetching an instruction. Where the processor is not known, asking to write is always enough.
-Access need_of([[maybe_unused]] const ucontext_t& context) {
+/// Fetching an instruction needs no access. Where the processor is not known, asking to write is always
+/// enough.
+Fault fault_of(const siginfo_t& info, [[maybe_unused]] const ucontext_t& context) {
+    Fault fault{.address = reinterpret_cast<std::uintptr_t>(info.si_addr), .need = Access::write};
 #if defined(__x86_64__)
     constexpr greg_t kWrite = 2, kFetch = 16;
     const greg_t cause = context.uc_mcontext.gregs[REG_ERR];
-    return cause & kFetch ? Access::none : cause & kWrite ? Access::write : Access::read;
-#else
-    return Access::write;
+    fault.need = cause & kFetch ? Access::none : cause & kWrite ? Access::write : Access::read;
+    fault.instruction = context.uc_mcontext.gregs[REG_RIP];
+    fault.stack_top = context.uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+    fault.instruction = context.uc_mcontext.pc;
 #endif
+    return fault;
 }
 
 void pass_on(siginfo_t& info, ucontext_t& context) {
@@ -76,9 +81,9 @@ void pass_on(siginfo_t& info, ucontext_t& context) {
 void on_segv(int, siginfo_t* info, void* opaque) {
     auto& context = *static_cast<ucontext_t*>(opaque);
     const int programs_errno = errno;
-    const Access need = info->si_code == SEGV_ACCERR ? need_of(context) : Access::none;
-    const bool served = need != Access::none &&
-                        runtimes_handler.load()(reinterpret_cast<std::uintptr_t>(info->si_addr), need);
+    const Fault fault = fault_of(*info, context);
+    const bool served =
+        info->si_code == SEGV_ACCERR && fault.need != Access::none && runtimes_handler.load()(fault);
     errno = programs_errno;
     if (!served) pass_on(*info, context);
 }

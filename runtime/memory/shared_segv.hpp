@@ -4,12 +4,12 @@
 
 #include <csignal>
 
-#include "runtime/support/basics.hpp"
+#include "runtime/memory/page_access.hpp"
 
 namespace yasmin::runtime {
 
-/// Runs with all signals blocked. True if the access may be tried again.
-using FaultHandler = bool (*)(std::uintptr_t address, Access need);
+/// Runs with all signals blocked, and gets no thread id. True if the access may be tried again.
+using FaultHandler = bool (*)(const Fault& fault);
 
 void share_segv(FaultHandler handler);
 /// Gives the signal back to the program.

@@ -2,8 +2,12 @@
 
 #include <sys/mman.h>
 
+#include "runtime/profile/probes.hpp"
+
 namespace yasmin::runtime {
 namespace {
+
+using profile::Activity;
 
 // A shorter copy of coherent memory brings its pages here, as a plain access would.
 constexpr std::size_t kLeastViaHome = 16 << 10;
@@ -100,6 +104,7 @@ void Copier::write(const Stretch& target, const std::byte* from, bool wait) {
 }
 
 void Copier::read_via_home(const Stretch& source, std::byte* to) {
+    const profile::Wait profiled({Activity::get, source.home.rank, source.place.segment, source.size});
     Mail::Inquiry inquiry(*services_.mail, {to, source.size});
     for (std::size_t asked = 0; asked < source.size; asked += kPiece) {
         services_.waiter.until([&] { return asked - inquiry.filled() < kWindow; });
@@ -111,6 +116,7 @@ void Copier::read_via_home(const Stretch& source, std::byte* to) {
 }
 
 void Copier::write_via_home(const Stretch& target, const std::byte* from) {
+    const profile::Wait profiled({Activity::put, target.home.rank, target.place.segment, target.size});
     Mail::Inquiry inquiry(*services_.mail);
     std::size_t pieces = 0;
     for (std::size_t sent = 0; sent < target.size; sent += kPiece, ++pieces) {
@@ -129,9 +135,10 @@ std::uint64_t Copier::apply(const Atomic& operation, void* word) {
         segment && segment->spans_hosts() && segment->plan().kind == SCI_RELEASE) {
         complete();
         const std::uint64_t offset = segment->offset_of(word);
-        return services_.mail->ask(segment->layout().home_of(offset - offset % page_size()).host,
-                                   {.kind = kAtomic, .place = {segment->id(), offset}}, bytes_of(operation),
-                                   Mail::Road::relayed);
+        const Layout::Part& home = segment->layout().home_of(offset - offset % page_size());
+        const profile::Wait profiled({Activity::atomic, home.rank, segment->id(), operation.width});
+        return services_.mail->ask(home.host, {.kind = kAtomic, .place = {segment->id(), offset}},
+                                   bytes_of(operation), Mail::Road::relayed);
     }
     const Stretch target = stretch_at(static_cast<std::byte*>(word), operation.width);
     if (target.way == Stretch::Way::direct) return operation.apply(word);
@@ -146,6 +153,7 @@ void Copier::drain() { services_.waiter.drain(services_.mail->network().main());
 
 void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel) {
     note_unfinished();
+    profile::note({Activity::put, rank, place.segment, source.size()});
     if (source.size() > Endpoint::kMostCopied || sequel)
         return put_in_steps(queue, rank, place, source, wait, sequel);
     services_.waiter.start(queue, [=](Endpoint& endpoint) { endpoint.put(rank, place, source); });
@@ -186,9 +194,12 @@ void Copier::get(Queue& queue, Node rank, Place place, std::span<std::byte> dest
         get(queue, rank, place, stopover, true);
         return copy_bytes(destination.data(), stopover);
     }
-    if (!wait)
+    if (!wait) {
+        profile::note({Activity::get, rank, place.segment, destination.size()});
         return services_.waiter.start(
             queue, [&](Endpoint& endpoint) { endpoint.get(rank, place, destination, nullptr); });
+    }
+    const profile::Wait profiled({Activity::get, rank, place.segment, destination.size()});
     Pending pending = 0;
     queue.send([&](Endpoint& endpoint) { endpoint.get(rank, place, destination, &pending); });
     services_.waiter.finish(pending, queue);
@@ -197,9 +208,11 @@ void Copier::get(Queue& queue, Node rank, Place place, std::span<std::byte> dest
 void Copier::atomic(Queue& queue, Node rank, Place place, const Atomic& operation, void* result, bool wait) {
     note_unfinished();
     if (!result || (!wait && !is_paged(result))) {
+        profile::note({Activity::atomic, rank, place.segment, operation.width});
         return services_.waiter.start(
             queue, [&](Endpoint& endpoint) { endpoint.atomic(rank, place, operation, result, nullptr); });
     }
+    const profile::Wait profiled({Activity::atomic, rank, place.segment, operation.width});
     std::byte before[8];
     Pending pending = 0;
     queue.send([&](Endpoint& endpoint) { endpoint.atomic(rank, place, operation, before, &pending); });

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "runtime/host/record_file.hpp"
+#include "runtime/profile/probes.hpp"
 #include "runtime/support/refusal.hpp"
 
 namespace yasmin::runtime {
@@ -139,6 +140,7 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
         group.barrier(); // so that the budget is whole again before anyone retries
         throw;
     }
+    profile::note_segment(plan.id, segment->base(), segment->size(), plan.kind, request.sparse);
     return *segment;
 }
 

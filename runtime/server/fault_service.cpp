@@ -1,5 +1,6 @@
 #include "runtime/server/fault_service.hpp"
 
+#include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime {
@@ -18,6 +19,9 @@ void FaultService::Hold::end() {
 void FaultService::resume(HostedSegment& segment, View& view, const Fault& fault, std::uint64_t page) {
     const Access access = segment.pages().access(page);
     const Run run = segment.pages().held_around(page, access);
+    if (profile::page_recorder)
+        profile::page_recorder->note_served(view, fault, segment.plan(), segment.frames(),
+                                            access == Access::write);
     view.resume(fault, {segment.plan().base + run.first * page_size(), run.count * page_size()}, access);
 }
 

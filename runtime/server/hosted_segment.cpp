@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "runtime/host/board.hpp"
+#include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime {
@@ -114,6 +115,9 @@ void HostedSegment::install(Run run, Bytes contents, Access access) {
 
 void HostedSegment::forbid_writes(Run run) {
     frames_.forbid_writes(run.first * page_size(), run.count * page_size());
+    if (profile::page_recorder)
+        profile::page_recorder->note_sealed({plan_.id, run.first * page_size()}, run.count * page_size(),
+                                            frames_);
 }
 
 void HostedSegment::remove(Run run) { frames_.remove(run.first * page_size(), run.count * page_size()); }

@@ -1,6 +1,7 @@
 #include "runtime/server/memory_service.hpp"
 
 #include "runtime/heap/heap_request.hpp"
+#include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/refusal.hpp"
 
@@ -70,6 +71,8 @@ std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
                 culprit, home.rank, post_.host_name(home.host));
         }
         if (fault.need == Access::write) locks_.note_write(rank.local, {plan.id, offset / page_size()});
+        if (profile::page_recorder && segment->pages().access(offset / page_size()) < fault.need)
+            profile::page_recorder->note_fault(rank.local, *rank.view, fault);
         faults_.take(*segment, *rank.view, rank.process, fault);
     }
     return {};
@@ -98,6 +101,11 @@ void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message&
 }
 
 void MemoryService::receive(Node from, const Message& message, Bytes payload) {
+    if (profile::page_recorder && (message.kind == kPages || message.kind == kRelease)) {
+        const auto found = segments_.find(message.place.segment);
+        profile::page_recorder->note_arrival(found == segments_.end() ? nullptr : &found->second.plan(),
+                                             message.place.offset, payload.size());
+    }
     switch (message.kind) {
         case kRelease: pages_arrived_ += 1 + payload.size() / page_size(); [[fallthrough]];
         case kRelay:

@@ -3,6 +3,7 @@
 
 #include "base/unix_socket.hpp"
 #include "runtime/host/record_file.hpp"
+#include "runtime/profile/page_recorder.hpp"
 #include "runtime/server/server.hpp"
 #include "runtime/support/refusal.hpp"
 #include "runtime/transport/back_ends.hpp"
@@ -58,7 +59,7 @@ Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files)
             rank.local = request.size;
             if (++admitted_ == seat_.local_ranks) poller_.remove(Fd(std::move(listener_)).get());
             break;
-        case Control::Kind::share: return share(request);
+        case Control::Kind::share: return share(rank, request);
         case Control::Kind::describe:
             endpoint_ = open_endpoint(seat_.ranks + seat_.host);
             return file_of_record(endpoint_->card());
@@ -78,10 +79,16 @@ Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files)
     return {};
 }
 
-Fd Server::share(const Control& request) {
+Fd Server::share(const LocalRank& rank, const Control& request) {
     const auto entry = files_.try_emplace(request.place.segment, SharedFile{{}, request.number}).first;
     SharedFile& shared = entry->second;
     if (!shared.file) shared.file = make_memory_file("yasmin", request.size);
+    if (request.place.segment == kProfileId) {
+        auto& recorder = profile::page_recorder;
+        if (!recorder)
+            recorder = std::make_unique<profile::PageRecorder>(shared.file, seat_.local_ranks, seat_.ranks);
+        recorder->admit(rank.local, rank.process);
+    }
     if (--shared.takers_left == 0) return std::move(files_.extract(entry).mapped().file);
     return Fd(checked(fcntl(shared.file.get(), F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"));
 }

@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
 #include "runtime/support/stuck_latch.hpp"
@@ -116,6 +117,7 @@ void Server::end_job(const Ending& ending, bool tell_other_hosts) {
     if (std::exchange(ending_, true)) return;
     Ending& posted = board().ending = ending;
     posted.reason.back() = 0;
+    if (profile::page_recorder) profile::page_recorder->note_ending(posted.reason.data());
     // One host prints the reason. One that has lost another by itself cannot count on being heard.
     const bool cut_off =
         tell_other_hosts && ending.lost_host != Ending::kNoHost && ending.lost_host != seat_.host;

@@ -39,7 +39,7 @@ private:
     void admit();
     void hear(LocalRank& rank);
     Fd obey(LocalRank& rank, const Control& request, std::vector<Fd>& files);
-    Fd share(const Control& request);
+    Fd share(const LocalRank& rank, const Control& request);
     void join(Roster roster);
     Ending death_of(const LocalRank& rank) const;
     void drop(LocalRank& rank, bool in_good_order);

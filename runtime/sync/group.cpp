@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/profile/probes.hpp"
 #include "runtime/support/move_bytes.hpp"
 #include "runtime/support/refusal.hpp"
 
@@ -20,7 +21,10 @@ constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
 /// Shows, for the length of a collective call, that this rank is in it: for the world, on the board too.
 class Group::Attendance {
 public:
-    Attendance(const Group& group, Signature signature) : group_(group.shown_), shown_(group.world_call_) {
+    Attendance(const Group& group, Signature signature)
+        : profiled_(profile::Activity::collective, {group.id_}),
+          group_(group.shown_),
+          shown_(group.world_call_) {
         group_.step();
         if (shown_)
             show({shown_->load(std::memory_order_relaxed).number + 1U, true,
@@ -35,6 +39,7 @@ public:
 private:
     void show(WorldCall call) { shown_->store(call, std::memory_order_relaxed); }
 
+    const profile::Wait profiled_;
     const ShownGroup& group_;
     std::atomic<WorldCall>* shown_;
 };

@@ -1,5 +1,6 @@
 #include "runtime/sync/locks.hpp"
 
+#include "runtime/profile/probes.hpp"
 #include "runtime/support/refusal.hpp"
 
 namespace yasmin::runtime {
@@ -66,6 +67,7 @@ bool Locks::wait_for(const void* address, const LockWord& lock, Access access, T
     }
     const bool trying = deadline == kAtOnce;
     if (trying && LockWord::conflicts(lock.word, access)) return false;
+    const profile::Wait profiled(profile::Activity::lock, lock.place);
     for (int spin = 0; spin < kSpinsBeforeQueueing && !trying && !services_.waiter.crowded(); ++spin) {
         const std::uint32_t state = lock.word.load(std::memory_order_relaxed);
         if ((state & LockWord::kSlow) || !lock.has_token(state, access)) break;
@@ -104,6 +106,7 @@ bool Locks::await_at_home(Place condition, std::uint32_t home, void* mutex, Time
 bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
     if (!(lock_at(mutex).word & LockWord::kWriter)) throw Refusal{SCI_ERR_STATE};
     const LockWord named = lock_at(condition);
+    const profile::Wait profiled(profile::Activity::condition, named.place);
     const bool signalled = named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, deadline)
                                              : await_here(named.place, mutex, deadline);
     acquire(mutex, Access::write);

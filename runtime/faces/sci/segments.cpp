@@ -1,4 +1,5 @@
 #include "runtime/faces/sci/boundary.hpp"
+#include "runtime/profile/probes.hpp"
 
 using namespace yasmin::runtime;
 
@@ -23,8 +24,11 @@ std::size_t times(std::size_t count, std::size_t size) {
     return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
+/// Inlined, so that the return address is the public call's.
 template <class Word>
-Word apply(const char* call, const volatile void* word, Atomic::Op op, Word operand = 0, Word expected = 0) {
+[[gnu::always_inline]] inline Word apply(const char* call, const volatile void* word, Atomic::Op op,
+                                         Word operand = 0, Word expected = 0) {
+    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
     Word before = 0;
     insisting(call, [&](Runtime& runtime) {
         before = runtime.copier.apply({op, sizeof(Word), operand, expected}, const_cast<void*>(word));
@@ -96,6 +100,7 @@ int sci_get_own_part(sci_distr_seg_p handle, void** start, size_t* size) {
 }
 
 void* sci_memcpy(void* to, const void* from, size_t size) {
+    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
     insisting(__func__, [&](Runtime& runtime) {
         runtime.copier.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size, true);
     });
@@ -103,6 +108,7 @@ void* sci_memcpy(void* to, const void* from, size_t size) {
 }
 
 int sci_memcpy_nb(void* to, const void* from, size_t size) {
+    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
     return guarded([&](Runtime& runtime) {
         runtime.copier.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size, false);
     });

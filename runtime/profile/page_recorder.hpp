@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/mapping.hpp"
+#include "runtime/memory/frames.hpp"
+#include "runtime/memory/segment_plan.hpp"
+#include "runtime/profile/ledger.hpp"
+
+namespace yasmin::profile {
+
+/// What a server tells the profiler: every fault and every arrival. As far as 1% of the time allows, it also
+/// finds a fault's instruction, and which bytes this host changes in a page that keeps leaving it.
+class PageRecorder {
+public:
+    PageRecorder(const Fd& ledger, std::size_t local_ranks, std::size_t job_size);
+
+    /// Before the rank gets the ledger.
+    void admit(std::size_t local_rank, int process);
+    void note_ending(std::string_view reason);
+
+    void note_fault(std::size_t local_rank, const runtime::View& view, const runtime::Fault& fault);
+    /// Just before the thread goes on.
+    void note_served(const runtime::View& view, const runtime::Fault& fault, const runtime::SegmentPlan& plan,
+                     const runtime::Frames& frames, bool writable);
+    /// Just after writes to these bytes were forbidden.
+    void note_sealed(Place start, std::size_t size, const runtime::Frames& frames);
+    /// `plan` is null if the bytes belong to no one segment.
+    void note_arrival(const runtime::SegmentPlan* plan, std::uint64_t page, std::size_t bytes);
+
+private:
+    struct Stopped {
+        std::size_t local_rank;
+        Time since;
+    };
+    /// Files in /proc.
+    struct Window {
+        int thread = 0;
+        Fd registers, memory;
+    };
+
+    Ledger& ledger() const { return *reinterpret_cast<Ledger*>(memory_.data()); }
+    bool can_afford(Time now) const { return paid_until_ <= now; }
+    void pay_since(Time start);
+    Stack stack_of(std::size_t local_rank, const runtime::Fault& fault);
+    bool keeps_returning(Place page);
+
+    const Mapping memory_;
+    const std::size_t job_size_;
+    std::vector<Window> windows_; // by local rank
+    std::map<std::pair<const runtime::View*, int>, Stopped> stopped_;
+    std::vector<std::uint32_t> recent_pages_;
+    std::map<Place, std::vector<std::byte>> originals_;
+    std::vector<std::byte> scratch_;
+    Time paid_until_{};
+};
+
+/// Null unless this process is the server of a job that is being profiled.
+inline std::unique_ptr<PageRecorder> page_recorder;
+
+} // namespace yasmin::profile
