@@ -5,11 +5,12 @@ yasmin_add_part(yasmin_base
         log.cpp
         mapping.cpp
         process.cpp
+        shared_library.cpp
         tcp_listener.cpp
         text.cpp
         thread.cpp
         unix_socket.cpp
-    USES fmt::fmt Threads::Threads)
+    USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")
 
 # Apart, so that only the programs that use them load libuv and spdlog.
@@ -21,5 +22,5 @@ yasmin_add_part(yasmin_console_log SOURCES log_console.cpp USES yasmin_base)
 target_link_libraries(yasmin_console_log PRIVATE spdlog::spdlog_header_only fmt::fmt-header-only)
 
 find_path(ELFUTILS_HEADERS elfutils/libdwfl.h REQUIRED)
-yasmin_add_part(yasmin_symbolizer SOURCES elfutils.cpp symbolizer.cpp USES yasmin_base ${CMAKE_DL_LIBS})
+yasmin_add_part(yasmin_symbolizer SOURCES elfutils.cpp symbolizer.cpp USES yasmin_base)
 target_include_directories(yasmin_symbolizer SYSTEM PUBLIC ${ELFUTILS_HEADERS})

@@ -5,6 +5,8 @@
 
 #include <memory>
 
+#include "base/shared_library.hpp"
+
 namespace yasmin {
 
 // clang-format off
@@ -18,10 +20,9 @@ namespace yasmin {
     X(dwarf_getsrcfiles) X(dwarf_filesrc) X(elf_getphdrnum) X(gelf_getphdr)
 // clang-format on
 
-struct Elfutils {
-#define YASMIN_DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
-    YASMIN_ELFUTILS_FUNCTIONS(YASMIN_DECLARE)
-#undef YASMIN_DECLARE
+struct Elfutils : SharedLibrary {
+    Elfutils() : SharedLibrary("libdw.so.1") {}
+    YASMIN_ELFUTILS_FUNCTIONS(YASMIN_LOADED)
 };
 
 /// Throws an Error if this host has no libdw.

@@ -5,21 +5,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdint>
+
+#include "base/signals.hpp"
 
 namespace yasmin {
 
 std::thread start_thread(std::function<void()> task) {
-    struct SignalsBlocked {
-        SignalsBlocked() {
-            sigset_t all;
-            sigfillset(&all);
-            ::pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-        sigset_t before;
-    } const blocked;
+    const AllSignalsBlocked blocked;
     return std::thread(std::move(task));
 }
 

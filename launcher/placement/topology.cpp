@@ -1,6 +1,5 @@
 #include "launcher/placement/topology.hpp"
 
-#include <dlfcn.h>
 #include <hwloc.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "launcher/placement/affinity.hpp"
 
@@ -20,24 +20,15 @@ namespace {
     X(topology_is_thissystem) X(get_type_depth) X(get_obj_by_depth) X(bitmap_isset) X(bitmap_next)
 // clang-format on
 
-struct Hwloc {
-#define YASMIN_DECLARE(name) decltype(&hwloc_##name) name; // NOLINT(bugprone-macro-parentheses)
-    YASMIN_HWLOC_FUNCTIONS(YASMIN_DECLARE)
-#undef YASMIN_DECLARE
+struct Hwloc : SharedLibrary {
+    Hwloc() : SharedLibrary("libhwloc.so.15") {}
+#define YASMIN_WITHOUT_PREFIX(name) YASMIN_LOADED_AS(name, hwloc_##name)
+    YASMIN_HWLOC_FUNCTIONS(YASMIN_WITHOUT_PREFIX)
 };
-
-void* loaded(void* result) {
-    if (!result) fail("placement needs hwloc: {}", ::dlerror());
-    return result;
-}
 
 /// Loaded on first use, so that a launch without placement does not pay for it.
 const Hwloc& hwloc() {
-    static void* const library = loaded(::dlopen("libhwloc.so.15", RTLD_LAZY | RTLD_LOCAL));
-#define YASMIN_LOOK_UP(name) \
-    reinterpret_cast<decltype(&hwloc_##name)>(loaded(::dlsym(library, "hwloc_" #name))),
-    static const Hwloc functions = {YASMIN_HWLOC_FUNCTIONS(YASMIN_LOOK_UP)};
-#undef YASMIN_LOOK_UP
+    static const Hwloc functions;
     return functions;
 }
 

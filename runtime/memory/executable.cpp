@@ -82,4 +82,13 @@ std::vector<AddressRange> foreign_bytes_of_executable() {
     return foreign;
 }
 
+[[gnu::no_sanitize_address]] bool is_blank(Bytes variables) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(variables.data());
+    const std::size_t size = variables.size();
+    unsigned char bits = 0;
+#pragma omp simd reduction(| : bits)
+    for (std::size_t i = 0; i < size; ++i) bits |= bytes[i];
+    return bits == 0;
+}
+
 } // namespace yasmin::runtime

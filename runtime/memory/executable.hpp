@@ -19,4 +19,7 @@ Executable survey_executable();
 /// through which library functions are called, and library variables such as `stdout`.
 std::vector<AddressRange> foreign_bytes_of_executable();
 
+/// Whether all bytes are zero. They may include the red zones that AddressSanitizer puts between variables.
+bool is_blank(Bytes variables);
+
 } // namespace yasmin::runtime

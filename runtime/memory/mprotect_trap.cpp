@@ -6,6 +6,7 @@
 
 #include <mutex>
 
+#include "base/signals.hpp"
 #include "base/unix_socket.hpp"
 #include "runtime/memory/mprotect.hpp"
 #include "runtime/memory/mprotect_link.hpp"
@@ -14,7 +15,6 @@
 #include "runtime/support/futex.hpp"
 #include "runtime/support/refusal.hpp"
 #include "runtime/support/scheduling.hpp"
-#include "runtime/support/signals.hpp"
 
 namespace yasmin::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/memory/segment_index.hpp"
 
-#include "runtime/support/signals.hpp"
+#include "base/signals.hpp"
 
 namespace yasmin::runtime {
 

@@ -6,9 +6,9 @@
 
 #include <mutex>
 
+#include "base/signals.hpp"
 #include "runtime/memory/mprotect.hpp"
 #include "runtime/support/futex.hpp"
-#include "runtime/support/signals.hpp"
 
 /// The C library's sigaction, by a name that nobody wraps.
 extern "C" int __sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous) noexcept;

@@ -8,7 +8,6 @@
 #include "base/thread.hpp"
 #include "runtime/support/helper_census.hpp"
 #include "runtime/support/refusal.hpp"
-#include "runtime/support/signals.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -39,8 +38,7 @@ void ask_for_prompt_wakeups() {
 }
 
 std::thread start_helper_thread(const char* name, std::function<void()> body) {
-    const AllSignalsBlocked blocked;
-    std::thread thread([name, body = std::move(body)] {
+    return start_thread([name, body = std::move(body)] {
         pthread_setname_np(pthread_self(), name);
         try {
             ++running_helpers;
@@ -50,7 +48,6 @@ std::thread start_helper_thread(const char* name, std::function<void()> body) {
             die(error.what());
         }
     });
-    return thread;
 }
 
 } // namespace yasmin::runtime

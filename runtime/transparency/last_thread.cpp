@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
+#include "base/signals.hpp"
 #include "runtime/support/helper_census.hpp"
 #include "runtime/support/scheduling.hpp"
-#include "runtime/support/signals.hpp"
 
 namespace yasmin::runtime::transparency {
 namespace {

@@ -9,6 +9,8 @@
 
 #include <memory>
 
+#include "base/shared_library.hpp"
+
 namespace yasmin::connect {
 
 // clang-format off
@@ -24,10 +26,9 @@ namespace yasmin::connect {
     X(HMAC) X(EVP_sha1) X(EVP_DecodeBlock) X(EVP_EncodeBlock)
 // clang-format on
 
-struct Libssh {
-#define YASMIN_DECLARE(name) decltype(&::name) name; // NOLINT(bugprone-macro-parentheses)
-    YASMIN_LIBSSH_FUNCTIONS(YASMIN_DECLARE)
-#undef YASMIN_DECLARE
+struct Libssh : SharedLibrary {
+    Libssh() : SharedLibrary("libssh.so.4") {}
+    YASMIN_LIBSSH_FUNCTIONS(YASMIN_LOADED)
 };
 
 /// Throws Declined if this host has no libssh.

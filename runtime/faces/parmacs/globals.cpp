@@ -11,16 +11,7 @@ using namespace runtime;
 
 std::byte zeroes[64 << 10]; // no page is larger
 
-// AddressSanitizer has red zones between the variables and watches memcpy, so these loops stay loops.
-
-bool is_blank(std::span<const std::byte> piece) {
-    unsigned char bits = 0;
-    const auto* bytes = reinterpret_cast<const unsigned char*>(piece.data());
-#pragma omp simd reduction(| : bits)
-    for (std::size_t i = 0; i < piece.size(); ++i) bits |= bytes[i];
-    return bits == 0;
-}
-
+/// AddressSanitizer has red zones between the variables and watches memcpy, so this stays a loop.
 void copy_unwatched(volatile std::byte* to, const std::byte* from, std::size_t size) {
     for (std::size_t i = 0; i < size; ++i) to[i] = from[i];
 }

@@ -34,20 +34,11 @@ void transfer(long call, int file, std::byte* memory, std::size_t size, off_t of
     }
 }
 
-[[gnu::no_sanitize_address]] bool is_blank(const std::byte* page) {
-    const auto* words = reinterpret_cast<const std::uint64_t*>(page);
-    const std::size_t count = page_size() / sizeof *words;
-    std::uint64_t bits = 0;
-#pragma omp simd reduction(| : bits)
-    for (std::size_t i = 0; i < count; ++i) bits |= words[i];
-    return bits == 0;
-}
-
 /// Pages of zeroes are left out, so that a large array takes no memory before it is used.
 void move_into(int file, const Pages& pages) {
     for (std::size_t start = 0; start < pages.size;) {
         std::size_t end = start;
-        while (end < pages.size && !is_blank(pages.start + end)) end += page_size();
+        while (end < pages.size && !is_blank({pages.start + end, page_size()})) end += page_size();
         transfer(SYS_pwrite64, file, pages.start + start, end - start, pages.in_file + start);
         start = end + page_size();
     }

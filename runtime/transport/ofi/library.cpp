@@ -1,13 +1,11 @@
 #include "runtime/transport/ofi/library.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <optional>
 
-#include "runtime/support/signals.hpp"
+#include "base/signals.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
@@ -41,18 +39,7 @@ std::atomic<bool> ending = false;
 
 Library load() {
     const SignalKeeper keeper;
-    void* handle = dlopen("libfabric.so.1", RTLD_NOW);
-    if (!handle) fail("{}", dlerror());
-    const auto find = [&]<class Call>(Call& call, const char* name) {
-        call = reinterpret_cast<Call>(dlsym(handle, name));
-        if (!call) fail("libfabric has no {}", name);
-    };
-    Library calls{};
-    find(calls.getinfo, "fi_getinfo");
-    find(calls.dupinfo, "fi_dupinfo");
-    find(calls.freeinfo, "fi_freeinfo");
-    find(calls.fabric, "fi_fabric");
-    find(calls.strerror, "fi_strerror");
+    const Library calls;
     on_exit([](int status, void*) { exit_status = status; }, nullptr);
     return calls;
 }

@@ -6,17 +6,19 @@
 
 #include <memory>
 
+#include "base/shared_library.hpp"
 #include "runtime/support/basics.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 
 /// The few calls that are not inline in its headers.
-struct Library {
-    decltype(&fi_getinfo) getinfo;
-    decltype(&fi_dupinfo) dupinfo;
-    decltype(&fi_freeinfo) freeinfo;
-    decltype(&fi_fabric) fabric;
-    decltype(&fi_strerror) strerror;
+struct Library : SharedLibrary {
+    Library() : SharedLibrary("libfabric.so.1") {}
+    YASMIN_LOADED_AS(getinfo, fi_getinfo)
+    YASMIN_LOADED_AS(dupinfo, fi_dupinfo)
+    YASMIN_LOADED_AS(freeinfo, fi_freeinfo)
+    YASMIN_LOADED_AS(fabric, fi_fabric)
+    YASMIN_LOADED_AS(strerror, fi_strerror)
 };
 
 /// Throws if it cannot be loaded.

@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-namespace yasmin::runtime {
+namespace yasmin {
 
 inline void set_kernels_mask(int how, const sigset_t* mask, sigset_t* before) {
     syscall(SYS_rt_sigprocmask, how, mask, before, _NSIG / 8);
@@ -27,4 +27,4 @@ private:
     sigset_t before_{};
 };
 
-} // namespace yasmin::runtime
+} // namespace yasmin
