@@ -1,0 +1,126 @@
+// Part of yasmin.hpp: the job, its groups, and their collective calls.
+#ifndef YASMIN_GROUP_HPP
+#define YASMIN_GROUP_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "error.hpp"
+
+namespace yasmin {
+inline namespace v0 {
+
+namespace detail {
+
+template <class T>
+constexpr sci_type_t type_of() {
+    static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
+                  "reduce numbers of 4 or 8 bytes");
+    if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? SCI_FLOAT : SCI_DOUBLE;
+    if (std::is_signed_v<T>) return sizeof(T) == 4 ? SCI_INT32 : SCI_INT64;
+    return sizeof(T) == 4 ? SCI_UINT32 : SCI_UINT64;
+}
+
+inline int free_unless_world(sci_group_p group) {
+    return group == sci_world() ? SCI_OK : sci_group_free(group);
+}
+inline int finalize(void*) { return sci_finalize(); }
+
+} // namespace detail
+
+/// Runs the runtime for as long as it lives, with the heap that Allocator draws on.
+class Session {
+public:
+    Session() {
+        detail::checked(sci_init(nullptr, nullptr));
+        detail::checked(sci_heap_create(0));
+        running_.reset(this);
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+private:
+    detail::Owner<Session*, detail::finalize> running_;
+};
+
+/// False for a rank that a split has left out.
+class Group {
+public:
+    static Group world() { return Group(Owner(sci_world())); }
+
+    explicit operator bool() const { return handle_ != nullptr; }
+    sci_group_p get() const { return handle_.get(); }
+    int rank() const { return detail::checked(sci_get_rank(get())); }
+    int size() const { return detail::checked(sci_get_groupsize(get())); }
+
+    Group select(const std::vector<int>& ranks) const {
+        return subgroup([&](sci_group_p* group) {
+            return sci_group_create(get(), static_cast<int>(ranks.size()), ranks.data(), group);
+        });
+    }
+    Group split(int color, int key = 0) const {
+        return subgroup([&](sci_group_p* group) { return sci_group_split(get(), color, key, group); });
+    }
+    Group split_type(int type, const char* what = nullptr) const {
+        return subgroup([&](sci_group_p* group) { return sci_group_split_type(get(), type, what, group); });
+    }
+
+    void barrier() const { detail::checked(sci_barrier(get())); }
+
+    template <class T>
+    [[nodiscard]] T broadcast(T value, int root) const {
+        static_assert(std::is_trivially_copyable_v<T>);
+        detail::checked(sci_broadcast(get(), &value, sizeof(T), root)); // NOLINT(bugprone-sizeof-expression)
+        return value;
+    }
+    template <class T>
+    [[nodiscard]] T reduce(T value, sci_op_t op = SCI_SUM) const {
+        reduce(&value, &value, 1, op);
+        return value;
+    }
+    template <class T>
+    void reduce(const T* in, T* out, std::size_t count, sci_op_t op = SCI_SUM) const {
+        detail::checked(sci_reduce(get(), in, out, count, detail::type_of<T>(), op));
+    }
+    template <class T>
+    [[nodiscard]] std::vector<T> all_gather(const T& mine) const {
+        static_assert(std::is_trivially_copyable_v<T>);
+        std::vector<T> all(size(), mine);
+        detail::checked(
+            sci_allgather(get(), &mine, sizeof(T), all.data())); // NOLINT(bugprone-sizeof-expression)
+        return all;
+    }
+
+private:
+    using Owner = detail::Owner<sci_group_p, detail::free_unless_world>;
+
+    explicit Group(Owner handle) : handle_(std::move(handle)) {}
+    template <class Create>
+    static Group subgroup(const Create& create) {
+        return Group(detail::made<Owner>(create));
+    }
+
+    Owner handle_;
+};
+
+/// Hands out loop indices, from 0 on.
+class Counter {
+public:
+    explicit Counter(const Group& group)
+        : handle_(detail::made<Owner>(
+              [&](sci_counter_p* counter) { return sci_counter_create(group.get(), counter); })) {}
+
+    std::int64_t next(std::int64_t count = 1) { return sci_counter_next(handle_.get(), count); }
+    /// Collective.
+    void reset() { detail::checked(sci_counter_reset(handle_.get())); }
+
+private:
+    using Owner = detail::Owner<sci_counter_p, sci_counter_destroy>;
+    Owner handle_;
+};
+
+} // namespace v0
+} // namespace yasmin
+
+#endif
