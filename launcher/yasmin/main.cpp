@@ -29,7 +29,7 @@ const std::vector<Subcommand> kSubcommands = {
     {"boot", "Keep agents on hosts, so that jobs start there at once", warm::boot_command},
     {"status", "Show the booted hosts", warm::status_command},
     {"halt", "End the booted agents", warm::halt_command},
-    {"doctor", "tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
+    {"doctor", "Tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
     {"stacks", "Show where every rank of a running job stands", debug::stacks_command},
     {"settings", "List the runtime's settings, and check those that are set", runtime::settings_command},
 

@@ -34,13 +34,10 @@ cores() { lscpu -p=cpu,core,socket | awk -F, -v ours=" $(python3 -c 'import os; 
     [[ -z $output && $stderr == "yrun: -N: "*--ppn* ]]
 }
 
-@test "--help is short, and the manual has every option in it" {
+@test "--help is short" {
     run -0 bounded yrun --help
     ((${#lines[@]} <= 55))
     [[ $output == *Placement:*Examples:* ]]
-    while read -r option; do
-        grep -qe "$option" "$SOURCE_DIR/docs/yrun.md"
-    done < <(grep -oe '--[a-z-]*' <<<"$output")
 }
 
 @test "with no hosts there is a rank on each core of the CPU set" {

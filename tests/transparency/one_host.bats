@@ -68,10 +68,6 @@ split() { bounded yrun -n 3 --bind-to none splitting "$@"; }
     [[ $(split locale numa planet) != *[0-9-]* && $(split locale numa subnet) == "failed failed failed" ]]
 }
 
-@test "docs/settings.md has the table of settings" {
-    diff <(yasmin settings --markdown) <(sed -n '/^| Variable/,/^$/p' "$SOURCE_DIR/docs/settings.md" | grep .)
-}
-
 @test "yasmin settings shows and checks what is set" {
     YASMIN_CACHE="1.5 GiB" YASMIN_PAGE_ACCESS=MProtect run -0 yasmin settings
     [[ $output == *'YASMIN_CACHE=SIZE  (set to "1.5 GiB")'* && $output == *"YASMIN_LINK_TIMEOUT=TIME  (default: "* ]]

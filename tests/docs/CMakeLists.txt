@@ -1,0 +1,1 @@
+yasmin_add_scenarios(text.bats commands.bats)
