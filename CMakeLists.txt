@@ -11,7 +11,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 include(cmake/OptionalParts.cmake)
 
-foreach(part base hostfiles pmi plugins launcher runtime)
+foreach(part base hostfiles pmi plugins launcher runtime packaging)
     add_subdirectory(${part})
 endforeach()
 

@@ -22,6 +22,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the path with empty entries, and the loader takes each for the working directory.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME yasmin)
 
 # yasmin_add_part(NAME SOURCES file... [USES target...])
 # An internal library. Its headers are included by their path from the project's root.

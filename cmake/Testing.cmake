@@ -3,6 +3,8 @@
 find_package(GTest REQUIRED)
 find_program(BATS bats REQUIRED)
 
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF) # none of these is installed
+
 # yasmin_add_unit_test(NAME SOURCES file... [USES target...])
 function(yasmin_add_unit_test name)
     cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})

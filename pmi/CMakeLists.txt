@@ -20,6 +20,6 @@ add_executable(pmix-server pmix/door.cpp pmix/info.cpp pmix/main.cpp pmix/namesp
 target_link_libraries(pmix-server PRIVATE yasmin_pmix_link PkgConfig::pmix)
 set_target_properties(pmix-server PROPERTIES
     ENABLE_EXPORTS ON # for pmix/door.cpp
-    INSTALL_RPATH_USE_LINK_PATH ON
+    INSTALL_RPATH $ORIGIN/../../lib
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/yasmin)
 install(TARGETS pmix-server DESTINATION libexec/yasmin)

@@ -89,7 +89,8 @@ add_executable(yasmin-server
     server/thread_watch.cpp
     server/transfer_service.cpp)
 target_link_libraries(yasmin-server PRIVATE yasmin_runtime)
-set_target_properties(yasmin-server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yasmin)
+set_target_properties(yasmin-server PROPERTIES
+    INSTALL_RPATH $ORIGIN/.. RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yasmin)
 install(TARGETS yasmin-server DESTINATION lib/yasmin)
 
 add_library(libyasmin SHARED

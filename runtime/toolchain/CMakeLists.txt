@@ -20,4 +20,6 @@ write_basic_package_version_file(YasminConfigVersion.cmake COMPATIBILITY SameMaj
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/YasminConfigVersion.cmake DESTINATION lib/cmake/Yasmin)
 
 configure_file(yasmin.pc.in yasmin.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/yasmin.pc DESTINATION lib/pkgconfig)
+foreach(folder lib share) # where libraries go in lib64, only the second is searched
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/yasmin.pc DESTINATION ${folder}/pkgconfig)
+endforeach()

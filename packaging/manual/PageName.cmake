@@ -1,0 +1,10 @@
+# Sets `name` and `section` to those of the manual page that is made of docs/TOPIC.md.
+function(name_page topic)
+    if(topic MATCHES "^(yrun|yasmin|ycc)$")
+        set(name ${topic} PARENT_SCOPE)
+        set(section 1 PARENT_SCOPE)
+    else()
+        set(name yasmin-${topic} PARENT_SCOPE)
+        set(section 7 PARENT_SCOPE)
+    endif()
+endfunction()
