@@ -59,20 +59,25 @@ static void sequential(void) {
     sci_destroy_distr_seg(segment);
 }
 
-static void random_pages(void) {
-    enum { READS = 2048 };
+/* Reads `count` pages in random order, from those whose number is a multiple of `apart`. */
+static void read_at_random(const char* name, int count, int apart) {
     static int order[PAGES];
     srand(1);
-    for (int i = 0; i < PAGES; ++i) {
+    for (int i = 0; i < PAGES / apart; ++i) {
         const int other = rand() % (i + 1);
         order[i] = order[other];
-        order[other] = i;
+        order[other] = i * apart;
     }
     create_remote(SIZE, 1);
     const double start = now();
-    for (int i = 0; rank == 0 && i < READS; ++i) check(memory[(size_t)order[i] * PAGE] == 1, "reading");
-    report_once("read_random", (now() - start) / READS);
+    for (int i = 0; rank == 0 && i < count; ++i) check(memory[(size_t)order[i] * PAGE] == 1, "reading");
+    report_once(name, (now() - start) / count);
     sci_destroy_distr_seg(segment);
+}
+
+static void random_pages(void) {
+    read_at_random("read_random", PAGES / 11, 11); /* too thinly spread to be fetched ahead */
+    read_at_random("read_all_at_random", PAGES, 1);
 }
 
 static void copies(void) {

@@ -15,6 +15,7 @@ PAGE_ROWS = [
     ("read_in_order", "read 32 MiB in order, per page", 2),
     ("overwrite_and_read_back", "overwrite it, home reads it back, per page", 4),
     ("read_random", "read a random page", 6.5),
+    ("read_all_at_random", "read all 32 MiB in random order, per page", 6.5),
     ("lock_at_once", "lock, increment, unlock; all at once", 8),
     ("lock_in_turn", "the same, taking turns", 8),
 ]

@@ -1,7 +1,9 @@
 #include "runtime/sync/locks.hpp"
 
 #include "runtime/profile/probes.hpp"
+#include "runtime/settings/settings.hpp"
 #include "runtime/support/refusal.hpp"
+#include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -10,6 +12,29 @@ using Spot = ParkingLot::Spot;
 
 // Most locks are held briefly, and a turn through the queue costs several cache misses.
 constexpr int kSpinsBeforeQueueing = 16, kPausesBetweenSpins = 8;
+constexpr Duration kNap = 10us;
+
+bool spin_for(const LockWord& lock, Access access) {
+    for (int spin = 0; spin < kSpinsBeforeQueueing; ++spin) {
+        const std::uint32_t state = lock.word.load(std::memory_order_relaxed);
+        if ((state & LockWord::kSlow) || !lock.has_token(state, access)) return false;
+        for (int pause = 0; pause < kPausesBetweenSpins; ++pause) relax_cpu();
+        if (lock.take_quickly(access)) return true;
+    }
+    return false;
+}
+
+/// Where ranks share processors, a queue hands the lock from one waiting thread to the next at the price of a
+/// switch each, and never ends while each joins it again at once. Standing aside lets it run dry.
+bool yield_for(const LockWord& lock, Access access) {
+    Patience patience(settings().spin);
+    for (const Time end = Clock::now() + settings().spin;
+         lock.has_token(lock.word, access) && Clock::now() < end;) {
+        if (!patience.yield()) std::this_thread::sleep_for(kNap);
+        if (lock.take_quickly(access)) return true;
+    }
+    return false;
+}
 
 std::uint32_t home_of(const void* address) {
     const Segment& segment = *segment_index.find(address);
@@ -68,12 +93,8 @@ bool Locks::wait_for(const void* address, const LockWord& lock, Access access, T
     const bool trying = deadline == kAtOnce;
     if (trying && LockWord::conflicts(lock.word, access)) return false;
     const profile::Wait profiled(profile::Activity::lock, lock.place);
-    for (int spin = 0; spin < kSpinsBeforeQueueing && !trying && !services_.waiter.crowded(); ++spin) {
-        const std::uint32_t state = lock.word.load(std::memory_order_relaxed);
-        if ((state & LockWord::kSlow) || !lock.has_token(state, access)) break;
-        for (int pause = 0; pause < kPausesBetweenSpins; ++pause) relax_cpu();
-        if (lock.take_quickly(access)) return true;
-    }
+    if (!trying && (services_.waiter.crowded() ? yield_for(lock, access) : spin_for(lock, access)))
+        return true;
     const Reservation reservation(*this);
     const ShownWait shown(reservation.number(), address, !segment_index.find(address));
     if (lot().enqueue(lock, reservation.spot(), access, trying)) ask_for_review(lock);
