@@ -36,6 +36,9 @@ public:
         last_departure_ = {};
     }
 
+    /// Restores the order among loose transfers, and never waits.
+    void fence() { endpoint_->fence(); }
+
     bool has_room();
 
     /// Sends what is queued and handles what has arrived, unless another thread is at it.

@@ -156,7 +156,8 @@ void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, 
     profile::note({Activity::put, rank, place.segment, source.size()});
     if (source.size() > Endpoint::kMostCopied || sequel)
         return put_in_steps(queue, rank, place, source, wait, sequel);
-    services_.waiter.start(queue, [=](Endpoint& endpoint) { endpoint.put(rank, place, source); });
+    services_.waiter.start(queue,
+                           [=](Endpoint& endpoint) { endpoint.put(rank, place, source, Order::kept); });
 }
 
 [[gnu::noinline]] void Copier::put_in_steps(Queue& queue, Node rank, Place place, Bytes source, bool wait,
@@ -171,7 +172,7 @@ void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, 
     if (wait && piece > Endpoint::kMostCopied) {
         Pending pending = 0;
         queue.send([&](Endpoint& endpoint) {
-            endpoint.put(rank, place, source);
+            endpoint.put(rank, place, source, Order::kept);
             follow_up(endpoint);
             endpoint.drain(rank, pending);
         });
@@ -181,7 +182,7 @@ void Copier::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, 
     do {
         services_.waiter.start(queue, [&](Endpoint& endpoint) {
             endpoint.put(rank, {place.segment, place.offset + done},
-                         source.subspan(done, std::min(piece, source.size() - done)));
+                         source.subspan(done, std::min(piece, source.size() - done)), Order::loose);
             if (done + piece >= source.size()) follow_up(endpoint);
         });
     } while ((done += piece) < source.size());
@@ -196,12 +197,13 @@ void Copier::get(Queue& queue, Node rank, Place place, std::span<std::byte> dest
     }
     if (!wait) {
         profile::note({Activity::get, rank, place.segment, destination.size()});
-        return services_.waiter.start(
-            queue, [&](Endpoint& endpoint) { endpoint.get(rank, place, destination, nullptr); });
+        return services_.waiter.start(queue, [&](Endpoint& endpoint) {
+            endpoint.get(rank, place, destination, nullptr, Order::loose);
+        });
     }
     const profile::Wait profiled({Activity::get, rank, place.segment, destination.size()});
     Pending pending = 0;
-    queue.send([&](Endpoint& endpoint) { endpoint.get(rank, place, destination, &pending); });
+    queue.send([&](Endpoint& endpoint) { endpoint.get(rank, place, destination, &pending, Order::kept); });
     services_.waiter.finish(pending, queue);
 }
 

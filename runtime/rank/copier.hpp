@@ -29,7 +29,8 @@ public:
     };
 
     // One-sided operations on another host's part of an explicit segment. The local side may be private,
-    // paged or this host's explicit memory. Without `wait`, they end when `queue` is drained.
+    // paged or this host's explicit memory. Without `wait`, they end when `queue` is drained, and puts
+    // and gets are loose.
     void put(Queue& queue, Node rank, Place place, Bytes source, bool wait, const Sequel* sequel = nullptr);
     void get(Queue& queue, Node rank, Place place, std::span<std::byte> destination, bool wait);
     /// `result` may be null.

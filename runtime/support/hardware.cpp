@@ -3,12 +3,14 @@
 #include <glob.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -87,23 +89,32 @@ std::string domain_identity(Domain domain) {
 
 std::vector<NetworkAddress> network_addresses(std::string_view interfaces) {
     const std::vector<std::string_view> allowed = split(interfaces, ", ");
-    std::vector<NetworkAddress> addresses;
+    const auto is_allowed = [&](std::string_view name) {
+        return allowed.empty() || std::find(allowed.begin(), allowed.end(), name) != allowed.end();
+    };
     ifaddrs* first = nullptr;
-    if (getifaddrs(&first) < 0) return {};
+    checked(getifaddrs(&first), "cannot list the network interfaces");
+    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+    std::vector<NetworkAddress> addresses;
     for (const ifaddrs* entry = first; entry; entry = entry->ifa_next) {
         if (!entry->ifa_addr || !entry->ifa_netmask || (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP)
             continue;
-        if (!allowed.empty() && std::find(allowed.begin(), allowed.end(), entry->ifa_name) == allowed.end())
-            continue;
+        const std::string_view label = entry->ifa_name, name = label.substr(0, label.find(':')); // "eth0:1"
         const std::string address = bytes_of_address(*entry->ifa_addr),
                           mask = bytes_of_address(*entry->ifa_netmask);
-        if (address.empty() || mask.size() != address.size()) continue;
+        if (address.empty() || mask.size() != address.size() || !(is_allowed(name) || is_allowed(label)))
+            continue;
         std::string subnet = address;
         for (std::size_t byte = 0; byte < mask.size(); ++byte) subnet[byte] &= mask[byte];
-        addresses.push_back({address, subnet + mask});
+        addresses.push_back({std::string(name), address_text(*entry->ifa_addr), address, subnet + mask});
     }
-    freeifaddrs(first);
     return addresses;
+}
+
+std::string address_text(const sockaddr& address) {
+    char text[NI_MAXHOST] = "";
+    getnameinfo(&address, sizeof(sockaddr_in6), text, sizeof text, nullptr, 0, NI_NUMERICHOST);
+    return text;
 }
 
 } // namespace yasmin::runtime

@@ -35,6 +35,13 @@ constexpr std::size_t kMaxPayload = 256 << 10;
 /// Counts operations that are under way. An endpoint raises it when one starts and lowers it when it ends.
 using Pending = std::atomic<std::uint32_t>;
 
+/// Whether a put or a get needs its place among the operations towards its node.
+enum class Order : bool {
+    kept,  // it takes effect after all before it, and before all after it
+    loose, // it may change places with the loose ones next to it, unless they share bytes or a fence parts
+           // them
+};
+
 /// Who the nodes are and where they listen.
 struct Roster {
     struct Host {
@@ -65,8 +72,9 @@ public:
     virtual void lost(Node node, std::string_view reason) = 0;
 };
 
-/// A queue of operations towards other nodes. What it sends to one node takes effect exactly once and in
-/// order. No call blocks, and nothing leaves before `flush`. For one thread at a time.
+/// A queue of operations towards other nodes. What it sends to one node takes effect exactly once.
+/// Messages and atomics keep their order, and puts and gets say whether they do. No call blocks, and nothing
+/// leaves before `flush`. For one thread at a time.
 class Endpoint {
 public:
     /// A put of at most this many bytes is copied at once; a larger one borrows its source until drained.
@@ -88,10 +96,14 @@ public:
 
     /// Queues a message, and returns where to write its payload before the next call.
     virtual std::byte* compose(Node to, const Message& message) = 0;
-    virtual void put(Node to, Place place, Bytes source) = 0;
-    virtual void get(Node from, Place place, std::span<std::byte> destination, Pending* pending) = 0;
+    virtual void put(Node to, Place place, Bytes source, Order order) = 0;
+    virtual void get(Node from, Place place, std::span<std::byte> destination, Pending* pending,
+                     Order order) = 0;
     /// `result`, of the word's width, may be null.
     virtual void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) = 0;
+    /// Towards each node, what comes after this takes effect after what came before. It sends nothing, and
+    /// any thread may call it at any time.
+    void fence() { fenced_.store(true, std::memory_order_relaxed); }
     /// Counts in `pending` until every one-sided operation so far has taken effect.
     virtual void drain(Pending& pending) = 0;
     /// The same for the operations towards one node.
@@ -120,7 +132,14 @@ public:
     }
 
 protected:
+    /// Has grown if `fence` was called since the last look.
+    std::uint64_t count_fences() { return fences_ += fenced_.exchange(false, std::memory_order_relaxed); }
+
     std::size_t unflushed_ = 0;
+
+private:
+    std::atomic<bool> fenced_ = false;
+    std::uint64_t fences_ = 0;
 };
 
 /// Listens at once, so that its card can be published.

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runtime/transport/ofi/ofi_endpoint.hpp"
+#include "tests/links/errands.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
@@ -19,6 +20,48 @@ struct Alarmed : Receiver {
     void receive(Node, const Message&, Bytes) override { ADD_FAILURE() << "a message"; }
     void lost(Node, std::string_view reason) override { fail("lost: {}", reason); }
 };
+
+/// The provider here keeps no order: it completes what is under way at random.
+TEST(Sequencer, LooseWritesRunTogetherButNotAcrossAFenceOrderedPutOrSharedByte) {
+    fi_ep_attr limits{.max_msg_size = 8 * Errands::kSlotWords * 4};
+    const Provider provider{std::make_shared<fi_info>(fi_info{.ep_attr = &limits})};
+    unsigned overtaken = 0;
+    for (unsigned seed = 1; seed <= 100; ++seed) {
+        std::mt19937 random(seed);
+        Errands errands(random);
+        std::vector<std::uint64_t> memory(Errands::kWords);
+        const Exposed exposed{{kSegment, std::as_writable_bytes(std::span(memory))}};
+        BufferPool pool;
+        Alarmed receiver;
+        Peer origin(1, pool, exposed, receiver), target(0, pool, exposed, receiver);
+        origin.provider = &provider;
+        origin.learn({.start = {kSegment}, .size = 8 * Errands::kWords, .is_open = true});
+        for (const Errands::Put& put : errands.puts) {
+            if (put.after_fence) origin.fence();
+            origin.put(put.place(kSegment), put.bytes(), put.order);
+        }
+        Pending pending = 0;
+        origin.drain(pending);
+        for (std::vector<Step> running; pending > 0;) {
+            for (; const Step* step = origin.steps.next(); origin.steps.started()) running.push_back(*step);
+            for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
+                if (from->steps.holds_back(from->stream.departed() + 1)) continue;
+                if (const auto sent = from->stream.next_departure())
+                    to->arrive(sent->header, sent->packet ? sent->packet->own() : Bytes());
+            }
+            ASSERT_TRUE(errands.allow(memory)) << "seed " << seed;
+            if (running.empty()) continue;
+            const auto write = running.begin() + random() % running.size();
+            copy_bytes(&memory[write->address / 8], write->local);
+            origin.steps.completed(write->pending);
+            running.erase(write);
+            ASSERT_TRUE(errands.allow(memory)) << "seed " << seed;
+        }
+        ASSERT_TRUE(memory == errands.outcome()) << "seed " << seed;
+        overtaken += errands.were_overtaken;
+    }
+    EXPECT_GT(overtaken, 20U);
+}
 
 /// The parameter tells whether the provider is to demand what RDMA hardware does.
 struct OverFabric : testing::TestWithParam<bool> {
@@ -71,10 +114,12 @@ TEST_P(OverFabric, PutsAndAtomicsOfAllSizesTakeEffectInOrder) {
                 continue;
             }
             const auto part = std::span(source).subspan(random() % 100000, words);
-            endpoint.put(1, {kSegment, 8 * at}, std::as_bytes(part));
+            endpoint.put(1, {kSegment, 8 * at}, std::as_bytes(part), Order(random() % 4 != 0));
+            if (random() % 8 == 0) endpoint.fence();
             std::copy(part.begin(), part.end(), &model[at]);
         }
-        if (round % 4) endpoint.get(1, {kSegment, 0}, std::as_writable_bytes(std::span(fetched)), nullptr);
+        if (round % 4)
+            endpoint.get(1, {kSegment, 0}, std::as_writable_bytes(std::span(fetched)), nullptr, Order::loose);
         drain(endpoint);
         ASSERT_TRUE(memory == model && (round % 4 == 0 || fetched == model)) << "round " << round;
     }
@@ -104,18 +149,23 @@ TEST_P(OverFabric, AtomicsGiveWhatTheProcessorsWouldAndAreAtomicAgainstThem) {
     EXPECT_EQ(memory[1], model);
 }
 
-TEST_P(OverFabric, TheProviderItselfMovesLargeTransfers) {
+TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndRunsAwaitedAtomics) {
     std::vector<std::uint64_t> source(kWords / 4, 1);
     for (int round = 0; round < 2; ++round) { // the first asks for the window
-        origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)));
+        origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
         drain(*origin);
     }
     std::vector<std::uint64_t> decoy(kWords);
     target->expose(kSegment, std::as_writable_bytes(std::span(decoy))); // where packets would go
     std::fill(source.begin(), source.end(), 2);
-    origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)));
+    origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
     drain(*origin);
-    EXPECT_EQ(memory[0], 2U);
+    std::uint64_t before = 0;
+    Pending pending = 0;
+    origin->atomic(1, {kSegment, 0}, {Atomic::Op::add, 8, 5}, &before, &pending);
+    finish(*origin, pending);
+    EXPECT_EQ(before, 2U);
+    EXPECT_EQ(memory[0], 7U);
     EXPECT_EQ(decoy[0], 0U);
 }
 

@@ -42,6 +42,13 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     ((first < 4 * second && second < 4 * first))
 }
 
+@test "a stream of medium puts takes both links, and keeps to its fences" {
+    limit_rate 0 200mbit
+    limit_rate 1 200mbit
+    count_traffic yrun -H node1,node2 traffic 60 streams
+    ((first < 4 * second && second < 4 * first))
+}
+
 @test "a slow link gets little, though it comes first" {
     limit_rate 0 20mbit
     count_traffic yrun -H node1,node2 traffic 40

@@ -1,15 +1,18 @@
-/* traffic ROUNDS | traffic STOP_FILE [idle]
+/* traffic ROUNDS [streams] | traffic STOP_FILE [idle]
  *
  * Keeps every kind of operation crossing the network, and checks that none is lost, repeated or reordered.
  * Runs for that many rounds, or until the file exists. Rank 0 appends a byte to "progress" each round.
- * With "idle", the ranks only wait for the file after the first round. */
+ * With "idle", the ranks only wait for the file after the first round.
+ * With "streams", they send nothing but streams of medium puts. */
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <yasmin.h>
 
 enum { WORDS = 1 << 17, PAGED_WORDS = 1 << 16, ADDS = 20, SMALL_PUTS = 200 };
+enum { BLOCKS = 24, BLOCK_WORDS = 2500, BLOCKS_PER_FENCE = 6 };
 
 struct part {
     uint64_t bulk[WORDS], counter, latest;
@@ -22,6 +25,7 @@ struct paged_part {
 static int rank, size, next, previous;
 static uint64_t turn;
 static uint64_t symmetric_counter;
+static uint64_t blocks[BLOCKS][BLOCK_WORDS];
 static shmem_ctx_t context;
 static struct part* parts;
 static struct paged_part* paged;
@@ -81,11 +85,36 @@ static void check_all(void) {
     expect(guarded->count, (turn + 1) * size, "the count under the lock");
 }
 
-static int32_t goes_on(int argc, char** argv) {
+/* The puts between two fences may land in any order. Whoever sees one after a fence must see all before it,
+ * and of two puts to the same block the later must stay. */
+static void stream_blocks(void) {
+    static uint64_t source[BLOCKS][BLOCK_WORDS], overwritten[BLOCK_WORDS];
+    for (size_t block = 0; block < BLOCKS; ++block) {
+        for (size_t i = 0; i < BLOCK_WORDS; ++i)
+            source[block][i] = pattern(rank, block * BLOCK_WORDS + i + 1);
+    }
+    for (size_t block = 0; block < BLOCKS; ++block) {
+        if (block % BLOCKS_PER_FENCE == 0) shmem_ctx_fence(context);
+        if (block == turn % BLOCKS) shmem_put_nbi(context, blocks[block], overwritten, BLOCK_WORDS, next);
+        shmem_put_nbi(context, blocks[block], source[block], BLOCK_WORDS, next);
+    }
+    for (size_t seen = BLOCKS_PER_FENCE; seen < BLOCKS; seen += BLOCKS_PER_FENCE) {
+        shmem_wait_until(&blocks[seen][0], SHMEM_CMP_EQ, pattern(previous, seen * BLOCK_WORDS + 1));
+        for (size_t block = seen - BLOCKS_PER_FENCE; block < seen; ++block)
+            expect(blocks[block][BLOCK_WORDS - 1], pattern(previous, (block + 1) * BLOCK_WORDS),
+                   "a block before a fence");
+    }
+    shmem_ctx_quiet(context);
+    shmem_barrier_all();
+    for (size_t i = 0; i < BLOCKS * BLOCK_WORDS; ++i)
+        expect(blocks[i / BLOCK_WORDS][i % BLOCK_WORDS], pattern(previous, i + 1), "a word of a block");
+}
+
+static int32_t goes_on(char** argv, int idles) {
     FILE* progress = fopen("progress", "a");
     if (!progress || fputc('.', progress) == EOF || fclose(progress) != 0) exit(2);
     const uint64_t rounds = strtoul(argv[1], NULL, 10);
-    while (argc > 2 && access(argv[1], F_OK) != 0) usleep(20000);
+    while (idles && access(argv[1], F_OK) != 0) usleep(20000);
     return rounds > 0 ? turn + 1 < rounds : access(argv[1], F_OK) != 0;
 }
 
@@ -101,12 +130,16 @@ int main(int argc, char** argv) {
     parts = create(sizeof *parts, SCI_EXPLICIT);
     paged = create(sizeof *paged, SCI_COHERENT);
     guarded = create(sizeof *guarded, SCI_COHERENT);
+    const char* mode = argc > 2 ? argv[2] : "";
     for (int32_t again = 1; again; ++turn) {
-        send_all();
+        stream_blocks();
+        if (strcmp(mode, "streams") != 0) {
+            send_all();
+            sci_barrier(sci_world());
+            check_all();
+        }
         sci_barrier(sci_world());
-        check_all();
-        sci_barrier(sci_world());
-        if (rank == 0) again = goes_on(argc, argv);
+        if (rank == 0) again = goes_on(argv, strcmp(mode, "idle") == 0);
         sci_broadcast(sci_world(), &again, sizeof again, 0);
     }
     if (rank == 0) printf("all %lu rounds were right\n", turn);

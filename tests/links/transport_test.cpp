@@ -9,6 +9,7 @@
 #include "runtime/transport/tcp/host_card.hpp"
 #include "runtime/transport/tcp/sockets.hpp"
 #include "runtime/transport/tcp/stalls.hpp"
+#include "tests/links/errands.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 namespace {
@@ -94,6 +95,33 @@ TEST(Stream, OperationsTakeEffectOnceAndInOrderThoughLinksDie) {
         ASSERT_EQ(target.memory[0], kAdds) << "seed " << seed;
         ASSERT_EQ(read_back, bulk) << "seed " << seed;
     }
+}
+
+TEST(Stream, LoosePutsOvertakeEachOtherButNoFenceOrderedPutOrSharedByte) {
+    unsigned overtaken = 0;
+    for (unsigned seed = 1; seed <= 100; ++seed) {
+        std::mt19937 random(seed);
+        Errands errands(random);
+        Side origin, target(Errands::kWords);
+        Pending pending = 0;
+        origin.talk.expect_links(1 + seed % 3);
+        for (const Errands::Put& put : errands.puts) {
+            if (put.after_fence) origin.talk.fence();
+            origin.talk.put(put.place(1), put.bytes(), put.order);
+        }
+        origin.talk.drain(pending);
+        while (pending > 0 || !origin.flying.empty()) {
+            for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
+                from->send_all();
+                from->deliver_one(*to, random);
+            }
+            ASSERT_TRUE(errands.allow(target.memory)) << "seed " << seed;
+            if (random() % 64 == 0) origin.talk.stream.recall(nullptr);
+        }
+        ASSERT_TRUE(target.memory == errands.outcome()) << "seed " << seed;
+        overtaken += errands.were_overtaken;
+    }
+    EXPECT_GT(overtaken, 20U);
 }
 
 TEST(Stream, WhatIsKeptForResendingStaysBoundedWhenNothingComesBack) {

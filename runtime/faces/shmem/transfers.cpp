@@ -165,8 +165,11 @@ void yield_now_and_then() {
     if (address_map.crowded && ++polls % kPollsPerYield == 0) Library::running->waiter().pass_turn();
 }
 
-/// A queue keeps the order of what it sends to one PE, so only this thread's stores need ordering.
-void fence(Call) { std::atomic_thread_fence(std::memory_order_release); }
+void fence(Call call) {
+    std::atomic_thread_fence(std::memory_order_release);
+    if (call.context == SHMEM_CTX_INVALID || !Library::running) return;
+    if (runtime::Queue* queue = Library::running->contexts.at(call.context).queue) queue->fence();
+}
 
 void quiet(Call call) {
     if (call.context == SHMEM_CTX_INVALID) return;

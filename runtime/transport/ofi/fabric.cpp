@@ -2,6 +2,7 @@
 
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_cm.h>
+#include <rdma/fi_ext.h>
 #include <rdma/fi_rma.h>
 #include <sys/random.h>
 
@@ -41,6 +42,16 @@ fi_op operation_for(Atomic::Op op) {
     }
 }
 
+fi_datatype type_for(const Atomic& atomic) { return atomic.width == 4 ? FI_UINT32 : FI_UINT64; }
+
+/// Versions of EFA that do not know this option all emulate.
+bool has_atomics_on_card(fid_ep& efa) {
+    constexpr int kEmulatedAtomics = FI_OPT_EFA_RNR_RETRY + 3; // FI_OPT_EFA_EMULATED_ATOMICS in later headers
+    bool emulated = true;
+    std::size_t size = sizeof emulated;
+    return fi_getopt(&efa.fid, FI_OPT_ENDPOINT, kEmulatedAtomics, &emulated, &size) == 0 && !emulated;
+}
+
 } // namespace
 
 Fabric::Fabric(Provider provider, std::size_t receive_buffers) : provider_(std::move(provider)) {
@@ -72,11 +83,27 @@ Fabric::Fabric(Provider provider, std::size_t receive_buffers) : provider_(std::
     name_.resize(size);
     checked_call(fi_getname(&endpoint_->fid, name_.data(), &size), "fi_getname");
     name_.resize(size);
+    if (provider_.atomics) provider_.atomics = query_atomics();
 
     std::vector<Job*> receives;
     while (receives.size() < receive_buffers) receives.push_back(&take_job(Job::Kind::receive));
     spare_[static_cast<int>(Job::Kind::receive)] = receives;
     post_receives();
+}
+
+std::uint32_t Fabric::query_atomics() const {
+    if (provider_.name() == "efa" && has_atomics_on_card(*endpoint_)) return 0;
+    using enum Atomic::Op;
+    std::uint32_t offered = 0;
+    for (const Atomic::Op op : {load, swap, add, bit_and, bit_or, bit_xor, compare_swap}) {
+        for (const Atomic atomic : {Atomic{op, 4}, Atomic{op, 8}}) {
+            fi_atomic_attr limits{};
+            if (fi_query_atomic(domain_.get(), type_for(atomic), operation_for(op), &limits,
+                                op == compare_swap ? FI_COMPARE_ATOMIC : FI_FETCH_ATOMIC) == 0)
+                offered |= Provider::bit_of(atomic);
+        }
+    }
+    return offered;
 }
 
 fi_addr_t Fabric::add_address(std::string_view name) {
@@ -171,7 +198,7 @@ ssize_t Fabric::post_atomic(fi_addr_t at, Job& job) {
     step.atomic.deliver(step.atomic.operand, operand);
     step.atomic.deliver(step.atomic.expected, expected);
     void* own = descriptor_of(job.buffer_region);
-    const fi_datatype type = step.atomic.width == 4 ? FI_UINT32 : FI_UINT64;
+    const fi_datatype type = type_for(step.atomic);
     const fi_op operation = operation_for(step.atomic.op);
     if (operation == FI_CSWAP) {
         return fi_compare_atomic(endpoint_.get(), operand, 1, own, expected, own, before, own, at,
@@ -247,6 +274,11 @@ bool Fabric::progress(Listener& listener) {
 
 bool Fabric::is_job(const void* context) const {
     return std::any_of(jobs_.begin(), jobs_.end(), [&](const Job& job) { return &job == context; });
+}
+
+bool Fabric::is_stirring() {
+    const bool readable = descriptor_ >= 0 && await_readable(descriptor_, Time{});
+    return !std::exchange(was_readable_, readable) && readable; // some providers never clear it
 }
 
 Fabric::Rest Fabric::ask_to_rest() {

@@ -63,6 +63,9 @@ public:
 
     /// Lets the provider work, and reports what is over. Tells whether anything was.
     bool progress(Listener& listener);
+    /// Whether its descriptor has become readable since the last call. A peer's read, write or atomic that
+    /// the provider serves in software shows in no other way.
+    bool is_stirring();
     /// Negative if the provider has none.
     int descriptor() const { return descriptor_; }
     /// Call after `progress` has found nothing. The answer holds until the next call into the provider.
@@ -78,6 +81,7 @@ private:
         void* owner = nullptr;
     };
 
+    std::uint32_t query_atomics() const;
     Region enrol(std::span<std::byte> memory, std::uint64_t access);
     Region enrol_if_demanded(std::span<std::byte> memory, std::uint64_t access);
     Job& take_job(Job::Kind kind);
@@ -87,7 +91,7 @@ private:
     void post_receives();
     void finish(Job& job, std::size_t size, int failure, Listener& listener);
 
-    const Provider provider_;
+    Provider provider_;
     Owned<fid_fabric> fabric_;
     Owned<fid_domain> domain_;
     Owned<fid_cq> completions_;
@@ -97,6 +101,7 @@ private:
     Owned<fid_ep> endpoint_;
     std::string name_;
     int descriptor_ = -1;
+    bool was_readable_ = false;
     unsigned refusals_ = 0; // to rest, in a row
 };
 

@@ -139,12 +139,11 @@ bool OfiEndpoint::send_packets(Peer& peer) {
         const Frame frame{password_, self_, sibling_, peer.unsent->header};
         const Stream::Packet* packet = peer.unsent->packet.get();
         const bool introduces = sibling_ != 0 && frame.header.number == 1;
-        const Fabric::Outcome outcome =
-            fabric_.send(peer.address,
-                         {bytes_of(frame), packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes(),
-                          packet ? packet->borrowed : Bytes(),
-                          introduces ? std::as_bytes(std::span(fabric_.name())) : Bytes()},
-                         &peer);
+        const Fabric::Outcome outcome = fabric_.send(
+            peer.address,
+            {bytes_of(frame), packet ? packet->own() : Bytes(), packet ? packet->borrowed : Bytes(),
+             introduces ? std::as_bytes(std::span(fabric_.name())) : Bytes()},
+            &peer);
         if (outcome == Fabric::Outcome::try_later) return false;
         peer.unsent.reset();
         peer.sends += outcome == Fabric::Outcome::under_way;

@@ -71,7 +71,7 @@ private:
     Poller poller_;
     Fd timer_, wakeful_; // the latter is readable unless the provider has agreed to sleeping
     Rest rest_ = Rest::none;
-    unsigned idle_polls_ = 0;
+    unsigned idle_polls_ = 0, idle_glances_ = 0;
     Time next_look_{}, next_tick_{}, timer_set_to_ = kNever;
 };
 

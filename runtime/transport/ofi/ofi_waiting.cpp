@@ -12,12 +12,18 @@ namespace {
 constexpr Duration kTick = 1s, kClosingTick = 10ms;
 // How long a thread sleeps while the provider may have work that its descriptor does not announce.
 constexpr Duration kNap = 500us;
+// After this many glances in vain, each also looks whether the provider is serving peers by itself. A thread
+// that went to sleep meanwhile would have to be woken for each of their operations.
+constexpr unsigned kTrustedGlances = 48;
 
 } // namespace
 
 bool OfiEndpoint::glance() {
     stay_awake();
-    return make_progress();
+    const bool stirring = ++idle_glances_ > kTrustedGlances && fabric_.is_stirring();
+    const bool heard = make_progress() || stirring;
+    if (heard) idle_glances_ = 0;
+    return heard;
 }
 
 bool OfiEndpoint::make_progress() {

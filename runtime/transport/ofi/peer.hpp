@@ -12,8 +12,8 @@ class Peer : public Correspondent {
 public:
     using Correspondent::Correspondent;
 
-    void put(Place place, Bytes source);
-    void get(Place place, std::span<std::byte> destination, Pending* pending);
+    void put(Place place, Bytes source, Order order);
+    void get(Place place, std::span<std::byte> destination, Pending* pending, Order order);
     void atomic(Place place, const Atomic& atomic, void* result, Pending* pending);
     bool drain(Pending& pending);
 
@@ -42,7 +42,7 @@ private:
 
     /// The provider takes an operation only if nothing else is under way that it would have to wait for.
     bool is_quiet() const { return stream.idle() && steps.idle(); }
-    bool add_steps(Step step, Place place, std::size_t size);
+    bool add_steps(Step step, Place place, Order order);
 
     WindowMap windows_;
     bool asking_ = false;

@@ -43,9 +43,12 @@ bool is_software(std::string_view name) {
     return is_among(name.substr(0, name.find(';')), "tcp,net,udp,sockets,shm,sm2");
 }
 
-/// The ranks of a word's own host use the processor's atomics on it, and libfabric does not promise that a
-/// network card's are atomic against those. This layer has the target's processor carry them out.
-bool runs_atomics_on_processor(std::string_view name) { return name.ends_with(";ofi_rxm"); }
+/// The ranks of a word's own host use the processor's atomics on it. libfabric leaves those undefined beside
+/// a provider's (fi_atomic(3)), and no query tells more. These providers have the target's processor run one
+/// atomic instruction. Others use the card (cxi), a lock (psm3), plain stores (opx) or two steps (ofi_rxd).
+bool runs_atomics_on_processor(std::string_view name) {
+    return name.ends_with(";ofi_rxm") || is_among(name, "efa,sockets");
+}
 
 const fi_info* choose(const fi_info* list, const Wishes& wishes) {
     const fi_info* first = nullptr;
@@ -76,7 +79,7 @@ Provider find_provider(const Wishes& wishes) {
 
     const fi_info& info = *provider.info;
     provider.registration = info.domain_attr->mr_mode;
-    provider.has_atomics = better && atomics;
+    if (same && atomics) provider.atomics = ~0U; // until a domain says which
     if (info.tx_attr->msg_order & FI_ORDER_RMA_WAW)
         provider.ordered_writes = info.ep_attr->max_order_waw_size;
     return provider;

@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "runtime/transport/atomic.hpp"
+
 namespace yasmin::runtime::transport::ofi {
 
 /// The ways of registering memory that the back end can follow.
@@ -14,11 +16,15 @@ constexpr int kRegistrationModes =
 /// A provider on one device, and what may be left to it.
 struct Provider {
     std::shared_ptr<fi_info> info;
-    int registration = 0;           // the FI_MR_* modes that it demands
-    bool has_atomics = false;       // that are atomic against the processors' own too
+    int registration = 0;      // the FI_MR_* modes that it demands
+    std::uint32_t atomics = 0; // a `bit_of` each that it has, and that is atomic against the processors' own
     std::size_t ordered_writes = 0; // writes up to this size take effect in order
 
     std::string name() const { return info->fabric_attr->prov_name; }
+    bool carries_out(const Atomic& atomic) const { return atomics & bit_of(atomic); }
+    static std::uint32_t bit_of(const Atomic& atomic) {
+        return 1U << (2 * static_cast<unsigned>(atomic.op) + (atomic.width == 8));
+    }
 };
 
 struct Wishes {

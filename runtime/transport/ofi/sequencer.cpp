@@ -25,8 +25,9 @@ const Step* Sequencer::next() {
     for (; !waiting_.empty() && stream_.acknowledged() >= waiting_.front().after; waiting_.pop_front()) {
         const Step& step = waiting_.front();
         if (running_ > 0) {
-            const bool joins = step.may_join && step.kind == running_kind_ && step.after == running_after_;
-            return joins && running_ < kMostRunning ? &step : nullptr;
+            const bool joins =
+                (step.may_join && step.kind == running_kind_) || (step.run != 0 && step.run == running_run_);
+            return joins && step.after == running_after_ && running_ < kMostRunning ? &step : nullptr;
         }
         if (step.kind != Step::Kind::receipt) return &step;
         lower(step.pending);
@@ -35,9 +36,11 @@ const Step* Sequencer::next() {
 }
 
 void Sequencer::started() {
-    ++running_;
-    running_kind_ = waiting_.front().kind;
-    running_after_ = waiting_.front().after;
+    const Step& step = waiting_.front();
+    const bool alone = running_++ == 0;
+    running_kind_ = alone || step.kind == running_kind_ ? step.kind : Step::Kind::receipt;
+    running_run_ = alone || step.run == running_run_ ? step.run : 0;
+    running_after_ = step.after;
     waiting_.pop_front();
 }
 

@@ -10,6 +10,7 @@ struct Step {
 
     Kind kind = Kind::receipt;
     bool may_join = false;              // it may run beside the steps of its kind just before it
+    std::uint64_t run = 0;              // and beside those of the same run, unless this is 0
     std::uint64_t address = 0, key = 0; // at the target
     std::span<std::byte> local;         // the source, the destination or the old value
     Atomic atomic;
@@ -19,7 +20,7 @@ struct Step {
 
 /// Keeps one order among the packets and the steps towards a peer, which a provider does not. A step starts
 /// once the packets before it are acknowledged, and a packet departs once the steps before it are complete.
-/// Does no I/O.
+/// Steps wait for each other only where they need an order that the provider does not keep. Does no I/O.
 class Sequencer {
 public:
     explicit Sequencer(Stream& stream) : stream_(stream) {}
@@ -41,8 +42,9 @@ private:
     Stream& stream_;
     std::deque<Step> waiting_;
     std::size_t running_ = 0;
+    // What all running steps have in common. If they differ, the kind is a receipt and the run is 0.
     Step::Kind running_kind_{};
-    std::uint64_t running_after_ = 0, last_after_ = 0;
+    std::uint64_t running_run_ = 0, running_after_ = 0, last_after_ = 0;
 };
 
 } // namespace yasmin::runtime::transport::ofi

@@ -16,10 +16,9 @@ std::size_t Conversation::piece_of(std::size_t size) const {
     return std::clamp(round_up(size / (2 * links_), kSmallestPiece), kSmallestPiece, kMaxPayload);
 }
 
-void Conversation::append(Message message, Bytes payload, bool unordered) {
-    message.size = payload.size();
-    if (payload.size() > Endpoint::kMostCopied)
-        return stream.append_borrowing(message, payload.data(), unordered);
+void Conversation::reply(Bytes payload) {
+    const Message message{.kind = kReply, .size = static_cast<std::uint32_t>(payload.size())};
+    if (payload.size() > Endpoint::kMostCopied) return stream.append_borrowing(message, payload.data(), true);
     move_bytes(stream.append(message), payload);
 }
 
@@ -29,18 +28,21 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
     unconfirmed_ = false;
 }
 
-void Conversation::put(Place place, Bytes source) {
+void Conversation::put(Place place, Bytes source, Order order) {
     unconfirmed_ = true;
     if (const auto size = static_cast<std::uint32_t>(source.size()); source.size() <= Endpoint::kMostCopied)
         return move_bytes(stream.append({.kind = kPut, .size = size, .place = place}), source);
     const std::size_t piece = piece_of(source.size());
+    const bool joins = runs_.extend(place, source.size(), order);
     for (std::size_t done = 0; done < source.size(); done += piece) {
-        append({.kind = kPut, .place = {place.segment, place.offset + done}},
-               source.subspan(done, std::min(source.size() - done, piece)), done > 0);
+        const auto size = static_cast<std::uint32_t>(std::min(source.size() - done, piece));
+        stream.append_borrowing({.kind = kPut, .size = size, .place = {place.segment, place.offset + done}},
+                                source.data() + done, joins || done > 0);
     }
 }
 
-void Conversation::get(Place place, std::span<std::byte> destination, Pending* pending) {
+/// Requests are too small to gain by leaving their order.
+void Conversation::get(Place place, std::span<std::byte> destination, Pending* pending, Order) {
     const std::size_t piece = piece_of(destination.size());
     for (std::size_t done = 0; done < destination.size(); done += piece) {
         const std::size_t size = std::min(destination.size() - done, piece);
@@ -110,9 +112,8 @@ void Conversation::deliver(const Message& message, Bytes payload) {
             return move_bytes(locate(message.place, payload.size()), payload);
         case kGet:
             if (message.token > kMaxPayload) fail("rank {} asks for too much at once", node);
-            return append(
-                {.kind = kReply},
-                message.token ? Bytes(locate(message.place, message.token), message.token) : Bytes(), true);
+            return reply(message.token ? Bytes(locate(message.place, message.token), message.token)
+                                       : Bytes());
         case kAtomic: return run_atomic(message, payload);
         case kReply: move_bytes(reply_destination(message), payload); return finish_reply();
         case kPlacedReply: return finish_reply();

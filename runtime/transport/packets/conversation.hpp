@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "runtime/transport/packets/runs.hpp"
 #include "runtime/transport/packets/stream.hpp"
 
 namespace yasmin::runtime::transport {
@@ -16,9 +17,10 @@ public:
     Conversation(Node other, BufferPool& pool, const Exposed& exposed, Receiver& receiver)
         : stream(pool), node(other), exposed_(exposed), receiver_(receiver) {}
 
-    void put(Place place, Bytes source);
-    void get(Place place, std::span<std::byte> destination, Pending* pending);
+    void put(Place place, Bytes source, Order order = Order::kept);
+    void get(Place place, std::span<std::byte> destination, Pending* pending, Order order = Order::kept);
     void atomic(Place place, const Atomic& atomic, void* result, Pending* pending);
+    void fence() { runs_.end(); }
     /// Asks for a receipt, unless everything is known to have taken effect. Tells whether it did.
     bool drain(Pending& pending);
     void ask_for_receipt(Pending& pending);
@@ -41,6 +43,9 @@ public:
     Stream stream;
     const Node node;
 
+protected:
+    Runs runs_;
+
 private:
     struct Awaited {
         std::span<std::byte> destination;
@@ -49,7 +54,7 @@ private:
 
     void await(std::span<std::byte> destination, Pending* pending);
     std::size_t piece_of(std::size_t size) const;
-    void append(Message message, Bytes payload, bool unordered = false);
+    void reply(Bytes payload);
     void deliver(const Message& message, Bytes payload);
     std::byte* locate(Place place, std::size_t size) const;
     std::byte* reply_destination(const Message& reply, std::size_t lead = 0) const;

@@ -20,6 +20,7 @@ struct Correspondent : Conversation {
     bool has_parted() const { return gone || other_side_has_left() || stream.idle(); }
 
     std::uint32_t sibling = 0; // of its node; only the main endpoint, 0, can be called
+    std::uint64_t fences = 0;  // of the endpoint, as of the last large transfer
     bool gone = false;
     bool to_flush = false, to_drain = false; // whether it is in those lists
 };
@@ -35,9 +36,11 @@ public:
     std::byte* compose(Node to, const Message& message) final {
         return queue_to(to, message.size).stream.append(message);
     }
-    void put(Node to, Place place, Bytes source) final { operate_on(to, source.size()).put(place, source); }
-    void get(Node from, Place place, std::span<std::byte> destination, Pending* pending) final {
-        operate_on(from, destination.size()).get(place, destination, pending);
+    void put(Node to, Place place, Bytes source, Order order) final {
+        transfer_with(to, source.size()).put(place, source, order);
+    }
+    void get(Node from, Place place, std::span<std::byte> destination, Pending* pending, Order order) final {
+        transfer_with(from, destination.size()).get(place, destination, pending, order);
     }
     void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) final {
         operate_on(at, sizeof atomic).atomic(place, atomic, result, pending);
@@ -135,6 +138,15 @@ private:
     Peer& operate_on(Node node, std::size_t bytes) {
         Peer& target = queue_to(node, bytes);
         if (!std::exchange(target.to_drain, true)) to_drain_.push_back(&target);
+        return target;
+    }
+
+    /// Only large transfers ever leave their place, so only they look for a fence.
+    Peer& transfer_with(Node node, std::size_t bytes) {
+        Peer& target = operate_on(node, bytes);
+        if (bytes <= kMostCopied) return target;
+        if (const std::uint64_t fences = count_fences(); std::exchange(target.fences, fences) != fences)
+            target.fence();
         return target;
     }
 

@@ -25,6 +25,7 @@ public:
         bool may_vanish = false; // if the borrowed bytes are gone, the other side has had them
         Carrier carrier = nullptr;
 
+        Bytes own() const { return {buffer.bytes.get(), used}; }
         std::size_t size() const { return used + borrowed.size(); }
     };
 

@@ -79,8 +79,14 @@ void Bundle::transmit() {
     link.finish_writing();
 }
 
-Link* Bundle::choose(std::size_t size) const {
-    if (size >= kLeastBulk) {
+/// A medium transfer by itself is quickest without an echo, but a stream of them is worth spreading.
+bool Bundle::is_bulk(const Stream::Packet& packet) const {
+    return packet.size() >= kLeastBulk ||
+           ((packet.flags & PacketHeader::kSingle) && conversation_.stream.backlog() >= kLeastBulk);
+}
+
+Link* Bundle::choose(std::size_t size, bool bulk) const {
+    if (bulk) {
         const std::optional<std::size_t> index = choose_for_bulk(gauges_, size, quickest_);
         return index ? usable_[*index] : nullptr;
     }
@@ -106,12 +112,13 @@ void Bundle::spread() {
     }
     while (stream.in_flight() < kMostInFlight || stream.has_recalled()) {
         const Stream::Packet* packet = stream.next_packet();
-        Link* link = packet ? choose(packet->size()) : nullptr;
+        const bool bulk = packet && is_bulk(*packet);
+        Link* link = packet ? choose(packet->size(), bulk) : nullptr;
         if (!link) break;
         Stream::Departure departure = *stream.next_departure(link);
         if (leads && link == usable_[quickest_]) departure.header.flags |= PacketHeader::kQuickest;
         const bool blocked = link->is_writing();
-        if (packet->size() < kLeastBulk) {
+        if (!bulk) {
             link->queue(std::move(departure));
         } else {
             probe_others(*link, packet->size());

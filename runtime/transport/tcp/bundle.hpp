@@ -28,7 +28,8 @@ public:
 private:
     void regroup();
     void spread();
-    Link* choose(std::size_t size) const;
+    bool is_bulk(const Stream::Packet& packet) const;
+    Link* choose(std::size_t size, bool bulk) const;
     void probe_others(const Link& chosen, std::size_t size);
 
     Conversation& conversation_;

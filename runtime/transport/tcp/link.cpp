@@ -195,7 +195,7 @@ bool Link::write_packet() {
     PacketHeader& header = writing_->header;
     if (written_ == 0) header.echo = echoed_ = timed_arrivals_;
     const Stream::Packet* packet = writing_->packet.get();
-    const Bytes own = packet ? Bytes(packet->buffer.bytes.get(), packet->used) : Bytes();
+    const Bytes own = packet ? packet->own() : Bytes();
     const Bytes rest =
         packet && !source_vanished_ ? packet->borrowed : Bytes(padding, header.size - own.size());
     iovec parts[3];

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "runtime/settings/settings.hpp"
+#include "runtime/support/hardware.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 namespace {
@@ -61,12 +62,6 @@ sockaddr_in6 name_of(int socket) {
 std::string own_address_of(int socket) {
     const sockaddr_in6 address = name_of(socket);
     return address_text(reinterpret_cast<const sockaddr&>(address));
-}
-
-std::string address_text(const sockaddr& address) {
-    char text[NI_MAXHOST] = "";
-    getnameinfo(&address, sizeof(sockaddr_in6), text, sizeof text, nullptr, 0, NI_NUMERICHOST);
-    return text;
 }
 
 Fd accept_caller(int listener, Duration idle) {

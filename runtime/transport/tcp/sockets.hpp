@@ -6,12 +6,9 @@
 #include "base/tcp_listener.hpp"
 #include "runtime/transport/tcp/watchdog.hpp"
 
-struct sockaddr;
-
 namespace yasmin::runtime::transport::tcp {
 
 std::string own_address_of(int socket);
-std::string address_text(const sockaddr& address);
 
 /// Empty when nobody is waiting. A socket that has been `idle` that long probes the other host.
 Fd accept_caller(int listener, Duration idle);
