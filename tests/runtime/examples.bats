@@ -14,3 +14,10 @@ load examples
 @test "the stencil on one host gives what one rank gives" { check_ripples 3 bounded yrun -n 3; }
 @test "a job large enough to pack its start-up data" { check_rings 40 bounded yrun -n 40; }
 @test "under MPICH's launcher" { check_rings 3 bounded mpiexec.hydra -n 3; }
+
+@test "a launcher whose PMI cannot be used gets a message, and no job of one" {
+    run ! bounded mpiexec.hydra -pmi-port -n 2 ring
+    [[ $output == *"leave out -pmi-port"* && $output != *hello* ]]
+    run -1 bounded env PMI_FD=77 ring
+    [[ $output == *"PMI-2 service failed at init: Bad file descriptor" ]]
+}
