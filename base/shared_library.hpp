@@ -15,8 +15,9 @@ private:
 };
 
 #define YASMIN_LOADED(name) YASMIN_LOADED_AS(name, name)
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define YASMIN_LOADED_AS(member, name) \
     decltype(&::name) member = reinterpret_cast<decltype(&::name)>(find(#name));
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace yasmin
