@@ -10,6 +10,7 @@ yasmin_add_part(yasmin_base
         text.cpp
         thread.cpp
         unix_socket.cpp
+        userfault.cpp
     USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")
 

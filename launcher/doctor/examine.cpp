@@ -1,19 +1,15 @@
 #include "launcher/doctor/examine.hpp"
 
-#include <fcntl.h>
-#include <linux/userfaultfd.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <set>
 
 #include "base/framing.hpp"
-#include "base/mapping.hpp"
 #include "base/text.hpp"
+#include "base/userfault.hpp"
 #include "base/wire.hpp"
 #include "launcher/agent/program.hpp"
 #include "launcher/connect/agent_start.hpp"
@@ -24,20 +20,10 @@
 namespace yasmin::doctor {
 namespace {
 
-/// Takes the runtime's own first steps.
 std::string userfault_fault() {
-    const Fd trap(static_cast<int>(::syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY)));
-    if (!trap) return fmt::format("userfaultfd is not available ({})", std::strerror(errno));
-    uffdio_api api{.api = UFFD_API,
-                   .features = UFFD_FEATURE_MISSING_SHMEM | UFFD_FEATURE_WP_HUGETLBFS_SHMEM |
-                               UFFD_FEATURE_THREAD_ID | UFFD_FEATURE_EXACT_ADDRESS};
-    const std::size_t size = ::getpagesize();
-    const Mapping page = Mapping::of_file(make_memory_file("doctor", size).get(), size);
-    uffdio_register request{.range = {reinterpret_cast<std::uintptr_t>(page.data()), size},
-                            .mode = UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
-    const bool works =
-        ::ioctl(trap.get(), UFFDIO_API, &api) == 0 && ::ioctl(trap.get(), UFFDIO_REGISTER, &request) == 0;
-    return works ? "" : "its kernel's userfaultfd cannot write-protect shared memory";
+    if (open_userfault()) return "";
+    if (errno == EOPNOTSUPP) return "its kernel's userfaultfd cannot write-protect shared memory";
+    return fmt::format("userfaultfd is not available ({})", std::strerror(errno));
 }
 
 int usable_cpus() {

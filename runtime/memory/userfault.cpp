@@ -1,22 +1,14 @@
 #include "runtime/memory/userfault.hpp"
 
-#include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/support/machine.hpp"
 
 namespace yasmin::runtime {
 namespace {
-
-int register_with(const Fd& descriptor, AddressRange range) {
-    uffdio_register request{{range.start, range.size},
-                            UFFDIO_REGISTER_MODE_MISSING | UFFDIO_REGISTER_MODE_WP};
-    return ioctl(descriptor.get(), UFFDIO_REGISTER, &request);
-}
 
 /// The rank keeps its descriptor open: with the last one closed, absent pages would read as zeroes.
 class UserfaultTrap final : public PageTrap {
@@ -27,7 +19,8 @@ public:
     int descriptor() const override { return descriptor_.get(); }
 
     void arm(AddressRange range) override {
-        checked(register_with(descriptor_, range), "cannot register memory with userfaultfd");
+        checked(register_with_userfault(descriptor_, range.start, range.size),
+                "cannot register memory with userfaultfd");
         checked(mprotect(reinterpret_cast<void*>(range.start), range.size, PROT_READ | PROT_WRITE),
                 "mprotect");
     }
@@ -97,19 +90,6 @@ private:
 };
 
 } // namespace
-
-Fd open_userfault() {
-    Fd descriptor(static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)));
-    uffdio_api api{.api = UFFD_API,
-                   .features = UFFD_FEATURE_MISSING_SHMEM | UFFD_FEATURE_WP_HUGETLBFS_SHMEM |
-                               UFFD_FEATURE_THREAD_ID | UFFD_FEATURE_EXACT_ADDRESS};
-    if (!descriptor || ioctl(descriptor.get(), UFFDIO_API, &api) < 0) return {};
-    // Some kernels accept those features, and refuse only when shared memory is registered.
-    void* const page = mmap(nullptr, page_size(), PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    const bool works = register_with(descriptor, {reinterpret_cast<std::uintptr_t>(page), page_size()}) == 0;
-    munmap(page, page_size());
-    return works ? std::move(descriptor) : Fd();
-}
 
 std::unique_ptr<PageTrap> open_userfault_trap(Fd descriptor) {
     return std::make_unique<UserfaultTrap>(std::move(descriptor));
