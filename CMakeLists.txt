@@ -5,6 +5,7 @@ option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
 option(YASMIN_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Conventions.cmake)
+include(cmake/Sanitizers.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

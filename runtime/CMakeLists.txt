@@ -74,21 +74,22 @@ yasmin_add_part(yasmin_runtime
         rank/split_type.cpp
     USES yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
 add_subdirectory(transport/ofi)
-target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd)
+target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>) # simd is a hint
 
-add_executable(yasmin-server
+yasmin_add_part(yasmin_server SOURCES
     server/condition_service.cpp
     server/fault_service.cpp
     server/hosted_segment.cpp
     server/lock_service.cpp
-    server/main.cpp
     server/memory_service.cpp
     server/rank_requests.cpp
     server/release_service.cpp
     server/server.cpp
     server/thread_watch.cpp
-    server/transfer_service.cpp)
-target_link_libraries(yasmin-server PRIVATE yasmin_runtime)
+    server/transfer_service.cpp
+    USES yasmin_runtime)
+add_executable(yasmin-server server/main.cpp)
+target_link_libraries(yasmin-server PRIVATE yasmin_server)
 set_target_properties(yasmin-server PROPERTIES
     INSTALL_RPATH $ORIGIN/.. RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yasmin)
 install(TARGETS yasmin-server DESTINATION lib/yasmin)
@@ -103,7 +104,10 @@ add_library(libyasmin SHARED
 target_link_libraries(libyasmin PRIVATE yasmin_runtime)
 target_include_directories(libyasmin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 # It is never unloaded, because its threads and its exit handler outlive any dlclose.
-target_link_options(libyasmin PRIVATE LINKER:-z,nodelete LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(libyasmin PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(NOT YASMIN_SANITIZE) # a sanitizer's runtime is in the program
+    target_link_options(libyasmin PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(libyasmin PROPERTIES
     OUTPUT_NAME yasmin EXPORT_NAME yasmin SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_dependencies(libyasmin yasmin-server)

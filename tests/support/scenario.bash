@@ -27,6 +27,7 @@ cluster_up() {
         [[ ! -d $BUILD_DIR/$folder ]] || cp -a "$BUILD_DIR/$folder" "$TREE"
     done
     chmod -R a+rX "$TREE"
+    [[ ! -v ASAN_OPTIONS ]] || declare -p {A,T,UB}SAN_OPTIONS >"$CLUSTER_HOME/.bashrc" 2>/dev/null || true # for agents
 }
 
 cluster_down() {
