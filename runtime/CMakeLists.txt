@@ -12,6 +12,7 @@ yasmin_add_part(yasmin_runtime
         support/poller.cpp
         support/refusal.cpp
         support/scheduling.cpp
+        support/threads.cpp
         bootstrap/job.cpp
         bootstrap/mpi_exchange.cpp
         bootstrap/pmi_exchange.cpp

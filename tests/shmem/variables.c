@@ -1,4 +1,6 @@
 /* Symmetric global and static variables. It is built in several ways. */
+#include <poll.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -48,14 +50,53 @@ static void unused_zeroes_take_no_memory(void) {
     for (size_t page = 0; page < sizeof present; ++page) CHECK(!(present[page] & 1));
 }
 
+static volatile long counted, stop_counting;
+static long counted_privately, slept_out;
+
+static void* count(void* unused) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    long times = 0;
+    for (; !stop_counting; ++times) ++counted;
+    counted_privately = times;
+    return unused;
+}
+
+static void* sleep_until_told(void* pipe_end) {
+    slept_out = poll(&(struct pollfd){*(int*)pipe_end, POLLIN, 0}, 1, -1) == 1;
+    return NULL;
+}
+
+static pthread_t counter, sleeper;
+static int alarm_clock[2];
+
+static void start_threads(void) {
+    memset(vast + 2 * MIB, 1, 8 * MIB); /* so that moving the variables takes a while */
+    CHECK(pipe(alarm_clock) == 0);
+    pthread_create(&sleeper, NULL, sleep_until_told, alarm_clock);
+    pthread_create(&counter, NULL, count, NULL);
+    while (!counted) sched_yield();
+}
+
+static void threads_notice_nothing_of_shmem_init(void) {
+    stop_counting = 1;
+    CHECK(write(alarm_clock[1], "", 1) == 1);
+    pthread_join(counter, NULL);
+    pthread_join(sleeper, NULL);
+    CHECK(counted == counted_privately && slept_out && wait(NULL) < 0);
+}
+
 int main(int argc, char** argv) {
     static const struct Case cases[] = {
+        {"threads_notice_nothing_of_shmem_init", threads_notice_nothing_of_shmem_init},
         {"reach_each_kind", reach_each_kind},
         {"fork_a_child", fork_a_child},
         {"unused_zeroes_take_no_memory", unused_zeroes_take_no_memory},
     };
     set_early = 7;
     vast[sizeof vast / 2] = 9;
+    start_threads();
     const int status = RUN_SHMEM_CASES(cases);
     CHECK(vast[sizeof vast / 2] == 9); /* they outlive shmem_finalize */
     return status;

@@ -3,9 +3,8 @@
 
 #include <sys/syscall.h>
 
-#include <csignal>
-
 #include "runtime/memory/executable.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace yasmin::shmem {
 namespace {
@@ -27,24 +26,26 @@ struct Shared {
 
 thread_local std::vector<Mapping>* copies_for_child = nullptr;
 
-void transfer(long call, int file, std::byte* memory, std::size_t size, off_t offset) {
+bool transfer(long call, int file, std::byte* memory, std::size_t size, off_t offset) {
     for (std::size_t done = 0; done < size;) {
-        done += checked(syscall(call, file, memory + done, size - done, offset + done),
-                        "cannot copy the program's variables");
+        const long count = syscall(call, file, memory + done, size - done, offset + done);
+        if (count < 0) return false;
+        done += count;
     }
+    return true;
 }
 
 /// Pages of zeroes are left out, so that a large array takes no memory before it is used.
-void move_into(int file, const Pages& pages) {
+bool move_into(int file, const Pages& pages) {
     for (std::size_t start = 0; start < pages.size;) {
         std::size_t end = start;
         while (end < pages.size && !is_blank({pages.start + end, page_size()})) end += page_size();
-        transfer(SYS_pwrite64, file, pages.start + start, end - start, pages.in_file + start);
+        if (!transfer(SYS_pwrite64, file, pages.start + start, end - start, pages.in_file + start))
+            return false;
         start = end + page_size();
     }
-    checked(syscall(SYS_mmap, pages.start, pages.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-                    pages.in_file),
-            "cannot share the program's variables");
+    return syscall(SYS_mmap, pages.start, pages.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+                   pages.in_file) != -1;
 }
 
 Mapping private_copy(int file, const Pages& pages) {
@@ -52,7 +53,8 @@ Mapping private_copy(int file, const Pages& pages) {
     const off_t end = pages.in_file + pages.size;
     for (off_t start = pages.in_file; (start = lseek(file, start, SEEK_DATA)) >= 0 && start < end;) {
         const off_t hole = std::min(lseek(file, start, SEEK_HOLE), end);
-        transfer(SYS_pread64, file, copy.data() + (start - pages.in_file), hole - start, start);
+        if (!transfer(SYS_pread64, file, copy.data() + (start - pages.in_file), hole - start, start))
+            fail_errno("cannot copy the program's variables");
         start = hole;
     }
     return copy;
@@ -116,13 +118,16 @@ Variables share_variables(Runtime& runtime) {
         offset += pages.size;
     }
 
-    // What a signal handler wrote between the copy and the mapping would be lost.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (const Pages& pages : ranges) move_into(file.get(), pages);
-    delete std::exchange(shared, new Shared{std::move(file), std::move(ranges)});
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    // What another thread or a signal handler wrote between the copy and the mapping would be lost.
+    auto* moved = new Shared{std::move(file), std::move(ranges)};
+    int error = 0;
+    with_other_threads_halted([&] {
+        for (const Pages& pages : moved->ranges) error = move_into(moved->file.get(), pages) ? error : errno;
+        std::swap(shared, moved);
+    });
+    delete moved;
+    errno = error;
+    if (error) fail_errno("cannot share the program's variables");
     return variables;
 }
 

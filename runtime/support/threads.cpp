@@ -1,0 +1,88 @@
+#include "runtime/support/threads.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "base/fd.hpp"
+#include "base/signals.hpp"
+#include "runtime/support/helper_census.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+/// A process cannot trace itself, so a child that shares its memory does, and then does the work. Its exit
+/// lets the threads go on.
+struct Halt {
+    FunctionRef<void()> work;
+    int process = getpid(), caller = gettid();
+    bool done = false;
+
+    bool halt(int thread) const {
+        // Signal 0 tells whether /proc counts threads as this process does.
+        if (thread == caller || tgkill(process, thread, 0) < 0 || ptrace(PTRACE_SEIZE, thread, 0, 0) < 0)
+            return false;
+        ptrace(PTRACE_INTERRUPT, thread, 0, 0);
+        siginfo_t stop{};
+        waitid(P_PID, thread, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL); // taking it would drop a signal
+        return true;
+    }
+
+    /// A thread may start another before it is halted, so this goes on until none is new.
+    static int in_child(void* opaque) {
+        Halt& self = *static_cast<Halt*>(opaque);
+        int halted = 0;
+        for (int before = -1; std::exchange(before, halted) != halted;)
+            for_each_thread(self.process, [&](int thread) { halted += self.halt(thread); });
+        if (halted > 0) self.work();
+        self.done = halted > 0;
+        return 0;
+    }
+
+    /// The caller sleeps meanwhile, and lends its stack. The program hears nothing of the child.
+    bool run() {
+        alignas(64) std::byte stack[32 << 10];
+        const int child = clone(in_child, std::end(stack), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, this);
+        if (child > 0) waitpid(child, nullptr, __WALL);
+        return done;
+    }
+};
+
+} // namespace
+
+void for_each_thread(int process, FunctionRef<void(int)> visit) {
+    char path[32] = {};
+    fmt::format_to_n(path, sizeof path - 1, "/proc/{}/task", process);
+    const Fd folder(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    alignas(dirent64) char entries[2048];
+    for (ssize_t size; (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size; at += reinterpret_cast<dirent64*>(entries + at)->d_reclen) {
+            if (const int thread = std::atoi(entries + at + offsetof(dirent64, d_name))) visit(thread);
+        }
+    }
+}
+
+bool has_only_helper_threads() {
+    constexpr unsigned kOtherLinks = 3; // those of any folder, and the first thread, which stays listed
+    const unsigned helpers = running_helpers;
+    struct stat threads {};
+    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == helpers + kOtherLinks &&
+           helpers == running_helpers;
+}
+
+void with_other_threads_halted(FunctionRef<void()> work) {
+    const AllSignalsBlocked blocked;
+    if (has_only_helper_threads()) return work();
+    if (Halt{work}.run()) return;
+    // Under Yama a child may trace its parent only by leave.
+    if (prctl(PR_SET_PTRACER, getpid()) == 0 && Halt{work}.run()) return;
+    work();
+}
+
+} // namespace yasmin::runtime
