@@ -13,6 +13,7 @@ yasmin_add_part(yasmin_runtime
         support/refusal.cpp
         support/scheduling.cpp
         support/threads.cpp
+        bootstrap/claim.cpp
         bootstrap/job.cpp
         bootstrap/mpi_exchange.cpp
         bootstrap/pmi_exchange.cpp

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/unix_socket.hpp"
+#include "runtime/bootstrap/claim.hpp"
 #include "runtime/support/machine.hpp"
 #include "runtime/support/record.hpp"
 
@@ -28,6 +29,7 @@ std::string socket_name(std::uint64_t rendezvous) { return fmt::format("yasmin-s
 
 Job survey_job(Exchange& exchange, Rendezvous& rendezvous) {
     Job job{.rank = exchange.rank(), .seats = std::vector<Job::Seat>(exchange.size())};
+    claim_place_in_job();
     if (job.size() == 1) return job;
 
     // Every rank listens before it knows whether it is its host's first, so that nobody calls too early.

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "pmi/client.hpp"
+#include "runtime/bootstrap/claim.hpp"
 #include "runtime/bootstrap/mpi_exchange.hpp"
 #include "runtime/support/record.hpp"
 
@@ -103,6 +104,7 @@ void refuse_launcher_without_pmi() {
 
 std::unique_ptr<Exchange> open_launcher_exchange() {
     if (std::unique_ptr<Exchange> through_mpi = open_mpi_exchange()) return through_mpi;
+    if (place_in_job_is_taken()) return std::make_unique<Alone>();
     if (const auto socket = to_count(variable("PMI_FD"))) return std::make_unique<PmiExchange>(*socket);
     refuse_launcher_without_pmi();
     return std::make_unique<Alone>();
