@@ -46,6 +46,7 @@ yasmin_add_part(yasmin_runtime
         memory/segment.cpp
         memory/segment_index.cpp
         memory/shared_segv.cpp
+        memory/stopped_rank.cpp
         memory/userfault.cpp
         profile/page_recorder.cpp
         profile/probes.cpp

@@ -19,7 +19,8 @@ constexpr useconds_t kPause = 10'000;
 constexpr std::size_t kMostQuoted = 500;
 
 /// Where the runtime catches its page faults as SIGSEGV, it calls one function when it starts to, and another
-/// when a fault turns out not to be its own. Its faults all have the code SEGV_ACCERR, which is 2.
+/// when a fault turns out not to be its own. Its faults all have the code SEGV_ACCERR, which is 2, and
+/// the summons of a rank that was stopped has -89.
 /// A program with no `main` ends the script there, and stays at its first instruction.
 constexpr std::string_view kScript = R"(set $runtime_takes_faults = 0
 set breakpoint pending on
@@ -29,7 +30,7 @@ break sci_debug_takes_faults if ($runtime_takes_faults = 1) == 0
 break sci_debug_bad_access if ($runtime_takes_faults = 0) == 1
 handle SIGSEGV nostop noprint pass
 catch signal SIGSEGV
-condition $bpnum !$runtime_takes_faults || $_siginfo.si_code != 2
+condition $bpnum !$runtime_takes_faults || $_siginfo.si_code != 2 && $_siginfo.si_code != -89
 set breakpoint pending auto
 tbreak main
 continue

@@ -3,6 +3,9 @@
 // A thread that faults takes a seat in shared memory, sends its Fault over one socket, and sleeps until the
 // server has left rights at its seat; it then gives them to itself. The server takes rights away with an
 // Order over a second socket, and waits until the rank's helper thread has obeyed.
+//
+// A stopped rank cannot obey. The server then begins a new era, which voids all earlier rights and orders,
+// and summons the rank's threads, so that none goes on before the rank has caught up with that.
 #pragma once
 
 #include <atomic>
@@ -15,6 +18,7 @@ namespace yasmin::runtime::mprotect_link {
 struct Order {
     AddressRange range;
     Access access = Access::none;
+    std::uint32_t era = 0; // in which it was given; the answer repeats it
 };
 
 struct alignas(kCacheLine) Seat {
@@ -31,7 +35,7 @@ struct WaitingRoom {
 
     std::span<Seat> seats_ever_taken() { return {seats, std::min<std::size_t>(high_water, kSeats)}; }
 
-    std::atomic<std::uint32_t> high_water;
+    std::atomic<std::uint32_t> high_water, era;
     Seat seats[kSeats];
 };
 

@@ -46,6 +46,7 @@ private:
     void obey_orders();
 
     // These need the latch.
+    void catch_up();
     void apply(const Order& order);
     void apply_grant(Seat& seat);
 
@@ -55,6 +56,7 @@ private:
     Mapping room_;
     Latch latch_; // held only with signals blocked, and never while waiting
     std::vector<AddressRange> armed_;
+    std::uint32_t era_ = 0;
     std::thread helper_;
 };
 
@@ -69,11 +71,11 @@ MprotectTrap::MprotectTrap() {
     helper_ = start_helper_thread("yasmin-pages", [this] { obey_orders(); });
     current = this;
     pthread_atfork(nullptr, nullptr, forget_in_child);
-    share_segv(on_fault);
+    take_faults_with(on_fault);
 }
 
 MprotectTrap::~MprotectTrap() {
-    stop_sharing_segv();
+    take_faults_with(nullptr);
     current = nullptr;
     shutdown(orders_.get(), SHUT_RDWR);
     helper_.join();
@@ -84,7 +86,6 @@ void MprotectTrap::forget_in_child() {
     MprotectTrap* const trap = current.exchange(nullptr);
     if (!trap) return;
     trap->orders_.reset();
-    stop_sharing_segv();
 }
 
 void MprotectTrap::arm(AddressRange range) {
@@ -103,7 +104,13 @@ void MprotectTrap::disarm(AddressRange range) {
     armed_.erase(std::next(found).base());
 }
 
+void MprotectTrap::catch_up() {
+    if (const std::uint32_t era = room().era; std::exchange(era_, era) != era) apply({.era = era});
+}
+
 void MprotectTrap::apply(const Order& order) {
+    catch_up();
+    if (order.era != era_) return;
     if (order.range.size > 0 && set_rights(order.range, order.access)) return;
     // The process has run out of mappings, or is about to. Without rights, each armed range is one again.
     for (const AddressRange range : armed_) {
@@ -127,7 +134,7 @@ void MprotectTrap::obey_orders() {
             for (Seat& seat : room().seats_ever_taken()) apply_grant(seat); // they came before the order
             apply(order);
         }
-        send(orders_.get(), "!", 1, MSG_NOSIGNAL);
+        send(orders_.get(), &order.era, sizeof order.era, MSG_NOSIGNAL);
     }
 }
 
@@ -159,9 +166,14 @@ void MprotectTrap::wait_for_rights(Fault fault) {
 
 bool MprotectTrap::on_fault(const Fault& fault) {
     MprotectTrap* const trap = current;
-    const Segment* const segment = segment_index.find(reinterpret_cast<void*>(fault.address));
-    if (!trap || !segment || !segment->spans_hosts()) return false;
+    if (!trap) return false;
     try {
+        {
+            const std::scoped_lock guard(trap->latch_);
+            trap->catch_up();
+        }
+        const Segment* const segment = segment_index.find(reinterpret_cast<void*>(fault.address));
+        if (fault.need == Access::none || !segment || !segment->spans_hosts()) return false;
         trap->wait_for_rights(fault);
     } catch (const Error& error) {
         die(error.what());

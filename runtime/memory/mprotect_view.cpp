@@ -7,6 +7,7 @@
 #include "runtime/memory/mprotect.hpp"
 #include "runtime/memory/mprotect_link.hpp"
 #include "runtime/memory/rights_map.hpp"
+#include "runtime/memory/stopped_rank.hpp"
 #include "runtime/support/futex.hpp"
 #include "runtime/support/machine.hpp"
 
@@ -14,6 +15,9 @@ namespace yasmin::runtime {
 namespace {
 
 using namespace mprotect_link;
+
+/// After this long without an answer, the server looks whether the rank is stopped.
+constexpr timeval kPatience{.tv_usec = 100'000};
 
 /// Each stretch of equal rights is a mapping to the kernel. Half of what it allows is left to the program.
 std::size_t most_stretches() {
@@ -35,6 +39,7 @@ public:
         if (files.size() != 2) fail("a rank could not hand over its page access");
         room_ = Mapping::of_file(files[0].get(), sizeof(WaitingRoom));
         orders_ = std::move(files[1]);
+        setsockopt(orders_.get(), SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
     }
 
     int descriptor() const override { return faults_.get(); }
@@ -64,8 +69,9 @@ public:
 
     void resume(const Fault& fault, AddressRange range, Access access) override {
         if (rights_.stretches() > most_stretches_) demand({});
-        const Order grant{without_loss(range, fault.address & ~(page_size() - 1), access), access};
-        for (Seat& seat : reinterpret_cast<WaitingRoom*>(room_.data())->seats_ever_taken()) {
+        const Order grant{without_loss(range, fault.address & ~(page_size() - 1), access), access,
+                          room().era};
+        for (Seat& seat : room().seats_ever_taken()) {
             if (seat.thread != fault.thread || seat.state != Seat::waiting) continue;
             rights_.set(grant.range, access);
             seat.grant = grant;
@@ -75,6 +81,8 @@ public:
     }
 
 private:
+    WaitingRoom& room() const { return *reinterpret_cast<WaitingRoom*>(room_.data()); }
+
     /// The part of `range` around `page` where `access` takes nothing away.
     AddressRange without_loss(AddressRange range, std::uintptr_t page, Access access) const {
         const std::uintptr_t next = page + page_size(), end = range.start + range.size;
@@ -85,13 +93,31 @@ private:
         return {start, (more.size > 0 ? more.start : end) - start};
     }
 
-    /// Returns when the rank has obeyed, or has died.
-    void demand(const Order& order) {
-        char done = 0;
+    /// Returns when the rank has obeyed, is sure to do so before it runs on, or has died.
+    void demand(Order order) {
+        for (give(order); !is_answered(order);) {
+            const StoppedRank rank(peer_of(orders_.get()).pid);
+            if (!rank) continue;
+            ++room().era;
+            order = {};
+            if (rank.summon()) break;
+            give(order);
+        }
+        order.range.size == 0 ? rights_.clear() : rights_.set(order.range, order.access);
+    }
+
+    void give(Order& order) {
+        order.era = room().era;
         TEMP_FAILURE_RETRY(send(orders_.get(), &order, sizeof order, MSG_NOSIGNAL));
-        TEMP_FAILURE_RETRY(recv(orders_.get(), &done, 1, 0));
-        if (order.range.size == 0) return rights_.clear();
-        rights_.set(order.range, order.access);
+    }
+
+    /// Passes over the late answers of earlier eras.
+    bool is_answered(const Order& order) {
+        for (std::uint32_t era = 0;;) {
+            const ssize_t size = TEMP_FAILURE_RETRY(recv(orders_.get(), &era, sizeof era, 0));
+            if (size <= 0) return size == 0 || errno != EAGAIN;
+            if (era == order.era) return true;
+        }
     }
 
     Fd faults_, orders_;

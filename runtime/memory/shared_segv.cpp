@@ -1,5 +1,6 @@
 #include "runtime/memory/shared_segv.hpp"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ namespace yasmin::runtime {
 namespace {
 
 constexpr int kStandIn = SIGSTKFLT;
+constexpr int kSummons = -89; // a code that no other signal has; debuggers know it
 
 enum class Masks { undecided, plain, translated };
 std::atomic<Masks> masks = Masks::undecided;
@@ -30,12 +32,6 @@ std::atomic<FaultHandler> runtimes_handler = nullptr;
 std::atomic<pid_t> sharer = 0; // a child made by vfork has this memory, but handlers of its own
 Latch latch;                   // for the next; held only with signals blocked
 struct sigaction programs_action;
-
-bool masks_are_translated() {
-    if (Masks undecided = Masks::undecided; masks == undecided)
-        masks.compare_exchange_strong(undecided, will_use_mprotect() ? Masks::translated : Masks::plain);
-    return masks == Masks::translated;
-}
 
 /// Fetching an instruction needs no access. Where the processor is not known, asking to write is always
 /// enough.
@@ -53,6 +49,17 @@ Fault fault_of(const siginfo_t& info, [[maybe_unused]] const ucontext_t& context
     return fault;
 }
 
+bool is_blocked(const ucontext_t& context) { return sigismember(&context.uc_sigmask, kStandIn); }
+
+/// A SIGSEGV that is sent while the program blocks it waits as the stand-in.
+void keep_pending(siginfo_t& info) {
+    if (info.si_code == SI_TKILL) {
+        syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), kStandIn, &info);
+    } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kStandIn, &info) < 0) {
+        kill(getpid(), kStandIn); // only the first thread may name another sender
+    }
+}
+
 void pass_on(siginfo_t& info, ucontext_t& context) {
     std::unique_lock guard(latch);
     const struct sigaction action = programs_action;
@@ -61,8 +68,7 @@ void pass_on(siginfo_t& info, ucontext_t& context) {
 
     const bool was_sent = info.si_code <= 0;
     if (was_sent && action.sa_handler == SIG_IGN) return;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
-        (!was_sent && sigismember(&context.uc_sigmask, kStandIn))) {
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || (!was_sent && is_blocked(context))) {
         sci_debug_bad_access();
         const struct sigaction fatal {};
         __sigaction(SIGSEGV, &fatal, nullptr);
@@ -78,47 +84,85 @@ void pass_on(siginfo_t& info, ucontext_t& context) {
     action.sa_handler(SIGSEGV);
 }
 
-void on_segv(int, siginfo_t* info, void* opaque) {
+/// True if nothing is left for the program.
+bool serve(siginfo_t& info, const ucontext_t& context) {
+    const FaultHandler handler = runtimes_handler;
+    if (handler &&
+        handler(info.si_code == SEGV_ACCERR ? fault_of(info, context) : Fault{.need = Access::none}))
+        return true;
+    if (info.si_code == kSummons) return true;
+    if (info.si_code > 0 || !is_blocked(context)) return false;
+    keep_pending(info);
+    return true;
+}
+
+void on_segv(int signal, siginfo_t* info, void* opaque) {
     auto& context = *static_cast<ucontext_t*>(opaque);
     const int programs_errno = errno;
-    const Fault fault = fault_of(*info, context);
-    const bool served =
-        info->si_code == SEGV_ACCERR && fault.need != Access::none && runtimes_handler.load()(fault);
+    const bool served = signal == SIGSEGV && serve(*info, context);
     errno = programs_errno;
+    info->si_signo = SIGSEGV;
     if (!served) pass_on(*info, context);
 }
 
 /// It runs on the stack that the program's handler asks for, since that may be there to catch an overflow.
 void install_handler() {
+    const bool has_handler = programs_action.sa_handler != SIG_DFL && programs_action.sa_handler != SIG_IGN;
     struct sigaction action {};
     action.sa_sigaction = on_segv;
-    action.sa_flags = SA_SIGINFO | (programs_action.sa_flags & (SA_ONSTACK | SA_RESTART));
-    std::memset(&action.sa_mask, 0xff, sizeof action.sa_mask); // the C library's signal for cancelling too
-    __sigaction(SIGSEGV, &action, nullptr);
+    action.sa_flags =
+        SA_SIGINFO | (has_handler ? programs_action.sa_flags & (SA_ONSTACK | SA_RESTART) : SA_RESTART);
+    const std::uint64_t blocked = ~(std::uint64_t{1} << (kSetIdSignal - 1)); // the signal for cancelling too
+    std::memcpy(&action.sa_mask, &blocked, sizeof blocked);
+    for (const int signal : {SIGSEGV, kStandIn}) __sigaction(signal, &action, nullptr);
 }
 
-} // namespace
-
-void share_segv(FaultHandler handler) {
-    sci_debug_takes_faults();
-    masks = Masks::translated;
-    sigset_t inherited{};
-    set_kernels_mask(SIG_SETMASK, nullptr, &inherited);
-    if (sigismember(&inherited, SIGSEGV)) stand_in_for_segv(inherited);
-    set_kernels_mask(SIG_SETMASK, &inherited, nullptr);
-
+/// Once masks are translated the kernel no longer knows who blocks SIGSEGV, so the handler stays for good.
+void start_sharing() {
     const AllSignalsBlocked blocked;
     const std::scoped_lock guard(latch);
-    runtimes_handler = handler;
+    if (sharer == getpid()) return;
     __sigaction(SIGSEGV, nullptr, &programs_action);
     restore_segv(programs_action.sa_mask);
     install_handler();
     sharer = getpid();
 }
 
-// Takes no latch: in a forked child, a thread that is gone may have it.
-void stop_sharing_segv() {
-    if (sharer.exchange(0) != 0) __sigaction(SIGSEGV, &programs_action, nullptr);
+/// A thread that is gone may have had the latch.
+void go_on_in_child() {
+    new (&latch) Latch;
+    if (sharer != 0) sharer = getpid();
+}
+
+const int fork_hook = pthread_atfork(nullptr, nullptr, go_on_in_child);
+
+bool masks_are_translated() {
+    Masks undecided = Masks::undecided;
+    if (masks == undecided &&
+        masks.compare_exchange_strong(undecided, will_use_mprotect() ? Masks::translated : Masks::plain) &&
+        masks == Masks::translated) {
+        start_sharing();
+    }
+    return masks == Masks::translated;
+}
+
+} // namespace
+
+void take_faults_with(FaultHandler handler) {
+    runtimes_handler = handler;
+    if (!handler) return;
+    sci_debug_takes_faults();
+    masks = Masks::translated;
+    start_sharing();
+    sigset_t inherited{};
+    set_kernels_mask(SIG_SETMASK, nullptr, &inherited);
+    if (sigismember(&inherited, SIGSEGV)) stand_in_for_segv(inherited);
+    set_kernels_mask(SIG_SETMASK, &inherited, nullptr);
+}
+
+bool send_summons(int process, int thread) {
+    const siginfo_t info{.si_signo = SIGSEGV, .si_code = kSummons};
+    return syscall(SYS_rt_tgsigqueueinfo, process, thread, SIGSEGV, &info) == 0;
 }
 
 bool exchange_programs_segv_action(const struct sigaction* wanted, struct sigaction* previous) {
@@ -145,5 +189,7 @@ void stand_in_for_segv(sigset_t& mask) {
 void restore_segv(sigset_t& mask) {
     if (masks == Masks::translated && sigismember(&mask, kStandIn)) sigaddset(&mask, SIGSEGV);
 }
+
+int restore_segv(int signal) { return masks == Masks::translated && signal == kStandIn ? SIGSEGV : signal; }
 
 } // namespace yasmin::runtime

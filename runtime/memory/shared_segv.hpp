@@ -8,12 +8,18 @@
 
 namespace yasmin::runtime {
 
-/// Runs with all signals blocked, and gets no thread id. True if the access may be tried again.
+/// The C library's own signal for changing user ids, which only the C library blocks.
+constexpr int kSetIdSignal = 33;
+
+/// Runs with the program's signals blocked, for every SIGSEGV. The fault has no thread id, and needs no
+/// access unless it may be a page fault. True if the access may be tried again.
 using FaultHandler = bool (*)(const Fault& fault);
 
-void share_segv(FaultHandler handler);
-/// Gives the signal back to the program.
-void stop_sharing_segv();
+/// Null leaves every SIGSEGV to the program.
+void take_faults_with(FaultHandler handler);
+
+/// Has a thread of another rank run its FaultHandler, unseen by the program. False if it cannot be reached.
+bool send_summons(int process, int thread);
 
 /// sigaction(SIGSEGV) for the program. False, and nothing is done, unless the signal is being shared.
 bool exchange_programs_segv_action(const struct sigaction* wanted, struct sigaction* previous);
@@ -23,5 +29,7 @@ bool exchange_programs_segv_action(const struct sigaction* wanted, struct sigact
 /// These two translate a program's mask into the kernel's and back, and do nothing in other processes.
 void stand_in_for_segv(sigset_t& mask);
 void restore_segv(sigset_t& mask);
+/// The same for a signal that was waited for.
+int restore_segv(int signal);
 
 } // namespace yasmin::runtime

@@ -45,9 +45,9 @@ sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal, si
 } // namespace
 
 YASMIN_WRAP(int, sigaction, (int signal, const Action* wanted, Action* previous)) {
-    if (signal == SIGSEGV && exchange_programs_segv_action(wanted, previous)) return 0;
     Action action{};
-    if (wanted) stand_in_for_segv((action = *wanted).sa_mask);
+    if (wanted) stand_in_for_segv((action = *wanted).sa_mask); // which may begin the sharing
+    if (signal == SIGSEGV && exchange_programs_segv_action(wanted, previous)) return 0;
     const int result = next_sigaction.get()(signal, wanted ? &action : nullptr, previous);
     if (result == 0 && previous) restore_segv(previous->sa_mask);
     return result;
@@ -75,6 +75,28 @@ YASMIN_WRAP(int, pthread_sigmask, (int how, Mask mask, sigset_t* previous)) {
 
 YASMIN_PASS(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, Mask mask), attributes,
             KernelMask(mask))
+
+YASMIN_WRAP(int, sigpending, (sigset_t * pending)) {
+    const int result = next_sigpending.get()(pending);
+    if (result == 0) restore_segv(*pending);
+    return result;
+}
+
+YASMIN_WRAP(int, sigwait, (Mask mask, int* signal)) {
+    const int result = next_sigwait.get()(KernelMask(mask), signal);
+    if (result == 0) *signal = restore_segv(*signal);
+    return result;
+}
+
+YASMIN_WRAP(int, sigtimedwait, (Mask mask, siginfo_t* info, const timespec* limit)) {
+    const int signal = restore_segv(next_sigtimedwait.get()(KernelMask(mask), info, limit));
+    if (signal > 0 && info) info->si_signo = signal;
+    return signal;
+}
+
+YASMIN_REPLACE(int, sigwaitinfo, (Mask mask, siginfo_t* info)) {
+    return wrap_sigtimedwait(mask, info, nullptr);
+}
 
 // A handler that interrupts one of these runs with its mask.
 YASMIN_PASS(int, sigsuspend, (Mask mask), KernelMask(mask))

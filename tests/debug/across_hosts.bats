@@ -66,6 +66,18 @@ check_gdb() {
     check_gdb mprotect
 }
 
+@test "a rank at a breakpoint gives up its pages, and gdb does not stop for that" {
+    as_user_on_terminal 'YASMIN_PAGE_ACCESS=mprotect yrun -H node1,node2 --gdb 1 hanging overwriting; echo status $?'
+    screen_shows "Temporary breakpoint"
+    type_keys 'tbreak after_faults\ncontinue\n'
+    screen_shows "=0) at"
+    touch go
+    screen_shows "rank 0 then has 7"
+    type_keys 'continue\n'
+    screen_shows "rank 1 then has 7"
+    screen_shows "status 0"
+}
+
 @test "several gdbs get a tmux pane each, and the job's output stays on the terminal" {
     as_user_on_terminal 'yrun -H "node[1-3]" --gdb 0,2 hanging faults; echo status $?'
     eventually pane_has 1 "Temporary breakpoint"

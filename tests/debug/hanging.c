@@ -60,6 +60,15 @@ static void with_faults(volatile int* numbers, int count, int ends_badly) {
     sci_barrier(sci_world());
 }
 
+/* Rank 0 takes a page from rank 1 when the file "go" appears. */
+static void with_overwriting(volatile int* number) {
+    sci_barrier(sci_world());
+    if (rank == 1) after_faults(*number);
+    if (rank == 0) await_file("go");
+    if (rank == 0) *number = 7;
+    fprintf(stderr, "rank %d then has %d\n", rank, *number);
+}
+
 int main(int argc, char** argv) {
     enum { COUNT = 8192 };
     const char* how = argv[argc - 1];
@@ -71,6 +80,7 @@ int main(int argc, char** argv) {
     sci_create_block_seg(sci_world(), &base, COUNT * sizeof(int), 1, SCI_COHERENT, &segment);
     if (strcmp(how, "lock") == 0) with_lock(base);
     if (strcmp(how, "halves") == 0) in_halves();
+    if (strcmp(how, "overwriting") == 0) with_overwriting(base);
     if (strstr(how, "faults")) with_faults(base, COUNT, strcmp(how, "bad-faults") == 0);
     return sci_finalize();
 }

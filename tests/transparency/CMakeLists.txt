@@ -1,4 +1,4 @@
-foreach(subject calling handling splitting)
+foreach(subject calling handling interfering splitting)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
 yasmin_add_program(grouping_pestered SOURCES ../runtime/grouping.c pestering.c USES Yasmin::yasmin Threads::Threads)

@@ -13,6 +13,7 @@ launch() { as_user yrun -H node1,node2 "$@"; }
 @test "their _chk and 64 forms, on more than a host may cache" { YASMIN_CACHE=1M check_calls launch calling_fortified; }
 @test "printing long strings" { check_printing launch; }
 @test "the program's own handlers and masks" { check_signals launch; }
+@test "a stopped rank holds up nobody, and sees nothing stale afterwards" { as_user yrun -H node1:2,node2 interfering stopped; }
 @test "a rank ends with its last thread" { check_main_thread_may_exit launch; }
 @test "a timer interrupts every call of the runtime" { as_user yrun -H node1:2,node2:3 grouping_pestered; }
 @test "a real crash is one" { check_crashes launch; }

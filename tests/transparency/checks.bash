@@ -14,7 +14,12 @@ check_printing() {
 # Each on its own, so that it starts before there is a segment.
 check_signals() {
     local case
-    for case in handlers overflow blocked interrupted; do "$@" handling $case; done
+    for case in handlers overflow blocked pending interrupted; do "$@" handling $case; done
+}
+
+check_started_program_runs_alone() {
+    run -0 "$@" interfering starts_programs
+    [[ $(sort <<<"$output" | uniq -c | xargs) == "4 a job of 1 4 a job of 2" ]]
 }
 
 check_main_thread_may_exit() {
@@ -34,7 +39,7 @@ check_crashes() {
 check_sanitizer() {
     "$@" calling_sanitized files streams datagrams paths
     "$@" handling_sanitized handlers blocked taken
-    run -1 "$@" handling_sanitized crashes
+    run -1 "$@" env -u ASAN_OPTIONS -u UBSAN_OPTIONS handling_sanitized crashes
     [[ $output == *"AddressSanitizer: SEGV on unknown address 0x000000000000"* ]]
 }
 

@@ -127,6 +127,24 @@ static void blocked(void) {
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+/* A SIGSEGV that is sent while it is blocked waits. */
+static void pending(void) {
+    sigset_t segv, waiting;
+    sigemptyset(&segv);
+    sigaddset(&segv, SIGSEGV);
+    memory = absent(100, 1);
+    signal(SIGSEGV, note);
+    calls = 0;
+    CHECK(sigprocmask(SIG_BLOCK, &segv, NULL) == 0 && raise(SIGSEGV) == 0 && calls == 0);
+    CHECK(sigpending(&waiting) == 0 && sigismember(&waiting, SIGSEGV));
+    CHECK(sigprocmask(SIG_UNBLOCK, &segv, NULL) == 0 && calls == 1 && read_well);
+
+    siginfo_t info;
+    CHECK(sigprocmask(SIG_BLOCK, &segv, NULL) == 0 && kill(getpid(), SIGSEGV) == 0);
+    CHECK(sigwaitinfo(&segv, &info) == SIGSEGV && info.si_signo == SIGSEGV && info.si_pid == getpid());
+    CHECK(sigprocmask(SIG_UNBLOCK, &segv, NULL) == 0 && calls == 1);
+}
+
 static atomic_long* counts;
 static atomic_long own_ticks;
 
@@ -275,6 +293,7 @@ int main(int argc, char** argv) {
     static const struct Case cases[] = {{"handlers", handlers},
                                         {"overflow", overflow},
                                         {"blocked", blocked},
+                                        {"pending", pending},
                                         {"interrupted", interrupted},
                                         {"forked", forked},
                                         {"taken", taken},

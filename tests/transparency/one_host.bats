@@ -10,6 +10,13 @@ split() { bounded yrun -n 3 --bind-to none splitting "$@"; }
 @test "file, socket and stdio calls" { check_calls bounded yrun -n 2 calling; }
 @test "printing long strings" { check_printing bounded yrun -n 2; }
 @test "the program's own handlers and masks" { check_signals bounded yrun -n 2; }
+@test "the same where SIGSEGV is shared, though one host takes no faults" {
+    export YASMIN_PAGE_ACCESS=mprotect
+    check_signals bounded yrun -n 2
+    check_crashes bounded yrun -n 2
+}
+
+@test "a program that a rank starts is no rank" { check_started_program_runs_alone bounded yrun -n 2; }
 @test "a rank ends with its last thread" { check_main_thread_may_exit bounded yrun -n 2; }
 @test "a timer interrupts every call of the runtime" { bounded yrun -n 5 grouping_pestered; }
 @test "a real crash is one" { check_crashes bounded yrun -n 2; }
