@@ -49,7 +49,7 @@ struct Unpublish {
     void fields(auto& visit) { visit(name); }
 };
 
-/// The answer is the number of the new world. A job whose spawn fails ends with the reason.
+/// The answer is the number of the new world. If it fails, no rank has started.
 struct Spawn {
     RankId parent;
     std::vector<SpawnedProgram> programs;

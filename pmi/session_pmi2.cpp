@@ -109,6 +109,7 @@ void Session::serve_pmi2(const Command& command) {
         world_.ask(Unpublish{command.text("name")}, reply);
     } else if (name == "spawn") {
         world_.ask(read_spawn(id(), command), [this, reply](const Answer& answer) {
+            if (!answer.ok) return reply(answer);
             reply.succeed({{"jobid", world_name(world_.identity().job, std::stoi(answer.data))}});
         });
     } else if (name == "abort") {

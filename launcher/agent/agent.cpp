@@ -40,6 +40,19 @@ int count_readers(const JobSpec& job, const std::vector<int>& ranks) {
         std::count_if(ranks.begin(), ranks.end(), [&](int rank) { return job.reads_stdin(rank); }));
 }
 
+/// By their place in the job's list.
+std::map<int, Program> find_programs(const JobPlan& job, const HostPlan& host) {
+    std::map<int, Program> programs;
+    for (const int rank : host.ranks) {
+        const int index = job.program_of(rank);
+        if (programs.contains(index)) continue;
+        programs[index] =
+            find_program(job.programs[index].argv, program_environment(job, host, index, environ),
+                         working_directory(job, host, index));
+    }
+    return programs;
+}
+
 microseconds to_duration(timeval time) {
     return std::chrono::seconds(time.tv_sec) + microseconds(time.tv_usec);
 }
@@ -57,10 +70,14 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
                    std::visit([this](const auto& content) { this->handle(content); }, message);
                },
                [this] { on_parent_lost(); }}),
-      mpi_(loop, job_.id, host_,
-           [this](std::string bytes) {
-               parent_.send(Service{host_, std::move(bytes)});
-           }),
+      mpi_(
+          loop, job_.id, host_,
+          [this](std::string bytes) {
+              parent_.send(Service{host_, std::move(bytes)});
+          },
+          [](std::string_view job, std::string_view host) {
+              find_programs(decode_job_plan(job), decode_host_plan(host));
+          }),
       debug_(loop, job_.id, job_.debug, debug_links()),
       output_(
           loop, assignment.credit, [this](const Output& output) { parent_.send(output); },
@@ -128,13 +145,7 @@ bool Agent::report_failure_of(const std::function<void()>& step) {
 bool Agent::prepare(World world) {
     if (world.host.ranks.empty()) return true;
     return report_failure_of([&] {
-        for (const int rank : world.host.ranks) {
-            const int index = world.job.program_of(rank);
-            if (world.programs.contains(index)) continue;
-            world.programs[index] = find_program(world.job.programs[index].argv,
-                                                 program_environment(world.job, world.host, index, environ),
-                                                 working_directory(world.job, world.host, index));
-        }
+        world.programs = find_programs(world.job, world.host);
         world.bindings = bind_ranks(world.job.placement, static_cast<int>(world.host.ranks.size()));
         mpi_.add_world(world.index, world.job.size, world.host.ranks);
         unstarted_.push_back(std::move(world));

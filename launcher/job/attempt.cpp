@@ -125,7 +125,15 @@ mpi::JobLinks Attempt::coordinator_links() {
                 [this](mpi::RankId culprit, int status, const std::string& deed) {
                     verdict_.rank_spoiled_job(first_serials_.at(culprit.world) + culprit.rank, status, deed);
                 },
-            .spawn = [this](mpi::RankId parent, const auto& programs) { return spawn(parent, programs); }};
+            .plan_world = [this](mpi::RankId parent,
+                                 const auto& programs) { return plan_world(parent, programs); },
+            .start_world = [this] { return start_world(); },
+            .drop_world = [this] { spawn_planner_.withdraw(); },
+            .tell =
+                [this](mpi::RankId rank, const std::string& deed) {
+                    if (!verdict_.ending())
+                        say(verdict_.who(first_serials_.at(rank.world) + rank.rank) + " " + deed);
+                }};
 }
 
 debug::JobService::Links Attempt::debug_links() {
@@ -141,15 +149,6 @@ debug::JobService::Links Attempt::debug_links() {
 void Attempt::say(const std::string& message) {
     if (verdict_.ending()) debug_.close_seats();
     setting_.console.say(message);
-}
-
-mpi::Started Attempt::spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs) {
-    if (verdict_.ending()) fail("the job is ending");
-    const Plan plan = spawn_planner_.plan(parent, programs);
-    const std::vector<int> hosts = add_world(plan);
-    mpi::Layout layout = layout_of(plan);
-    for (int& host : layout.host_of_rank) host = hosts[host];
-    return {std::move(layout), verdict_.hosts()};
 }
 
 Member Attempt::enlist(const HostPlan& host) {
@@ -175,25 +174,41 @@ void Attempt::enrol_ranks(const Plan& plan, const std::vector<int>& hosts) {
     }
 }
 
-std::vector<int> Attempt::add_world(const Plan& plan) {
-    std::vector<int> hosts;
-    std::vector<Member> newcomers;
-    for (const HostPlan& host : plan.hosts) {
-        if (lost_hosts_.contains(lowercase(host.host.name))) fail("{} is lost", host.host.name);
+/// Hosts are matched by name, and those that are new to the job are logged in to.
+std::vector<mpi::Share> Attempt::plan_world(mpi::RankId parent,
+                                            const std::vector<mpi::SpawnedProgram>& programs) {
+    if (verdict_.ending()) fail("the job is ending");
+    next_world_ = spawn_planner_.plan(parent, programs);
+    for (const HostPlan& host : next_world_.hosts) {
+        if (!lost_hosts_.contains(lowercase(host.host.name))) continue;
+        spawn_planner_.withdraw();
+        fail("{} is lost", host.host.name);
     }
-    for (const HostPlan& host : plan.hosts) {
+    std::vector<mpi::Share> shares;
+    std::vector<Member> newcomers;
+    for (const HostPlan& host : next_world_.hosts) {
         const std::string name = lowercase(host.host.name);
         if (!host_by_name_.contains(name)) newcomers.push_back(enlist({host.host}));
-        hosts.push_back(host_by_name_.at(name));
+        shares.push_back({host_by_name_.at(name), host.host.name, encode(next_world_.job), encode(host)});
     }
-    enrol_ranks(plan, hosts);
     branch_.add_directly(std::move(newcomers));
+    return shares;
+}
+
+mpi::Started Attempt::start_world() {
+    if (verdict_.ending()) fail("the job is ending");
+    std::vector<int> hosts;
+    for (const HostPlan& host : next_world_.hosts)
+        hosts.push_back(host_by_name_.at(lowercase(host.host.name)));
+    enrol_ranks(next_world_, hosts);
     const int world = static_cast<int>(first_serials_.size()) - 1;
-    const std::string job_plan = encode(plan.job);
+    const std::string job_plan = encode(next_world_.job);
     for (std::size_t place = 0; place < hosts.size(); ++place) {
-        send(Spawn{hosts[place], world, first_serials_.back(), job_plan, encode(plan.hosts[place])});
+        send(Spawn{hosts[place], world, first_serials_.back(), job_plan, encode(next_world_.hosts[place])});
     }
-    return hosts;
+    mpi::Layout layout = layout_of(next_world_);
+    for (int& host : layout.host_of_rank) host = hosts[host];
+    return {std::move(layout), verdict_.hosts()};
 }
 
 void Attempt::start() {
@@ -280,8 +295,12 @@ void Attempt::handle(const Ready& ready) {
 
 void Attempt::handle(const Unreachable& report) {
     const std::string& host = report.members.at(0).destination.host;
-    verdict_.end(Cause::kLaunch, kOwnFailure, fmt::format("cannot reach {}: {}", host, report.reason),
-                 SIGTERM);
+    if (report.members[0].host < std::ssize(setting_.plan.hosts)) {
+        return verdict_.end(Cause::kLaunch, kOwnFailure,
+                            fmt::format("cannot reach {}: {}", host, report.reason), SIGTERM);
+    }
+    lost_hosts_.insert(lowercase(host)); // only a spawn wanted it
+    coordinator_.host_lost(report.members[0].host, "it cannot be reached: " + report.reason);
 }
 
 void Attempt::handle(const Lost& lost) {
@@ -291,6 +310,7 @@ void Attempt::handle(const Lost& lost) {
     }
     verdict_.hosts_lost(lost);
     for (const int host : lost.hosts) lost_hosts_.insert(lowercase(verdict_.hosts().at(host)));
+    for (const int host : lost.hosts) coordinator_.host_lost(host, "it is lost");
     for (const RankRecord& rank : verdict_.ranks()) {
         const bool here = rank.lost && std::count(lost.hosts.begin(), lost.hosts.end(), rank.host);
         if (here && !verdict_.ending()) coordinator_.rank_exited(rank.id);

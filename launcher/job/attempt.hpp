@@ -48,10 +48,6 @@ public:
     /// Call when the console may have room again.
     void resume_output() { branch_.hold_output(setting_.console.congested()); }
 
-    /// Starts the ranks of `plan` as the next world. Hosts are matched by name, and those that are new to
-    /// the job are logged in to. Returns, for each of the plan's hosts, its index in the job.
-    std::vector<int> add_world(const Plan& plan);
-
 private:
     void from_below(const protocol::Up& message) override;
     void handle(const protocol::Wants& wants);
@@ -73,7 +69,8 @@ private:
     mpi::JobLinks coordinator_links();
     debug::JobService::Links debug_links();
     void say(const std::string& message);
-    mpi::Started spawn(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
+    std::vector<mpi::Share> plan_world(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
+    mpi::Started start_world();
     protocol::Member enlist(const HostPlan& host);
     void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
     void send_pieces();
@@ -91,6 +88,7 @@ private:
     tree::Branch branch_;
     mpi::Coordinator coordinator_;
     mpi::SpawnPlanner spawn_planner_;
+    Plan next_world_;
     debug::JobService debug_;
     std::optional<InputReader> input_;
     std::unordered_map<std::string, int> host_by_name_;

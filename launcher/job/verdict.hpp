@@ -50,6 +50,9 @@ public:
     /// Ends the job for any other cause. `message` may be empty.
     void end(Cause cause, int status, const std::string& message, int signal);
 
+    /// "rank R on HOST".
+    std::string who(int serial) const;
+
     bool ending() const { return ending_; }
     int running() const { return running_; }
     int status() const { return status_; }
@@ -63,7 +66,6 @@ private:
     void casualty(Cause cause, int status, const std::string& message);
     bool record(Cause cause, int status, const std::string& message);
     void end_if_none_runs();
-    std::string who(int serial) const;
 
     bool keep_going_;
     Actions actions_;

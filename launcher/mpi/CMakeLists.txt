@@ -10,6 +10,7 @@ yasmin_add_part(yasmin_launcher_mpi
         pmix_gate.cpp
         questions.cpp
         spawn_planner.cpp
+        spawn_queue.cpp
     USES yasmin_plan yasmin_pmi yasmin_pmix_link)
 if(TARGET pmix-server)
     add_dependencies(yasmin_launcher_mpi pmix-server)

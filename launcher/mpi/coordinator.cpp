@@ -6,6 +6,7 @@
 #include "launcher/mpi/fences.hpp"
 #include "launcher/mpi/messages.hpp"
 #include "launcher/mpi/name_service.hpp"
+#include "launcher/mpi/spawn_queue.hpp"
 
 namespace yasmin::mpi {
 
@@ -22,6 +23,7 @@ public:
     void take(NeedMap) {
         if (!std::exchange(first_map_sent_, true)) links_.broadcast(encode(worlds_.front()));
     }
+    void take(const Rehearsed& report) { spawns_.take(report); }
     void take(const auto&) const { fail("a host sent what only the root may send"); }
 
     void rank_exited(RankId rank) {
@@ -29,6 +31,8 @@ public:
         judge(rank);
         if (const auto deserter = fences_.deserter()) blame(*deserter, true);
     }
+
+    void host_lost(int host, const std::string& reason) { spawns_.take({host, reason}); }
 
 private:
     pmi::WorldMap& add_world(Layout layout) {
@@ -68,22 +72,15 @@ private:
         links_.send(hosts[std::max(fetch.owner.rank, 0)], encode(question));
     }
 
-    void serve(const Question& question, const pmi::Spawn& spawn) {
-        try {
-            for (const SpawnedProgram& program : spawn.programs) {
-                if (program.count < 1) fail("cannot start {} ranks", program.count);
-            }
-            if (spawn.programs.empty()) fail("no program was named");
-            Started started = links_.spawn(spawn.parent, spawn.programs);
-            facts_.host_names = std::move(started.host_names);
-            pmi::WorldMap& map = add_world(std::move(started.layout));
-            map.parent = spawn.parent;
-            map.presets = spawn.presets;
-            announce(map);
-            answerer(question)({true, std::to_string(map.world)});
-        } catch (const Error& error) {
-            end_job(spawn.parent, 1, fmt::format("could not spawn: {}", error.what()));
-        }
+    void serve(const Question& question, const pmi::Spawn& spawn) { spawns_.add(spawn, answerer(question)); }
+
+    int admit_world(const pmi::Spawn& spawn, Started started) {
+        facts_.host_names = std::move(started.host_names);
+        pmi::WorldMap& map = add_world(std::move(started.layout));
+        map.parent = spawn.parent;
+        map.presets = spawn.presets;
+        announce(map);
+        return map.world;
     }
 
     void serve(const Question&, const pmi::Abort& abort) { end_job(abort.rank, abort.status, abort.deed); }
@@ -136,6 +133,9 @@ private:
     std::unordered_set<int> informed_; ///< hosts that have every map; filled at the first spawn
     Fences fences_{worlds_};
     NameService names_;
+    SpawnQueue spawns_{links_, [this](const pmi::Spawn& spawn, Started started) {
+                           return admit_world(spawn, std::move(started));
+                       }};
     std::map<RankId, bool> deserters_; ///< whether others are known to wait for it
     bool ended_ = false;
 };
@@ -150,5 +150,7 @@ void Coordinator::receive(std::string_view message) {
 }
 
 void Coordinator::rank_exited(RankId rank) { state_->rank_exited(rank); }
+
+void Coordinator::host_lost(int host, const std::string& reason) { state_->host_lost(host, reason); }
 
 } // namespace yasmin::mpi

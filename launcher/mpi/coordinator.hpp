@@ -10,6 +10,13 @@
 
 namespace yasmin::mpi {
 
+/// A host's share of a world that is to be spawned.
+struct Share {
+    int host = 0;
+    std::string host_name;
+    std::string job_plan, host_plan; ///< encoded
+};
+
 struct Started {
     Layout layout;
     std::vector<std::string> host_names; ///< of the whole job, which may have gained hosts
@@ -23,8 +30,13 @@ struct JobLinks {
     std::function<void(std::string message)> broadcast;
     /// Ends the job with `status` and the message "rank R on HOST " + `deed`.
     std::function<void(RankId culprit, int status, std::string deed)> end_job;
-    /// Starts the next world and returns where its ranks go; throws an Error if it cannot.
-    std::function<Started(RankId parent, const std::vector<SpawnedProgram>&)> spawn;
+    /// Plans the next world, and has the job reach its hosts; throws an Error if it cannot. Before another is
+    /// planned it is started, which may throw too, or else dropped.
+    std::function<std::vector<Share>(RankId parent, const std::vector<SpawnedProgram>&)> plan_world;
+    std::function<Started()> start_world;
+    std::function<void()> drop_world;
+    /// Tells the user "rank R on HOST " + `deed`.
+    std::function<void(RankId rank, std::string deed)> tell;
 };
 
 struct JobFacts {
@@ -45,6 +57,9 @@ public:
 
     /// Call for every rank that ends, after its own status has been judged.
     void rank_exited(RankId rank);
+
+    /// The host will never answer, which fails a spawn that waits for it.
+    void host_lost(int host, const std::string& reason);
 
 private:
     class State;

@@ -10,10 +10,12 @@ namespace yasmin::mpi {
 
 class HostService::State {
 public:
-    State(EventLoop& loop, std::string job, int host, SendToRoot send)
+    State(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse)
         : loop_(loop),
           job_(std::move(job)),
+          host_(host),
           send_(std::move(send)),
+          rehearse_(std::move(rehearse)),
           questions_(host, send_),
           pmix_({loop, job_, host, maps_, asker(), [this] { need_map(); }}) {}
 
@@ -59,7 +61,17 @@ public:
                         send_(encode(Reply{host, ticket, answer}));
                     });
     }
+    void take(const Rehearsal& rehearsal) {
+        Rehearsed report{host_};
+        try {
+            rehearse_(rehearsal.job_plan, rehearsal.host_plan);
+        } catch (const Error& error) {
+            report.fault = error.what();
+        }
+        send_(encode(report));
+    }
     void take(NeedMap) const { fail("the root sent what only a host may send"); }
+    void take(const Rehearsed&) const { take(NeedMap{}); }
 
     /// A host that joins late may see a map out of turn, and gets that one again.
     void take(pmi::WorldMap& map) {
@@ -83,7 +95,9 @@ private:
 
     EventLoop& loop_;
     std::string job_;
+    int host_;
     SendToRoot send_;
+    Rehearse rehearse_;
     Questions questions_;
     bool map_requested_ = false;
     std::deque<pmi::WorldMap> maps_;
@@ -92,8 +106,8 @@ private:
     PmixGate pmix_;
 };
 
-HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send)
-    : state_(std::make_unique<State>(loop, std::move(job), host, std::move(send))) {}
+HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse)
+    : state_(std::make_unique<State>(loop, std::move(job), host, std::move(send), std::move(rehearse))) {}
 
 HostService::~HostService() = default;
 

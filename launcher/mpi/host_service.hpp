@@ -31,8 +31,11 @@ public:
     /// Must deliver in order, and before any report of a rank's exit that the agent makes later.
     using SendToRoot = std::function<void(std::string message)>;
 
+    /// Throws an Error if this host could not start its share of a world. Both plans are encoded.
+    using Rehearse = std::function<void(std::string_view job_plan, std::string_view host_plan)>;
+
     /// `job` is the job's id, `host` this host's index in the job's list.
-    HostService(EventLoop& loop, std::string job, int host, SendToRoot send);
+    HostService(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse);
     ~HostService();
 
     /// Announces the ranks of a world that will run here, in rising order.

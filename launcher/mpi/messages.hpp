@@ -32,7 +32,19 @@ struct Release {
 /// Asks for the map of world 0, which most jobs never need. The maps of other worlds come unasked.
 struct NeedMap {};
 
-using Message = std::variant<Question, Reply, Release, NeedMap, pmi::WorldMap>;
+/// Asks a host whether it could start its share of a new world.
+struct Rehearsal {
+    std::string job_plan, host_plan; ///< encoded
+    void fields(auto& visit) { visit(job_plan, host_plan); }
+};
+
+struct Rehearsed {
+    int host = 0;
+    std::string fault; ///< empty if it could
+    void fields(auto& visit) { visit(host, fault); }
+};
+
+using Message = std::variant<Question, Reply, Release, NeedMap, pmi::WorldMap, Rehearsal, Rehearsed>;
 
 std::string encode(const Message& message);
 Message decode(std::string_view bytes);

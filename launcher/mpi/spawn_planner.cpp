@@ -32,9 +32,23 @@ SpawnPlanner::SpawnPlanner(const Plan& first) : worlds_{{first.job, first.host_o
 }
 
 Plan SpawnPlanner::plan(RankId parent, const std::vector<SpawnedProgram>& programs) {
-    const JobPlan& origin = worlds_.at(parent.world).job;
+    worlds_.push_back({worlds_.at(parent.world).job});
+    try {
+        return fill(worlds_.back(), parent, programs);
+    } catch (const Error&) {
+        withdraw();
+        throw;
+    }
+}
+
+void SpawnPlanner::withdraw() {
+    for (const int host : worlds_.back().host_of_rank) --running_[host];
+    worlds_.pop_back();
+}
+
+Plan SpawnPlanner::fill(World& world, RankId parent, const std::vector<SpawnedProgram>& programs) {
+    const JobPlan& origin = worlds_[parent.world].job;
     const int parents_host = worlds_[parent.world].host_of_rank.at(parent.rank);
-    World world{origin};
     world.job.programs.clear();
     world.job.placement = {}; // the job's own would put the newcomers on CPUs that are taken
     world.job.torch_environment = false;
@@ -58,7 +72,6 @@ Plan SpawnPlanner::plan(RankId parent, const std::vector<SpawnedProgram>& progra
     world.job.size = static_cast<int>(world.host_of_rank.size());
     world.job.host_count = static_cast<int>(plan.hosts.size());
     plan.job = world.job;
-    worlds_.push_back(std::move(world));
     return plan;
 }
 

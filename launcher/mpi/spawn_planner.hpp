@@ -18,6 +18,9 @@ public:
     /// world, whose ranks hold their slots until `rank_exited`. Throws an Error fit for the user.
     Plan plan(RankId parent, const std::vector<SpawnedProgram>& programs);
 
+    /// Forgets the last world, which will not start.
+    void withdraw();
+
     void rank_exited(RankId rank);
 
 private:
@@ -26,6 +29,7 @@ private:
         std::vector<int> host_of_rank; ///< by place in hosts_
     };
 
+    Plan fill(World& world, RankId parent, const std::vector<SpawnedProgram>& programs);
     std::vector<int> candidates(const std::string& names, int parents_host) const;
     int take_slot(const std::vector<int>& candidates, std::size_t& cursor);
 

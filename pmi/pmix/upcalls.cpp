@@ -180,6 +180,7 @@ pmix_status_t on_spawn(const pmix_proc_t* proc, const pmix_info_t* infos, size_t
         spawn.programs.push_back(read_program(app, {infos, info_count}));
     }
     up.ask(std::move(spawn), [=](const Answer& answer) {
+        if (!answer.ok) return done(PMIX_ERR_JOB_FAILED_TO_LAUNCH, nullptr, context);
         done(PMIX_SUCCESS, up.namespaces->to_proc({std::stoi(answer.data), 0}).nspace, context);
     });
     return PMIX_SUCCESS;

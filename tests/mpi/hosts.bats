@@ -82,12 +82,21 @@ parent 1/2: the children's ranks add up to 3" ]]
 @test "MPI_Comm_spawn honours the host key, and names what it cannot do" {
     for mpi in $SPAWNING_MPIS; do
         [[ $(subject "$mpi" "-H node1,node2,node3 -n 1" spawn 1 "mpi_subject-$mpi" host node3) == "child 0/1 on node3"* ]]
-        run -1 as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 true host node2
-        [[ $output == *"could not spawn: \"node2\" is not one of the job's hosts"* ]]
-        run -127 as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 ./missing
-        [[ $output == *missing* ]]
+        run ! as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 ./missing # MPI's errors are fatal by default
+        [[ $output == *"could not spawn: node1: "*missing* ]]
         run -1 as_user yrun -H node1,node2 -n 1 "mpi_subject-$mpi" spawn 1 true
         [[ $output == *"exited while other ranks wait for it"* ]]
+    done
+}
+
+@test "an MPI_Comm_spawn that fails returns an error, and the next one works" {
+    for mpi in $SPAWNING_MPIS; do
+        run -0 --separate-stderr as_user yrun -H node1,node2,nowhere -n 1 "mpi_subject-$mpi" try-spawns \
+            true node3 ./missing node2 true nowhere "mpi_subject-$mpi" node2
+        [[ $output == *"true on node3: failed"*"./missing on node2: failed"*"true on nowhere: failed"*"on node2: started"* ]]
+        [[ $output == *'child 0/1 on node2: 1 parents, "at last"'* ]]
+        # shellcheck disable=SC2154 # bats sets $stderr
+        [[ $stderr == *"\"node3\" is not one of the job's hosts"*"node2: "*missing*"nowhere: it cannot be reached"* ]]
     done
 }
 

@@ -6,103 +6,17 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "launcher/mpi/coordinator.hpp"
-#include "launcher/mpi/questions.hpp"
 #include "launcher/mpi/spawn_planner.hpp"
-#include "pmi/session.hpp"
+#include "tests/mpi/job_in_memory.hpp"
 
 namespace yasmin {
 namespace {
 
 using namespace pmi;
+using Job = JobInMemory;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-/// A job in memory. Messages between hosts and the root are delivered at once.
-class Job {
-public:
-    explicit Job(const std::vector<int>& host_of_rank, bool keep_going = false) {
-        const int size = std::ssize(host_of_rank);
-        std::map<int, std::vector<int>> ranks_of_host;
-        for (int rank = 0; rank < size; ++rank) ranks_of_host[host_of_rank[rank]].push_back(rank);
-        mpi::JobLinks links;
-        links.send = [this](int host, const std::string& message) { count(message), deliver(host, message); };
-        links.broadcast = [this](const std::string& message) {
-            count(message);
-            for (const auto& host : hosts_) deliver(host.first, message);
-        };
-        links.end_job = [this](RankId rank, int status, const std::string& deed) {
-            endings.push_back(fmt::format("{} {} {}", rank.rank, status, deed));
-        };
-        links.spawn = [this](RankId, const std::vector<SpawnedProgram>& programs) {
-            spawned = programs;
-            return mpi::Started{{{0}, {1}}, {"node"}};
-        };
-        const std::vector<std::string> names(ranks_of_host.rbegin()->first + 1, "node");
-        root_.emplace(mpi::JobFacts{names, {host_of_rank, {size}}, 16, keep_going}, links);
-
-        for (const auto& [host, ranks] : ranks_of_host) hosts_.try_emplace(host, *this, host, size, ranks);
-        replies_.resize(size);
-        for (int rank = 0; rank < size; ++rank) {
-            sessions_.emplace_back(hosts_.at(host_of_rank[rank]).world, rank, 0,
-                                   [this, rank](std::string_view bytes) { replies_[rank] += bytes; });
-        }
-    }
-
-    std::string say(int rank, std::string_view bytes) {
-        sessions_[rank].receive(bytes);
-        return heard(rank);
-    }
-    std::string heard(int rank) { return std::exchange(replies_[rank], {}); }
-
-    /// Speaks PMI-2, and gives the reply without its length.
-    std::string say2(int rank, const std::string& body) {
-        return say(rank, fmt::format("{:<6}{}", body.size(), body)).erase(0, 6);
-    }
-    void init(int version) {
-        for (int rank = 0; rank < std::ssize(sessions_); ++rank) {
-            say(rank, fmt::format("cmd=init pmi_version={} pmi_subversion=0\n", version));
-        }
-    }
-    void exit(int rank) {
-        sessions_[rank].rank_exited();
-        root_->rank_exited({0, rank});
-    }
-
-    std::vector<std::string> endings;
-    std::vector<SpawnedProgram> spawned;
-    std::size_t root_messages = 0, root_bytes = 0;
-
-private:
-    struct Host {
-        Host(Job& job, int index, int size, const std::vector<int>& ranks)
-            : questions(index, [&job](const std::string& message) { job.to_root(message); }),
-              world(
-                  {"j", 0, size, ranks},
-                  [this](Request request, OnAnswer done) {
-                      questions.ask(std::move(request), std::move(done));
-                  },
-                  [&job] { job.to_root(mpi::encode(mpi::NeedMap{})); }) {}
-        mpi::Questions questions;
-        LocalWorld world;
-    };
-
-    void count(const std::string& message) { ++root_messages, root_bytes += message.size(); }
-    void to_root(const std::string& message) { count(message), root_->receive(message); }
-    void deliver(int index, const std::string& bytes) {
-        Host& host = hosts_.at(index);
-        const mpi::Message message = mpi::decode(bytes);
-        if (const auto* reply = std::get_if<mpi::Reply>(&message)) host.questions.take(*reply);
-        if (const auto* release = std::get_if<mpi::Release>(&message)) host.questions.take(*release);
-        if (const auto* map = std::get_if<WorldMap>(&message)) host.world.describe(*map);
-    }
-
-    std::optional<mpi::Coordinator> root_;
-    std::map<int, Host> hosts_;
-    std::deque<Session> sessions_;
-    std::vector<std::string> replies_;
-};
 
 TEST(Codec, Pmi2CarriesAnyValueInAnyPieces) {
     std::mt19937 random(1);
@@ -187,6 +101,25 @@ TEST(Pmi2, SpawnsAndEchoesThreadIds) {
               "cmd=spawn-response;thrid=7;jobid=yasmin-j@2;rc=0;");
     EXPECT_THAT(job.spawned.at(0).argv, ElementsAre("app", "x;y"));
     EXPECT_EQ(job.spawned[0].count, 3);
+}
+
+TEST(Pmi2, SpawnsThatFailAreAnsweredInTurnAndTheJobGoesOn) {
+    Job job({0, 0, 0});
+    job.init(2);
+    job.answers_rehearsals = false;
+    const auto spawn = [&](int rank, int count) {
+        return job.say2(rank, fmt::format("cmd=spawn;subcmd=app;maxprocs={};", count));
+    };
+    for (const int rank : {0, 1, 2}) EXPECT_EQ(spawn(rank, rank == 1 ? 0 : 1), "");
+    job.rehearsed("no such program");
+    EXPECT_THAT(job.heard(0), HasSubstr("errmsg=node: no such program;rc=-1;"));
+    EXPECT_THAT(job.heard(1), HasSubstr("errmsg=cannot start 0 ranks;rc=-1;"));
+    EXPECT_EQ(job.heard(2), "");
+    job.rehearsed("");
+    EXPECT_THAT(job.heard(2), HasSubstr("jobid=yasmin-j@2;rc=0;"));
+    EXPECT_THAT(job.told, ElementsAre("0 could not spawn: node: no such program",
+                                      "1 could not spawn: cannot start 0 ranks"));
+    EXPECT_THAT(job.endings, IsEmpty());
 }
 
 TEST(Pmi2, WaitsForAHostAttributeOnlyWhileSomeoneCanSetIt) {
@@ -302,6 +235,14 @@ TEST(Spawn, TakesFreeSlotsThenTheLeastCrowdedUpToTheLimit) {
     spawner.rank_exited({1, 1});
     EXPECT_EQ(hosts_in(spawner.plan({}, {{{"x"}, 1}, {{"y"}, 5}})), "bccabc");
     EXPECT_THROW(spawner.plan({}, {{{"x"}, 2}}), Error);
+}
+
+TEST(Spawn, OneThatFailsKeepsNoSlot) {
+    mpi::SpawnPlanner spawner = planner();
+    EXPECT_THROW(spawner.plan({}, {{{"x"}, 9}}), Error);
+    spawner.plan({}, {{{"x"}, 8}});
+    spawner.withdraw();
+    EXPECT_EQ(hosts_in(spawner.plan({}, {{{"x"}, 2}})), "ab");
 }
 
 TEST(Spawn, ChildrenInheritFromTheirParent) {

@@ -67,6 +67,25 @@ static void spawn(char** arguments) {
     MPI_Comm_disconnect(&children);
 }
 
+// Arguments: a program and a host for each try. Errors are returned.
+static void try_spawns(char** arguments) {
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    for (; arguments[0]; arguments += 2) {
+        MPI_Info info;
+        MPI_Info_create(&info);
+        MPI_Info_set(info, "host", arguments[1]);
+        MPI_Comm children;
+        char* words[] = {"child", "at last", NULL};
+        const int result =
+            MPI_Comm_spawn(arguments[0], words, 1, info, 0, MPI_COMM_SELF, &children, MPI_ERRCODES_IGNORE);
+        MPI_Info_free(&info);
+        printf("%s on %s: %s\n", arguments[0], arguments[1], result == MPI_SUCCESS ? "started" : "failed");
+        if (result != MPI_SUCCESS) continue;
+        sum_of_ranks(children);
+        MPI_Comm_disconnect(&children);
+    }
+}
+
 static void child(const char* argument) {
     MPI_Comm parent;
     int parents;
@@ -100,6 +119,7 @@ int main(int argc, char** argv) {
     if (strcmp(mode, "describe") == 0) describe();
     if (strcmp(mode, "publish") == 0) publish();
     if (strcmp(mode, "spawn") == 0) spawn(argv + 2);
+    if (strcmp(mode, "try-spawns") == 0) try_spawns(argv + 2);
     if (strcmp(mode, "kill-agent") == 0) kill_agent();
     if (strcmp(mode, "child") == 0) child(argv[2]);
     if (strcmp(mode, "abort") == 0 || strcmp(mode, "exit") == 0) leave(mode, atoi(argv[2]));

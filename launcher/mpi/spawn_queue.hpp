@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "launcher/mpi/coordinator.hpp"
+#include "launcher/mpi/messages.hpp"
+
+namespace yasmin::mpi {
+
+/// Carries out spawns, one at a time. A world starts only once each of its hosts has found its programs, so a
+/// spawn that fails leaves nothing behind, and its parent can go on. Does no I/O.
+class SpawnQueue {
+public:
+    /// Takes a world that has started into the job, and returns its number.
+    using Admit = std::function<int(const pmi::Spawn&, Started)>;
+
+    /// `links` must outlive this.
+    SpawnQueue(const JobLinks& links, Admit admit) : links_(links), admit_(std::move(admit)) {}
+
+    void add(pmi::Spawn spawn, pmi::OnAnswer done);
+    /// Ignores a host that is not awaited.
+    void take(const Rehearsed& report);
+
+private:
+    struct Request {
+        pmi::Spawn spawn;
+        pmi::OnAnswer done;
+    };
+
+    void rehearse_first();
+    void start_first();
+    void answer_first(const pmi::Answer& answer);
+
+    const JobLinks& links_;
+    Admit admit_;
+    std::deque<Request> requests_;
+    std::map<int, std::string>
+        awaited_;       ///< the first request's hosts that have yet to report, with their names
+    std::string fault_; ///< the first that was reported
+};
+
+} // namespace yasmin::mpi
