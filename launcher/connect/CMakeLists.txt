@@ -1,4 +1,5 @@
 pkg_check_modules(libssh REQUIRED libssh>=0.10 libcrypto)
+find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED) # static for preference: yrun loads faster
 
 yasmin_add_part(yasmin_connect
     SOURCES
@@ -23,7 +24,7 @@ yasmin_add_part(yasmin_connect
         ssh/session.cpp
         ssh/ssh_route.cpp
         ssh/system_ssh.cpp
-    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_libraries ${CMAKE_DL_LIBS})
+    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_libraries ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Only the headers: the libraries are loaded on first use.
 target_include_directories(yasmin_connect SYSTEM PUBLIC ${libssh_INCLUDE_DIRS})

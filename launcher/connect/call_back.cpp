@@ -2,8 +2,11 @@
 
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sodium.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cerrno>
 #include <memory>
 
@@ -51,7 +54,51 @@ Fd dial(const CallBack& call) {
                     call.name, call.port, call.address));
 }
 
+using Token = std::array<unsigned char, kTokenSize / 2>;
+
+std::string in_hex(const Token& token) {
+    std::string text;
+    for (const unsigned char byte : token) text += fmt::format("{:02x}", byte);
+    return text;
+}
+
+const unsigned char* bytes_of(std::string_view text) {
+    return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+/// The agent's part of the exchange.
+bool prove(int stream, const CallBack& told) {
+    Call call{told.port, std::string(kTokenSize, 0), random_token(), told.name};
+    std::string answer(kTokenSize, 0);
+    return read_exactly(stream, call.parents_nonce.data(), kTokenSize) &&
+           write_all(stream, fmt::format("{} {} {} {}\n", call.agents_proof(told.secret), call.agents_nonce,
+                                         call.name, YASMIN_VERSION)) &&
+           read_exactly(stream, answer.data(), kTokenSize) &&
+           same_proof(answer, call.parents_proof(told.secret));
+}
+
 } // namespace
+
+std::string random_token() {
+    Token token;
+    checked(::getrandom(token.data(), token.size(), 0), "getrandom");
+    return in_hex(token);
+}
+
+std::string Call::proof_by(std::string_view side, std::string_view secret) const {
+    const std::string text = fmt::format("{} {} {} {} {}", side, port, parents_nonce, agents_nonce, name);
+    crypto_auth_hmacsha256_state state;
+    crypto_auth_hmacsha256_init(&state, bytes_of(secret), secret.size());
+    crypto_auth_hmacsha256_update(&state, bytes_of(text), text.size());
+    Token proof;
+    crypto_auth_hmacsha256_final(&state, proof.data());
+    return in_hex(proof);
+}
+
+bool same_proof(std::string_view offered, std::string_view expected) {
+    return offered.size() == expected.size() &&
+           sodium_memcmp(offered.data(), expected.data(), expected.size()) == 0;
+}
 
 std::string CallBack::as_variable() const {
     return fmt::format("{}={},{},{},{}", kVariable, address, port, name, secret);
@@ -68,11 +115,7 @@ Fd call_parent() {
     const CallBack call{resolved(fields[0]), resolved(fields[1]), resolved(fields[2]), resolved(fields[3])};
     Fd stream = dial(call);
     send_promptly(stream.get());
-
-    std::string answer(parents_half(call.secret).size(), '\0');
-    if (!write_all(stream.get(),
-                   fmt::format("{} {} {}\n", agents_half(call.secret), call.name, YASMIN_VERSION)) ||
-        !read_exactly(stream.get(), answer.data(), answer.size()) || answer != parents_half(call.secret)) {
+    if (!prove(stream.get(), call)) {
         fail("{} got no answer from yrun on port {} of {}", call.name, call.port, call.address);
     }
     return stream;

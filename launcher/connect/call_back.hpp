@@ -1,5 +1,6 @@
-// An agent whose starter carries no stream calls its parent over TCP. Each side proves itself with one
-// half of a secret: the agent sends "FIRST_HALF NAME VERSION\n", and the parent answers SECOND_HALF.
+// An agent whose starter carries no stream calls its parent over TCP. Each side proves that it knows a
+// secret, without sending it: the parent sends a nonce, the agent "PROOF NONCE NAME VERSION\n", and the
+// parent its proof.
 #pragma once
 
 #include <string>
@@ -18,8 +19,23 @@ struct CallBack {
     std::string as_variable() const;
 };
 
-inline std::string_view agents_half(std::string_view secret) { return secret.substr(0, secret.size() / 2); }
-inline std::string_view parents_half(std::string_view secret) { return secret.substr(secret.size() / 2); }
+/// Nonces and proofs are this many hexadecimal digits.
+constexpr std::size_t kTokenSize = 64;
+
+std::string random_token();
+
+/// What the two proofs are about. The port is among it, so that whoever listens on another cannot pass them
+/// on.
+struct Call {
+    std::string port, parents_nonce, agents_nonce, name;
+
+    std::string agents_proof(std::string_view secret) const { return proof_by("agent", secret); }
+    std::string parents_proof(std::string_view secret) const { return proof_by("parent", secret); }
+    std::string proof_by(std::string_view side, std::string_view secret) const;
+};
+
+/// Takes as long wherever they differ.
+bool same_proof(std::string_view offered, std::string_view expected);
 
 /// Small messages leave at once.
 void send_promptly(int socket);

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <map>
 #include <optional>
-#include <random>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -25,13 +24,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* kSecretVariable = "YASMIN_CALL_BACK_SECRET";
-
-std::string new_secret() {
-    std::random_device entropy;
-    std::string secret;
-    while (secret.size() < 64) secret += fmt::format("{:08x}", entropy());
-    return secret;
-}
 
 /// One run of a starter, shared by the links to the agents that it started.
 class StarterRun {
@@ -130,7 +122,7 @@ public:
     void start(const Manager& manager, const std::string& agent) {
         try {
             const std::string secret =
-                manager.step_starter ? new_secret() : std::string(variable(manager.job_secret));
+                manager.step_starter ? random_token() : std::string(variable(manager.job_secret));
             switchboard_.emplace(loop_, secret, awaited_.size(),
                                  [this](const std::string& name, const std::string& version, Fd stream) {
                                      welcome(name, version, std::move(stream));

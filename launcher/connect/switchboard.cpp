@@ -15,14 +15,6 @@ namespace {
 
 constexpr std::size_t kMostStrangers = 64, kLongestLine = 512;
 
-/// Takes as long wherever they differ.
-bool same_secret(std::string_view offered, std::string_view known) {
-    if (offered.size() != known.size()) return false;
-    unsigned difference = 0;
-    for (std::size_t i = 0; i < known.size(); ++i) difference |= offered[i] ^ known[i];
-    return difference == 0;
-}
-
 } // namespace
 
 Switchboard::Switchboard(EventLoop& loop, std::string secret, std::size_t expected, Answered answered)
@@ -39,7 +31,8 @@ void Switchboard::accept() {
     if (!socket && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept an agent's call");
     if (!socket) return;
     if (callers_.size() == most_callers_) callers_.pop_front();
-    const auto caller = callers_.insert(callers_.end(), {std::move(socket)});
+    const auto caller = callers_.insert(callers_.end(), {std::move(socket), random_token()});
+    ::send(caller->socket.get(), caller->nonce.data(), kTokenSize, MSG_NOSIGNAL);
     caller->watch = FdWatch(loop_, caller->socket.get(), [this, caller](bool, bool) { hear(caller); });
 }
 
@@ -51,16 +44,19 @@ void Switchboard::hear(std::list<Caller>::iterator caller) {
     if (count > 0 && !caller->line.ends_with('\n') && caller->line.size() < kLongestLine) return;
 
     const std::string line = std::move(caller->line);
+    const std::string nonce = std::move(caller->nonce);
     Fd stream = std::move(caller->socket);
     callers_.erase(caller);
     const std::vector<std::string_view> words = split(line);
-    if (!line.ends_with('\n') || words.size() != 3 || !same_secret(words[0], agents_half(secret_))) return;
+    if (!line.ends_with('\n') || words.size() != 4) return;
+    const Call call{std::to_string(port_), nonce, std::string(words[1]), std::string(words[2])};
+    if (secret_.empty() || !same_proof(words[0], call.agents_proof(secret_))) return;
 
     send_promptly(stream.get());
-    const std::string_view answer = parents_half(secret_);
+    const std::string answer = call.parents_proof(secret_);
     ::send(stream.get(), answer.data(), answer.size(), MSG_NOSIGNAL); // a failure shows as the stream's end
     const Answered answered = answered_;
-    answered(std::string(words[1]), std::string(words[2]), std::move(stream));
+    answered(call.name, std::string(words[3]), std::move(stream));
 }
 
 } // namespace yasmin::connect

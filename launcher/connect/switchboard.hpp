@@ -23,6 +23,7 @@ public:
 private:
     struct Caller {
         Fd socket;
+        std::string nonce;
         FdWatch watch;
         std::string line;
     };

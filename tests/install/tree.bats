@@ -68,7 +68,7 @@ exported() { nm -D --defined-only --without-symbol-versions "$1" | awk '{ print 
 }
 
 @test "the notices hold the licences of the libraries that are built in" {
-    for library in cli11 fmt libuv nlohmann_json spdlog yaml_cpp; do
+    for library in cli11 fmt libsodium libuv nlohmann_json spdlog yaml_cpp; do
         grep -qE 'Permission is hereby granted|Redistribution and use' "$PREFIX/share/doc/yasmin/notices/$library.txt"
     done
 }
