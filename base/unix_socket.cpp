@@ -1,5 +1,6 @@
 #include "base/unix_socket.hpp"
 
+#include <fcntl.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -47,6 +48,13 @@ Fd connect_local(std::string_view name, int type) {
     Fd socket = make_socket(type);
     const LocalAddress address(name);
     if (TEMP_FAILURE_RETRY(::connect(socket.get(), address.get(), address.size)) < 0) socket.reset();
+    return socket;
+}
+
+Fd connect_to_own(std::string_view name) {
+    Fd socket = connect_local(name, SOCK_STREAM | SOCK_NONBLOCK);
+    if (!socket || peer_of(socket.get()).uid != ::geteuid()) return {};
+    checked(::fcntl(socket.get(), F_SETFL, 0), "cannot make a socket block");
     return socket;
 }
 

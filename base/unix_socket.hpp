@@ -21,6 +21,10 @@ Fd listen_local(std::string_view name, int type = SOCK_STREAM);
 /// Empty if nobody listens on the name.
 Fd connect_local(std::string_view name, int type = SOCK_STREAM);
 
+/// Empty unless this user listens on the name. Never waits, since a stranger who has taken the name may never
+/// accept.
+Fd connect_to_own(std::string_view name);
+
 /// The process and user at the other end, as the kernel knows them.
 ucred peer_of(int socket);
 

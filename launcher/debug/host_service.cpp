@@ -52,7 +52,7 @@ HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions o
     : loop_(loop),
       options_(std::move(options)),
       links_(std::move(links)),
-      socket_name_(fmt::format("{}-yasmin-{}", ::getpid(), job)),
+      socket_name_(fmt::format("{}-yasmin-{}-{:08x}", ::getpid(), job, ::arc4random())),
       hook_(options_.no_backtrace ? "" : find_hook()) {
     if (hook_.empty()) return;
     listener_ = listen_local(socket_name_, SOCK_SEQPACKET);

@@ -13,17 +13,16 @@ namespace {
 
 std::string socket_name(const std::string& job) { return fmt::format("yasmin-job-{}-{}", ::geteuid(), job); }
 
-Fd if_own(Fd line) { return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd(); }
-
 } // namespace
 
 Fd listen_as_job(const std::string& job) { return listen_local(socket_name(job)); }
 
 Fd accept_owner(const Fd& listener) {
-    return if_own(Fd(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    Fd line(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd();
 }
 
-Fd connect_to_job(const std::string& job) { return if_own(connect_local(socket_name(job))); }
+Fd connect_to_job(const std::string& job) { return connect_to_own(socket_name(job)); }
 
 std::vector<std::string> list_jobs() {
     const std::string sockets = read_file("/proc/net/unix"), start = "@" + socket_name("");

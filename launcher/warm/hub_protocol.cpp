@@ -38,11 +38,7 @@ std::string build_stamp(const std::string& yrun) {
                        file.st_mtim.tv_nsec);
 }
 
-Fd connect_to_hub() {
-    Fd hub = connect_local(hub_name(::geteuid()));
-    if (hub && peer_of(hub.get()).uid != ::geteuid()) hub.reset();
-    return hub;
-}
+Fd connect_to_hub() { return connect_to_own(hub_name(::geteuid())); }
 
 std::optional<Roster> ask_hub(const Request& request, std::chrono::seconds limit) {
     const Fd hub = connect_to_hub();
