@@ -35,6 +35,9 @@ public:
     }
     void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
                   const std::string& text) override {
+        // A path or a variable would end there without a word.
+        if (text.find('\0') != text.npos)
+            throw PlacedError(origin_, mark.line + 1, "a value has a null character");
         finish({.kind = Yaml::Kind::kScalar, .line = mark.line + 1, .text = text}, anchor);
     }
     void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
