@@ -50,6 +50,7 @@ yasmin_add_part(yasmin_runtime
         memory/userfault.cpp
         profile/page_recorder.cpp
         profile/probes.cpp
+        coherence/backoff.cpp
         coherence/page_cache.cpp
         coherence/page_home.cpp
         coherence/pages.cpp

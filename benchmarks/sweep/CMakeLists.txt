@@ -1,4 +1,4 @@
-yasmin_add_program(sweep SOURCES main.c memory.c calls.c containers.cpp USES measure Yasmin::yasmin)
+yasmin_add_program(sweep SOURCES main.c memory.c calls.c spinning.c containers.cpp USES measure Yasmin::yasmin)
 
 set(macros ${PROJECT_SOURCE_DIR}/runtime/faces/parmacs/parmacs.m4)
 add_custom_command(OUTPUT workers.c DEPENDS workers.c.in ${macros}

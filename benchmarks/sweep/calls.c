@@ -103,8 +103,7 @@ static void await_turn(long number) {
 }
 
 static void time_on_zeroes(const char* name, void (*step)(long)) {
-    create_parts(MANY_LOCKS * sizeof(struct Guarded));
-    memset(part_of(rank), 0, part_size);
+    create_zeroes(MANY_LOCKS * sizeof(struct Guarded));
     time_steps(name, step);
     destroy_parts();
 }

@@ -24,6 +24,11 @@ void create_parts(size_t size) {
     sci_barrier(sci_world());
 }
 
+void create_zeroes(size_t size) {
+    create_parts(size);
+    memset(part_of(rank), 0, size);
+}
+
 char* part_of(int member) { return base + member % ranks * part_size; }
 void destroy_parts(void) { sci_destroy_distr_seg(parts); }
 
@@ -59,9 +64,16 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } all[] = {{"walks", sweep_walks},   {"large", sweep_large_walks}, {"segments", sweep_segments},
-               {"copies", sweep_copies}, {"files", sweep_files},       {"heap", sweep_heap},
-               {"locks", sweep_locks},   {"atomics", sweep_atomics},   {"collectives", sweep_collectives},
+    } all[] = {{"walks", sweep_walks},
+               {"large", sweep_large_walks},
+               {"segments", sweep_segments},
+               {"copies", sweep_copies},
+               {"files", sweep_files},
+               {"heap", sweep_heap},
+               {"locks", sweep_locks},
+               {"atomics", sweep_atomics},
+               {"collectives", sweep_collectives},
+               {"spinning", sweep_spinning},
                {"cxx", sweep_cxx}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     sci_init(&argc, &argv);

@@ -14,6 +14,7 @@ extern int rank, ranks, kind;
 /* The segment of create_parts: rank i is home to `part_size` bytes at part_of(i), which it has set to 1. */
 extern size_t part_size;
 void create_parts(size_t size);
+void create_zeroes(size_t size); /* the same, set to 0 */
 char* part_of(int member);
 void destroy_parts(void);
 
@@ -27,6 +28,7 @@ void time_steps(const char* name, void (*step)(long number));
 
 void sweep_walks(void), sweep_large_walks(void), sweep_segments(void), sweep_copies(void), sweep_files(void);
 void sweep_heap(void), sweep_locks(void), sweep_atomics(void), sweep_collectives(void), sweep_cxx(void);
+void sweep_spinning(void);
 
 #ifdef __cplusplus
 }

@@ -23,6 +23,8 @@ struct PageMessage {
     Access access{};
     Content content = Content::none;
     Run run;
+
+    bool is_demand() const { return kind == Kind::request || kind == Kind::upgrade || kind == Kind::recall; }
 };
 
 /// One host's part in keeping a segment sequentially consistent: each page has one writing host, or any

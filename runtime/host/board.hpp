@@ -38,6 +38,10 @@ struct Board {
     /// What a rank's waiting threads sleep on.
     Bell& bell(std::size_t local_rank) { return ranks()[local_rank].bell; }
     std::atomic<WorldCall>& world_call(std::size_t local_rank) { return ranks()[local_rank].world_call; }
+    /// Of any group, and waits on condition variables.
+    std::atomic<std::uint64_t>& barriers_passed(std::size_t local_rank) {
+        return ranks()[local_rank].barriers_passed;
+    }
 
     /// Adds the processors that the caller may run on to those of the host's ranks.
     void add_own_processors();
@@ -60,6 +64,7 @@ private:
     struct Rank {
         alignas(2 * kCacheLine) Bell bell;
         alignas(2 * kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the bell often
+        std::atomic<std::uint64_t> barriers_passed;
     };
     Rank* ranks() { return reinterpret_cast<Rank*>(this + 1); }
 

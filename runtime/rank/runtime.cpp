@@ -112,6 +112,8 @@ void Runtime::barrier(Group& group) {
     Heap::settle_all();
     copier.complete();
     group.barrier();
+    auto& passed = services.server.board().barriers_passed(services.job.local_rank());
+    passed.store(passed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
 void Runtime::abort(int status) {

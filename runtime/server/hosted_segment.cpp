@@ -88,12 +88,14 @@ void HostedSegment::fetch(std::uint64_t offset, Access need, const View& rank) {
     if (need == Access::read && widest >= ScatterWatch::kBlock) want(scatter_.note(page, bounds));
 }
 
+PageMessage HostedSegment::page_message_in(const Message& message) {
+    const auto verbs = std::bit_cast<PageVerbs>(message.token);
+    return {verbs.kind, verbs.access, verbs.content, {message.place.offset, message.count}};
+}
+
 void HostedSegment::receive(std::uint32_t from_host, const Message& message, Bytes payload) {
     if (!coherent_) fail("a page message names a segment of another kind");
-    const auto verbs = std::bit_cast<PageVerbs>(message.token);
-    coherent_->receive(number_of(from_host),
-                       {verbs.kind, verbs.access, verbs.content, {message.place.offset, message.count}},
-                       payload);
+    coherent_->receive(number_of(from_host), page_message_in(message), payload);
 }
 
 void HostedSegment::send(std::uint32_t host, const PageMessage& message) {

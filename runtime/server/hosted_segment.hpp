@@ -30,6 +30,7 @@ public:
     /// Null for a segment of another kind.
     ReleaseProtocol* released() { return released_ ? &*released_ : nullptr; }
 
+    static PageMessage page_message_in(const Message& message);
     void receive(std::uint32_t from_host, const Message& message, Bytes payload);
     /// Asks for the page of the byte that a rank has faulted on, and for those that it seems to be heading
     /// for.

@@ -92,7 +92,10 @@ void LockService::run_errands(const LockWord& lock) {
         errands = lot_.review(lock);
         if (errands.surrender) send(home_of(lock.place), {surrender, errands.kept, false, lock.place});
     }
-    if (errands.wanted != Access::none && !std::exchange(known.asked, true)) {
+    const Place token{lock.place.segment, lock.place.offset + 1}; // no page starts there
+    if (errands.wanted != Access::none && !known.asked &&
+        (errands.trying || gate_.admits({token}, [this, place = lock.place] { review(place); }))) {
+        known.asked = true;
         known.asked_trying = errands.trying;
         known.guessed = false;
         send(home_of(lock.place), {request, errands.wanted, errands.trying, lock.place});
@@ -124,6 +127,9 @@ void LockService::handle(std::uint32_t from_host, const LockMessage& message) {
             last_granted_[rank] = message.place;
     }
     run_errands(*lock);
+    if (message.kind != recall) return;
+    gate_.note_demand();
+    if (lock->word & LockWord::kRecalled) gate_.note_blocked_other();
 }
 
 void LockService::handle_own_messages() {

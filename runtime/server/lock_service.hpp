@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "runtime/server/hosted_segment.hpp"
+#include "runtime/server/miss_gate.hpp"
 #include "runtime/sync/lock_directory.hpp"
 #include "runtime/sync/parking_lot.hpp"
 
@@ -12,8 +13,13 @@ namespace yasmin::runtime {
 /// under a lock travel with its token, so that the next holder does not fault on them.
 class LockService {
 public:
-    LockService(Post& post, HostedSegments& segments, ParkingLot& lot, ReleaseHost& releases)
-        : post_(post), segments_(segments), lot_(lot), releases_(releases), directory_(post.own_host()) {}
+    LockService(Post& post, HostedSegments& segments, ParkingLot& lot, ReleaseHost& releases, MissGate& gate)
+        : post_(post),
+          segments_(segments),
+          lot_(lot),
+          releases_(releases),
+          gate_(gate),
+          directory_(post.own_host()) {}
 
     /// A rank has found that the lock needs its server.
     void review(Place place);
@@ -53,6 +59,7 @@ private:
     HostedSegments& segments_;
     ParkingLot& lot_;
     ReleaseHost& releases_;
+    MissGate& gate_;
     LockDirectory directory_;
     std::unordered_map<Place, Known, PlaceHash> known_;   // only locks that are asked for or have an escort
     std::unordered_map<std::size_t, Place> last_granted_; // by local rank

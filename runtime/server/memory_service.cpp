@@ -13,8 +13,9 @@ MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint
       post_(endpoint, roster, own_host),
       releases_(post_, roster.hosts.size(), board,
                 [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }),
+      gate_(own_host),
       transfers_(post_),
-      locks_(post_, segments_, lot, releases_.host()),
+      locks_(post_, segments_, lot, releases_.host(), gate_),
       conditions_(post_, releases_) {}
 
 void MemoryService::attach(const LocalRank& rank, const SegmentPlan& plan, Fd file) {
@@ -50,7 +51,28 @@ HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t a
     return found ? next->second : nullptr;
 }
 
+void MemoryService::look_for_barrier(const LocalRank& rank) {
+    const std::uint64_t passed = board_.barriers_passed(rank.local).load(std::memory_order_relaxed);
+    if (std::exchange(barriers_seen_[rank.local], passed) != passed) gate_.note_barrier();
+}
+
+void MemoryService::review_lock(const LocalRank& rank, Place place) {
+    look_for_barrier(rank);
+    locks_.review(place);
+}
+
+void MemoryService::take_fault(const LocalRank& rank, const Fault& fault) {
+    HostedSegment* segment = rank.view ? segment_of(rank, fault.address) : nullptr;
+    if (!segment || !segment->is_paged()) return; // gone during a pause
+    const std::uint64_t page = (fault.address - segment->plan().base) / page_size();
+    const Backoff::Miss miss{{segment->plan().id, page * page_size()}, fault.address % page_size()};
+    const bool misses = segment->pages().access(page) < fault.need && !segment->pages().is_on_its_way(page);
+    if (!misses || gate_.admits(miss, [this, &rank, fault] { take_fault(rank, fault); }))
+        faults_.take(*segment, *rank.view, rank.process, fault);
+}
+
 std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
+    look_for_barrier(rank);
     collected_.clear();
     rank.view->collect(collected_);
     faults_served_ += collected_.size();
@@ -73,7 +95,7 @@ std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
         if (fault.need == Access::write) locks_.note_write(rank.local, {plan.id, offset / page_size()});
         if (profile::page_recorder && segment->pages().access(offset / page_size()) < fault.need)
             profile::page_recorder->note_fault(rank.local, *rank.view, fault);
-        faults_.take(*segment, *rank.view, rank.process, fault);
+        take_fault(rank, fault);
     }
     return {};
 }
@@ -107,7 +129,10 @@ void MemoryService::receive(Node from, const Message& message, Bytes payload) {
                                              message.place.offset, payload.size());
     }
     switch (message.kind) {
-        case kRelease: pages_arrived_ += 1 + payload.size() / page_size(); [[fallthrough]];
+        case kRelease:
+            if (is_demand(static_cast<ReleaseVerb>(message.flags))) gate_.note_demand();
+            pages_arrived_ += 1 + payload.size() / page_size();
+            [[fallthrough]];
         case kRelay:
         case kCollectNotices:
         case kTakeNotices: return releases_.receive(from, message, payload);
@@ -124,6 +149,7 @@ void MemoryService::serve(Node from, const Message& message, Bytes payload) {
     if (found == segments_.end()) return; // destroyed while a prefetch or a token was on its way
     switch (message.kind) {
         case kPages:
+            if (HostedSegment::page_message_in(message).is_demand()) gate_.note_demand();
             found->second.receive(post_.host_of(from), message, payload);
             pages_arrived_ += message.count;
             break;
@@ -158,13 +184,14 @@ void MemoryService::bound_cache() {
 }
 
 Time MemoryService::follow_up() {
+    const Time end_of_pause = gate_.follow_up();
     releases_.follow_up();
     transfers_.continue_ready();
     faults_.resume_ready();
     // Looking costs a step for each segment, which as many pages pay for.
     if (pages_arrived_ >= std::max<std::size_t>(1, std::min(segments_.size(), cache_limit_in_pages() / 16)))
         bound_cache();
-    const Time next = faults_.expire_holds();
+    const Time next = std::min(faults_.expire_holds(), end_of_pause);
     // The end of a hold may have let another local request through.
     transfers_.continue_ready();
     return faults_.resume_ready() ? Time{} : next;

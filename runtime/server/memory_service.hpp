@@ -28,20 +28,22 @@ public:
 
     /// Returns why the job must end, if a fault can never be served.
     std::optional<std::string> serve_faults(const LocalRank& rank);
-    void review_lock(Place place) { locks_.review(place); }
+    void review_lock(const LocalRank& rank, Place place);
     void receive(Node from, const Message& message, Bytes payload);
 
     /// Call after any of the above, and by the time that it returns.
     Time follow_up();
     /// Call once what the above queued has been sent.
     void after_sending() { faults_.watch_sleepers(); }
-    bool a_thread_waits() const { return faults_.anyone_waits(); }
+    bool a_thread_waits() const { return faults_.anyone_waits() || gate_.anyone_waits(); }
 
     /// Prints what YASMIN_STATISTICS asks for.
     void tell_statistics() const;
 
 private:
     HostedSegment* segment_of(const LocalRank& rank, std::uintptr_t address);
+    void look_for_barrier(const LocalRank& rank);
+    void take_fault(const LocalRank& rank, const Fault& fault);
     void serve(Node from, const Message& message, Bytes payload);
     void serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload);
     void bound_cache();
@@ -52,6 +54,8 @@ private:
     HostedSegments segments_;
     std::map<std::pair<const View*, std::uintptr_t>, HostedSegment*> mapped_; // by rank and end address
     FaultService faults_;
+    MissGate gate_;
+    std::map<std::size_t, std::uint64_t> barriers_seen_; // by local rank
     TransferService transfers_;
     LockService locks_;
     ConditionService conditions_;

@@ -72,7 +72,7 @@ Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files)
             memory_.value().attach(rank, record_in_file<SegmentPlan>(files.at(0)), std::move(files.at(1)));
             break;
         case Control::Kind::detach: memory_.value().detach(rank, request.place.segment); break;
-        case Control::Kind::review_lock: memory_.value().review_lock(request.place); break;
+        case Control::Kind::review_lock: memory_.value().review_lock(rank, request.place); break;
         case Control::Kind::end_job: end_job(record_in_file<Ending>(files.at(0)), true); break;
         case Control::Kind::leave: drop(rank, true); break;
     }

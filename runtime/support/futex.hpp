@@ -48,8 +48,8 @@ public:
         std::atomic_thread_fence(std::memory_order_seq_cst);
         if (has_sleepers()) wake();
     }
-    /// For a caller that has already issued a full fence.
-    bool has_sleepers() const { return sleepers_.load(std::memory_order_relaxed) != 0; }
+    /// For a caller that has already issued a full fence, or made the condition true with a seq_cst store.
+    bool has_sleepers() const { return sleepers_.load() != 0; }
     void wake();
 
     /// Sleeps once, unless `done` already holds.

@@ -130,6 +130,9 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
     const profile::Wait profiled(profile::Activity::condition, named.place);
     const bool signalled = named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, deadline)
                                              : await_here(named.place, mutex, deadline);
+    services_.server.board()
+        .barriers_passed(services_.job.local_rank())
+        .fetch_add(1, std::memory_order_relaxed);
     acquire(mutex, Access::write);
     return signalled;
 }

@@ -7,7 +7,7 @@
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::uint32_t kRecalled = LockWord::kWriteRecalled | LockWord::kAllRecalled;
+constexpr std::uint32_t kRecalled = LockWord::kRecalled;
 
 bool needs_server(const ParkingLot::Errands& errands) {
     return errands.surrender || errands.wanted != Access::none;

@@ -15,7 +15,7 @@ struct LockWord {
     static constexpr std::uint32_t kKnown = 64;   // this host has used the lock, if it spans hosts
     static constexpr std::uint32_t kReader = 128; // and up: how many
     static constexpr std::uint32_t kHolders = kWriter | ~(kReader - 1);
-    static constexpr std::uint32_t kSlow = kQueued | kWriteRecalled | kAllRecalled;
+    static constexpr std::uint32_t kRecalled = kWriteRecalled | kAllRecalled, kSlow = kQueued | kRecalled;
 
     std::atomic<std::uint32_t>& word;
     bool spans_hosts = false;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/mapping.hpp"
+#include "runtime/coherence/backoff.hpp"
 #include "runtime/coherence/prefetcher.hpp"
 #include "runtime/heap/arena.hpp"
 #include "runtime/memory/layout.hpp"
@@ -171,6 +172,50 @@ TEST(Prefetcher, FetchesLittleForAScatterWhosePagesKeepLeaving) {
                         [&](runtime::Run run) { fetched += run.count; });
     }
     EXPECT_LT(fetched, 10000U);
+}
+
+/// A miss every 100 us on one of `pages`, each after a demand.
+struct Quarrel {
+    Backoff backoff{1};
+    Time now{1s};
+    std::mt19937 random{1};
+
+    bool pauses_within(int misses, std::uint64_t pages, bool same_bytes = false) {
+        for (int miss = 0; miss < misses; ++miss) {
+            backoff.note_demand(now += 100us);
+            if (backoff.note_miss({{7, random() % pages * kPage}, same_bytes ? 8 : random() % kPage}, now))
+                return true;
+        }
+        return false;
+    }
+};
+
+TEST(Backoff, StandsAsideInAFightForABoundedTime) {
+    Quarrel quarrel;
+    ASSERT_TRUE(quarrel.pauses_within(200, 100));
+    const Time start = quarrel.now;
+    EXPECT_LT(quarrel.backoff.review(start), start + 1ms); // unless somebody takes something
+    while (quarrel.backoff.review(quarrel.now) != kNever) {
+        ASSERT_LE(quarrel.now, start + 500ms);
+        quarrel.backoff.note_demand(quarrel.now += 100us);
+    }
+    EXPECT_GT(quarrel.now, start + 100ms);
+
+    ASSERT_TRUE(quarrel.pauses_within(200, 100));
+    quarrel.backoff.note_blocked_other(quarrel.now);
+    EXPECT_EQ(quarrel.backoff.review(quarrel.now), kNever);
+}
+
+TEST(Backoff, NeverDelaysCommunication) {
+    EXPECT_FALSE(Quarrel().pauses_within(10000, 3)) << "a few shared words";
+    EXPECT_FALSE(Quarrel().pauses_within(10000, 100, true)) << "flags and buffers";
+    EXPECT_FALSE(Quarrel().pauses_within(10000, 1 << 30)) << "new pages";
+    Quarrel steps;
+    for (std::uint64_t miss = 0; miss < 10000; ++miss) {
+        if (miss % 100 == 0) steps.backoff.note_barrier();
+        steps.backoff.note_demand(steps.now += 100us);
+        ASSERT_FALSE(steps.backoff.note_miss({{7, miss % 100 * kPage}, miss % kPage}, steps.now));
+    }
 }
 
 TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {

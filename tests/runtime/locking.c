@@ -190,6 +190,25 @@ static void* count_atomically(void* thread) {
     return NULL;
 }
 
+/* The hosts fight over pages and tokens, so each stands aside at times, also while it holds a lock. */
+static void scattered_increments(void) {
+    enum { CELLS = 20000, LOCKS = 32, STEPS = 1500 };
+    atomic_long* cells = shared(CELLS * sizeof *cells, SCI_COHERENT);
+    sci_mutex_t* locks = shared(LOCKS * sizeof *locks, SCI_COHERENT);
+    unsigned seed = rank;
+    for (int step = 0; step < STEPS; ++step) {
+        const int cell = rand_r(&seed) % (CELLS / 2);
+        ++cells[2 * cell];
+        MUST(sci_mutex_lock(&locks[cell % LOCKS]));
+        cells[2 * cell + 1] = cells[2 * cell + 1] + 1;
+        MUST(sci_mutex_unlock(&locks[cell % LOCKS]));
+    }
+    barrier();
+    long sum = 0;
+    for (int cell = 0; cell < CELLS; ++cell) sum += cells[cell];
+    CHECK(sum == 2L * ranks * STEPS);
+}
+
 static void c11_atomics(void) {
     fresh();
     in_two_threads(count_atomically);
@@ -205,6 +224,7 @@ int main(int argc, char** argv) {
                                         {"conditions", conditions},
                                         {"unused", unused_locks_are_free},
                                         {"array", array_of_locks},
+                                        {"scattered", scattered_increments},
                                         {"atomics", c11_atomics}};
     return RUN_CASES(cases);
 }

@@ -29,6 +29,9 @@ enum class ReleaseVerb : std::uint8_t {
     notices, // payload: Notices
 };
 
+/// Whether another host wants pages.
+constexpr bool is_demand(ReleaseVerb verb) { return verb <= ReleaseVerb::hand_over; }
+
 struct DiffHead {
     Place page;
     std::uint32_t size = 0;
