@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from . import suites
-from .harness import Bench, place
+from .harness import Bench, chart, place
 from .harness.report import Report
 
 
@@ -24,6 +24,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, help="for every row, instead of the suite's own choice")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the rows that have a peer")
     parser.add_argument("--list", action="store_true", help="name the suites and their parts")
     parser.add_argument("chosen", nargs="*", metavar="SUITE[:PART]", help="default: all")
     arguments = parser.parse_args()
@@ -55,6 +56,8 @@ def main() -> int:
             report.heading(name)
             for part in parts:
                 part(Bench(at, report, arguments.rounds))
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(report.rows), encoding="utf-8")
     return 0 if report.all_met else 1
 
 

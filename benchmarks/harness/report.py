@@ -11,6 +11,14 @@ class Target(NamedTuple):
     is_ceiling: bool
 
 
+class Row(NamedTuple):
+    work: str
+    unit: str
+    ours: float
+    beside: Mapping[str, float]
+    target: Target | None
+
+
 def at_most(bound: float, rule: str = "") -> Target:
     """`rule` says where the bound comes from, as in "Hydra / 4"."""
     return Target(rule, bound, True)
@@ -37,12 +45,14 @@ def judge(ours: float, target: Target | None) -> str:
 class Report:
     def __init__(self) -> None:
         self.all_met = True
+        self.rows: list[Row] = []
 
     def heading(self, suite: str) -> None:
         print(f"\n{suite:<44} {'Yasmin':>14}  {'':<6}  {'target':<34}  beside", flush=True)
 
     def row(self, work: str, unit: str, ours: float, beside: Mapping[str, float],
             target: Target | None) -> None:
+        self.rows.append(Row(work, unit, ours, beside, target))
         verdict = judge(ours, target)
         self.all_met &= verdict in ("met", "")
         goal = ""
