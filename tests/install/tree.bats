@@ -58,7 +58,7 @@ exported() { nm -D --defined-only --without-symbol-versions "$1" | awk '{ print 
 }
 
 @test "each page of the manual is a manual page, with its links turned into names" {
-    export MANPATH=$PREFIX/share/man MANWIDTH=100
+    export MANPATH=$PREFIX/share/man MANWIDTH=400
     run -0 --separate-stderr man yrun
     [[ $output == *"yrun - start"*"--ppn N|cores"*"(see yasmin-hostfiles(7))"* && ! $stderr ]]
     [[ $(man yc++) == *YASMIN_CXX* && $(man yasmin-settings) == *YASMIN_LINK_TIMEOUT* ]]
