@@ -38,6 +38,7 @@ yasmin_add_part(yasmin_runtime
         host/server_line.cpp
         host/waiter.cpp
         memory/executable.cpp
+        memory/fork_copies.cpp
         memory/frames.cpp
         memory/layout.cpp
         memory/mprotect_trap.cpp

@@ -153,10 +153,10 @@ std::size_t Segments::agree_on_span(Group& group, std::size_t first_size) {
     return round_up(std::clamp(first_size, std::max(span, kSpanUnit), kLargestSegment), kSpanUnit);
 }
 
-Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind) {
+Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* file) {
     const std::size_t span = agree_on_span(group, first_size);
     OwnedSegment& segment =
-        create(group, {kind, std::vector(group.size(), span), {}, true, Arena::bookkeeping_size(span)});
+        create(group, {kind, std::vector(group.size(), span), {}, true, Arena::bookkeeping_size(span), file});
     Heap& heap = segment.heap.emplace(services_, segment, group.rank());
     try {
         group.agree(Signature::exactly(Call::create_segment),

@@ -43,7 +43,7 @@ public:
 
     OwnedSegment& create(Group& group, const Request& request);
     /// A heap in which each member is sure of `first_size` bytes.
-    Heap& create_heap(Group& group, std::size_t first_size, int kind);
+    Heap& create_heap(Group& group, std::size_t first_size, int kind, Fd* file = nullptr);
     /// The most that each member's part of a growing segment can be given.
     std::size_t agree_on_span(Group& group, std::size_t first_size);
     void destroy(OwnedSegment& segment);

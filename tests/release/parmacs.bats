@@ -17,6 +17,17 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
     check_macros 2 2 bounded yrun -n 2 ./fixed
 }
 
+@test "a forked child has its own globals and allocated memory" {
+    bounded ./macros 2 fork
+    bounded yrun -n 2 ./macros 2 fork
+}
+
+@test "the variables of an object that did not pass through m4 are shared too" {
+    echo 'long plain_zero, plain_seven = 7;' >plain.c
+    ycc -o mixed plain.c macros.c
+    bounded yrun -n 3 ./mixed 3 plain
+}
+
 @test "a worker's exit ends the program with its status" {
     run -3 bounded yrun -n 3 ./macros 3 exit 3
     run -0 bounded yrun -n 3 ./macros 3 exit 0

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <numeric>
 
+#include "runtime/memory/fork_copies.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::parmacs {
@@ -13,6 +14,12 @@ namespace {
 using namespace runtime;
 
 constexpr std::size_t kStackIfUnlimited = 256 << 20;
+
+/// What a forked child writes must not reach the workers. A segment that spans hosts it does not get at all.
+void keep_from_children(const Segment& segment, Fd file) {
+    if (!segment.spans_hosts())
+        copy_for_children(std::move(file), {{segment.base(), segment.plan().mapped_size()}});
+}
 
 Heap& create_heap(Runtime& runtime, const Globals& globals) {
     Group& world = runtime.groups.world();
@@ -24,8 +31,10 @@ Heap& create_heap(Runtime& runtime, const Globals& globals) {
                             "program everywhere, "
                             "and link it with -no-pie"));
     }
-    runtime.world_heap =
-        &runtime.segments.create_heap(world, 0, settings().parmacs == "release" ? SCI_RELEASE : SCI_COHERENT);
+    const int kind = settings().parmacs == "release" ? SCI_RELEASE : SCI_COHERENT;
+    Fd file;
+    runtime.world_heap = &runtime.segments.create_heap(world, 0, kind, &file);
+    keep_from_children(runtime.world_heap->segment(), std::move(file));
     return *runtime.world_heap;
 }
 
@@ -42,12 +51,16 @@ Crew::Crew(Runtime& runtime, std::uintptr_t first_variable)
 }
 
 std::byte* Crew::create_at_master(std::size_t size, void* over) {
+    Fd file;
     Segments::Request request{.kind = heap_.segment().plan().kind,
                               .sizes = std::vector<std::size_t>(world_.size()),
                               .sparse = true,
+                              .file = &file,
                               .over = over};
     request.sizes[0] = size;
-    return runtime_.segments.create(world_, request).base();
+    const Segment& segment = runtime_.segments.create(world_, request);
+    if (over) keep_from_children(segment, std::move(file));
+    return segment.base();
 }
 
 void Crew::share_globals() {

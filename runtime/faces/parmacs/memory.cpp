@@ -37,8 +37,13 @@ void* sci_parmacs_calloc(size_t count, size_t size) {
 
 void* sci_parmacs_realloc(void* block, size_t size) {
     if (!block) return sci_parmacs_memalign(1, size);
-    return segment_index.find(block) ? noting_failure(sci_heap_realloc(block, size))
-                                     : std::realloc(block, size);
+    const Segment* segment = segment_index.find(block);
+    if (!segment) return std::realloc(block, size);
+    if (Crew::if_running()) return noting_failure(sci_heap_realloc(block, size));
+    // A forked child has a copy of the heap, but not of its books.
+    void* const moved = std::malloc(size);
+    if (moved) std::memcpy(moved, block, std::min(size, segment->size() - segment->offset_of(block)));
+    return moved;
 }
 
 void sci_parmacs_free(void* block) { segment_index.find(block) ? sci_heap_free(block) : std::free(block); }
