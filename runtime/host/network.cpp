@@ -14,8 +14,11 @@ namespace {
 constexpr Duration kBurstGap = 5us;
 // How often the network's thread looks in while the program's threads use the queues.
 constexpr Duration kTick = 300us;
-// A full poll takes locks that each arrival needs too, so it becomes rare while glances find everything.
-constexpr unsigned kFewestGlances = 3, kMostGlances = 32;
+// While they go on attending, the tick is put off by ever more, since each move of a timer takes
+// microseconds.
+constexpr unsigned kMostTicksPutOff = 4;
+// A glance may miss some things, so every so many is a full poll.
+constexpr unsigned kGlancesPerPoll = 32;
 
 /// The first is an alarm, which is silenced if it has sounded.
 void sleep_on(std::span<pollfd> watched) {
@@ -28,7 +31,7 @@ void sleep_on(std::span<pollfd> watched) {
 bool Queue::depart(bool first) {
     if (first && endpoint_->unflushed() < kBatch && last_departure_ != Time{} &&
         Clock::now() - last_departure_ < kBurstGap) {
-        network_.start_ticking();
+        network_.tick_soon();
         return true;
     }
     endpoint_->flush();
@@ -41,18 +44,14 @@ bool Queue::has_room() {
     return !endpoint_->congested();
 }
 
-bool Queue::attend(bool thoroughly) {
+[[gnu::always_inline]] inline bool Queue::attend(bool thoroughly) {
     std::unique_lock guard(latch_, std::try_to_lock);
     if (!guard) return false;
-    endpoint_->flush();
+    if (endpoint_->unflushed() > 0) endpoint_->flush();
     last_departure_ = {};
-    thoroughly |= ++glances_ > glances_per_poll_;
+    thoroughly |= ++glances_ > kGlancesPerPoll;
     if (thoroughly) glances_ = 0;
     const bool heard = thoroughly ? endpoint_->poll() : endpoint_->glance();
-    if (heard) {
-        glances_per_poll_ = std::clamp(thoroughly ? glances_per_poll_ / 4 : glances_per_poll_ + 4,
-                                       kFewestGlances, kMostGlances);
-    }
     guard.unlock();
     if (heard) network_.bell_.ring();
     return heard;
@@ -101,16 +100,25 @@ void Network::start_ticking() {
     if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(alarm_.get(), 1);
 }
 
-void Network::schedule_tick(Time now) {
-    tick_due_.store(now + kTick, std::memory_order_relaxed);
-    const itimerspec once{.it_value = to_timespec(kTick)};
+void Network::tick_soon() {
+    start_ticking();
+    if (ticks_put_off_.load(std::memory_order_relaxed) > 1) schedule_tick(Clock::now(), 0);
+}
+
+void Network::schedule_tick(Time now, unsigned put_off) {
+    const Duration delay = kTick * std::max(put_off, 1U);
+    const std::scoped_lock guard(tick_latch_);
+    ticks_put_off_.store(put_off, std::memory_order_relaxed);
+    tick_due_.store(now + delay, std::memory_order_relaxed);
+    const itimerspec once{.it_value = to_timespec(delay)};
     timerfd_settime(tick_timer_.get(), 0, &once, nullptr);
 }
 
 /// The caller does all that the tick would, and moving it costs far less than being interrupted by it.
 void Network::put_off_tick() {
     const Time now = Clock::now(), due = tick_due_.load(std::memory_order_relaxed);
-    if (now < due && due - now < kTick / 6) schedule_tick(now);
+    if (now < due && due - now < kTick / 6)
+        schedule_tick(now, std::min(ticks_put_off_ + 1, kMostTicksPutOff));
 }
 
 bool Network::attend(Queue* queue, bool thoroughly, bool also_main) {
@@ -147,7 +155,7 @@ void Network::sleep_until_needed() {
 }
 
 void Network::sleep_until_tick() {
-    schedule_tick(Clock::now());
+    schedule_tick(Clock::now(), 0);
     pollfd watched[] = {{.fd = alarm_.get(), .events = POLLIN}, {.fd = tick_timer_.get(), .events = POLLIN}};
     sleep_on(watched);
 }

@@ -41,21 +41,20 @@ public:
 
     bool has_room();
 
-    /// Sends what is queued and handles what has arrived, unless another thread is at it.
-    /// Tells whether anything came. Unless `thoroughly`, most calls look only where the last arrival was.
-    bool attend(bool thoroughly);
-
 private:
     friend class Network;
     static constexpr std::size_t kBatch = 60 << 10;
 
     bool depart(bool first);
+    /// Sends what is queued and handles what has arrived, unless another thread is at it.
+    /// Tells whether anything came. Unless `thoroughly`, most calls only glance.
+    bool attend(bool thoroughly);
 
     Network& network_;
     Latch latch_;
     std::unique_ptr<Endpoint> endpoint_;
     Time last_departure_{};
-    unsigned glances_ = 0, glances_per_poll_ = 0;
+    unsigned glances_ = 0;
 };
 
 /// A rank's queues, and the thread that keeps them moving whenever the program's threads do not.
@@ -85,7 +84,8 @@ private:
     void keep_moving();
     bool attend_all(bool& left_behind);
     void start_ticking();
-    void schedule_tick(Time now);
+    void tick_soon();
+    void schedule_tick(Time now, unsigned put_off);
     void put_off_tick();
     void sleep_until_tick();
     void sleep_until_needed();
@@ -99,7 +99,9 @@ private:
     alignas(kCacheLine) std::atomic<bool> attended_ = false, ticking_ = false, stopping_ = false;
     std::thread thread_;
     Fd tick_timer_;
+    Latch tick_latch_;
     std::atomic<Time> tick_due_{};
+    std::atomic<unsigned> ticks_put_off_ = 0; // times in a row
     std::atomic<bool> has_one_queue_ = true;
 };
 

@@ -1,6 +1,8 @@
 #include "runtime/support/poller.hpp"
 
 #include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/support/scheduling.hpp"
 
@@ -29,7 +31,9 @@ void Poller::remove(int fd) { epoll_ctl(set_.get(), EPOLL_CTL_DEL, fd, nullptr);
 std::span<const epoll_event> Poller::wait(Time deadline) {
     // epoll_wait counts in milliseconds, which is too coarse for a deadline.
     if (deadline != Time{} && deadline != kNever && !await_readable(set_.get(), deadline)) return {};
-    const int count = epoll_wait(set_.get(), events_.data(), events_.size(), deadline == kNever ? -1 : 0);
+    // The C library's call is a cancellation point, which costs a polling thread two atomics a turn.
+    const int count = syscall(SYS_epoll_pwait, set_.get(), events_.data(), events_.size(),
+                              deadline == kNever ? -1 : 0, nullptr, 0);
     return std::span(events_).first(std::max(count, 0));
 }
 

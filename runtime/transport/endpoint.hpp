@@ -117,7 +117,7 @@ public:
     virtual void flush() = 0;
     /// Handles all that has arrived, then flushes. Tells whether there was anything.
     virtual bool poll() = 0;
-    /// Like `poll`, but quicker: it may look only where the last arrival came from.
+    /// Like `poll`, but quicker, for a thread that will call again soon: it may overlook something.
     virtual bool glance() = 0;
     /// Readable when `poll` has work.
     virtual int descriptor() const = 0;

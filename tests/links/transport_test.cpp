@@ -124,6 +124,36 @@ TEST(Stream, LoosePutsOvertakeEachOtherButNoFenceOrderedPutOrSharedByte) {
     EXPECT_GT(overtaken, 20U);
 }
 
+TEST(Stream, WordsInARowShareAMessageAndKeepTheirOrder) {
+    constexpr std::size_t kWords = 64, kCount = 20000;
+    std::mt19937 random(1);
+    Side origin, target(kWords);
+    std::vector<std::uint64_t> model(kWords), other(kWords), other_model(kWords);
+    target.exposed[2] = std::as_writable_bytes(std::span(other));
+    for (std::size_t done = 0; done < kCount;) {
+        const Id segment = 1 + random() % 2;
+        const std::uint32_t width = random() % 2 ? 4 : 8, op = random() % 6; // a load stands for a put
+        for (std::size_t left = 1 + random() % 100; left > 0; --left, ++done) {
+            const Place place{segment, random() % (8 * kWords / width) * width};
+            const Atomic atomic{static_cast<Atomic::Op>(op), width, std::uint64_t{random()} * random()};
+            void* word =
+                reinterpret_cast<std::byte*>((segment == 1 ? model : other_model).data()) + place.offset;
+            if (op == 0) {
+                origin.talk.put(place, bytes_of(atomic.operand).first(width));
+                copy_bytes(word, bytes_of(atomic.operand).first(width));
+            } else {
+                origin.talk.atomic(place, atomic, nullptr, nullptr);
+                atomic.apply(word);
+            }
+        }
+    }
+    origin.send_all();
+    EXPECT_LT(origin.talk.stream.backlog(), 17 * kCount);
+    while (!origin.flying.empty()) origin.deliver_one(target, random);
+    EXPECT_EQ(target.memory, model);
+    EXPECT_EQ(other, other_model);
+}
+
 TEST(Stream, WhatIsKeptForResendingStaysBoundedWhenNothingComesBack) {
     Side origin, target;
     std::mt19937 random(1);
@@ -236,6 +266,19 @@ TEST(Spreading, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
         for (const double slow : {0.00125, 0.125, 0.5}) EXPECT_LE(time_to_spread({slow, 1.25}, count), alone);
     }
     EXPECT_LT(time_to_spread({0.125, 1.25}, 1000), 0.93 * time_to_spread({1.25}, 1000));
+}
+
+TEST(Spreading, AWindowOfPagesStaysOffAMuchSlowerLink) {
+    Gauge slow, fast;
+    for (auto [gauge, time] : {std::pair(&slow, 1000us), {&fast, 400us}}) {
+        gauge->note_departure(256 << 10, Time{});
+        gauge->note_echo(1, Time{} + time);
+    }
+    const Gauge* gauges[] = {&slow, &fast};
+    fast.note_departure(2 << 20, Time{});
+    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0), 1U);
+    fast.note_departure(2 << 20, Time{});
+    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0), 0U);
 }
 
 TEST(Spreading, SmallTrafficMovesOnlyToAClearlyQuickerLink) {

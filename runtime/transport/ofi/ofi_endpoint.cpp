@@ -37,7 +37,6 @@ OfiEndpoint::OfiEndpoint(Node self, const Provider& provider, std::uint32_t sibl
     poller_.add(timer_.get(), kOwn);
     poller_.add(wakeful_.get(), kOwn);
     poller_.add(tcp_->descriptor(), kTcp);
-    if (fabric_.descriptor() >= 0) poller_.add(fabric_.descriptor(), kProvider, 0);
 }
 
 std::string OfiEndpoint::card() const {

@@ -71,8 +71,8 @@ void OfiEndpoint::set_rest(Rest rest) {
     eventfd_t ignored;
     if (before == Rest::none) eventfd_read(wakeful_.get(), &ignored);
     if (rest == Rest::none) eventfd_write(wakeful_.get(), 1);
-    if (before == Rest::sleep) poller_.change(fabric_.descriptor(), kProvider, 0);
-    if (rest == Rest::sleep) poller_.change(fabric_.descriptor(), kProvider, EPOLLIN);
+    if (before == Rest::sleep) poller_.remove(fabric_.descriptor());
+    if (rest == Rest::sleep) poller_.add(fabric_.descriptor(), kProvider);
 }
 
 void OfiEndpoint::prepare_to_sleep(Time now) {

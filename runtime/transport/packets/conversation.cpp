@@ -8,6 +8,8 @@ namespace yasmin::runtime::transport {
 namespace {
 
 constexpr std::size_t kSmallestPiece = 64 << 10;
+// An atomic waits for its cache line before the next can start, so lines are asked for this far ahead.
+constexpr std::size_t kWordsAhead = 12;
 
 } // namespace
 
@@ -28,8 +30,27 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
     unconfirmed_ = false;
 }
 
+// The place is in two parts, since reading back in one piece what was just stored in two stalls the
+// processor.
+[[gnu::noinline]] void Conversation::append_word(std::uint8_t operation, std::uint16_t width, Id segment,
+                                                 std::uint64_t offset, std::uint64_t value) {
+    if (std::byte* room = stream.extend(kWords, operation, width, segment, sizeof(Word))) {
+        copy_bytes(room, bytes_of(offset));
+        copy_bytes(room + sizeof offset, bytes_of(value));
+    } else {
+        stream.append({kWords, operation, width, 0, {segment, offset}, value});
+    }
+}
+
 void Conversation::put(Place place, Bytes source, Order order) {
     unconfirmed_ = true;
+    if (!is_word(source)) return put_bytes(place, source, order);
+    std::uint64_t value = 0;
+    move_bytes(&value, source);
+    append_word(kStore, source.size(), place.segment, place.offset, value);
+}
+
+[[gnu::noinline]] void Conversation::put_bytes(Place place, Bytes source, Order order) {
     if (const auto size = static_cast<std::uint32_t>(source.size()); source.size() <= Endpoint::kMostCopied)
         return move_bytes(stream.append({.kind = kPut, .size = size, .place = place}), source);
     const std::size_t piece = piece_of(source.size());
@@ -52,10 +73,13 @@ void Conversation::get(Place place, std::span<std::byte> destination, Pending* p
 }
 
 void Conversation::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
+    unconfirmed_ = true;
+    if (is_word(atomic, result))
+        return append_word(static_cast<std::uint8_t>(atomic.op), atomic.width, place.segment, place.offset,
+                           atomic.operand);
     copy_bytes(
         stream.append({.kind = kAtomic, .flags = result != nullptr, .size = sizeof atomic, .place = place}),
         bytes_of(atomic));
-    unconfirmed_ = true;
     if (result) await({static_cast<std::byte*>(result), atomic.width}, pending);
 }
 
@@ -75,13 +99,21 @@ void Conversation::say_farewell() {
     stream.hurry();
 }
 
-std::byte* Conversation::locate(Place place, std::size_t size) const {
-    const auto found = exposed_.find(place.segment);
-    if (found == exposed_.end() || size > found->second.size() ||
-        place.offset > found->second.size() - size) {
+/// Empty if it is not exposed.
+std::span<std::byte> Conversation::memory_of(Id segment) const {
+    const auto found = exposed_.find(segment);
+    return found == exposed_.end() ? std::span<std::byte>() : found->second;
+}
+
+inline std::byte* Conversation::locate(std::span<std::byte> memory, std::uint64_t offset,
+                                       std::size_t size) const {
+    if (memory.empty() || size > memory.size() || offset > memory.size() - size)
         fail("rank {} reaches for memory outside any segment", node);
-    }
-    return found->second.data() + place.offset;
+    return memory.data() + offset;
+}
+
+std::byte* Conversation::locate(Place place, std::size_t size) const {
+    return locate(memory_of(place.segment), place.offset, size);
 }
 
 std::byte* Conversation::reply_destination(const Message& reply, std::size_t lead) const {
@@ -96,11 +128,35 @@ void Conversation::finish_reply() {
     awaited_.pop_front();
 }
 
+inline void Conversation::require_aligned(std::uint64_t offset, std::uint32_t width) const {
+    if ((width != 4 && width != 8) || (offset & (width - 1)))
+        fail("rank {} asks for a misaligned atomic", node);
+}
+
+void Conversation::run_words(const Message& message, Bytes payload) {
+    if (message.count > sizeof message.token) fail("rank {} sends a word that is too wide", node);
+    const std::span<std::byte> memory = memory_of(message.place.segment);
+    for (Word word{message.place.offset, message.token};; word = take<Word>(payload)) {
+        if (payload.size() >= (kWordsAhead + 1) * sizeof word) {
+            Bytes later = payload.subspan(kWordsAhead * sizeof word);
+            __builtin_prefetch(memory.data() + std::min<std::size_t>(take<Word>(later).offset, memory.size()),
+                               1);
+        }
+        std::byte* address = locate(memory, word.offset, message.count);
+        if (message.flags == kStore) {
+            std::atomic_thread_fence(std::memory_order_release); // earlier puts are seen first
+            move_bytes(address, bytes_of(word.value).first(message.count));
+        } else {
+            require_aligned(word.offset, message.count);
+            Atomic{static_cast<Atomic::Op>(message.flags), message.count, word.value}.apply(address);
+        }
+        if (payload.empty()) return;
+    }
+}
+
 void Conversation::run_atomic(const Message& message, Bytes payload) {
     const auto atomic = take<Atomic>(payload);
-    if ((atomic.width != 4 && atomic.width != 8) || (message.place.offset & (atomic.width - 1))) {
-        fail("rank {} asks for a misaligned atomic", node);
-    }
+    require_aligned(message.place.offset, atomic.width);
     const std::uint64_t before = atomic.apply(locate(message.place, atomic.width));
     if (message.flags) atomic.deliver(before, stream.append({.kind = kReply, .size = atomic.width}));
 }
@@ -114,6 +170,7 @@ void Conversation::deliver(const Message& message, Bytes payload) {
             if (message.token > kMaxPayload) fail("rank {} asks for too much at once", node);
             return reply(message.token ? Bytes(locate(message.place, message.token), message.token)
                                        : Bytes());
+        case kWords: return run_words(message, payload);
         case kAtomic: return run_atomic(message, payload);
         case kReply: move_bytes(reply_destination(message), payload); return finish_reply();
         case kPlacedReply: return finish_reply();

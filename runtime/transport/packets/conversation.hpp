@@ -17,6 +17,12 @@ public:
     Conversation(Node other, BufferPool& pool, const Exposed& exposed, Receiver& receiver)
         : stream(pool), node(other), exposed_(exposed), receiver_(receiver) {}
 
+    /// Whether an operation takes only a Word on the wire, if it follows one like it.
+    static bool is_word(Bytes source) { return source.size() == 8 || source.size() == 4; }
+    static bool is_word(const Atomic& atomic, const void* result) {
+        return !result && atomic.op != Atomic::Op::compare_swap;
+    }
+
     void put(Place place, Bytes source, Order order = Order::kept);
     void get(Place place, std::span<std::byte> destination, Pending* pending, Order order = Order::kept);
     void atomic(Place place, const Atomic& atomic, void* result, Pending* pending);
@@ -54,12 +60,19 @@ private:
 
     void await(std::span<std::byte> destination, Pending* pending);
     std::size_t piece_of(std::size_t size) const;
+    void append_word(std::uint8_t operation, std::uint16_t width, Id segment, std::uint64_t offset,
+                     std::uint64_t value);
+    void put_bytes(Place place, Bytes source, Order order);
     void reply(Bytes payload);
     void deliver(const Message& message, Bytes payload);
+    std::span<std::byte> memory_of(Id segment) const;
+    std::byte* locate(std::span<std::byte> memory, std::uint64_t offset, std::size_t size) const;
     std::byte* locate(Place place, std::size_t size) const;
     std::byte* reply_destination(const Message& reply, std::size_t lead = 0) const;
     void finish_reply();
+    void require_aligned(std::uint64_t offset, std::uint32_t width) const;
     void run_atomic(const Message& message, Bytes payload);
+    void run_words(const Message& message, Bytes payload);
 
     const Exposed& exposed_;
     Receiver& receiver_;

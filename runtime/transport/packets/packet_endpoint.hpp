@@ -34,26 +34,30 @@ public:
     void withdraw(Id segment) override { exposed_.erase(segment); }
 
     std::byte* compose(Node to, const Message& message) final {
-        return queue_to(to, message.size).stream.append(message);
+        return queue_to(to, sizeof message + message.size).stream.append(message);
     }
     void put(Node to, Place place, Bytes source, Order order) final {
-        transfer_with(to, source.size()).put(place, source, order);
+        Peer& target =
+            Peer::is_word(source) ? operate_on(to, sizeof(Word)) : transfer_with(to, source.size());
+        target.put(place, source, order);
     }
     void get(Node from, Place place, std::span<std::byte> destination, Pending* pending, Order order) final {
         transfer_with(from, destination.size()).get(place, destination, pending, order);
     }
     void atomic(Node at, Place place, const Atomic& atomic, void* result, Pending* pending) final {
-        operate_on(at, sizeof atomic).atomic(place, atomic, result, pending);
+        const std::size_t bytes =
+            Peer::is_word(atomic, result) ? sizeof(Word) : sizeof(Message) + sizeof atomic;
+        operate_on(at, bytes).atomic(place, atomic, result, pending);
     }
 
     void drain(Node node, Pending& pending) final {
         const auto found = peers_.find(key_of(node, 0));
-        if (found != peers_.end() && found->second.drain(pending)) queue_to(node, 0);
+        if (found != peers_.end() && found->second.drain(pending)) queue_to(node);
     }
     void drain(Pending& pending) final {
         std::erase_if(to_drain_, [&](Peer* target) {
             target->to_drain = target->drain(pending);
-            if (target->to_drain) queue_to(target->node, 0);
+            if (target->to_drain) queue_to(target->node);
             return !target->to_drain;
         });
     }
@@ -91,10 +95,10 @@ protected:
     void mark_for_flush(Peer& peer) {
         if (!std::exchange(peer.to_flush, true)) to_flush_.push_back(&peer);
     }
-    Peer& queue_to(Node node, std::size_t bytes) {
+    Peer& queue_to(Node node, std::size_t bytes = sizeof(Message)) {
         if (!last_addressed_ || last_addressed_->node != node) last_addressed_ = &peer(node);
         mark_for_flush(*last_addressed_);
-        unflushed_ += sizeof(Message) + bytes;
+        unflushed_ += bytes;
         return *last_addressed_;
     }
 
@@ -143,7 +147,7 @@ private:
 
     /// Only large transfers ever leave their place, so only they look for a fence.
     Peer& transfer_with(Node node, std::size_t bytes) {
-        Peer& target = operate_on(node, bytes);
+        Peer& target = operate_on(node, sizeof(Message) + bytes);
         if (bytes <= kMostCopied) return target;
         if (const std::uint64_t fences = count_fences(); std::exchange(target.fences, fences) != fences)
             target.fence();

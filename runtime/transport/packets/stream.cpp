@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace yasmin::runtime::transport {
-namespace {
-
-// Acknowledgements ride on packets going the other way. One travels alone only when this much has
-// arrived unanswered, with each packet counted as a little more than its bytes.
-constexpr std::size_t kAckAfter = 512 << 10;
-constexpr std::size_t kPacketWeight = 4 << 10;
-
-} // namespace
 
 void Stream::make_room(std::size_t size) {
     if (open_.used + size > kBatch) seal();
@@ -21,7 +13,9 @@ void Stream::make_room(std::size_t size) {
 void Stream::seal() {
     if (open_.used == 0) return;
     backlog_ += open_.size();
-    kept_.push_back(std::make_shared<Packet>(std::exchange(open_, {})));
+    if (!spare_) spare_ = std::make_shared<Packet>();
+    *spare_ = std::exchange(open_, {});
+    kept_.push_back(std::move(spare_));
     run_kind_ = 0;
 }
 
@@ -49,7 +43,7 @@ const Stream::Packet* Stream::next_packet() {
     return packet(departed_ + 1).get();
 }
 
-std::optional<Stream::Departure> Stream::next_departure(Carrier carrier) {
+[[gnu::flatten]] std::optional<Stream::Departure> Stream::next_departure(Carrier carrier) {
     if (!next_packet()) return due_acknowledgement();
     const std::uint64_t number = recalled_.empty() ? ++departed_ : recalled_.back();
     const std::shared_ptr<Packet>& next = packet(number);
@@ -91,7 +85,10 @@ void Stream::acknowledge(std::uint64_t received) {
         backlog_ -= oldest.size();
         in_flight_ -= oldest.size();
         oldest.may_vanish = true;
-        if (kept_.front().use_count() == 1) pool_.give_back(std::move(oldest.buffer));
+        if (kept_.front().use_count() == 1) {
+            pool_.give_back(std::move(oldest.buffer));
+            spare_ = std::move(kept_.front());
+        }
         kept_.pop_front();
     }
     while (!recalled_.empty() && recalled_.back() <= acknowledged_) recalled_.pop_back();

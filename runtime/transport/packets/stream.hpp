@@ -52,8 +52,24 @@ public:
         write(message.kind, message.flags, message.count, message.size, message.place.segment,
               message.place.offset, message.token);
         static_assert(sizeof message == 32);
-        open_.used += size;
+        last_start_ = std::exchange(open_.used, open_.used + size);
         return start + sizeof message;
+    }
+    /// Lengthens the payload of the last message, and returns the new room. Null unless that message has
+    /// these fields, and its packet has the room.
+    [[gnu::always_inline]] std::byte* extend(std::uint8_t kind, std::uint8_t flags, std::uint16_t count,
+                                             Id segment, std::uint32_t size) {
+        if (open_.used == 0 || open_.used + size > std::min(open_.buffer.capacity, kBatch)) return nullptr;
+        std::byte* last = open_.buffer.bytes.get() + last_start_;
+        const auto has = [&](std::size_t offset, auto field) {
+            return std::memcmp(last + offset, &field, sizeof field) == 0;
+        };
+        if (!has(offsetof(Message, kind), kind) || !has(offsetof(Message, flags), flags) ||
+            !has(offsetof(Message, count), count) || !has(offsetof(Message, place), segment))
+            return nullptr;
+        const auto payload = static_cast<std::uint32_t>(open_.used + size - last_start_ - sizeof(Message));
+        std::memcpy(last + offsetof(Message, size), &payload, sizeof payload);
+        return open_.buffer.bytes.get() + std::exchange(open_.used, open_.used + size);
     }
     /// The payload must stay readable until the other side has it. If `unordered`, it may be placed ahead
     /// of the borrowed payloads of its kind that come just before it.
@@ -74,6 +90,7 @@ public:
 
     /// The packet that is next to depart, if any.
     const Packet* next_packet();
+    bool has_departure() const { return !recalled_.empty() || departed_ < newest() || untold_ >= kAckAfter; }
     /// That packet or, failing that, an acknowledgement that is due.
     std::optional<Departure> next_departure(Carrier carrier = nullptr);
     std::optional<Departure> due_acknowledgement();
@@ -96,6 +113,9 @@ public:
 
 private:
     static constexpr std::size_t kBatch = 64 << 10;
+    // Acknowledgements ride on packets going the other way. One travels alone only when this much has
+    // arrived unanswered, with each packet counted as a little more than its bytes.
+    static constexpr std::size_t kAckAfter = 512 << 10, kPacketWeight = 4 << 10;
 
     struct Early {
         PacketHeader header;
@@ -111,6 +131,8 @@ private:
 
     BufferPool& pool_;
     Packet open_;
+    std::size_t last_start_ = 0;               // of the last message in it
+    std::shared_ptr<Packet> spare_;            // saves an allocation for each packet
     std::deque<std::shared_ptr<Packet>> kept_; // the first has the number acknowledged_ + 1
     std::vector<std::uint64_t> recalled_;      // in descending order
     std::uint64_t acknowledged_ = 0, departed_ = 0;

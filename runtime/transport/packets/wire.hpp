@@ -36,6 +36,16 @@ enum Kind : std::uint8_t {
     kStall,     // to the first host's server. payload: a Stall
     kAskWindow, // place, and token: how many bytes
     kWindow,    // the answer. payload: a Window
+
+    // Small puts, or atomics with no reply, which a conversation carries out. flags: kStore or an Atomic::Op;
+    // count: their width; place and token: the first one; payload: a Word for each further one
+    kWords,
 };
+
+/// One more operation like the first of its message.
+struct Word {
+    std::uint64_t offset, value;
+};
+constexpr std::uint8_t kStore = 255;
 
 } // namespace yasmin::runtime::transport

@@ -72,11 +72,12 @@ void Bundle::transmit() {
     if (links_.size() > 1) return spread();
     if (links_.empty()) return;
     Link& link = *links_.front();
+    Stream& stream = conversation_.stream;
+    if (link.is_writing() && !link.finish_writing()) return;
     do {
-        if (link.is_writing() && !link.finish_writing()) return;
-        if (auto departure = conversation_.stream.next_departure(&link)) link.queue(std::move(*departure));
-    } while (link.is_writing());
-    link.finish_writing();
+        for (std::size_t count = 0; count < Link::kMostGathered && stream.has_departure(); ++count)
+            link.queue(*stream.next_departure(&link));
+    } while (link.finish_writing() && stream.has_departure());
 }
 
 /// A medium transfer by itself is quickest without an echo, but a stream of them is worth spreading.

@@ -11,12 +11,19 @@ constexpr Duration kSampleTime = 2ms;
 // Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
 constexpr Duration kHorizon = 10ms;
 constexpr std::size_t kLeastQueued = 512 << 10;
+// A sender with less than this under way, such as a reader's window of pages, waits for each packet in turn.
+// A much slower link would hold it up for longer than it saves.
+constexpr std::size_t kDeepQueue = 3 << 20;
 // One bad sample can make a good link look useless, so the second opinion comes soon.
 constexpr std::size_t kSecondProbeAfter = 2 << 20, kMostBetweenProbes = 1 << 30;
 
 /// A packet that is late holds up all behind it, so its own time counts for more than the queue's. The
 /// slower a link, the less there is to gain by it, and the more to lose if its speed is misjudged.
 double caution(double rate, double fastest) { return std::min(1.25 * std::sqrt(fastest / rate), 3.0); }
+
+std::size_t room_on(const Gauge& gauge) {
+    return std::max<std::size_t>(kLeastQueued, gauge.rate() * kHorizon.count());
+}
 
 } // namespace
 
@@ -61,20 +68,25 @@ bool Gauge::wants_probe(std::size_t bytes_elsewhere) {
 
 std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
                                            std::size_t fallback) {
-    double fastest = 0;
-    for (const Gauge* gauge : gauges) fastest = std::max(fastest, gauge->rate());
+    const Gauge& fastest =
+        **std::max_element(gauges.begin(), gauges.end(),
+                           [](const Gauge* one, const Gauge* other) { return one->rate() < other->rate(); });
+    const bool is_deep = fastest.under_way() >= std::min(kDeepQueue, room_on(fastest));
+    bool is_probing = false;
     std::size_t best = fallback;
     std::optional<double> earliest;
     for (std::size_t index = 0; index < gauges.size(); ++index) {
         const Gauge& gauge = *gauges[index];
-        if (gauge.rate() == 0) continue;
-        const double arrival = (gauge.under_way() + caution(gauge.rate(), fastest) * size) / gauge.rate();
+        is_probing |= gauge.rate() == 0 && gauge.under_way() > 0;
+        if (gauge.rate() == 0 || (2 * gauge.rate() < fastest.rate() && !is_deep)) continue;
+        const double arrival =
+            (gauge.under_way() + caution(gauge.rate(), fastest.rate()) * size) / gauge.rate();
         if (earliest && arrival >= *earliest) continue;
         earliest = arrival;
         best = index;
     }
-    const std::size_t room = std::max<std::size_t>(kLeastQueued, gauges[best]->rate() * kHorizon.count());
-    if (gauges[best]->under_way() >= room) return {};
+    // A link that is being measured may turn out far better, so little is committed meanwhile.
+    if (gauges[best]->under_way() >= (is_probing ? kLeastQueued : room_on(*gauges[best]))) return {};
     return best;
 }
 

@@ -76,7 +76,8 @@ std::size_t Link::receive(std::span<std::byte> first, std::span<std::byte> secon
     return 0;
 }
 
-bool Link::read(Conversation& conversation) {
+// A system call makes the processor forget where the calls around it return to, so those are few.
+[[gnu::flatten]] bool Link::read(Conversation& conversation) {
     std::size_t total = 0;
     while (total < kMostPerTurn) {
         std::size_t asked = 0;
@@ -163,60 +164,69 @@ void Link::note_arrival(const PacketHeader& header) {
     if (gauge.is_news(header.echo)) gauge.note_echo(header.echo, Clock::now());
 }
 
-void Link::queue(Stream::Departure departure) {
-    if (writing_) return waiting_.push_back(std::move(departure));
-    writing_ = std::move(departure);
-}
-
 void Link::queue_timed(Stream::Departure departure) {
     departure.header.flags |= PacketHeader::kTimed;
     gauge.note_departure(departure.header.size, Clock::now());
     queue(std::move(departure));
 }
 
-bool Link::finish_writing() {
+[[gnu::flatten]] bool Link::finish_writing() {
     while (!failure_) {
-        if (!writing_ && echoed_ != timed_arrivals_) writing_.emplace();
-        if (!writing_ || !write_packet()) break;
-        writing_.reset();
-        written_ = 0;
-        source_vanished_ = false;
-        if (waiting_.empty()) continue;
-        writing_ = std::move(waiting_.front());
-        waiting_.pop_front();
+        if (queued_.empty() && echoed_ != timed_arrivals_) queued_.emplace_back();
+        if (queued_.empty() || !write_some()) break;
     }
-    watch_writes(writing_.has_value());
-    return !writing_ && !failure_;
+    watch_writes(is_writing());
+    return !is_writing() && !failure_;
 }
 
-/// True once the packet is out.
-bool Link::write_packet() {
+/// False once the socket takes no more.
+bool Link::write_some() {
     static std::byte padding[kMaxPayload];
-    PacketHeader& header = writing_->header;
-    if (written_ == 0) header.echo = echoed_ = timed_arrivals_;
-    const Stream::Packet* packet = writing_->packet.get();
-    const Bytes own = packet ? packet->own() : Bytes();
-    const Bytes rest =
-        packet && !source_vanished_ ? packet->borrowed : Bytes(padding, header.size - own.size());
-    iovec parts[3];
+    const std::size_t packets = writes_singly_ ? 1 : std::min(queued_.size(), kMostGathered);
+    iovec parts[3 * kMostGathered];
     std::size_t count = 0, skip = written_;
-    for (const Bytes piece : {bytes_of(header), own, rest}) {
-        if (skip < piece.size())
-            parts[count++] = {const_cast<std::byte*>(piece.data()) + skip, piece.size() - skip};
-        skip -= std::min(skip, piece.size());
+    bool borrows = false;
+    for (std::size_t index = 0; index < packets; ++index) {
+        PacketHeader& header = queued_[index].header;
+        if (index > 0 || written_ == 0) header.echo = echoed_ = timed_arrivals_;
+        const Stream::Packet* packet = queued_[index].packet.get();
+        const Bytes own = packet ? packet->own() : Bytes();
+        const Bytes rest =
+            packet && !source_vanished_ ? packet->borrowed : Bytes(padding, header.size - own.size());
+        borrows |= !rest.empty();
+        for (const Bytes piece : {bytes_of(header), own, rest}) {
+            if (skip < piece.size())
+                parts[count++] = {const_cast<std::byte*>(piece.data()) + skip, piece.size() - skip};
+            skip -= std::min(skip, piece.size());
+        }
     }
     // Only the kernel may read a borrowed payload, which can have vanished.
-    const ssize_t sent = rest.empty() ? send_parts(socket_.get(), std::span(parts, count))
-                                      : transfer(SYS_sendmsg, socket_.get(), parts, count);
-    if (sent >= 0) return (written_ += sent) == sizeof header + header.size;
-    if (errno == EFAULT) {
-        if (!packet || !packet->may_vanish || source_vanished_)
-            fail("the source of a transfer is not readable memory");
-        source_vanished_ = true; // this is a second copy, which the other side will drop
-    } else if (errno != EAGAIN && errno != EINTR) {
-        abandon(errno);
+    const ssize_t sent = borrows ? transfer(SYS_sendmsg, socket_.get(), parts, count)
+                                 : send_parts(socket_.get(), std::span(parts, count));
+    if (sent < 0 && errno == EFAULT) {
+        note_unreadable_source(packets);
+        return true;
     }
-    return false;
+    if (sent < 0) {
+        if (errno != EAGAIN && errno != EINTR) abandon(errno);
+        return false;
+    }
+    written_ += sent;
+    std::size_t done = 0;
+    while (done < packets && written_ >= sizeof(PacketHeader) + queued_[done].header.size)
+        written_ -= sizeof(PacketHeader) + queued_[done++].header.size;
+    queued_.erase(queued_.begin(), queued_.begin() + done);
+    if (done > 0) source_vanished_ = writes_singly_ = false;
+    return done == packets;
+}
+
+[[gnu::noinline]] void Link::note_unreadable_source(std::size_t packets) {
+    writes_singly_ = true;
+    if (packets > 1) return; // the next try tells whose it is
+    const Stream::Packet* packet = queued_.front().packet.get();
+    if (!packet || !packet->may_vanish || source_vanished_)
+        fail("the source of a transfer is not readable memory");
+    source_vanished_ = true; // this is a second copy, which the other side will drop
 }
 
 } // namespace yasmin::runtime::transport::tcp

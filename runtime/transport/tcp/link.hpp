@@ -1,7 +1,5 @@
 #pragma once
 
-#include <list>
-
 #include "base/fd.hpp"
 #include "runtime/support/poller.hpp"
 #include "runtime/transport/packets/conversation.hpp"
@@ -14,6 +12,9 @@ namespace yasmin::runtime::transport::tcp {
 /// One socket: its handshake, and then packets in and out. It is in `poller`, tagged with its own address.
 class Link {
 public:
+    /// The most packets in one write. The kernel takes one long write far better than several short ones.
+    static constexpr std::size_t kMostGathered = 16;
+
     Link(Fd socket, Handshake handshake, bool dialled, Poller& poller, BufferPool& pool);
     Link(const Link&) = delete;
     ~Link();
@@ -40,8 +41,8 @@ public:
 
     /// Writes what is queued, as far as the socket takes it. True when nothing is left.
     bool finish_writing();
-    bool is_writing() const { return writing_.has_value(); }
-    void queue(Stream::Departure departure);
+    bool is_writing() const { return !queued_.empty(); }
+    void queue(Stream::Departure departure) { queued_.push_back(std::move(departure)); }
     /// Queues a packet that the other side will echo, so that the gauge can time it.
     void queue_timed(Stream::Departure departure);
 
@@ -58,7 +59,8 @@ private:
     std::size_t read_into_place(Conversation& conversation, std::size_t& asked);
     void parse(Conversation& conversation);
     void note_arrival(const PacketHeader& header);
-    bool write_packet();
+    bool write_some();
+    void note_unreadable_source(std::size_t packets);
     void watch_writes(bool on);
 
     Fd socket_;
@@ -77,10 +79,9 @@ private:
     };
     std::optional<Placing> placing_;
 
-    std::optional<Stream::Departure> writing_;
-    std::list<Stream::Departure> waiting_;
-    std::size_t written_ = 0;
-    bool source_vanished_ = false;
+    std::vector<Stream::Departure> queued_;
+    std::size_t written_ = 0; // of the first of them
+    bool source_vanished_ = false, writes_singly_ = false;
     std::uint16_t timed_arrivals_ = 0, echoed_ = 0;
 };
 

@@ -14,6 +14,10 @@ namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr std::uint64_t kListenerTag = 0, kTimerTag = 1; // a link's tag is its address
+// Right after sending, the other side's own packet may be here already, and reading is the quickest way to
+// it. Further reads would only take the socket's lock from the arrival that they wait for, which epoll does
+// not.
+constexpr unsigned kDirectLooks = 2;
 
 } // namespace
 
@@ -49,7 +53,7 @@ void TcpEndpoint::receive(Node from, const Message& message, Bytes payload) {
     if (!warning.empty()) write_all(STDERR_FILENO, fmt::format("yasmin: warning: {}\n", warning));
 }
 
-void TcpEndpoint::transmit(Peer& peer) {
+[[gnu::always_inline]] inline void TcpEndpoint::transmit(Peer& peer) {
     if (peer.paths.empty()) start_dialling(peer);
     // A link that fails while writing is buried once polling has read what it still holds.
     peer.links.transmit();
@@ -58,18 +62,21 @@ void TcpEndpoint::transmit(Peer& peer) {
 }
 
 void TcpEndpoint::flush() {
+    if (unflushed_ > 0) direct_looks_ = kDirectLooks;
     flush_with([this](Peer& next) { transmit(next); });
 }
 
-bool TcpEndpoint::serve(Link& link) {
+[[gnu::always_inline]] inline bool TcpEndpoint::serve(Link& link) {
     if (!link.proven()) {
         link.shake_hands();
         if (link.proven()) adopt(link);
     }
     bool heard = false;
-    if (Peer* other = link.proven() ? links_.at(&link).peer : nullptr) {
+    if (Peer* other = &link == last_heard_ ? last_speaker_
+                      : link.proven()      ? links_.at(&link).peer
+                                           : nullptr) {
         heard = link.read(*other);
-        if (heard) last_heard_ = &link;
+        if (heard) std::tie(last_heard_, last_speaker_) = std::pair(&link, other);
         if (link.nominated) other->links.follow(link);
         mark_for_flush(*other);
     }
@@ -96,7 +103,8 @@ bool TcpEndpoint::poll() {
 }
 
 bool TcpEndpoint::glance() {
-    if (!last_heard_ || last_heard_->failure()) return poll();
+    if (!last_heard_ || last_heard_->failure() || direct_looks_ == 0) return poll();
+    --direct_looks_;
     const bool heard = serve(*last_heard_);
     flush();
     return heard;

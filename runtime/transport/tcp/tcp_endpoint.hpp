@@ -50,7 +50,7 @@ public:
     bool closed() const override;
 
     /// Counts in `pending` until the node has answered.
-    void ping(Node node, Pending& pending) { queue_to(node, 0).ask_for_receipt(pending); }
+    void ping(Node node, Pending& pending) { queue_to(node).ask_for_receipt(pending); }
     /// Whether the node has said farewell, or been given up.
     bool has_lost(Node node) const;
 
@@ -97,6 +97,8 @@ private:
     std::vector<std::uint64_t> departed_siblings_; // the latest ones, by key
     StallLog stalls_;
     Link* last_heard_ = nullptr;
+    Peer* last_speaker_ = nullptr; // whose link that is
+    unsigned direct_looks_ = 0;    // at that link, that glances may still take
 };
 
 } // namespace yasmin::runtime::transport::tcp
