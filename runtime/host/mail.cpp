@@ -13,30 +13,46 @@ Mail::Mail(std::unique_ptr<Endpoint> endpoint, Roster roster, const Job& job, Se
 Mail::~Mail() { waiter_.serve(nullptr); }
 
 void Mail::send_letter(Id group, Node to, std::uint64_t signature, Bytes bytes) {
-    network_->main().send([&](Endpoint& endpoint) {
-        do {
-            const Bytes piece = bytes.first(std::min(bytes.size(), kMaxPayload));
-            bytes = bytes.subspan(piece.size());
+    Queue& queue = network_->main();
+    do {
+        const Bytes piece = bytes.first(std::min(bytes.size(), kMaxPayload));
+        bytes = bytes.subspan(piece.size());
+        queue.send([&](Endpoint& endpoint) {
             endpoint.send(
                 to, {.kind = kLetter, .flags = !bytes.empty(), .place = {group}, .token = signature}, piece);
-        } while (!bytes.empty());
-    });
+        });
+        if (piece.size() > Endpoint::kMostCopied) waiter_.until([&] { return queue.has_room(); });
+    } while (!bytes.empty());
 }
 
-Mail::Letter Mail::take_letter(Id group, Node from) {
-    std::unique_lock guard(latch_);
-    Box& box = boxes_[{group, from}];
-    guard.unlock();
-    waiter_.until([&] { return box.complete > 0; });
-    guard.lock();
-    Letter letter = std::move(box.letters.front());
-    box.letters.pop_front();
-    --box.complete;
-    return letter;
+Mail::Box& Mail::box_for(Id group, Node from) {
+    const std::scoped_lock guard(latch_);
+    return boxes_[{group, from}];
+}
+
+void Mail::take_letter(Box& box, Letter& letter) {
+    waiter_.until([&] { return box.complete_ > 0; });
+    const std::scoped_lock guard(latch_);
+    if (letter.size > 0) pool_.give_back(std::move(letter.buffer));
+    letter = std::move(box.letters_.front());
+    box.letters_.pop_front();
+    box.complete_.store(box.complete_ - 1, std::memory_order_relaxed);
+}
+
+void Mail::sort_in(Place address, const Message& message, Bytes payload) {
+    if (!last_box_.second || last_box_.first != address) last_box_ = {address, &boxes_[address]};
+    Box& box = *last_box_.second;
+    if (box.letters_.size() == box.complete_) box.letters_.push_back({message.token});
+    Letter& letter = box.letters_.back();
+    const std::size_t size = letter.size + payload.size();
+    if (size > letter.buffer.capacity) pool_.grow(letter.buffer, letter.size, size);
+    copy_bytes(letter.buffer.bytes.get() + std::exchange(letter.size, size), payload);
+    if (!message.flags) box.complete_.store(box.complete_ + 1, std::memory_order_release);
 }
 
 void Mail::forget_group(Id group) {
     const std::scoped_lock guard(latch_);
+    last_box_ = {};
     std::erase_if(boxes_, [&](const auto& entry) { return entry.first.segment == group; });
 }
 
@@ -60,14 +76,7 @@ std::uint64_t Mail::ask(std::uint32_t host, const Message& request, Bytes payloa
 
 void Mail::receive(Node from, const Message& message, Bytes payload) {
     const std::scoped_lock guard(latch_);
-    if (message.kind == kLetter) {
-        Box& box = boxes_[{message.place.segment, from}];
-        if (box.letters.size() == box.complete) box.letters.push_back({message.token});
-        std::vector<std::byte>& bytes = box.letters.back().bytes;
-        bytes.insert(bytes.end(), payload.begin(), payload.end());
-        if (!message.flags) ++box.complete;
-        return;
-    }
+    if (message.kind == kLetter) return sort_in({message.place.segment, from}, message, payload);
     const auto found = inquiries_.find(message.token);
     if (message.kind != kAnswer || found == inquiries_.end())
         fail("node {} sent a message that nobody awaits", from);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "runtime/host/waiter.hpp"
+#include "runtime/transport/packets/buffer.hpp"
 
 namespace yasmin::runtime {
 
@@ -15,7 +16,17 @@ public:
 
     struct Letter {
         std::uint64_t signature = 0;
-        std::vector<std::byte> bytes;
+        transport::Buffer buffer;
+        std::size_t size = 0;
+
+        std::span<std::byte> bytes() const { return {buffer.bytes.get(), size}; }
+    };
+
+    /// The letters of one group from one rank.
+    class Box {
+        friend class Mail;
+        std::deque<Letter> letters_;
+        std::atomic<std::size_t> complete_ = 0;
     };
 
     /// Collects the answers to requests that carry its token, for as long as it lives.
@@ -50,9 +61,12 @@ public:
 
     Network& network() { return *network_; }
 
+    /// Waits only after a long letter, if too much is under way.
     void send_letter(Id group, Node to, std::uint64_t signature, Bytes bytes);
-    /// Waits for the next letter of that group from that rank.
-    Letter take_letter(Id group, Node from);
+    /// Lasts until the group is forgotten.
+    Box& box_for(Id group, Node from);
+    /// Waits for the next letter, which replaces `letter`.
+    void take_letter(Box& box, Letter& letter);
     /// Drops what is left of a group's letters.
     void forget_group(Id group);
 
@@ -65,10 +79,7 @@ private:
     void receive(Node from, const Message& message, Bytes payload) override;
     void lost(Node node, std::string_view reason) override;
 
-    struct Box {
-        std::deque<Letter> letters;
-        std::atomic<std::size_t> complete = 0;
-    };
+    void sort_in(Place address, const Message& message, Bytes payload);
 
     const Roster roster_;
     const Job& job_;
@@ -76,6 +87,8 @@ private:
     Waiter& waiter_;
     Latch latch_;                                     // guards the members below; taken after a queue's
     std::unordered_map<Place, Box, PlaceHash> boxes_; // by group and sender
+    std::pair<Place, Box*> last_box_{};
+    transport::BufferPool pool_;
     std::unordered_map<std::uint64_t, Inquiry*> inquiries_;
     std::uint64_t tokens_ = 0;
     std::unique_ptr<Network> network_;

@@ -26,7 +26,9 @@ void Courier::send(Node leader) {
     services_.mail->send_letter(group_, leader, kSignature, std::as_bytes(std::span(news)));
 }
 
-void Courier::take(const Mail::Letter& letter) { log_.learn(notices_in(letter.bytes, services_.job.hosts)); }
+void Courier::take(const Mail::Letter& letter) {
+    log_.learn(notices_in(letter.bytes(), services_.job.hosts));
+}
 
 void Courier::hand_in(Signature verdict) {
     if (!verdict.agreed()) return;

@@ -15,6 +15,8 @@ using Call = Signature::Call;
 constexpr std::size_t kMostReducedByAll = 8 << 10;
 // Bounds the scratch memory of an all-gather among many members.
 constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
+// How far sending runs ahead of receiving in a ring, so that no link waits for a round trip.
+constexpr std::size_t kPiecesAhead = 3;
 
 } // namespace
 
@@ -99,17 +101,22 @@ void Group::conclude(Signature verdict) {
 
 /// After the neighbours have met: the leader does its part, and hands them `result`. It takes part even if
 /// they disagreed, so that the other hosts learn of it.
-Signature Group::across_hosts(Signature local, std::span<std::byte> result,
-                              FunctionRef<Signature()> leaders_part) {
+template <class Part>
+Signature Group::across_hosts(Signature local, std::span<std::byte> result, const Part& leaders_part) {
     if (!spans_hosts() || local.call() == Call::abandoned) return local;
     if (leaders_) local = local.agreed() ? leaders_part() : leaders_->all_gather(local, {});
-    return local.call() == Call::abandoned ? local : neighbours_.spread(0, local, result);
+    return local.call() == Call::abandoned || local_size() == 1 ? local
+                                                                : neighbours_.spread(0, local, result);
 }
 
-void Group::barrier(Signature signature) {
-    const Attendance attendance(*this, signature);
+void Group::agree_on(Signature signature) {
     const Signature local = neighbours_.meet(signature);
     conclude(across_hosts(local, {}, [&] { return leaders_->all_gather(local, {}); }));
+}
+
+[[gnu::flatten]] void Group::barrier(Signature signature) {
+    const Attendance attendance(*this, signature);
+    agree_on(signature);
 }
 
 void Group::walk_out() {
@@ -145,27 +152,70 @@ void Group::gather_piece(Signature signature, Bytes mine, std::byte* all, std::s
         }
         return;
     }
-    scratch_.resize(ranks_.size() * size);
+    // A leader with neighbours collects the pieces in one place, to hand them over.
+    const bool alone = local_size() == 1;
+    scratch_.resize(alone ? 0 : ranks_.size() * size);
     conclude(across_hosts(local, scratch_, [&] {
-        for (std::size_t i = 0; i < local_size(); ++i)
-            copy_bytes(scratch_.data() + i * size, {neighbours_.brought_by(i, size), size});
-        const Signature verdict = leaders_->all_gather(local, Bytes(scratch_).first(most_on_a_host_ * size));
-        for (std::size_t host = 0; verdict.agreed() && host < hosts_.size(); ++host) {
+        const Signature verdict =
+            leaders_->all_gather(local, most_on_a_host_ == 1 ? mine : pack_brought(size));
+        // The own host is first, since `mine` may lie anywhere in `all`.
+        for (std::size_t step = 0; verdict.agreed() && step < hosts_.size(); ++step) {
+            const std::size_t host = (own_host_ + step) % hosts_.size();
             for (std::size_t i = 0; i < hosts_[host].size(); ++i) {
-                copy_bytes(scratch_.data() + hosts_[host][i] * size,
+                move_bytes(alone ? all + hosts_[host][i] * stride : scratch_.data() + hosts_[host][i] * size,
                            {leaders_->block_of(host) + i * size, size});
             }
         }
         return verdict;
     }));
-    for (std::size_t member = 0; member < ranks_.size(); ++member) {
+    for (std::size_t member = 0; !alone && member < ranks_.size(); ++member) {
         copy_bytes(all + member * stride, {scratch_.data() + member * size, size});
+    }
+}
+
+/// What the neighbours have brought, padded to the size that is the same on all hosts.
+Bytes Group::pack_brought(std::size_t size) {
+    packed_.resize(most_on_a_host_ * size);
+    for (std::size_t i = 0; i < local_size(); ++i)
+        copy_bytes(packed_.data() + i * size, {neighbours_.brought_by(i, size), size});
+    return packed_;
+}
+
+/// Each host's blocks go round the leaders, from one's `all` into the next one's, with no padding.
+void Group::gather_in_ring(Signature signature, Bytes mine, std::byte* all) {
+    constexpr std::size_t kPiece = Neighbours::kMostBrought;
+    const std::size_t size = mine.size(), pieces = divide_up(size, kPiece);
+    const auto piece_of = [&](const std::vector<int>& members, std::size_t number) {
+        const std::size_t start = number % pieces * kPiece;
+        return std::span(all + members[number / pieces] * size + start, std::min(kPiece, size - start));
+    };
+    agree_on(signature);
+    for (std::size_t number = 0; number < pieces; ++number) {
+        neighbours_.meet(signature, mine.subspan(number * kPiece, piece_of(local_members(), number).size()));
+        for (std::size_t i = 0; i < local_size(); ++i) {
+            const std::span<std::byte> piece = piece_of(local_members(), i * pieces + number);
+            move_bytes(piece.data(), {neighbours_.brought_by(i, piece.size()), piece.size()});
+        }
+    }
+    for (std::size_t step = hosts_.size(); step > 1; --step) {
+        const std::vector<int>& leaving = hosts_[(own_host_ + step) % hosts_.size()];
+        const std::vector<int>& coming = hosts_[(own_host_ + step - 1) % hosts_.size()];
+        for (std::size_t turn = 0; turn < std::max(leaving.size(), coming.size()) * pieces + kPiecesAhead;
+             ++turn) {
+            if (leaders_ && turn < leaving.size() * pieces)
+                leaders_->pass_on(signature, piece_of(leaving, turn));
+            if (turn < kPiecesAhead || turn - kPiecesAhead >= coming.size() * pieces) continue;
+            const std::span<std::byte> piece = piece_of(coming, turn - kPiecesAhead);
+            if (leaders_) leaders_->take_over(piece);
+            neighbours_.spread(0, signature, piece);
+        }
     }
 }
 
 void Group::all_gather(Bytes mine, std::byte* all, std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::all_gather, {mine.size(), purpose});
     const Attendance attendance(*this, signature);
+    if (spans_hosts() && mine.size() > Neighbours::kMostBrought) return gather_in_ring(signature, mine, all);
     const std::size_t piece =
         std::clamp<std::size_t>(kMostGatheredAtOnce / ranks_.size(), kCacheLine, Neighbours::kMostBrought);
     std::size_t done = 0;
@@ -203,8 +253,8 @@ Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byt
     return local;
 }
 
-void Group::all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
-                       std::uint64_t purpose) {
+[[gnu::flatten]] void Group::all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
+                                        std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::reduce, {count, reducer.identity, purpose});
     const Attendance attendance(*this, signature);
     const std::size_t total = count * reducer.width;

@@ -59,8 +59,11 @@ private:
     std::pair<std::size_t, std::size_t> seat_of(int member) const;
     std::vector<int> job_ranks_of(const std::vector<int>& members) const;
 
-    Signature across_hosts(Signature local, std::span<std::byte> result,
-                           FunctionRef<Signature()> leaders_part);
+    template <class Part>
+    Signature across_hosts(Signature local, std::span<std::byte> result, const Part& leaders_part);
+    void agree_on(Signature signature);
+    Bytes pack_brought(std::size_t size);
+    void gather_in_ring(Signature signature, Bytes mine, std::byte* all);
     void gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride);
     Signature reduce_among_neighbours(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
     void conclude(Signature verdict);
@@ -75,7 +78,7 @@ private:
     std::size_t most_on_a_host_ = 0;
     Neighbours neighbours_;
     std::optional<Leaders> leaders_;
-    std::vector<std::byte> scratch_;
+    std::vector<std::byte> scratch_, packed_;
     std::atomic<WorldCall>* world_call_ = nullptr;
 };
 

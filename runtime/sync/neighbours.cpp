@@ -19,8 +19,8 @@ Neighbours::Neighbours(Services& services, Id group, const std::vector<int>& ran
     memory_ = Mapping::of_file(services.server.share(group, size, count()).get(), size);
 }
 
-Neighbours::Notice& Neighbours::notice_of(std::size_t neighbour) const {
-    return *reinterpret_cast<Notice*>(memory_.data() + (2 * neighbour + meeting_ % 2) * kNoticeSpacing);
+Neighbours::Notice& Neighbours::notice_of(std::size_t neighbour, std::uint64_t meeting) const {
+    return *reinterpret_cast<Notice*>(memory_.data() + (2 * neighbour + meeting % 2) * kNoticeSpacing);
 }
 
 std::byte* Neighbours::room_of(std::size_t neighbour, std::size_t size) const {
@@ -34,9 +34,7 @@ const std::byte* Neighbours::brought_by(std::size_t neighbour, std::size_t size)
 }
 
 bool Neighbours::all_here(std::size_t& seen) const {
-    while (seen < count() &&
-           (seen == own_ || notice_of(seen).meeting.load(std::memory_order_acquire) == meeting_))
-        ++seen;
+    while (seen < count() && (seen == own_ || notice_of(seen).meeting.load() == meeting_)) ++seen;
     return seen == count();
 }
 
@@ -47,19 +45,22 @@ void Neighbours::arrive(Signature signature, Bytes brought) {
     Notice& notice = notice_of(own_);
     if (brought.size() <= sizeof own_few_) {
         move_bytes(own_few_, brought);
-        std::memcpy(notice.few, own_few_, sizeof own_few_);
+        move_bytes(notice.few, brought);
     } else {
         copy_bytes(room_of(own_, brought.size()), brought);
     }
     notice.signature = signature;
-    notice.meeting.store(meeting_); // a full fence: the last to come sees all the others, and all who sleep
+    notice.meeting.store(
+        meeting_); // sequentially consistent: the last to come sees all the others, and all who sleep
+    // Storing what it holds anyway wins back the next notice's cache line while this meeting is awaited.
+    notice_of(own_, meeting_ + 1).meeting.store(meeting_ - 1, std::memory_order_release);
     if (std::size_t seen = 0; !all_here(seen)) return;
     for (Bell* bell : bells_) {
         if (bell->has_sleepers()) bell->wake();
     }
 }
 
-Signature Neighbours::meet(Signature signature, Bytes brought) {
+[[gnu::flatten]] Signature Neighbours::meet(Signature signature, Bytes brought) {
     arrive(signature, brought);
     if (count() == 1) return signature;
     std::size_t seen = 0;

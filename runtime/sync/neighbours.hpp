@@ -37,7 +37,8 @@ private:
         std::byte few[kCacheLine - 16];
     };
 
-    Notice& notice_of(std::size_t neighbour) const;
+    Notice& notice_of(std::size_t neighbour, std::uint64_t meeting) const;
+    Notice& notice_of(std::size_t neighbour) const { return notice_of(neighbour, meeting_); }
     std::byte* room_of(std::size_t neighbour, std::size_t size) const;
     bool all_here(std::size_t& seen) const;
 

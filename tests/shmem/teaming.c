@@ -103,7 +103,7 @@ static void exchange_on(shmem_team_t team, size_t size) {
 }
 
 static void exchanges(void) {
-    static const size_t lengths[] = {0, 1, 40, 700, 9000, MOST};
+    static const size_t lengths[] = {0, 1, 40, 700, 9000, 70000, MOST};
     shmem_team_t odd_ones;
     shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, ranks / 2, NULL, 0, &odd_ones);
     in = shmem_malloc(ranks * MOST + 2);

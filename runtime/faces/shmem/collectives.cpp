@@ -12,6 +12,8 @@ using namespace runtime;
 // The most, from all members together, that travels with the group's messages.
 constexpr std::size_t kMostCarriedOnHost = 8 << 10, kMostCarriedAcrossHosts = 32 << 10;
 constexpr std::size_t kMostExchangedOnHost = 2 << 10; // in an all-to-all, most of it is for others
+// Up to this much from one member, copying it into a message costs less than the round trips of fetching it.
+constexpr std::size_t kMostSentByOne = 128 << 10;
 // Beyond this, the root's link would take longer to serve them all than the group's tree does.
 constexpr std::size_t kMostHostsServedByRoot = 3;
 constexpr std::size_t kLeastSliced = 32 << 10, kReducedAtOnce = 16 << 10;
@@ -118,7 +120,8 @@ int broadcast(Party party, void* dest, const void* source, std::size_t bytes, in
             fail("the root is {}, but the PEs are 0 to {}", root, group.size() - 1);
         const bool is_root = group.rank() == root;
         check_buffers(library, dest, is_root && !also_to_root ? 0 : bytes, source, is_root ? bytes : 0);
-        if (!is_small(group, bytes) && group.host_count() <= kMostHostsServedByRoot) {
+        const bool is_sent = group.spans_hosts() ? bytes <= kMostSentByOne : is_small(group, bytes);
+        if (!is_sent && group.host_count() <= kMostHostsServedByRoot) {
             group.barrier(
                 Signature::of(Signature::Call::broadcast, {bytes, static_cast<std::uint64_t>(root)}));
             const Block all{root, 0, bytes};
@@ -173,7 +176,8 @@ int collect_alike(Party party, void* dest, const void* source, std::size_t bytes
         Group& group = *party.group;
         const std::size_t total = bytes_in(group.size(), bytes);
         check_buffers(library, dest, total, source, bytes);
-        if (is_small(group, total))
+        const bool one_on_each_host = group.spans_hosts() && group.host_count() == group.job_ranks().size();
+        if (is_small(group, total) || (one_on_each_host && bytes <= kMostSentByOne))
             return group.all_gather(bytes_at(source, bytes), static_cast<std::byte*>(dest));
         std::vector<Block> blocks(group.size());
         for (int member = 0; member < group.size(); ++member)
