@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -74,6 +75,7 @@ double time_raw_mib(void) { return median_time(9, move_a_mib); }
 
 void report_network_floors(int rank, void (*share)(char* bytes)) {
     own_rank = rank;
+    memset(block, 1, MIB); /* untouched, it would be one page of zeroes, which never leaves the cache */
     char address[128] = "";
     char *host = address, *port = address + 120;
     int listener = -1;
