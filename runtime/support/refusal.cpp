@@ -14,7 +14,9 @@ char prefix[128];
 
 } // namespace
 
-void introduce(std::string_view name) { *fmt::format_to_n(prefix, sizeof prefix - 1, "{}: ", name).out = 0; }
+void introduce(std::string_view name) {
+    std::snprintf(prefix, sizeof prefix, "%.*s: ", static_cast<int>(name.size()), name.data());
+}
 
 void complain(std::string_view text) {
     write_all(STDERR_FILENO, fmt::format("yasmin: {}{}\n", prefix, text));

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "base/fd.hpp"
@@ -57,8 +58,8 @@ struct Halt {
 } // namespace
 
 void for_each_thread(int process, FunctionRef<void(int)> visit) {
-    char path[32] = {};
-    fmt::format_to_n(path, sizeof path - 1, "/proc/{}/task", process);
+    char path[32];
+    std::snprintf(path, sizeof path, "/proc/%d/task", process);
     const Fd folder(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     alignas(dirent64) char entries[2048];
     for (ssize_t size; (size = getdents64(folder.get(), entries, sizeof entries)) > 0;) {
