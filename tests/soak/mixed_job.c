@@ -11,7 +11,7 @@
 
 #include "../runtime/subject.h"
 
-enum { KINDS = 3, MOST_RANKS = 64, WORDS = 24 * PAGE / 8, BLOCKS = 8, FEWEST_ROUNDS = 6, PAUSE_FACTOR = 5 };
+enum { KINDS = 3, MOST_RANKS = 64, WORDS = 24 * PAGE / 8, BLOCKS = 8, FEWEST_ROUNDS = 3, PAUSE_FACTOR = 5 };
 
 /* Lives as long as the job. */
 struct Desk {
@@ -185,9 +185,9 @@ static void use_one_sided_calls(void) {
 
 static void leak(void) {
     static void** kept;
-    void** block = malloc(64 << 10);
+    void** block = malloc(MIB / 2);
     CHECK(block && open("/dev/null", O_RDONLY) >= 0);
-    memset(block, 1, 64 << 10);
+    memset(block, 1, MIB / 2);
     *block = kept;
     kept = block;
 }

@@ -1,7 +1,7 @@
-"""watch.py SECONDS RANKS COMMAND...: runs mixed_job through COMMAND, and fails if any of its processes grows.
+"""watch.py SECONDS RANKS COMMAND...: runs mixed_job through COMMAND, and fails if a process of it grows.
 
-COMMAND must become a yrun that labels lines. The job works in stages, and is measured whenever it rests. Its hosts
-must share this one's process ids, and each have a network namespace, as test hosts do.
+COMMAND must become a yrun that labels lines. The job works in stages, and is measured whenever it rests. Its
+hosts must share this one's process ids, and each have a network namespace, as test hosts do.
 """
 
 import os
@@ -15,6 +15,8 @@ STAGES = 16
 OURS = {"yrun", "yasmin-relay", "yasmin-keeper", "yasmin-agent", "yasmin-server"}
 # What a process may have beyond its largest early value. Allocators settle slowly.
 SLACK = {"private KiB": 384, "shared KiB": 384, "descriptors": 0, "mappings": 4, "threads": 0}
+# Pools of spare buffers take some hundred rounds to fill, so a short run finds only large leaks of memory.
+SETTLED_ROUNDS, EARLY_SLACK = 1000, SLACK | {"private KiB": 4096, "shared KiB": 2048, "mappings": 32}
 
 Usage = dict[str, int]
 
@@ -73,13 +75,13 @@ def measure(process: int) -> Usage:
     }
 
 
-def report(histories: dict[str, list[Usage]]) -> list[str]:
-    """Prints a table, and returns what has grown: what stays, in the last quarter, above all of the first half."""
+def report(histories: dict[str, list[Usage]], slacks: Usage) -> list[str]:
+    """Prints a table, and returns what has grown: what stays above its first half for the last quarter."""
     grown = []
     print(f"{'at a quarter, half and the end':32}" + "".join(f"{what:>20}" for what in SLACK))
     for name, history in sorted(histories.items()):
         print(f"{name:32}", end="")
-        for what, slack in SLACK.items():
+        for what, slack in slacks.items():
             values = [usage[what] for usage in history]
             print(f"{f'{values[STAGES // 4 - 1]} {values[STAGES // 2 - 1]} {values[-1]}':>20}", end="")
             if min(values[-STAGES // 4:]) > max(values[:STAGES // 2]) + slack:
@@ -102,7 +104,7 @@ def main() -> None:
                 histories[name].append(measure(process))
     if yrun.returncode != 0:
         sys.exit(f"the job ended with status {yrun.returncode}")
-    grown = report(histories)
+    grown = report(histories, SLACK if job.rounds[0] >= SETTLED_ROUNDS else EARLY_SLACK)
     print(f"{job.rounds[0]} rounds, every result right", *grown, sep="\n")
     sys.exit(1 if grown else 0)
 
