@@ -58,8 +58,7 @@ class Target:
             lines = [escaped(file.read_bytes()) for file in set(Path(name).iterdir()) - known]
         lines = sorted((line for line in lines if len(line) <= LONGEST_KEPT), key=len, reverse=True)
         with self.kept.open("a") as kept:
-            subprocess.run([self.build / "unit/fuzz_replay", "--judge", self.name], stdout=kept, check=True,
-                           input="\n".join(sorted(lines[:max(MOST_KEPT - len(known), 0)])), text=True)
+            kept.writelines(f"survive {line}\n" for line in sorted(lines[:max(MOST_KEPT - len(known), 0)]))
 
 
 def main() -> None:

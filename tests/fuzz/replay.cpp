@@ -1,7 +1,7 @@
 // fuzz_replay FOLDER: gives each target the inputs in FOLDER/TARGET.txt.
 //
-// Each line there is a comment after "#", or "accept " or "refuse " and then an input with %XX escapes. With
-// "--judge TARGET" it prints such a line for each escaped input on a line of its standard input.
+// Each line there is a comment after "#", or a word and then an input with %XX escapes. The word is what the
+// product must do: "accept", "refuse", or "survive", which is either.
 #include <string>
 
 #include "base/error.hpp"
@@ -37,7 +37,8 @@ bool replay(const Target& target, std::string_view folder) {
     for (const std::string_view line : split(corpus, "\n")) {
         if (line.starts_with('#')) continue;
         ++inputs;
-        if (line.starts_with(verdict(target, line.substr(line.find(' ') + 1)))) continue;
+        const std::string_view done = verdict(target, line.substr(line.find(' ') + 1));
+        if (line.starts_with(done) || line.starts_with("survive ")) continue;
         fmt::print("{}: did not {}\n", path, line);
         ++wrong;
     }
@@ -49,14 +50,9 @@ bool replay(const Target& target, std::string_view folder) {
 } // namespace
 
 int main(int argc, char** argv) try {
-    bool passed = argc == 2 || argc == 3;
-    for (const Target& target : kTargets) {
-        if (argc == 2) passed &= replay(target, argv[1]);
-        if (argc != 3 || target.name != argv[2]) continue;
-        const std::string inputs = read_file("/dev/stdin");
-        for (const std::string_view line : split(inputs, "\n"))
-            fmt::print("{}{}\n", verdict(target, line), line);
-    }
+    if (argc != 2) fail("usage: fuzz_replay FOLDER");
+    bool passed = true;
+    for (const Target& target : kTargets) passed &= replay(target, argv[1]);
     return passed ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,7 +1,7 @@
 """What a user of a test host can get from the job of its user "tester". Comes on standard input.
 
-    search NAME=HEX...  prints the names of the byte strings that the job's processes or the host's files give away
-    knock [PORT]        calls the job's local sockets, and its ports or that one, and prints the answers' sizes
+    search NAME=HEX...  names the byte strings that the job's processes or the host's files give away
+    knock [PORT]        calls the job's local sockets, and its ports or that one; prints the answers' sizes
     squat NAME          takes a name in the abstract namespace, and accepts no call
     pose PORT           plays yrun to an agent that calls back, and prints what that sends
 """
@@ -68,8 +68,8 @@ def call_local_sockets() -> Iterator[tuple[str, socket.socket]]:
 
 
 def call_ports(only: int) -> Iterator[tuple[str, socket.socket]]:
-    """Greets each port as every node of a small job, with a proof of zeroes, and then puts bytes into a segment."""
-    put = struct.pack("IBBHQQ", 40, 0, 0, 0, 1, 0) + struct.pack("BBHIQQQ", 240, 0, 0, 8, 3, 0, 0) + b"intruder"
+    """Greets each port as every node of a small job, with a proof of zeroes, and then sends a put."""
+    put = struct.pack("IBBHQQ BBHIQQQ 8s", 40, 0, 0, 0, 1, 0, 240, 0, 0, 8, 3, 0, 0, b"intruder")
     sockets = Path("/proc/net/tcp").read_text() + Path("/proc/net/tcp6").read_text()
     for fields in (line.split() for line in sockets.splitlines()):
         for node in range(4) if fields[3] == "0A" and int(fields[7]) == OWNER.pw_uid else ():
