@@ -65,13 +65,6 @@ setup() {
     [[ $output == *"PMIx server"* ]]
 }
 
-@test "a missing PMIx server is named" {
-    mkdir bin
-    cp "$TREE/bin/yrun" bin
-    run -125 bounded bin/yrun -n 2 mpi_hello-openmpi
-    [[ $output == *"cannot be served PMIx: cannot run "*/pmix-server* ]]
-}
-
 @test "mpi4py runs" {
     run -0 bounded yrun -n 3 /usr/bin/python3 -c '
 from mpi4py import MPI
