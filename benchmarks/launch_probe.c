@@ -4,6 +4,8 @@
 //   launch_probe print COUNT            prints lines of 100 bytes through stdio
 //   launch_probe read COUNT COMMAND...  reads COUNT such lines from a command: its rate, and the torn ones
 //   launch_probe stall COMMAND...       reads nothing from a command: its peak memory after two seconds
+//   launch_probe exchange COUNT         as a rank: puts a key through PMI-1, and gets those of COUNT ranks
+//   launch_probe vary COUNT COMMAND...  becomes the command, with COUNT more variables
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -14,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kLine = 100, kBuffer = 1 << 20 };
+enum { kLine = 100, kPmiLine = 1024, kBuffer = 1 << 20 };
 
 static double seconds(void) {
     struct timespec time;
@@ -92,10 +94,48 @@ static int stall(char** argv) {
     return 0;
 }
 
+// Whether the launcher's reply reports success.
+static int ask(FILE* pmi, char* reply, const char* request) {
+    if (dprintf(fileno(pmi), "%s\n", request) < 0 || !fgets(reply, kPmiLine, pmi)) return 0;
+    return !strstr(reply, "rc=") || strstr(reply, "rc=0");
+}
+
+static int exchange(long count) {
+    const char *fd = getenv("PMI_FD"), *rank = getenv("PMI_RANK"), *size = getenv("PMI_SIZE");
+    FILE* pmi = fd && rank && size ? fdopen(atoi(fd), "r") : NULL;
+    char request[kPmiLine], reply[kPmiLine], space[256];
+    if (!pmi || !ask(pmi, reply, "cmd=init pmi_version=1 pmi_subversion=1")) return 1;
+    if (!ask(pmi, reply, "cmd=get_my_kvsname") || !strstr(reply, "kvsname=")) return 1;
+    sscanf(strstr(reply, "kvsname="), "kvsname=%255s", space);
+    snprintf(request, sizeof request, "cmd=put kvsname=%s key=k%s value=%0100d", space, rank, 0);
+    if (!ask(pmi, reply, request) || !ask(pmi, reply, "cmd=barrier_in")) return 1;
+    for (long i = 1; i <= count; ++i) {
+        snprintf(request, sizeof request, "cmd=get kvsname=%s key=k%ld", space,
+                 (atol(rank) + i) % atol(size));
+        if (!ask(pmi, reply, request)) return 1;
+    }
+    return !ask(pmi, reply, "cmd=finalize");
+}
+
+// env would take longer than the command: it searches for each name before it adds it.
+static int run_with_variables(long count, char** argv) {
+    enum { kMost = 100000 };
+    static char* variables[2 * kMost];
+    long used = 0;
+    for (; environ[used] && used < kMost; ++used) variables[used] = environ[used];
+    for (long i = 0; i < count && i < kMost - 1; ++i) {
+        if (asprintf(&variables[used++], "V%ld=0123456789", i) < 0) return 1;
+    }
+    execvpe(argv[0], argv, variables);
+    return 1;
+}
+
 int main(int argc, char** argv) {
     if (argc > 3 && !strcmp(argv[1], "spawn")) return spawn_all(atol(argv[2]), argv + 3);
     if (argc == 3 && !strcmp(argv[1], "print")) return print_lines(atol(argv[2]));
     if (argc > 3 && !strcmp(argv[1], "read")) return read_lines(atol(argv[2]), argv + 3);
     if (argc > 2 && !strcmp(argv[1], "stall")) return stall(argv + 2);
+    if (argc == 3 && !strcmp(argv[1], "exchange")) return exchange(atol(argv[2]));
+    if (argc > 3 && !strcmp(argv[1], "vary")) return run_with_variables(atol(argv[2]), argv + 3);
     return 2;
 }

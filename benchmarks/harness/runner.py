@@ -21,6 +21,7 @@ class Run(NamedTuple):
     peak_bytes: int  # of the command or its largest waited-for descendant; never less than this process's
     out: str
     err: str
+    cpu_seconds: float = 0  # of the command and its waited-for descendants
 
 
 def execute(argv: list[str], limit: float) -> Run:
@@ -44,7 +45,8 @@ def execute(argv: list[str], limit: float) -> Run:
         out.seek(0)
         err.seek(0)
         texts = [file.read().decode(errors="replace") for file in (out, err)]
-        return Run(child.returncode, seconds, usage.ru_maxrss * 1024, texts[0], texts[1])
+        return Run(child.returncode, seconds, usage.ru_maxrss * 1024, texts[0], texts[1],
+                   usage.ru_utime + usage.ru_stime)
 
 
 if __name__ == "__main__":
