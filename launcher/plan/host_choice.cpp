@@ -16,6 +16,11 @@ struct Source {
     bool uncounted_mean_cores = false;
 };
 
+struct Hostfile {
+    HostList hosts;
+    HostGroups groups;
+};
+
 class Chooser {
 public:
     Chooser(const Options& options, const Surroundings& surroundings)
@@ -26,12 +31,11 @@ public:
 
     HostOffer choose() {
         HostOffer offer{.limited_by_allocation = allocation_ && !options_.oversubscribe};
-        const auto has_own = [](const ProgramOptions& program) { return program.hosts.given(); };
-        const bool all_have_own = std::all_of(options_.programs.begin(), options_.programs.end(), has_own);
-
+        excluded_ = excluded_hosts();
+        const bool all_have_own = all_have_own_hosts();
         for (const ProgramOptions& program : options_.programs) {
             offer.own.emplace_back();
-            if (!has_own(program)) continue;
+            if (!program.hosts.given()) continue;
             HostChoice choice = program.hosts;
             if (choice.file.empty()) choice.file = options_.hosts.file;
             offer.own.back() = settle(listed(choice), program.ranks);
@@ -54,6 +58,11 @@ public:
     }
 
 private:
+    bool all_have_own_hosts() const {
+        return std::all_of(options_.programs.begin(), options_.programs.end(),
+                           [](const ProgramOptions& program) { return program.hosts.given(); });
+    }
+
     /// 0 if some program takes every slot.
     int ranks_wanted() const {
         long ranks = 0;
@@ -65,29 +74,46 @@ private:
     }
 
     /// Standard input can be read only once.
-    const HostList& hostfile(const std::string& path) {
-        auto known = files_.find(path);
-        if (known == files_.end()) known = files_.emplace(path, read_hostfile(path, &groups_)).first;
-        return known->second;
+    const Hostfile& hostfile(const std::string& path) {
+        const auto [entry, is_new] = files_.try_emplace(path);
+        Hostfile& file = entry->second;
+        if (is_new) file.hosts = read_hostfile(path, &file.groups);
+        return file;
+    }
+
+    /// --exclude holds for the whole job, so a group stands for its hosts in every hostfile that has it.
+    HostList excluded_hosts() {
+        if (options_.excluded_hosts.empty()) return {};
+        HostGroups groups;
+        const auto add_groups_of = [&](const HostChoice& choice) {
+            if (choice.file.empty()) return;
+            for (const auto& [name, members] : hostfile(choice.file).groups) {
+                HostList& all = groups[name];
+                for (const Host& host : members) all.put({.name = host.name});
+            }
+        };
+        if (!all_have_own_hosts() || options_.hosts.given()) add_groups_of(job_choice_);
+        for (const ProgramOptions& program : options_.programs) add_groups_of(program.hosts);
+        return parse_list("--exclude", options_.excluded_hosts, groups);
     }
 
     Source listed(const HostChoice& choice) {
         if (choice.booted && !choice.file.empty())
             fail("--booted and -f both name the hosts; use one of them");
-        if (choice.booted) return {pick(choice.list, surroundings_.booted_hosts(), "the booted hosts")};
-        if (choice.file.empty()) return {parse_list("-H", choice.list)};
+        if (choice.booted) return {pick(choice.list, {surroundings_.booted_hosts()}, "the booted hosts")};
+        if (choice.file.empty()) return {parse_list("-H", choice.list, {})};
         return {pick(choice.list, hostfile(choice.file), choice.file), options_.uncounted_mean_cores};
     }
 
-    HostList parse_list(const char* option, const std::string& list) const {
-        return blaming(option, [&] { return parse_host_list(list, groups_); });
+    static HostList parse_list(const char* option, const std::string& list, const HostGroups& groups) {
+        return blaming(option, [&] { return parse_host_list(list, groups); });
     }
 
-    HostList pick(const std::string& list, const HostList& from, const std::string& origin) const {
-        if (list.empty()) return from;
+    static HostList pick(const std::string& list, const Hostfile& from, const std::string& origin) {
+        if (list.empty()) return from.hosts;
         HostList picked;
-        for (const Host& wanted : parse_list("-H", list)) {
-            const Host* found = from.match(wanted.name);
+        for (const Host& wanted : parse_list("-H", list, from.groups)) {
+            const Host* found = from.hosts.match(wanted.name);
             if (!found) fail("-H: {} is not among the hosts of {}", wanted.name, origin);
             Host host = *found;
             if (wanted.counted) host.slots = wanted.slots;
@@ -140,10 +166,8 @@ private:
     }
 
     HostList settle(Source source, int ranks) const {
-        if (!options_.excluded_hosts.empty()) {
-            source.hosts.remove(parse_list("--exclude", options_.excluded_hosts));
-            if (source.hosts.empty()) fail("--exclude leaves no hosts");
-        }
+        source.hosts.remove(excluded_);
+        if (source.hosts.empty() && !excluded_.empty()) fail("--exclude leaves no hosts");
         std::vector<Host> hosts = source.hosts.release();
         if (allocation_) {
             for (Host& host : hosts) host.name = granted(host).name;
@@ -174,8 +198,8 @@ private:
     const Surroundings& surroundings_;
     const Allocation* allocation_;
     const HostChoice& job_choice_;
-    std::map<std::string, HostList> files_;
-    HostGroups groups_;
+    std::map<std::string, Hostfile> files_;
+    HostList excluded_;
 };
 
 } // namespace

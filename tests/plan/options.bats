@@ -139,3 +139,10 @@ END
         grep -qF "\`$name\`" "$SOURCE_DIR/docs/environment.md"
     done < <(sed -n '/^constexpr/,/;/p' "$SOURCE_DIR/launcher/plan/environment.cpp" | grep -o '"[^"]*"' | tr -d '"')
 }
+
+@test "each hostfile has its own groups, and --exclude means a group in all of them" {
+    echo 'groups: {gpu: n1, old: n2, new: n3}' >a.yaml
+    echo 'groups: {gpu: n3, old: n4}' >b.yaml
+    [[ $(hosts_of yrun --dry-run -f a.yaml -H @gpu x : -H @old y : -f b.yaml -H @gpu z) == "n1 n2 n3" ]]
+    [[ $(hosts_of yrun --dry-run --exclude @gpu -f a.yaml x : -f b.yaml y) == "n2 n4" ]]
+}
