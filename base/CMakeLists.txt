@@ -6,6 +6,7 @@ yasmin_add_part(yasmin_base
         mapping.cpp
         process.cpp
         shared_library.cpp
+        sockets.cpp
         tcp_listener.cpp
         text.cpp
         thread.cpp

@@ -1,9 +1,11 @@
 #include "base/fd.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <cstdlib>
 
 #include "base/error.hpp"
 
@@ -18,6 +20,25 @@ Pipe make_pipe() {
     int ends[2];
     checked(::pipe2(ends, O_CLOEXEC), "cannot create a pipe");
     return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Pipe make_terminal() {
+    constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+    Fd master(::posix_openpt(kFlags));
+    if (!master || ::unlockpt(master.get()) < 0) return {};
+    Fd slave(::ioctl(master.get(), TIOCGPTPEER, kFlags));
+    return slave ? Pipe{std::move(master), std::move(slave)} : Pipe{};
+}
+
+Fd duplicate(int fd) {
+    return Fd(checked(::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "cannot copy a descriptor"));
+}
+
+void raise_descriptor_limit() {
+    rlimit limit{};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void set_nonblocking(int fd, bool on) {

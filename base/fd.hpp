@@ -35,6 +35,16 @@ struct Pipe {
 /// Both ends are closed on exec.
 Pipe make_pipe();
 
+/// A pseudo-terminal, with its master as `read`. Both are closed on exec. Empty, with errno set, if the host
+/// has none left.
+Pipe make_terminal();
+
+/// The copy is closed on exec, and never takes the place of a standard stream.
+Fd duplicate(int fd);
+
+/// Lets this process open as many descriptors as it may.
+void raise_descriptor_limit();
+
 void set_nonblocking(int fd, bool on = true);
 
 /// Blocks until every byte is written. On failure returns false and leaves errno set.

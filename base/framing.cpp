@@ -42,7 +42,7 @@ struct FrameChannel::State {
     Handlers handlers;
     FdWatch in_watch, out_watch;
     Deferred flusher;
-    bool open = true, writable = true, active = false;
+    bool open = true, writable = true, active = false, destroyed = false;
 
     std::string inbox = std::string(kFirstBuffer, '\0');
     std::size_t filled = 0;
@@ -99,7 +99,7 @@ struct FrameChannel::State {
     void hang_up() {
         stop();
         flush();
-        handlers.closed();
+        if (!destroyed) handlers.closed();
     }
 };
 
@@ -125,6 +125,7 @@ FrameChannel::FrameChannel(EventLoop& loop, Fd in, Fd out, Handlers handlers)
 FrameChannel::~FrameChannel() {
     state_->write_some();
     state_->stop();
+    state_->destroyed = true;
 }
 
 void FrameChannel::send(std::string_view frame) {

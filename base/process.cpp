@@ -9,7 +9,9 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -130,6 +132,12 @@ std::string own_executable() {
     char path[PATH_MAX];
     const ssize_t size = checked(::readlink("/proc/self/exe", path, sizeof path), "/proc/self/exe");
     return {path, static_cast<std::size_t>(size)};
+}
+
+std::string current_directory() {
+    const std::unique_ptr<char, void (*)(void*)> path(::get_current_dir_name(), std::free);
+    if (!path) fail_errno("cannot find the working directory");
+    return path.get();
 }
 
 std::string own_host_name() {

@@ -71,6 +71,9 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings);
 /// The absolute path of the running executable.
 std::string own_executable();
 
+/// As the shell names it: a path through a link or an automounter is the one that other hosts share.
+std::string current_directory();
+
 std::string own_host_name();
 
 } // namespace yasmin

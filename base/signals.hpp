@@ -5,11 +5,19 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <initializer_list>
 
 namespace yasmin {
 
 inline void set_kernels_mask(int how, const sigset_t* mask, sigset_t* before) {
     syscall(SYS_rt_sigprocmask, how, mask, before, _NSIG / 8);
+}
+
+inline sigset_t signal_set(std::initializer_list<int> signals) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int signal : signals) sigaddset(&set, signal);
+    return set;
 }
 
 /// Blocks every signal in this thread for as long as it lives.

@@ -31,12 +31,10 @@ Fd listen_on_port(std::uint16_t port) {
 
 PortRange parse_port_range(std::string_view text) {
     if (text.empty()) return {};
-    const std::size_t dash = text.find_first_of("-:");
-    const std::optional<int> first = to_count(trimmed(text.substr(0, dash)));
-    const std::optional<int> last = dash == text.npos ? first : to_count(trimmed(text.substr(dash + 1)));
-    if (!first || !last || *first < 1 || *first > *last || *last > UINT16_MAX)
+    const std::optional<CountRange> ports = to_range(text, "-:");
+    if (!ports || ports->first < 1 || ports->last > UINT16_MAX)
         fail("YASMIN_PORTS: {} is not a range of ports such as 50000-50199", in_quotes(text));
-    return {*first, *last};
+    return {ports->first, ports->last};
 }
 
 Fd listen_on(PortRange ports) {

@@ -1,7 +1,9 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -59,6 +61,23 @@ int parse_count(std::string_view text, int least, int most, std::string_view wha
     return *value;
 }
 
+std::optional<CountRange> to_range(std::string_view text, std::string_view dashes) {
+    const std::size_t dash = text.find_first_of(dashes);
+    const std::optional<int> first = to_count(trimmed(text.substr(0, dash)));
+    const std::optional<int> last = dash == text.npos ? first : to_count(trimmed(text.substr(dash + 1)));
+    if (!first || !last || *last < *first) return std::nullopt;
+    return CountRange{*first, *last};
+}
+
+std::string last_line(std::string_view text) {
+    constexpr std::size_t kLongestLine = 300;
+    text = trimmed(text);
+    std::string line(trimmed(text.substr(text.rfind('\n') + 1)).substr(0, kLongestLine));
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+    return line;
+}
+
 std::string in_quotes(std::string_view text) {
     constexpr std::size_t kLongest = 100;
     return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
@@ -89,6 +108,16 @@ std::string as_ranges(std::span<const int> numbers) {
         if (last > first) text += fmt::format("-{}", numbers[last]);
     }
     return text;
+}
+
+std::string in_hex(std::span<const unsigned char> bytes) {
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+std::string random_hex(std::size_t bytes) {
+    std::vector<unsigned char> random(bytes);
+    checked(::getentropy(random.data(), bytes), "cannot get random bytes");
+    return in_hex(random);
 }
 
 std::string_view variable(const std::string& name) {

@@ -154,9 +154,15 @@ private:
     }
     template <class... Ts>
     void get(std::variant<Ts...>& choice) {
-        auto index = next<std::size_t>();
-        require(((index-- == 0 && (get(choice.template emplace<Ts>()), true)) || ...));
+        const auto index = next<std::size_t>();
+        require(index < sizeof...(Ts));
+        std::size_t place = 0;
+        const auto get_if_chosen = [&]<class T>(std::type_identity<T>) {
+            if (place++ == index) get(choice.template emplace<T>());
+        };
+        (get_if_chosen(std::type_identity<Ts>()), ...);
     }
+
     template <class T>
     void get(std::vector<T>& items) {
         items.clear();

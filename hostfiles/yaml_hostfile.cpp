@@ -155,7 +155,8 @@ private:
                 for (const HostSettings& layer : layers) layer.apply(host);
                 own.apply(host);
                 members.put({.name = name});
-                earlier ? listing_.hosts.put(std::move(host)) : listing_.hosts.add(std::move(host));
+                if (earlier) return listing_.hosts.put(std::move(host));
+                listing_.hosts.add(std::move(host));
             });
         }
     }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/exit_status.hpp"
+
 namespace yasmin {
 
 struct ArrayRange {
@@ -36,7 +38,7 @@ struct JobState {
 };
 
 /// The status of a job that has ended without one of its own.
-constexpr int kJobLostStatus = 125, kJobTimeoutStatus = 124, kJobCancelledStatus = 143;
+constexpr int kJobLostStatus = kOwnFailure, kJobTimeoutStatus = kTimedOut, kJobCancelledStatus = 143;
 
 /// A refusal is thrown as an Error in the manager's own words.
 struct BatchSystem {

@@ -3,7 +3,6 @@ yasmin_add_part(yasmin_agent
         agent.cpp
         descendants.cpp
         keeper.cpp
-        program.cpp
         rank_input.cpp
         rank_output.cpp
         roles.cpp

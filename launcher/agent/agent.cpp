@@ -10,6 +10,7 @@
 
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "launcher/agent/descendants.hpp"
 #include "launcher/agent/keeper.hpp"
 #include "launcher/plan/environment.hpp"
@@ -28,9 +29,7 @@ constexpr Millis kStartingTurn{10};
 constexpr Millis kOrphanGrace{1000};
 
 Fd open_signals() {
-    sigset_t watched;
-    sigemptyset(&watched);
-    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&watched, signal);
+    const sigset_t watched = signal_set({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
     return Fd(checked(::signalfd(-1, &watched, SFD_CLOEXEC), "signalfd"));
 }
 

@@ -4,7 +4,6 @@
 
 #include <deque>
 #include <map>
-#include <memory>
 
 #include "launcher/agent/rank_input.hpp"
 #include "launcher/agent/rank_output.hpp"

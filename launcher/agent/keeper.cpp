@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <cstring>
@@ -15,6 +14,7 @@
 #include "base/fd.hpp"
 #include "base/mapping.hpp"
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "launcher/agent/descendants.hpp"
 #include "launcher/stage/receiver.hpp"
 
@@ -28,9 +28,7 @@ char* doomed_path() { return reinterpret_cast<char*>(doomed_folder.data()); }
 
 /// Passes on requests to end, and returns the agent's wait status.
 int await(pid_t agent) {
-    sigset_t watched;
-    sigemptyset(&watched);
-    for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&watched, signal);
+    const sigset_t watched = signal_set({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
     int status = 0;
     while (::waitpid(agent, &status, WNOHANG) == 0) {
         const int signal = ::sigwaitinfo(&watched, nullptr);

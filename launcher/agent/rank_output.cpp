@@ -17,18 +17,22 @@ constexpr std::size_t kHeadroom = 4 << 10;
 constexpr int kMostLargePipes = 16; // the kernel rations each user's pipe memory
 constexpr Millis kPromptDelay{50};
 
+/// A rank that keeps writing less than this is left alone for a moment, so that its writes add up.
+/// Waking for each would cost it more than the writes do.
+constexpr std::int64_t kTrickle = 1024;
+constexpr int kMostTrickles = 4; // in one millisecond
+constexpr Millis kRest{1};
+
 /// A terminal that changes no byte. Empty if the host has none left.
-Pipe make_terminal(const protocol::StreamSpec& spec) {
-    Fd master(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
-    if (!master || ::unlockpt(master.get()) < 0) return {};
-    Fd slave(::ioctl(master.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+Pipe make_raw_terminal(const protocol::StreamSpec& spec) {
+    Pipe ends = make_terminal();
     termios mode{};
-    if (::tcgetattr(slave.get(), &mode) < 0) return {};
+    if (!ends.read || ::tcgetattr(ends.write.get(), &mode) < 0) return {};
     ::cfmakeraw(&mode);
-    ::tcsetattr(slave.get(), TCSANOW, &mode);
+    ::tcsetattr(ends.write.get(), TCSANOW, &mode);
     const winsize size{static_cast<unsigned short>(spec.rows), static_cast<unsigned short>(spec.columns)};
-    ::ioctl(slave.get(), TIOCSWINSZ, &size);
-    return {std::move(master), std::move(slave)};
+    ::ioctl(ends.write.get(), TIOCSWINSZ, &size);
+    return ends;
 }
 
 /// A full buffer of stdio or its like ends anywhere in a line, and the rest may be long in coming.
@@ -42,20 +46,40 @@ RankOutput::RankOutput(EventLoop& loop, std::int64_t credit, Send send, std::fun
       send_(std::move(send)),
       on_drained_(std::move(on_drained)),
       prompt_timer_(loop, [this] { show_prompts(); }),
+      rest_timer_(loop, [this] { end_rests(); }),
       buffer_(Mapping::zeroes(kHeadroom + kLargePipe)) {}
 
 Fd RankOutput::open(int serial, protocol::Stream stream, const protocol::StreamSpec& spec, bool interactive) {
-    Pipe ends = spec.terminal ? make_terminal(spec) : Pipe{};
+    Pipe ends = spec.terminal ? make_raw_terminal(spec) : Pipe{};
     const bool terminal = static_cast<bool>(ends.read);
     if (!terminal) ends = make_pipe();
     const Key key{serial, stream};
-    FdWatch watch(loop_, ends.read.get(), [this, key](bool, bool) {
-        if (!stalled()) return static_cast<void>(read(key));
-        sources_.at(key).watch.want(false, false);
-        parked_.push_back(key);
-    });
+    FdWatch watch(loop_, ends.read.get(), [this, key](bool, bool) { on_readable(key); });
     sources_[key] = {std::move(ends.read), std::move(watch), spec.shared, interactive || terminal};
     return std::move(ends.write);
+}
+
+void RankOutput::on_readable(Key key) {
+    Source& source = sources_.at(key);
+    if (stalled()) {
+        source.watch.want(false, false);
+        return parked_.push_back(key);
+    }
+    const std::int64_t before = bytes_read_;
+    if (!read(key) || bytes_read_ - before >= kTrickle) return;
+    const Millis now = EventLoop::now();
+    source.trickles = now == source.trickled_at ? source.trickles + 1 : 1;
+    source.trickled_at = now;
+    if (source.trickles < kMostTrickles) return;
+    source.watch.want(false, false);
+    if (resting_.empty()) rest_timer_.once(kRest);
+    resting_.push_back(key);
+}
+
+void RankOutput::end_rests() {
+    for (const Key& key : std::exchange(resting_, {})) {
+        if (sources_.contains(key)) sources_.at(key).watch.want(true, false);
+    }
 }
 
 void RankOutput::add_credit(std::int64_t bytes) {

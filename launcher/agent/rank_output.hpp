@@ -48,8 +48,12 @@ private:
         bool within_line = false; ///< What was sent last did not end its line.
         std::string tail;         ///< The start of a line, not yet sent.
         Millis tail_since{0};
+        Millis trickled_at{0};
+        int trickles = 0; ///< Small reads at that time.
     };
 
+    void on_readable(Key key);
+    void end_rests();
     char* fresh_bytes() const;
     bool read(Key key);
     void cut(Key key, Source& source, std::string_view bytes);
@@ -65,7 +69,8 @@ private:
     std::map<Key, Source> sources_;
     std::set<Key> prompts_;   ///< Their tails are to be shown if they stay unfinished.
     std::vector<Key> parked_; ///< Readable, and waiting in turn for credit.
-    Timer prompt_timer_;
+    std::vector<Key> resting_;
+    Timer prompt_timer_, rest_timer_;
     Mapping buffer_;
     int enlarged_pipes_ = 0;
     bool winding_down_ = false;

@@ -19,7 +19,7 @@ protocol::Down await_role(const tree::Parent& parent) {
 }
 
 void run_agent(tree::Parent parent, const protocol::Assign& assignment) {
-    protocol::raise_descriptor_limit();
+    raise_descriptor_limit();
     EventLoop loop;
     const Agent agent(loop, std::move(parent), assignment);
     loop.run();
@@ -29,7 +29,7 @@ void run_agent(tree::Parent parent, const protocol::Assign& assignment) {
 void run_relay(tree::Parent parent, protocol::Assign assignment) {
     ::prctl(PR_SET_NAME, "yasmin-relay");
     std::signal(SIGPIPE, SIG_IGN);
-    protocol::raise_descriptor_limit();
+    raise_descriptor_limit();
     assignment.charter.connect.may_prompt = false;
 
     EventLoop loop;

@@ -13,11 +13,11 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/exit_status.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/thread.hpp"
 #include "launcher/mpi/host_service.hpp"
-#include "launcher/protocol/messages.hpp"
 
 namespace yasmin::agent {
 namespace {
@@ -79,7 +79,7 @@ int Spawner::become_rank(void* shared) {
         if (done) return;
         launch.error = errno;
         launch.failed_step = step;
-        ::_exit(protocol::kNotFound);
+        ::_exit(kNotFound);
     };
     // Takes a private copy of the low descriptors only. Before Linux 5.9 it has to be all of them.
     require(::close_range(spawner.slots_.back().get() + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0 ||
@@ -125,8 +125,8 @@ pid_t Spawner::spawn(Program& program, const std::vector<std::string>& variables
 
     if (pid > 0) ::waitpid(pid, nullptr, 0);
     if (launch.failed_step) {
-        throw StartError(protocol::kOwnFailure, fmt::format("cannot start {}: failed to {}: {}", program.path,
-                                                            launch.failed_step, std::strerror(launch.error)));
+        throw StartError(kOwnFailure, fmt::format("cannot start {}: failed to {}: {}", program.path,
+                                                  launch.failed_step, std::strerror(launch.error)));
     }
     recover_from_exec(program, launch.error);
     return spawn(program, variables, descriptors, binding);

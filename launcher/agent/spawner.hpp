@@ -8,7 +8,7 @@
 
 #include "base/fd.hpp"
 #include "base/mapping.hpp"
-#include "launcher/agent/program.hpp"
+#include "launcher/programs/program.hpp"
 #include "launcher/protocol/job_spec.hpp"
 
 namespace yasmin::agent {

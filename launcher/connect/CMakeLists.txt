@@ -3,6 +3,7 @@ find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED) # static for pref
 
 yasmin_add_part(yasmin_connect
     SOURCES
+        agent_copy.cpp
         agent_start.cpp
         call_back.cpp
         cancellation.cpp
@@ -11,6 +12,7 @@ yasmin_add_part(yasmin_connect
         local.cpp
         manager_connector.cpp
         starter.cpp
+        starter_run.cpp
         stragglers.cpp
         switchboard.cpp
         ssh/config.cpp
@@ -24,7 +26,7 @@ yasmin_add_part(yasmin_connect
         ssh/session.cpp
         ssh/ssh_route.cpp
         ssh/system_ssh.cpp
-    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_libraries ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
+    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_programs ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Only the headers: the libraries are loaded on first use.
 target_include_directories(yasmin_connect SYSTEM PUBLIC ${libssh_INCLUDE_DIRS})

@@ -1,29 +1,17 @@
 #include "launcher/connect/agent_start.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include <map>
-
-#include "base/log.hpp"
-#include "base/mapping.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
+#include "launcher/connect/agent_copy.hpp"
 #include "launcher/connect/greeting.hpp"
-#include "launcher/connect/starter.hpp"
-#include "launcher/debug/crash_notice.h"
-#include "launcher/stage/libraries.hpp"
+#include "launcher/programs/installation.hpp"
 
 namespace yasmin::connect {
 namespace {
 
 constexpr std::string_view kAbsent = "yrun-agent-absent ";
-constexpr std::string_view kSendNext = "yrun-agent-send";
-constexpr const char* kPmixServer = "libexec/yasmin/pmix-server";
-constexpr const char* kBroughtVariable = "YASMIN_AGENT_BROUGHT";
 
 /// Line by line with a shell at the other end. It never reads past a line that it returns.
 class Dialogue {
@@ -86,80 +74,6 @@ private:
     std::string noise_;
 };
 
-struct AgentFile {
-    std::string name;
-    Mapping contents;
-};
-
-AgentFile map_file(std::string name, const std::string& path) {
-    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path));
-    struct stat status;
-    checked(::fstat(file.get(), &status), path);
-    return {std::move(name), Mapping(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get())};
-}
-
-/// By name. PMIx's own are left out: they are of use only where an MPI has brought them along.
-std::map<std::string, std::string> libraries_of(const std::string& program) {
-    const std::string library_path(variable("LD_LIBRARY_PATH"));
-    std::map<std::string, std::string> paths;
-    const std::vector<stage::Library> libraries = stage::needed_libraries(program, library_path);
-    for (const stage::Library& library : libraries) paths[library.name] = library.path;
-    for (const stage::Library& library : libraries) {
-        if (!library.name.starts_with("libpmix.")) continue;
-        paths.erase(library.name);
-        for (const auto& below : stage::needed_libraries(library.path, library_path)) paths.erase(below.name);
-    }
-    return paths;
-}
-
-/// Laid out as they are installed.
-std::vector<AgentFile> map_agent_files() {
-    const std::string yrun = own_yrun();
-    const std::string prefix = yrun.substr(0, yrun.rfind('/')) + "/../", server = prefix + kPmixServer;
-    std::vector<AgentFile> files;
-    files.push_back(map_file("bin/yrun", yrun));
-    if (const std::string hook = prefix + CRASH_HOOK_PATH; ::access(hook.c_str(), R_OK) == 0)
-        files.push_back(map_file(CRASH_HOOK_PATH, hook));
-    auto libraries = libraries_of(yrun);
-    try {
-        libraries.merge(libraries_of(server));
-        files.push_back(map_file(kPmixServer, server));
-    } catch (const Error& error) {
-        log::info("the agent goes without a PMIx server: {}", error.what());
-    }
-    for (const auto& [name, path] : libraries) files.push_back(map_file("lib/" + name, path));
-    return files;
-}
-
-const std::vector<AgentFile>& agent_files() {
-    static const std::vector<AgentFile> files = map_agent_files();
-    return files;
-}
-
-/// One line of sh. It asks for each file in turn, because `head` may read more than it is told to,
-/// and it outlives the agent in order to remove them, however the agent ends.
-std::string receiving_script() {
-    std::size_t bytes = 0;
-    for (const AgentFile& file : agent_files()) bytes += file.contents.size();
-    std::string script = fmt::format(
-        R"(d=; trap 'rm -rf "$d"' EXIT; trap 'exit 1' HUP INT TERM PIPE; )"
-        R"(for t in "${{TMPDIR:-/tmp}}" /tmp /dev/shm /var/tmp "$HOME"; do )"
-        R"(d=$(mktemp -d "$t/yrun.XXXXXXXXXX" 2>/dev/null) || continue; )"
-        R"(head -c {} /dev/zero 2>/dev/null >"$d/try" && chmod 700 "$d/try" && [ -x "$d/try" ] && )"
-        R"(rm "$d/try" && break; rm -rf "$d"; d=; done; )"
-        R"([ -n "$d" ] || {{ echo 'it has no yrun, and no folder to run a copy from' >&2; exit 1; }}; )"
-        R"(mkdir -p "$d/bin" "$d/lib" "$d/libexec/yasmin"; )"
-        R"(get() {{ echo {}; head -c $2 >"$d/$1" && [ $(wc -c <"$d/$1") -eq $2 ] || exit 1; }}; )",
-        bytes, kSendNext);
-    for (const AgentFile& file : agent_files()) {
-        script += fmt::format("get {} {}; ", shell_word(file.name), file.contents.size());
-    }
-    return script +
-           fmt::format(R"(chmod -R u+x "$d"; {}=1 LD_LIBRARY_PATH=$d/lib "$d/bin/yrun" {})", kBroughtVariable,
-                       kAgentFlag) +
-           "\n";
-}
-
 /// Returns the version that the copy reports.
 std::string bring_agent(Dialogue& dialogue, std::string_view machine, const std::string& path) {
     utsname own;
@@ -182,8 +96,6 @@ bool is_loader_complaint(std::string_view words) {
 }
 
 } // namespace
-
-bool was_brought() { return std::getenv(kBroughtVariable) != nullptr; }
 
 Errand agent_errand(const Settings& settings, AgentSource source, const Cancellation& cancellation) {
     const std::string path = settings.agent_path.empty() ? own_yrun() : settings.agent_path;
@@ -215,11 +127,6 @@ Errand agent_errand(const Settings& settings, AgentSource source, const Cancella
                 if (settings.bring_agent && installed) throw UnfitAgent(mismatch);
                 fail("{}; install the same version there, or use --stage", mismatch);
             }};
-}
-
-std::string own_yrun() {
-    const std::string self = own_executable();
-    return self.ends_with("/yasmin") ? self.substr(0, self.rfind('/')) + "/yrun" : self;
 }
 
 } // namespace yasmin::connect

@@ -1,5 +1,4 @@
-// From a login shell to a running agent: the command, the greeting, and a copy of yrun for a host
-// that lacks one.
+// From a login shell to a running agent: the command, and the dialogue that follows it.
 #pragma once
 
 #include "launcher/connect/route.hpp"
@@ -18,11 +17,5 @@ struct UnfitAgent : Error {
 
 /// The errand refers to `settings` and `cancellation`.
 Errand agent_errand(const Settings& settings, AgentSource source, const Cancellation& cancellation);
-
-/// This program or, for the yasmin tool, the yrun beside it.
-std::string own_yrun();
-
-/// Whether this process is a copy that was brought to its host.
-bool was_brought();
 
 } // namespace yasmin::connect

@@ -1,16 +1,13 @@
 #include "launcher/connect/call_back.hpp"
 
-#include <netdb.h>
-#include <netinet/tcp.h>
 #include <sodium.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
-#include <memory>
 
 #include "base/error.hpp"
+#include "base/sockets.hpp"
 #include "base/text.hpp"
 
 namespace yasmin::connect {
@@ -25,41 +22,23 @@ std::string resolved(std::string_view field) {
     return std::string(value);
 }
 
-void set_patience(int socket, int direction, int seconds) {
-    const timeval time{.tv_sec = seconds};
-    ::setsockopt(socket, SOL_SOCKET, direction, &time, sizeof time);
-}
-
 Fd dial(const CallBack& call) {
-    constexpr int kSecondsForEachAddress = 15;
-    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (const int error = ::getaddrinfo(call.address.c_str(), call.port.c_str(), &hints, &found)) {
-        fail("{} cannot look up {}: {}", call.name, call.address, ::gai_strerror(error));
-    }
-    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
-    for (const addrinfo* address = found; address; address = address->ai_next) {
+    constexpr std::chrono::seconds kForEachAddress{15};
+    const Addresses found = look_up(call.address, call.port);
+    if (found.error) fail("{} cannot look up {}: {}", call.name, call.address, ::gai_strerror(found.error));
+    for (const addrinfo* address = found.first.get(); address; address = address->ai_next) {
         Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-        set_patience(socket.get(), SO_SNDTIMEO, kSecondsForEachAddress);
+        set_patience(socket.get(), SO_SNDTIMEO, kForEachAddress);
         if (socket && ::connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0) {
-            set_patience(socket.get(), SO_SNDTIMEO, 0);
+            set_patience(socket.get(), SO_SNDTIMEO, {});
             return socket;
         }
     }
     if (errno == EINPROGRESS) errno = ETIMEDOUT;
     fail_errno(
         fmt::format("{} cannot connect to port {} of {}; if a firewall is in the way, set YASMIN_PORTS, run "
-                    "yrun on one of "
-                    "the job's hosts or use --via ssh",
+                    "yrun on one of the job's hosts or use --via ssh",
                     call.name, call.port, call.address));
-}
-
-using Token = std::array<unsigned char, kTokenSize / 2>;
-
-std::string in_hex(const Token& token) {
-    std::string text;
-    for (const unsigned char byte : token) text += fmt::format("{:02x}", byte);
-    return text;
 }
 
 const unsigned char* bytes_of(std::string_view text) {
@@ -79,18 +58,12 @@ bool prove(int stream, const CallBack& told) {
 
 } // namespace
 
-std::string random_token() {
-    Token token;
-    checked(::getrandom(token.data(), token.size(), 0), "getrandom");
-    return in_hex(token);
-}
-
 std::string Call::proof_by(std::string_view side, std::string_view secret) const {
     const std::string text = fmt::format("{} {} {} {} {}", side, port, parents_nonce, agents_nonce, name);
     crypto_auth_hmacsha256_state state;
     crypto_auth_hmacsha256_init(&state, bytes_of(secret), secret.size());
     crypto_auth_hmacsha256_update(&state, bytes_of(text), text.size());
-    Token proof;
+    std::array<unsigned char, kTokenSize / 2> proof;
     crypto_auth_hmacsha256_final(&state, proof.data());
     return in_hex(proof);
 }
@@ -102,11 +75,6 @@ bool same_proof(std::string_view offered, std::string_view expected) {
 
 std::string CallBack::as_variable() const {
     return fmt::format("{}={},{},{},{}", kVariable, address, port, name, secret);
-}
-
-void send_promptly(int socket) {
-    const int on = 1;
-    ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 Fd call_parent() {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/fd.hpp"
+#include "base/text.hpp"
 
 namespace yasmin::connect {
 
@@ -22,7 +23,7 @@ struct CallBack {
 /// Nonces and proofs are this many hexadecimal digits.
 constexpr std::size_t kTokenSize = 64;
 
-std::string random_token();
+inline std::string random_token() { return random_hex(kTokenSize / 2); }
 
 /// What the two proofs are about. The port is among it, so that whoever listens on another cannot pass them
 /// on.
@@ -36,9 +37,6 @@ struct Call {
 
 /// Takes as long wherever they differ.
 bool same_proof(std::string_view offered, std::string_view expected);
-
-/// Small messages leave at once.
-void send_promptly(int socket);
 
 /// In an agent: the blocking stream to its parent, or nothing if it was not told to call.
 Fd call_parent();

@@ -43,6 +43,12 @@ public:
     virtual std::string last_words() = 0;
 };
 
+/// The carrier's last words, or a plain statement if it has none or is null.
+inline std::string why_closed(Carrier* carrier) {
+    const std::string words = carrier ? carrier->last_words() : "";
+    return words.empty() ? "the connection was closed" : words;
+}
+
 /// The way to one agent, which runs, is of our version, and has sent nothing that `stream` lacks.
 struct Link {
     Fd stream; ///< a non-blocking stream socket; shutting down its writing side reaches the agent

@@ -18,7 +18,7 @@ std::string_view after_greeting(std::string_view complaints) {
 
 ParentStreams greet_parent() {
     if (Fd stream = call_parent()) {
-        Fd copy(checked(::fcntl(stream.get(), F_DUPFD_CLOEXEC, 3), "cannot keep the launcher's stream"));
+        Fd copy = duplicate(stream.get());
         return {std::move(stream), std::move(copy)};
     }
 
@@ -29,7 +29,7 @@ ParentStreams greet_parent() {
 
     const Fd null(checked(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
     const auto take = [&](int fd) {
-        Fd taken(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 3), "cannot keep the launcher's stream"));
+        Fd taken = duplicate(fd);
         checked(::dup2(null.get(), fd), "dup2");
         return taken;
     };

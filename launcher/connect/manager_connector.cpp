@@ -1,22 +1,19 @@
 #include "launcher/connect/manager_connector.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
 #include <map>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "launcher/connect/agent_start.hpp"
 #include "launcher/connect/call_back.hpp"
 #include "launcher/connect/greeting.hpp"
-#include "launcher/connect/starter.hpp"
+#include "launcher/connect/starter_run.hpp"
 #include "launcher/connect/switchboard.hpp"
+#include "launcher/programs/installation.hpp"
 
 namespace yasmin::connect {
 namespace {
@@ -25,82 +22,10 @@ using namespace std::chrono_literals;
 
 constexpr const char* kSecretVariable = "YASMIN_CALL_BACK_SECRET";
 
-/// One run of a starter, shared by the links to the agents that it started.
-class StarterRun {
-public:
-    StarterRun(Command command, const StepStarter* step, std::shared_ptr<Stragglers> stragglers)
-        : name_(command.argv[0]), step_(step), stragglers_(std::move(stragglers)) {
-        Pipe pipe = make_pipe();
-        command.out = command.err = pipe.write.get();
-        command.own_session = true;
-        process_ = Process(command);
-        output_ = std::move(pipe.read);
-        set_nonblocking(output_.get());
-    }
-
-    ~StarterRun() {
-        if (step_ && !is_used) process_.signal(SIGTERM); // it may still be waiting for its step
-        stragglers_->keep(std::move(process_), std::move(output_));
-    }
-
-    int output() const { return output_.get(); }
-
-    /// Takes in what it has printed. Returns whether that is all.
-    bool drain() {
-        constexpr std::size_t kMostKept = 1 << 16;
-        char block[4096];
-        const ssize_t count = ::read(output_.get(), block, sizeof block);
-        if (count > 0 && printed_.size() < kMostKept) printed_.append(block, count);
-        return count == 0;
-    }
-
-    bool has_ended() {
-        if (!status_) status_ = process_.try_wait();
-        return status_.has_value();
-    }
-
-    std::string complaint() const {
-        const std::string_view whole_lines = std::string_view(printed_).substr(0, printed_.rfind('\n') + 1);
-        return step_ ? last_line(step_->complaint(whole_lines)) : "";
-    }
-
-    std::string last_words() {
-        await_complaint();
-        if (std::string words = complaint(); !words.empty()) return words;
-        if (!trimmed(printed_).empty()) return last_line(printed_);
-        return has_ended() && *status_ ? fmt::format("{} ended with status {}", name_, *status_) : "";
-    }
-
-    bool is_used = false; ///< All of its agents have called.
-
-private:
-    /// An agent's stream may end a moment before its starter says why, and the starter's note of a failed
-    /// exit may overtake what the agent printed before it.
-    void await_complaint() {
-        const Millis start = EventLoop::now();
-        for (pollfd output{output_.get(), POLLIN}; !drain();) {
-            const std::string words = complaint();
-            if (!words.empty() && !contains(words, step_->bare_exit)) return;
-            const Millis left = start + (words.empty() ? 200ms : 2000ms) - EventLoop::now();
-            if (left <= 0ms) return;
-            ::poll(&output, 1, static_cast<int>(left.count()));
-        }
-    }
-
-    std::string name_;
-    const StepStarter* step_;
-    std::shared_ptr<Stragglers> stragglers_;
-    Process process_;
-    Fd output_;
-    std::string printed_;
-    std::optional<int> status_;
-};
-
 class CalledBack final : public Carrier {
 public:
     CalledBack(std::shared_ptr<StarterRun> run, int stream)
-        : run_(std::move(run)),
-          stream_(checked(::fcntl(stream, F_DUPFD_CLOEXEC, 0), "cannot keep an agent's stream")) {}
+        : run_(std::move(run)), stream_(duplicate(stream)) {}
     /// The agent must hear of it before the starter is waited for.
     ~CalledBack() override { ::shutdown(stream_.get(), SHUT_RDWR); }
 
@@ -127,8 +52,8 @@ public:
                                  [this](const std::string& name, const std::string& version, Fd stream) {
                                      welcome(name, version, std::move(stream));
                                  });
-            manager.step_starter ? start_step(*manager.step_starter, agent, secret)
-                                 : start_each(manager, agent);
+            if (manager.step_starter) return start_step(*manager.step_starter, agent, secret);
+            start_each(manager, agent);
         } catch (const Error& error) {
             give_up_on(nullptr, error.what());
         }
@@ -200,7 +125,7 @@ private:
         const Awaited awaited = found->second;
         awaited_.erase(found);
         if (awaited_.empty()) switchboard_.reset();
-        awaited.starter->run->is_used = --awaited.starter->missing == 0;
+        if (--awaited.starter->missing == 0) awaited.starter->run->all_have_called();
         if (version != YASMIN_VERSION) {
             return outcomes_.failed(awaited.index, fmt::format("its yrun is version {}, and this one is {}",
                                                                last_line(version), YASMIN_VERSION));

@@ -17,7 +17,6 @@ namespace yasmin::connect {
 namespace {
 
 constexpr off_t kMostComplaints = 1 << 20;
-constexpr std::size_t kLongestLine = 300;
 
 /// A file that cannot grow takes a starter's standard error: nobody has to drain it.
 Fd make_complaints_file() {
@@ -62,7 +61,8 @@ private:
     /// A starter may close the stream a moment before it says why.
     void await_exit() {
         for (int tries = 0; !status_ && tries < 200; ++tries) {
-            if (!(status_ = process_.try_wait())) ::usleep(1000);
+            status_ = process_.try_wait();
+            if (!status_) ::usleep(1000);
         }
     }
 
@@ -102,14 +102,6 @@ private:
 };
 
 } // namespace
-
-std::string last_line(std::string_view text) {
-    text = trimmed(text);
-    std::string line(trimmed(text.substr(text.rfind('\n') + 1)).substr(0, kLongestLine));
-    std::replace_if(
-        line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-    return line;
-}
 
 Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal,
                  std::shared_ptr<Stragglers> stragglers) {

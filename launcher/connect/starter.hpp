@@ -19,9 +19,6 @@ struct NoStarter : Error {
 /// Makes one line of what a starter wrote to standard error.
 using Explain = std::string (*)(std::string_view complaints);
 
-/// The last line that is not blank, made safe to print.
-std::string last_line(std::string_view text);
-
 /// Runs `argv` with the link's stream as its input and output. Only with `on_terminal` can it ask
 /// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it. Hanging up kills it, unless
 /// `stragglers` is given.

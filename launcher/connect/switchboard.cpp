@@ -1,11 +1,11 @@
 #include "launcher/connect/switchboard.hpp"
 
-#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <cerrno>
 
 #include "base/error.hpp"
+#include "base/sockets.hpp"
 #include "base/tcp_listener.hpp"
 #include "base/text.hpp"
 #include "launcher/connect/call_back.hpp"

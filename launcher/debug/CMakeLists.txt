@@ -11,7 +11,7 @@ yasmin_add_part(yasmin_debug
         seats.cpp
         stacks_command.cpp
         stopped_process.cpp
-    USES yasmin_event_loop yasmin_symbolizer)
+    USES yasmin_event_loop yasmin_programs yasmin_symbolizer yasmin_verdict)
 
 # Every rank loads it, so it has as few mappings, relocations and symbols as can be.
 add_library(crash-hook MODULE crash_hook.c)

@@ -4,9 +4,6 @@
 
 #include <stdint.h>
 
-/* From the folder above yrun's. */
-#define CRASH_HOOK_PATH "libexec/yasmin/crash-hook.so"
-
 /* The name of the agent's socket, in the abstract namespace. It starts with the agent's process id. */
 #define CRASH_SOCKET_VARIABLE "YRUN_AGENT"
 

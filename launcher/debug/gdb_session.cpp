@@ -54,14 +54,12 @@ void become_once_traced(char** words) {
 
 GdbSession::GdbSession(EventLoop& loop, const Target& rank, const std::string& directory,
                        std::vector<std::string> environment, std::function<void(const Message&)> send)
-    : rank_(rank),
-      send_(std::move(send)),
-      script_(make_memory_file("gdb-script", 0)),
-      terminal_(checked(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC), "cannot open a terminal for gdb")) {
+    : rank_(rank), send_(std::move(send)), script_(make_memory_file("gdb-script", 0)) {
     if (!write_all(script_.get(), kScript)) fail_errno("cannot store gdb's commands");
-    checked(::unlockpt(terminal_.get()), "unlockpt");
-    const Fd far(
-        checked(::ioctl(terminal_.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC), "TIOCGPTPEER"));
+    Pipe ends = make_terminal();
+    if (!ends.read) fail_errno("cannot open a terminal for gdb");
+    terminal_ = std::move(ends.read);
+    const Fd& far = ends.write;
     const Command gdb{
         .argv = {"setsid", "--ctty", "gdb", "-q", "-cd", directory, "-iex", "set pagination off", "-iex",
                  fmt::format("set prompt (gdb {}) ", rank.serial), "-p", std::to_string(rank.pid), "-x",

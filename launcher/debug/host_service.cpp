@@ -13,6 +13,7 @@
 #include "base/unix_socket.hpp"
 #include "launcher/debug/crash_notice.h"
 #include "launcher/debug/inspector.hpp"
+#include "launcher/programs/installation.hpp"
 
 namespace yasmin::debug {
 namespace {
@@ -21,8 +22,7 @@ constexpr std::string_view kPreload = "LD_PRELOAD=";
 
 /// Empty if it cannot be preloaded.
 std::string find_hook() {
-    const std::string yrun = own_executable();
-    std::string path = yrun.substr(0, yrun.rfind('/', yrun.rfind('/') - 1) + 1) + CRASH_HOOK_PATH;
+    std::string path = installed(kCrashHook);
     if (path.find_first_of(" :") == path.npos && ::access(path.c_str(), R_OK) == 0) return path;
     log::info("crashes get no backtrace, because {} cannot be preloaded", path);
     return "";
@@ -59,10 +59,10 @@ HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions o
     listener_watch_ = FdWatch(loop, listener_.get(), [this](bool, bool) { accept(); });
 }
 
-std::optional<agent::Program> HostService::prepare_rank(int serial, const agent::Program& program,
-                                                        std::vector<std::string>& variables) const {
+std::optional<Program> HostService::prepare_rank(int serial, const Program& program,
+                                                 std::vector<std::string>& variables) const {
     if (std::binary_search(options_.gdb_ranks.begin(), options_.gdb_ranks.end(), serial)) {
-        agent::Program stand_in = program;
+        Program stand_in = program;
         stand_in.path = own_executable();
         stand_in.argv.insert(stand_in.argv.begin(), {stand_in.path, std::string(kStandInFlag), program.path});
         return stand_in;
@@ -73,7 +73,7 @@ std::optional<agent::Program> HostService::prepare_rank(int serial, const agent:
         if (!variable.starts_with(kPreload)) continue;
         for (const std::string_view library :
              split(std::string_view(variable).substr(kPreload.size()), " :")) {
-            if (!library.ends_with(CRASH_HOOK_PATH)) preload.append(library) += ':';
+            if (!library.ends_with(kCrashHook)) preload.append(library) += ':';
         }
     }
     variables.push_back(preload + hook_);
@@ -81,7 +81,7 @@ std::optional<agent::Program> HostService::prepare_rank(int serial, const agent:
     return std::nullopt;
 }
 
-void HostService::attach_gdb(const Target& rank, const agent::Program& program) {
+void HostService::attach_gdb(const Target& rank, const Program& program) {
     std::vector<std::string> environment = program.environment;
     std::erase_if(environment, [](const std::string& variable) {
         return variable.starts_with(kPreload) || variable.starts_with("TERM=");

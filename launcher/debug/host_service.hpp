@@ -9,10 +9,10 @@
 
 #include "base/event_loop.hpp"
 #include "base/framing.hpp"
-#include "launcher/agent/program.hpp"
 #include "launcher/debug/gdb_session.hpp"
 #include "launcher/debug/messages.hpp"
 #include "launcher/options/options.hpp"
+#include "launcher/programs/program.hpp"
 
 namespace yasmin::debug {
 
@@ -29,10 +29,10 @@ public:
     HostService(EventLoop& loop, const std::string& job, DebugOptions options, Links links);
 
     /// Adds the rank's variables. Returns what to start instead of the program, if anything.
-    std::optional<agent::Program> prepare_rank(int serial, const agent::Program& program,
-                                               std::vector<std::string>& variables) const;
+    std::optional<Program> prepare_rank(int serial, const Program& program,
+                                        std::vector<std::string>& variables) const;
     /// For a rank that was started as something else.
-    void attach_gdb(const Target& rank, const agent::Program& program);
+    void attach_gdb(const Target& rank, const Program& program);
 
     void receive(std::string_view bytes);
 

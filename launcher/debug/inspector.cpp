@@ -33,8 +33,6 @@ struct Subject {
     std::map<pid_t, Frames> threads;
 };
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
     return std::any_of(starts.begin(), starts.end(), [&](auto start) { return text.starts_with(start); });
 }

@@ -10,8 +10,8 @@
 
 #include "launcher/debug/messages.hpp"
 #include "launcher/debug/seats.hpp"
-#include "launcher/job/verdict.hpp"
 #include "launcher/protocol/job_spec.hpp"
+#include "launcher/verdict/verdict.hpp"
 
 namespace yasmin::debug {
 

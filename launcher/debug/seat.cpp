@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/framing.hpp"
+#include "base/signals.hpp"
 #include "launcher/debug/job_socket.hpp"
 #include "launcher/debug/messages.hpp"
 
@@ -34,9 +35,7 @@ private:
 };
 
 Fd open_signals() {
-    sigset_t watched;
-    sigemptyset(&watched);
-    for (const int signal : {SIGWINCH, SIGTERM, SIGHUP, SIGINT}) sigaddset(&watched, signal);
+    const sigset_t watched = signal_set({SIGWINCH, SIGTERM, SIGHUP, SIGINT});
     ::sigprocmask(SIG_BLOCK, &watched, nullptr);
     return Fd(checked(::signalfd(-1, &watched, SFD_CLOEXEC), "signalfd"));
 }

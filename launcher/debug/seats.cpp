@@ -17,8 +17,7 @@ constexpr Millis kCheckPeriod{200};
 /// By its own name, because tmux refuses /dev/tty.
 Fd open_terminal() {
     for (const int stream : {STDIN_FILENO, STDERR_FILENO, STDOUT_FILENO}) {
-        if (::tcgetpgrp(stream) == ::getpgrp())
-            return Fd(checked(::fcntl(stream, F_DUPFD_CLOEXEC, 0), "dup"));
+        if (::tcgetpgrp(stream) == ::getpgrp()) return duplicate(stream);
     }
     fail("--gdb needs a terminal, with yrun in its foreground");
 }

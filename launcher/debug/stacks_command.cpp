@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/framing.hpp"
+#include "base/sockets.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/debug/job_socket.hpp"
@@ -12,7 +13,7 @@
 namespace yasmin::debug {
 namespace {
 
-constexpr timeval kPatience{60, 0};
+constexpr std::chrono::seconds kPatience{60};
 
 constexpr std::string_view kHelp = R"(Usage: yasmin stacks [JOB]
 
@@ -52,7 +53,7 @@ int stacks_command(int argc, const char* const* argv) {
     }
     if (argc > 2) fail("stacks takes one job at most");
     const Fd job = choose_job(word);
-    ::setsockopt(job.get(), SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
+    set_patience(job.get(), SO_RCVTIMEO, kPatience);
     send_frame(job.get(), encode(AskStacks{}));
     const std::optional<std::string> answer = read_frame(job.get());
     if (!answer) fail("the job gave no answer: it has ended, or is suspended");

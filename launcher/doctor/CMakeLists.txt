@@ -1,5 +1,5 @@
 # In the agent.
-yasmin_add_part(yasmin_examine SOURCES examine.cpp reachability.cpp USES yasmin_agent yasmin_libraries)
+yasmin_add_part(yasmin_examine SOURCES examine.cpp reachability.cpp USES yasmin_connect yasmin_plan)
 
 # In the yasmin tool.
 yasmin_add_part(yasmin_doctor

@@ -37,7 +37,7 @@ int run_command(int argc, const char* const* argv) {
     }
     if (options.verbosity > 0) log::set_sink(log::console("yasmin"));
     const auto inheritance = protocol::Inheritance::of_this_process();
-    protocol::raise_descriptor_limit();
+    raise_descriptor_limit();
     std::signal(SIGPIPE, SIG_IGN);
 
     Plan plan = plan_job(options, warm::booted_hosts);

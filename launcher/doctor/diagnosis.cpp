@@ -132,10 +132,6 @@ void check_network(const Visit& visit, Findings& findings) {
     }
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 } // namespace
 
 std::vector<Finding> diagnose(const std::vector<Visit>& visits, const std::vector<protocol::Limit>& limits) {

@@ -1,6 +1,5 @@
 #include "launcher/doctor/examine.hpp"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,11 +10,12 @@
 #include "base/text.hpp"
 #include "base/userfault.hpp"
 #include "base/wire.hpp"
-#include "launcher/agent/program.hpp"
-#include "launcher/connect/agent_start.hpp"
+#include "launcher/connect/agent_copy.hpp"
 #include "launcher/doctor/reachability.hpp"
+#include "launcher/placement/affinity.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/stage/libraries.hpp"
+#include "launcher/programs/libraries.hpp"
+#include "launcher/programs/program.hpp"
 
 namespace yasmin::doctor {
 namespace {
@@ -26,16 +26,10 @@ std::string userfault_fault() {
     return fmt::format("userfaultfd is not available ({})", std::strerror(errno));
 }
 
-int usable_cpus() {
-    cpu_set_t sets[64]; // room for 65,536
-    checked(::sched_getaffinity(0, sizeof sets, sets), "cannot count the CPUs");
-    return CPU_COUNT_S(sizeof sets, sets);
-}
-
 HostFacts gather(const Question& question) {
     HostFacts facts{.agent_was_brought = connect::was_brought(),
                     .userfault_fault = userfault_fault(),
-                    .cpus = usable_cpus(),
+                    .cpus = static_cast<int>(allowed_cpus().size()),
                     .has_rdma = ::access("/dev/infiniband", F_OK) == 0};
     for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
         rlimit limit{};
@@ -52,11 +46,10 @@ HostFacts gather(const Question& question) {
         facts.missing_interfaces.assign(interfaces.begin(), interfaces.end());
         ports = parse_port_range(value_in(environment, "YASMIN_PORTS").value_or(""));
         try {
-            const agent::Program program =
-                agent::find_program(question.job.programs[index].argv, environment,
-                                    working_directory(question.job, question.host, index));
-            stage::needed_libraries(program.path,
-                                    std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
+            const Program program = find_program(question.job.programs[index].argv, environment,
+                                                 working_directory(question.job, question.host, index));
+            needed_libraries(program.path,
+                             std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
         } catch (const Error& error) {
             facts.path_faults.emplace_back(error.what());
         }

@@ -10,10 +10,10 @@
 #include <chrono>
 #include <cstring>
 #include <memory>
-#include <random>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/sockets.hpp"
 #include "base/text.hpp"
 #include "base/thread.hpp"
 
@@ -60,10 +60,8 @@ struct Call {
 
 Call place_call(std::size_t endpoint, const std::string& address, int port) {
     Call call{endpoint, address};
-    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (::getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) return call;
-    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, ::freeaddrinfo);
+    const auto found = look_up(address, std::to_string(port)).first;
+    if (!found) return call;
     call.socket = Fd(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (!call.socket ||
         (::connect(call.socket.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS)) {
@@ -75,8 +73,7 @@ Call place_call(std::size_t endpoint, const std::string& address, int port) {
 } // namespace
 
 Endpoint open_endpoint(PortRange ports, std::vector<std::string>& interfaces) {
-    std::random_device random;
-    Endpoint endpoint{.token = fmt::format("yasmin doctor {:08x}{:08x}", random(), random())};
+    Endpoint endpoint{.token = "yasmin doctor " + random_hex(8)};
     endpoint.port = answer_with(endpoint.token, ports);
 
     ifaddrs* first = nullptr;

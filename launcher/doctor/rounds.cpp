@@ -5,8 +5,8 @@
 #include "base/event_loop.hpp"
 #include "base/framing.hpp"
 #include "base/wire.hpp"
-#include "launcher/connect/agent_start.hpp"
 #include "launcher/connect/local.hpp"
+#include "launcher/programs/installation.hpp"
 #include "launcher/protocol/messages.hpp"
 
 namespace yasmin::doctor {
@@ -27,8 +27,7 @@ public:
     }
 
     std::vector<Visit> run() && {
-        const connect::Settings settings{plan_.via, options_.ssh_options, connect::own_yrun(), options_.stage,
-                                         true};
+        const connect::Settings settings{plan_.via, options_.ssh_options, own_yrun(), options_.stage, true};
         const auto remote = connect::make_connector(loop_, settings);
         const auto local =
             connect::make_starter_connector(loop_, settings, [](auto&, const std::string& command) {
@@ -136,7 +135,8 @@ private:
     }
 
     void set_awaited(std::size_t i, bool awaited) {
-        awaited_ += awaited - std::exchange(agents_[i].awaited, awaited);
+        if (agents_[i].awaited != awaited) awaited_ += awaited ? 1 : -1;
+        agents_[i].awaited = awaited;
         if (awaited_ == 0) loop_.stop();
     }
 

@@ -6,9 +6,9 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "launcher/agent/program.hpp"
 #include "launcher/connect/local.hpp"
 #include "launcher/plan/environment.hpp"
+#include "launcher/programs/program.hpp"
 #include "plugins/manager.hpp"
 
 namespace yasmin::job {
@@ -41,7 +41,7 @@ stage::Sender files_to_stage(const Attempt::Setting& setting) {
     const JobPlan& job = setting.plan.job;
     for (int index = 0; index < std::ssize(job.programs); ++index) {
         const auto environment = program_environment(job, setting.plan.hosts[0], index, environ);
-        sender.add_program(agent::find_program(job.programs[index].argv, environment, job.directory).path,
+        sender.add_program(find_program(job.programs[index].argv, environment, job.directory).path,
                            std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
     }
     return sender;

@@ -9,13 +9,13 @@
 
 #include "launcher/debug/job_service.hpp"
 #include "launcher/job/input_reader.hpp"
-#include "launcher/job/verdict.hpp"
 #include "launcher/mpi/coordinator.hpp"
 #include "launcher/mpi/spawn_planner.hpp"
 #include "launcher/output/console.hpp"
 #include "launcher/protocol/job_spec.hpp"
 #include "launcher/stage/sender.hpp"
 #include "launcher/tree/child_links.hpp"
+#include "launcher/verdict/verdict.hpp"
 #include "launcher/warm/hub_client.hpp"
 
 namespace yasmin::job {

@@ -1,7 +1,6 @@
 #include "launcher/job/job.hpp"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -11,8 +10,8 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "launcher/job/attempt.hpp"
-#include "launcher/job/summary.hpp"
 #include "launcher/output/files.hpp"
+#include "launcher/verdict/summary.hpp"
 
 namespace yasmin::job {
 namespace {
@@ -25,10 +24,8 @@ constexpr Millis kStallWait{2000}, kStallCheck{250};
 constexpr Millis kKillWait{10'000};
 
 protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
-    std::uint32_t id = 0;
-    checked(::getrandom(&id, sizeof id, 0), "getrandom");
     const bool keys_go_to_gdb = !options.debug.gdb_ranks.empty() && ::isatty(STDIN_FILENO);
-    return {.id = fmt::format("{:08x}", id),
+    return {.id = random_hex(4),
             .plan = plan.job,
             .inheritance = protocol::Inheritance::of_this_process(),
             .stdin_rank = InputReader::needed() && !keys_go_to_gdb ? options.stdin_rank : Options::kNoRank,
@@ -54,18 +51,16 @@ public:
         : options_(options),
           plan_(plan),
           spec_(make_spec(options, plan)),
-          console_(
-              loop_, options.output, spec_.id,
-              {.progressed = [this] { on_output_progress(); },
-               .failed =
-                   [this](const std::string& message) { on_output_failure(protocol::kOwnFailure, message); },
-               .reader_gone = [this] { on_output_failure(128 + SIGPIPE, ""); }}),
+          console_(loop_, options.output, spec_.id,
+                   {.progressed = [this] { on_output_progress(); },
+                    .failed = [this](const std::string& message) { on_output_failure(kOwnFailure, message); },
+                    .reader_gone = [this] { on_output_failure(128 + SIGPIPE, ""); }}),
           advancer_(loop_, [this] { advance(); }),
           timeout_(loop_, [this] { time_out(); }),
           suspender_(loop_, [] { std::raise(SIGSTOP); }),
           stall_checker_(loop_, [this] { check_for_stall(); }) {
         spec_.streams = console_.streams(plan.job.size);
-        protocol::raise_descriptor_limit();
+        raise_descriptor_limit();
     }
 
     int run() {
@@ -191,8 +186,8 @@ private:
     }
 
     void check_for_stall() {
-        const bool moved =
-            std::exchange(bytes_written_, console_.bytes_written()) != console_.bytes_written();
+        const std::uint64_t before = std::exchange(bytes_written_, console_.bytes_written());
+        const bool moved = bytes_written_ != before;
         const bool ranks_run = attempt_->verdict().running() > 0;
         const bool agent_is_stuck = ranks_run && EventLoop::now() > *ranks_due_;
         const bool stalled = killed_ || agent_is_stuck || (!moved && !console_.drained() && !ranks_run);

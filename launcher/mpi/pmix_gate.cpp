@@ -4,27 +4,20 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/exit_status.hpp"
 #include "base/log.hpp"
 #include "base/mapping.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
+#include "launcher/placement/affinity.hpp"
+#include "launcher/programs/installation.hpp"
 
 namespace yasmin::mpi {
 namespace {
 
 using pmi::RankId;
 namespace pmix = pmi::pmix;
-
-int usable_cpus() {
-    cpu_set_t cpus;
-    return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
-}
-
-std::string server_path() {
-    const std::string agent = own_executable();
-    return agent.substr(0, agent.rfind('/')) + "/../libexec/yasmin/pmix-server";
-}
 
 /// The agent may itself run under a PMIx launcher, whose settings are not for our server.
 std::vector<std::string> server_environment() {
@@ -36,7 +29,9 @@ std::vector<std::string> server_environment() {
 } // namespace
 
 PmixGate::PmixGate(Surroundings around)
-    : around_(std::move(around)), listener_(listen_on_loopback()), cpus_(usable_cpus()) {
+    : around_(std::move(around)),
+      listener_(listen_on_loopback()),
+      cpus_(static_cast<int>(allowed_cpus().size())) {
     if (listener_.socket)
         watch_ = FdWatch(around_.loop, listener_.socket.get(), [this](bool, bool) { on_knock(); });
 }
@@ -112,7 +107,7 @@ void PmixGate::on_knock() {
 }
 
 void PmixGate::start_server() {
-    if (::access(server_path().c_str(), F_OK) != 0)
+    if (::access(installed(kPmixServer).c_str(), F_OK) != 0)
         fail(
             "this Yasmin was built without PMIx; build it with PMIx 4.2 or later, or use the MPI's own "
             "mpirun");
@@ -120,7 +115,7 @@ void PmixGate::start_server() {
     auto [link, their_link] = make_socket_pair();
     auto [door, their_door] = make_socket_pair(SOCK_SEQPACKET);
     server_log_ = make_memory_file("pmix-server", 0);
-    Process server({{server_path(), around_.job, std::to_string(around_.host)},
+    Process server({{installed(kPmixServer), around_.job, std::to_string(around_.host)},
                     server_environment(),
                     their_link.get(),
                     their_door.get(),
@@ -158,7 +153,7 @@ void PmixGate::take(pmix::Message& message) {
 
 void PmixGate::give_up(const std::string& reason) {
     watch_ = {};
-    around_.ask(pmi::Abort{ranks_.begin()->first, 125, "cannot be served PMIx: " + reason}, {});
+    around_.ask(pmi::Abort{ranks_.begin()->first, kOwnFailure, "cannot be served PMIx: " + reason}, {});
 }
 
 } // namespace yasmin::mpi

@@ -70,7 +70,6 @@ Plan SpawnPlanner::fill(World& world, RankId parent, const std::vector<SpawnedPr
         }
     }
     world.job.size = static_cast<int>(world.host_of_rank.size());
-    world.job.host_count = static_cast<int>(plan.hosts.size());
     plan.job = world.job;
     return plan;
 }

@@ -86,7 +86,7 @@ private:
         }
         const std::optional<int> arity = own_.arity(name);
         if (!arity) return read_short_forms(word);
-        Words words = {(name.size() == 1 ? "-" : "--") + name};
+        Words words = {with_dashes(name)};
         if (*arity == 0 && attached && name.size() > 1) {
             words[0] += "=" + *attached;
         } else {

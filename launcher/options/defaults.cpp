@@ -28,7 +28,7 @@ void apply_member(const Yaml& member, const std::string& folder, OwnOptions& own
     std::string name = member.key;
     std::replace(name.begin(), name.end(), '_', '-');
     if (name == "env") name = "environment";
-    const std::string option = (name.size() == 1 ? "-" : "--") + name;
+    const std::string option = with_dashes(name);
 
     if (name == "mca") {
         for (const Yaml& item : member.items) own.apply(translate_mca({item.key, item.scalar()}));

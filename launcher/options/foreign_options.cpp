@@ -1,5 +1,6 @@
 #include "launcher/options/foreign_options.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "base/error.hpp"
@@ -180,30 +181,30 @@ constexpr ForeignOption kMpich[] = {
     {"wdir", 1, "--program-wdir $1"},
 };
 
-/// A name that is written with a dash matches that spelling alone.
-const ForeignOption* find_in(std::span<const ForeignOption> table, std::string_view spelling) {
-    const std::string_view bare = spelling.substr(spelling.starts_with("--") ? 2 : 1);
-    for (const ForeignOption& option : table) {
-        for (const std::string_view name : split(option.names)) {
-            if (name == (name.starts_with('-') ? spelling : bare)) return &option;
-        }
-    }
-    return nullptr;
-}
-
 } // namespace
 
 Personality personality_of(std::string_view program_path) {
-    const std::string_view name = program_path.substr(program_path.rfind('/') + 1);
+    const std::string_view name = base_name(program_path);
     if (name == "mpirun" || name == "oshrun") return Personality::kOpenMpi;
     return name == "mpiexec" ? Personality::kMpich : Personality::kYrun;
 }
 
+const ForeignOption* find_option(std::span<const ForeignOption> table, std::string_view name) {
+    for (const ForeignOption& option : table) {
+        if (!contains(option.names, name)) continue;
+        const std::vector<std::string_view> names = split(option.names);
+        if (std::find(names.begin(), names.end(), name) != names.end()) return &option;
+    }
+    return nullptr;
+}
+
 const ForeignOption* find_foreign_option(std::string_view spelling, Personality personality) {
-    const ForeignOption* special = personality == Personality::kOpenMpi ? find_in(kOpenMpi, spelling)
-                                   : personality == Personality::kMpich ? find_in(kMpich, spelling)
-                                                                        : nullptr;
-    return special ? special : find_in(kEverywhere, spelling);
+    const std::string_view bare = spelling.substr(spelling.starts_with("--") ? 2 : 1);
+    const ForeignOption* found = nullptr;
+    if (personality == Personality::kOpenMpi) found = find_option(kOpenMpi, bare);
+    if (personality == Personality::kMpich) found = find_option(kMpich, bare);
+    if (!found && !bare.starts_with('-')) found = find_option(kEverywhere, bare);
+    return found ? found : find_option(kEverywhere, spelling);
 }
 
 Words ForeignOption::translate(const Words& values) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "launcher/options/own_options.hpp"
@@ -17,7 +18,7 @@ Personality personality_of(std::string_view program_path);
 struct ForeignOption {
     using Translator = Words (*)(const Words& values);
 
-    std::string_view names; ///< Blank-separated, without dashes.
+    std::string_view names; ///< Blank-separated. One that has a dash in front matches that spelling alone.
     int arity = 0;
     /// Our options, in which $1 and $2 stand for the values. Empty for a harmless one. After "!", the
     /// reason for a refusal.
@@ -28,6 +29,9 @@ struct ForeignOption {
     Words translate(const Words& values) const;
     bool is_refused() const { return meaning.starts_with('!'); }
 };
+
+/// Null if the table has no such name.
+const ForeignOption* find_option(std::span<const ForeignOption> table, std::string_view name);
 
 /// `spelling` has its dashes. Null if no other launcher is known to use it, or only as we do.
 const ForeignOption* find_foreign_option(std::string_view spelling, Personality personality);

@@ -62,14 +62,6 @@ constexpr ForeignOption kLauncherKeys[] = {
      1},
 };
 
-const ForeignOption* find_launcher_key(std::string_view key) {
-    for (const ForeignOption& option : kLauncherKeys) {
-        const std::vector<std::string_view> names = split(option.names);
-        if (std::find(names.begin(), names.end(), key) != names.end()) return &option;
-    }
-    return nullptr;
-}
-
 /// Null for a key that the library reads, or that changes nothing but what Open MPI's launcher logs.
 const char* cure_for(std::string_view key) {
     if (key.ends_with("_verbose")) return nullptr;
@@ -99,13 +91,13 @@ std::string ssh_keyword(char letter) {
 
 Words translate_mca(const Words& key_and_value) {
     const std::string &key = key_and_value[0], &value = key_and_value[1];
-    if (const ForeignOption* option = find_launcher_key(key)) return option->translate({value});
+    if (const ForeignOption* option = find_option(kLauncherKeys, key)) return option->translate({value});
     if (const char* cure = cure_for(key)) fail("{} is for Open MPI's launcher; {}", key, cure);
     return {"--environment", fmt::format("OMPI_MCA_{}={}", key, value)};
 }
 
 Words translate_mca_variable(std::string_view key, const std::string& value) {
-    const ForeignOption* option = find_launcher_key(key);
+    const ForeignOption* option = find_option(kLauncherKeys, key);
     return option ? option->translate({value}) : Words{};
 }
 
@@ -119,9 +111,12 @@ Words translate_ssh_arguments(const Words& arguments) {
         if (word.size() < 2 || word[0] != '-')
             fail("{} is not an option of ssh; use --ssh-option KEY=VALUE", in_quotes(word));
         const std::string keyword = ssh_keyword(word[1]);
-        if (word.size() == 2 && ++i == given.size()) fail("ssh's {} needs a value", word);
-        words.insert(words.end(),
-                     {"--ssh-option", keyword + std::string(word.size() == 2 ? given[i] : word.substr(2))});
+        std::string_view value = word.substr(2);
+        if (value.empty()) {
+            if (i + 1 == given.size()) fail("ssh's {} needs a value", word);
+            value = given[++i];
+        }
+        words.insert(words.end(), {"--ssh-option", keyword + std::string(value)});
     }
     return words;
 }
@@ -130,7 +125,7 @@ Words translate_remote_shell(const Words& command) {
     const std::string_view first_choice =
         trimmed(std::string_view(command[0]).substr(0, command[0].find(" :")));
     const std::string_view path = first_choice.substr(0, first_choice.find(' '));
-    const std::string name(path.substr(path.rfind('/') + 1));
+    const std::string name(base_name(path));
     if (name != "ssh" && name != "rsh") fail("{} is neither ssh nor rsh; use --via", in_quotes(path));
     Words words = translate_ssh_arguments({std::string(first_choice.substr(path.size()))});
     words.insert(words.end(), {"--via", name});

@@ -33,8 +33,6 @@ struct OutputOptions {
     bool merge = false;
     std::string stdout_pattern; ///< With %r, %h, %j and %%. Empty: yrun's own stream.
     std::string stderr_pattern;
-
-    void fields(auto& visit) { visit(label, timestamp, merge, stdout_pattern, stderr_pattern); }
 };
 
 struct DebugOptions {

@@ -189,12 +189,9 @@ void OwnOptions::declare_the_rest() {
         options_.via = text == "auto" ? "" : text;
     });
     value("--ssh-option", "KEY=VALUE", "as for ssh -o", [this](const std::string& text) {
-        if (split(text, "= \t").size() < 2 || !std::isalpha(static_cast<unsigned char>(text[0])) ||
-            text.find('\n') != std::string::npos) {
-            fail("{} is not KEY=VALUE", in_quotes(text));
-        }
         // ssh keeps the first value that it is given for a key.
-        options_.ssh_options.insert(options_.ssh_options.begin() + ssh_options_in_layer_++, text);
+        options_.ssh_options.insert(options_.ssh_options.begin() + ssh_options_in_layer_++,
+                                    checked_ssh_option(text));
     });
     flag("--stage", "carry the program and its libraries to the hosts", options_.stage);
 
@@ -233,7 +230,7 @@ void OwnOptions::declare_unlisted() {
 }
 
 std::optional<int> OwnOptions::arity(const std::string& name) const {
-    const CLI::Option* option = app_->get_option_no_throw((name.size() == 1 ? "-" : "--") + name);
+    const CLI::Option* option = app_->get_option_no_throw(with_dashes(name));
     if (!option) return std::nullopt;
     return option->get_expected_min();
 }

@@ -16,6 +16,9 @@ namespace yasmin {
 
 using Words = std::vector<std::string>;
 
+/// From "n" to "-n", and from "ranks" to "--ranks".
+inline std::string with_dashes(const std::string& name) { return (name.size() == 1 ? "-" : "--") + name; }
+
 /// Options that can be a program's own go to the last of `options.programs`, if it is not the first.
 class OwnOptions {
 public:

@@ -61,12 +61,10 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
 
 std::vector<int> parse_ranks(std::string_view text, std::size_t most) {
     std::set<int> ranks;
-    for (const std::string_view range : split(text, ",")) {
-        const std::size_t dash = range.find('-');
-        const std::optional<int> first = to_count(range.substr(0, dash)),
-                                 last = dash == range.npos ? first : to_count(range.substr(dash + 1));
-        if (!first || !last || *last < *first) fail("{} is not a rank or a range of ranks", in_quotes(range));
-        for (int rank = *last; rank >= *first && ranks.size() <= most; --rank) ranks.insert(rank);
+    for (const std::string_view item : split(text, ",")) {
+        const std::optional<CountRange> range = to_range(item);
+        if (!range) fail("{} is not a rank or a range of ranks", in_quotes(item));
+        for (int rank = range->last; rank >= range->first && ranks.size() <= most; --rank) ranks.insert(rank);
     }
     if (ranks.empty() || ranks.size() > most) fail("{} does not name 1 to {} ranks", in_quotes(text), most);
     return {ranks.begin(), ranks.end()};
@@ -77,6 +75,14 @@ bool parse_switch(std::string_view text) {
     if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
     if (word == "false" || word == "no" || word == "off" || word == "0") return false;
     fail("{} is neither true nor false", in_quotes(text));
+}
+
+std::string checked_ssh_option(std::string_view text) {
+    if (split(text, "= \t").size() < 2 || !std::isalpha(static_cast<unsigned char>(text[0])) ||
+        text.find('\n') != std::string::npos) {
+        fail("{} is not KEY=VALUE", in_quotes(text));
+    }
+    return std::string(text);
 }
 
 std::vector<std::string> parse_variable(std::string_view text) {

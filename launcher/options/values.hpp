@@ -17,6 +17,9 @@ std::vector<int> parse_ranks(std::string_view text, std::size_t most);
 /// "true", "yes", "on" or "1", and their opposites.
 bool parse_switch(std::string_view text);
 
+/// KEY=VALUE or "KEY VALUE", on one line, as it is.
+std::string checked_ssh_option(std::string_view text);
+
 /// NAME=VALUE as it is; for NAME or PREFIX*, this process's variables of that name, which may be none.
 std::vector<std::string> parse_variable(std::string_view text);
 

@@ -1,6 +1,5 @@
 #include "launcher/output/console.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -27,8 +26,8 @@ constexpr Millis kTick{100}, kReaderCheck{500};
 constexpr std::string_view kWipeLine = "\r\033[K";
 
 bool same_file(int a, int b) {
-    struct stat first {
-    }, second{};
+    struct stat first;
+    struct stat second;
     return ::fstat(a, &first) == 0 && ::fstat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
@@ -83,22 +82,25 @@ Writer::Handlers Console::writer_handlers() {
 Console::Sink& Console::standard_sink(int fd, const char* name, Writer& writer) {
     struct stat file {};
     ::fstat(fd, &file);
-    Fd own(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 0), name));
-    return sinks_.emplace_back(Sink{.target = std::make_shared<Target>(Target{name, std::move(own)}),
+
+    return sinks_.emplace_back(Sink{.target = std::make_shared<Target>(Target{name, duplicate(fd)}),
                                     .writer = &writer,
                                     .is_pipe = S_ISFIFO(file.st_mode),
                                     .is_terminal = ::isatty(fd) == 1});
 }
 
-Console::Sink& Console::file_sink(const std::string& path) {
+Console::Sink* Console::file_sink(const std::string& path) {
     Sink*& sink = files_[path];
-    if (sink) return *sink;
+    if (!sink) sink = open_file_sink(path);
+    return sink;
+}
+
+Console::Sink* Console::open_file_sink(const std::string& path) {
     Fd file = create_file(path);
-    if (same_file(file.get(), STDOUT_FILENO)) return *(sink = out_);
-    if (same_file(file.get(), STDERR_FILENO)) return *(sink = err_);
+    if (same_file(file.get(), STDOUT_FILENO)) return out_;
+    if (same_file(file.get(), STDERR_FILENO)) return err_;
     if (files_.size() > kMostOpenFiles) file.reset();
-    return *(sink = &sinks_.emplace_back(
-                 Sink{std::make_shared<Target>(Target{path, std::move(file)}), &file_writer_}));
+    return &sinks_.emplace_back(Sink{std::make_shared<Target>(Target{path, std::move(file)}), &file_writer_});
 }
 
 protocol::StreamsSpec Console::streams(int size) const {
@@ -117,7 +119,7 @@ protocol::StreamsSpec Console::streams(int size) const {
 
 void Console::add_rank(int serial, std::string name, const std::string& host, bool may_prompt) {
     const auto sink = [&](const std::string& pattern, Sink* standard) {
-        return pattern.empty() ? standard : &file_sink(expand_pattern(pattern, {name, host, job_}));
+        return pattern.empty() ? standard : file_sink(expand_pattern(pattern, {name, host, job_}));
     };
     const std::array sinks{sink(options_.stdout_pattern, out_), sink(options_.stderr_pattern, err_)};
     if (serial >= std::ssize(ranks_)) ranks_.resize(serial + 1);
@@ -200,13 +202,14 @@ void Console::close_files() {
     }
 }
 
-bool Console::writers_full() const {
-    return out_writer_.backlog() + err_writer_.backlog() + file_writer_.backlog() >= kMostBacklog;
+std::size_t Console::backlog() const {
+    return out_writer_.backlog() + err_writer_.backlog() + file_writer_.backlog();
 }
 
+bool Console::writers_full() const { return backlog() >= kMostBacklog; }
+
 bool Console::drained() const {
-    return inbox_.empty() && !flush_due_ && !(merger_ && merger_->has_next()) &&
-           out_writer_.backlog() + err_writer_.backlog() + file_writer_.backlog() == 0;
+    return inbox_.empty() && !flush_due_ && !(merger_ && merger_->has_next()) && backlog() == 0;
 }
 
 std::uint64_t Console::bytes_written() const {
@@ -237,7 +240,8 @@ void Console::tick() {
 /// A job that prints nothing more would never find out by writing. It gets one period to end by itself.
 void Console::check_readers() {
     pollfd state{out_->target->fd.get(), 0, 0};
-    if (!out_->used || ::poll(&state, 1, 0) != 1 || ++checks_without_reader_ < 2) return;
+    if (!out_->used || ::poll(&state, 1, 0) != 1) return;
+    if (++checks_without_reader_ < 2) return;
     reader_checker_.stop();
     handlers_.reader_gone();
 }

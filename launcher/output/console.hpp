@@ -74,9 +74,11 @@ private:
 
     Writer::Handlers writer_handlers();
     Sink& standard_sink(int fd, const char* name, Writer& writer);
-    Sink& file_sink(const std::string& path);
+    Sink* file_sink(const std::string& path);
+    Sink* open_file_sink(const std::string& path);
     void deliver(const protocol::Output& output);
     void arbitrate(Sink& sink, const std::function<void(std::string&)>& step);
+    std::size_t backlog() const;
     bool writers_full() const;
     void pump();
     void tick();

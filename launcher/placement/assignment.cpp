@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
@@ -58,8 +57,12 @@ public:
         if (follow_gpus) deal_gpus();
         if (is_level(bind_to_)) {
             check_cpus();
-            follow_gpus ? take_units_near_gpus() : deal_units();
-            if (placement_.in_cpu_order && !follow_gpus) std::sort(taken_.begin(), taken_.end());
+            if (follow_gpus) {
+                take_units_near_gpus();
+            } else {
+                deal_units();
+                if (placement_.in_cpu_order) std::sort(taken_.begin(), taken_.end());
+            }
             for (std::size_t rank = 0; rank < shares_.size(); ++rank)
                 shares_[rank].cpus = cpus_around(taken_[rank]);
         } else if (follow_gpus && bind_to_ == Level::kUnset) {

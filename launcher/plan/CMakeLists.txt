@@ -6,4 +6,4 @@ yasmin_add_part(yasmin_plan
         plan_job.cpp
         planner.cpp
         survey.cpp
-    USES yasmin_options yasmin_managers)
+    USES yasmin_options yasmin_managers yasmin_programs)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace yasmin {

@@ -26,8 +26,8 @@ struct ProgramPlan {
 /// The part that is the same on every host.
 struct JobPlan {
     int size = 0;
-    int universe = 0;   ///< The slots on offer, or `size` if that is more.
-    int host_count = 0; ///< Hosts that have ranks.
+    int universe = 0; ///< The slots on offer, or `size` if that is more.
+
     std::vector<ProgramPlan> programs;
     std::vector<std::string> environment; ///< NAME=VALUE: what is passed on from the caller.
     std::string directory;                ///< The caller's; absolute.
@@ -39,8 +39,7 @@ struct JobPlan {
     int program_of(int rank) const;
 
     void fields(auto& visit) {
-        visit(size, universe, host_count, programs, environment, directory, placement, manager,
-              torch_environment);
+        visit(size, universe, programs, environment, directory, placement, manager, torch_environment);
     }
 };
 

@@ -2,26 +2,16 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-#include <memory>
 #include <random>
 
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "base/text.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/host_choice.hpp"
 #include "launcher/plan/survey.hpp"
 
 namespace yasmin {
 namespace {
-
-/// As the shell names it: a path through a link or an automounter is the one that other hosts share.
-std::string current_directory() {
-    const std::unique_ptr<char, void (*)(void*)> path(::get_current_dir_name(), std::free);
-    if (!path) fail_errno("cannot find the working directory");
-    return path.get();
-}
 
 /// Where rank 0 will listen, unless the user has said.
 void add_torch_rendezvous(Plan& plan, const std::string& this_host) {

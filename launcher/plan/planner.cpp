@@ -1,7 +1,6 @@
 #include "launcher/plan/planner.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
 #include "base/error.hpp"
@@ -182,7 +181,7 @@ Plan make_plan(const Options& options, const HostOffer& offer) {
     for (int rank = 0; rank < job.size; ++rank) {
         const int host = host_of_rank[rank];
         if (index_in_plan[host] < 0) {
-            index_in_plan[host] = job.host_count++;
+            index_in_plan[host] = static_cast<int>(plan.hosts.size());
             plan.hosts.push_back({*roster.hosts[host], index_in_plan[host]});
             plan.hosts.back().ranks.reserve(roster.ranks[host]);
         }

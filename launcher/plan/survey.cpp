@@ -7,13 +7,14 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "launcher/programs/installation.hpp"
 
 namespace yasmin {
 namespace {
 
 std::vector<std::string> survey_command(const Options& options, Level level) {
-    std::vector<std::string> command = {own_executable(), "--no-defaults", "--hostfile", "-", "--label",
-                                        "--stdin",        "none",          "--wdir",     "/"};
+    std::vector<std::string> command = {own_yrun(), "--no-defaults", "--hostfile", "-", "--label",
+                                        "--stdin",  "none",          "--wdir",     "/"};
     if (!options.via.empty()) command.insert(command.end(), {"--via", options.via});
     for (const std::string& option : options.ssh_options)
         command.insert(command.end(), {"--ssh-option", option});

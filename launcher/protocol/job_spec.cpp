@@ -18,13 +18,6 @@ Inheritance Inheritance::of_this_process() {
     return own;
 }
 
-void raise_descriptor_limit() {
-    rlimit limit{};
-    ::getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 std::string encode(const JobSpec& job) { return wire::encode(job); }
 std::string encode(const JobPlan& plan) { return wire::encode(plan); }
 std::string encode(const HostPlan& plan) { return wire::encode(plan); }

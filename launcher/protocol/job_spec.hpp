@@ -26,9 +26,6 @@ struct Inheritance {
     static Inheritance of_this_process();
 };
 
-/// Lets this process open as many descriptors as it may.
-void raise_descriptor_limit();
-
 /// How ranks' standard output or error is to be gathered.
 struct StreamSpec {
     bool shared = true;        ///< Several ranks write to one place, so lines must stay whole.

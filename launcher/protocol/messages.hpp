@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/exit_status.hpp"
 #include "launcher/connect/connector.hpp"
 #include "launcher/protocol/pulse.hpp"
 #include "launcher/stage/manifest.hpp"
@@ -19,9 +20,6 @@
 namespace yasmin::protocol {
 
 constexpr int kEveryHost = -1;
-
-/// yrun's own exit statuses.
-constexpr int kTimedOut = 124, kOwnFailure = 125, kNotExecutable = 126, kNotFound = 127;
 
 enum class Route : std::uint8_t { kLogin, kLocal, kWarm };
 

@@ -1,2 +1,1 @@
-yasmin_add_part(yasmin_libraries SOURCES libraries.cpp USES yasmin_base)
-yasmin_add_part(yasmin_stage SOURCES receiver.cpp sender.cpp USES yasmin_libraries yasmin_plan)
+yasmin_add_part(yasmin_stage SOURCES receiver.cpp sender.cpp USES yasmin_plan yasmin_programs)

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "hostfiles/host_list.hpp"
 #include "launcher/options/values.hpp"
+#include "launcher/programs/installation.hpp"
 #include "launcher/submit/values.hpp"
 #include "launcher/submit/waiting.hpp"
 
@@ -61,12 +62,6 @@ const std::string& checked_id(const std::string& id) {
     return id;
 }
 
-std::string current_directory() {
-    const std::unique_ptr<char, decltype(&std::free)> path(::getcwd(nullptr, 0), std::free);
-    if (!path) fail_errno("cannot find the working directory");
-    return path.get();
-}
-
 /// Absolute, and in a folder that exists: a manager would take the job and fail it without a word.
 std::string output_pattern(const std::string& pattern, const std::string& directory) {
     const std::string folder = pattern.substr(0, pattern.rfind('/') + 1);
@@ -105,8 +100,7 @@ void add_job_options(CommandLine& line, BatchJob& job) {
 
 std::vector<std::string> yrun_command(const BatchJob& job, const std::vector<std::string>& options,
                                       const std::vector<std::string>& program) {
-    const std::string self = own_executable();
-    std::vector<std::string> words{self.substr(0, self.rfind('/')) + "/yrun"};
+    std::vector<std::string> words{own_yrun()};
     if (job.ranks) words.insert(words.end(), {"-n", std::to_string(job.ranks)});
     if (job.cpus_per_rank) words.insert(words.end(), {"--cpus-per-rank", std::to_string(job.cpus_per_rank)});
     words.insert(words.end(), options.begin(), options.end());
@@ -146,7 +140,7 @@ int submit_command(int argc, const char* const* argv) {
     if (job.nodes && job.ranks_per_node && job.ranks > static_cast<long>(job.nodes) * job.ranks_per_node) {
         fail("{} ranks do not fit --nodes {} --ppn {}", job.ranks, job.nodes, job.ranks_per_node);
     }
-    if (job.name.empty()) job.name = program[0].substr(program[0].rfind('/') + 1);
+    if (job.name.empty()) job.name = base_name(program[0]);
     job.command = yrun_command(job, yrun_options, program);
 
     const BatchSystem& system = line.system();

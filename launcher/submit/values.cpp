@@ -17,13 +17,12 @@ long parse_memory(std::string_view text) {
 
 ArrayRange parse_array(std::string_view text) {
     const std::string_view span = text.substr(0, text.find(':'));
-    const std::size_t dash = span.find('-');
-    const auto first = to_count(span.substr(0, dash)), last = to_count(span.substr(dash + 1));
+    const std::optional<CountRange> range = to_range(span);
     const auto step = span.size() == text.size() ? 1 : to_count(text.substr(span.size() + 1));
-    if (dash == std::string_view::npos || !first || !last || *last < *first || step.value_or(0) < 1) {
+    if (!range || !contains(span, "-") || step.value_or(0) < 1) {
         fail("{} is not a range of indices such as 1-10 or 0-8:2", in_quotes(text));
     }
-    return {*first, *last, *step};
+    return {range->first, range->last, *step};
 }
 
 } // namespace yasmin::submit

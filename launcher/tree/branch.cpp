@@ -101,9 +101,7 @@ void Branch::send_to(int index, const Down& message) {
     }
     if (std::holds_alternative<Spawn>(message)) set_idle(child, false);
     if (child.phase == Phase::kOpen) {
-        if (const auto* suspend = std::get_if<Suspend>(&message)) {
-            suspending_ += suspend->on - std::exchange(child.suspending, suspend->on);
-        }
+        if (const auto* suspend = std::get_if<Suspend>(&message)) set_suspending(child, suspend->on);
         links_.send(index, message);
     } else if (ended_) {
         return drop(index);
@@ -126,7 +124,7 @@ bool Branch::log_in_instead(int index) {
     Child& child = children_[index];
     if (!std::exchange(child.tentative, false) || ended_) return false;
     child.phase = Phase::kOpening;
-    suspending_ -= std::exchange(child.suspending, false);
+    set_suspending(child, false);
     links_.close(index);
     links_.open({{index, Route::kLogin, child.members[0].destination}});
     return true;
@@ -159,7 +157,7 @@ void Branch::receive(int index, const Up& message) {
         child.pieces_taken = pieces->count;
         report_pieces();
     } else if (std::holds_alternative<Suspended>(message)) {
-        suspending_ -= std::exchange(child.suspending, false);
+        set_suspending(child, false);
     } else if (std::holds_alternative<Idle>(message)) {
         set_idle(child, true);
     } else if (!std::holds_alternative<Beat>(message)) {
@@ -215,13 +213,19 @@ void Branch::drop(int index) {
     Child& child = children_[index];
     child.phase = Phase::kGone;
     child.input_closed = true;
-    suspending_ -= std::exchange(child.suspending, false);
+    set_suspending(child, false);
     set_idle(child, true);
     links_.close(index);
 }
 
+void Branch::set_suspending(Child& child, bool suspending) {
+    if (child.suspending != suspending) suspending_ += suspending ? 1 : -1;
+    child.suspending = suspending;
+}
+
 void Branch::set_idle(Child& child, bool idle) {
-    busy_ += std::exchange(child.idle, idle) - idle;
+    if (child.idle != idle) busy_ += idle ? -1 : 1;
+    child.idle = idle;
     if (!idle) idle_reported_ = false;
 }
 
@@ -235,8 +239,10 @@ void Branch::report_input() {
         owed = std::max(owed, child.input_owed);
         input_closed_ = false;
     }
-    if (owed < input_owed_)
-        owner_.from_below(InputTaken{std::exchange(input_owed_, owed) - owed, input_closed_});
+    const int taken = input_owed_ - owed;
+    if (taken <= 0) return;
+    input_owed_ = owed;
+    owner_.from_below(InputTaken{taken, input_closed_});
 }
 
 void Branch::report_pieces() {
@@ -244,7 +250,9 @@ void Branch::report_pieces() {
     for (const Child& child : children_) {
         if (child.phase != Phase::kGone) fewest = std::min(fewest, child.pieces_taken);
     }
-    if (fewest > std::exchange(pieces_taken_, fewest)) owner_.from_below(PiecesTaken{fewest});
+    if (fewest <= pieces_taken_) return;
+    pieces_taken_ = fewest;
+    owner_.from_below(PiecesTaken{fewest});
 }
 
 void Branch::report_progress() {

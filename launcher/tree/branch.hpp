@@ -95,6 +95,7 @@ private:
     bool log_in_instead(int child);
     void lose(int child, std::string reason);
     void drop(int child);
+    void set_suspending(Child& child, bool suspending);
     void set_idle(Child& child, bool idle);
     void repay(int child);
     void report_input();

@@ -61,9 +61,7 @@ void ChildLinks::attach(int child, connect::Link link) {
         branch_->receive(child, protocol::decode_up(frame));
     };
     const auto closed = [this, child] {
-        const auto& carrier = links_.at(child)->carrier;
-        const std::string words = carrier ? carrier->last_words() : "";
-        branch_->closed(child, words.empty() ? "the connection was closed" : words);
+        branch_->closed(child, connect::why_closed(links_.at(child)->carrier.get()));
     };
     auto& slot = links_[child] = std::make_unique<Link>();
     slot->carrier = std::move(link.carrier);

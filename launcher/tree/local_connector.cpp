@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
+#include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/connect/greeting.hpp"
 #include "launcher/tree/instant_connector.hpp"
@@ -35,9 +36,8 @@ public:
 
     std::string last_words() override {
         char text[4096];
-        std::string_view words(text, std::max<ssize_t>(::read(errors_.get(), text, sizeof text), 0));
-        while (words.ends_with('\n')) words.remove_suffix(1);
-        return std::string(words.substr(words.rfind('\n') + 1));
+        const ssize_t size = ::read(errors_.get(), text, sizeof text);
+        return size > 0 ? last_line({text, static_cast<std::size_t>(size)}) : "";
     }
 
 private:

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include "base/process.hpp"
+#include "base/exit_status.hpp"
 #include "base/text.hpp"
 #include "base/wire.hpp"
 #include "hostfiles/hostfile.hpp"
+#include "hostfiles/text_file.hpp"
 #include "launcher/options/values.hpp"
-#include "launcher/protocol/messages.hpp"
+#include "launcher/programs/installation.hpp"
 #include "launcher/warm/hub_protocol.hpp"
 
 namespace yasmin::warm {
@@ -31,11 +32,6 @@ with no hosts, it restarts the agents that are down.
   --ssh-option K=V   as ssh -o
 )";
 
-std::string yrun_beside_this_program() {
-    const std::string own = own_executable();
-    return own.substr(0, own.rfind('/')) + "/yrun";
-}
-
 /// For commands without options. True if it has printed the help.
 bool asked_for_help(int argc, const char* const* argv, std::string_view help) {
     if (argc == 1) return false;
@@ -52,6 +48,7 @@ bool parse_boot(int argc, const char* const* argv, Roster& wanted) {
         {"idle", required_argument, nullptr, 'i'},     {"ssh-option", required_argument, nullptr, 'o'},
         {"help", no_argument, nullptr, 'h'},           {}};
     HostList hosts;
+    std::vector<std::string> ssh_options;
     for (int letter = 0;
          (letter = ::getopt_long(argc, const_cast<char* const*>(argv), "-:f:H:h", options, nullptr)) != -1;) {
         if (!hosts.empty() && (letter == 1 || letter == 'f' || letter == 'H'))
@@ -61,12 +58,15 @@ bool parse_boot(int argc, const char* const* argv, Roster& wanted) {
             case 'f': hosts = read_hostfile(optarg); break;
             case 'H': hosts = parse_host_list(optarg); break;
             case 'i': wanted.idle_limit = std::chrono::ceil<seconds>(parse_duration(optarg)); break;
-            case 'o': wanted.ssh_options.emplace_back(optarg); break;
+            case 'o':
+                ssh_options.push_back(blaming("--ssh-option", [] { return checked_ssh_option(optarg); }));
+                break;
             case 'h': fmt::print("{}", kBootHelp); return false;
             case ':': fail("{} needs a value", argv[optind - 1]);
             default: fail("{} is not an option; see yasmin boot --help", in_quotes(argv[optind - 1]));
         }
     }
+    if (!ssh_options.empty()) wanted.ssh_options = std::move(ssh_options);
     if (!hosts.empty()) wanted.hosts.clear();
     for (const Host& host : hosts)
         wanted.hosts.push_back({host.name, host.user, host.port, host.slots, wire::encode(host)});
@@ -90,7 +90,7 @@ int boot_command(int argc, const char* const* argv) {
     if (!parse_boot(argc, argv, request.roster)) return 0;
     if (request.roster.hosts.empty()) fail("name the hosts to boot, with a hostfile or -H");
 
-    const std::string yrun = yrun_beside_this_program();
+    const std::string yrun = own_yrun();
     if (!present || present->build != build_stamp(yrun)) start_hub(yrun, true);
     const std::optional<Roster> booted = ask_hub(request, kBootLimit);
     if (!booted) fail("the hub ended before the hosts were booted");
@@ -98,7 +98,7 @@ int boot_command(int argc, const char* const* argv) {
     for (const BootedHost& host : booted->hosts) {
         if (host.state != HostState::kDown) continue;
         fmt::print(stderr, "yasmin: cannot reach {}: {}\n", host.name, host.trouble);
-        status = protocol::kOwnFailure;
+        status = kOwnFailure;
     }
     return status;
 }
@@ -119,7 +119,7 @@ int status_command(int argc, const char* const* argv) {
         fmt::print("{:<{}}  {:>5}  {}\n", host.name, width, host.slots, describe(host));
         all_up &= host.state == HostState::kUp || host.state == HostState::kLocal;
     }
-    if (roster->build != build_stamp(yrun_beside_this_program())) {
+    if (roster->build != build_stamp(own_yrun())) {
         fmt::print("The agents are of another build; the next job or boot replaces them.\n");
     }
     fmt::print("They leave after {} without a job.\n",

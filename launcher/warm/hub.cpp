@@ -1,6 +1,5 @@
 #include "launcher/warm/hub.hpp"
 
-#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -14,7 +13,6 @@
 #include "base/unix_socket.hpp"
 #include "base/wire.hpp"
 #include "launcher/connect/local.hpp"
-#include "launcher/protocol/job_spec.hpp"
 #include "launcher/protocol/messages.hpp"
 #include "launcher/protocol/pulse.hpp"
 #include "launcher/warm/hub_protocol.hpp"
@@ -127,11 +125,14 @@ private:
         for (auto& [id, client] : clients_) {
             if (!client.awaited || client.awaited == Request::Kind::kHalt) continue;
             if (client.awaited == Request::Kind::kBoot && any_host_is(HostState::kStarting)) continue;
-            booted |= std::exchange(client.awaited, std::nullopt) == Request::Kind::kBoot;
+            booted |= client.awaited == Request::Kind::kBoot;
+            client.awaited.reset();
             client.link->send(wire::encode(roster()));
         }
+        if (!booted) return;
         for (Station& station : stations_) {
-            if (!booted || station.proven || !std::exchange(station.listed, false)) continue;
+            if (station.proven || !station.listed) continue;
+            station.listed = false;
             by_key_.erase(key_of(station.host.destination()));
         }
     }
@@ -194,10 +195,7 @@ private:
     }
 
     void attach(Station& station, connect::Link link) {
-        const auto closed = [this, &station] {
-            const std::string words = station.carrier->last_words();
-            lose(station, words.empty() ? "the connection was closed" : words);
-        };
+        const auto closed = [this, &station] { lose(station, connect::why_closed(station.carrier.get())); };
         station.carrier = std::move(link.carrier);
         station.link.emplace(
             loop_, std::move(link.stream), Fd(),
@@ -262,7 +260,7 @@ private:
 void run_hub() {
     ::prctl(PR_SET_NAME, "yasmin-hub");
     std::signal(SIGPIPE, SIG_IGN);
-    protocol::raise_descriptor_limit();
+    raise_descriptor_limit();
     checked(::chdir("/"), "/");
     EventLoop loop;
     const Hub hub(loop, ask_hub({Request::Kind::kRetire}));

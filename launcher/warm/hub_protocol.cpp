@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
+#include "base/sockets.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "base/wire.hpp"
@@ -43,8 +44,7 @@ Fd connect_to_hub() { return connect_to_own(hub_name(::geteuid())); }
 std::optional<Roster> ask_hub(const Request& request, std::chrono::seconds limit) {
     const Fd hub = connect_to_hub();
     if (!hub) return std::nullopt;
-    const timeval patience{limit.count(), 0};
-    ::setsockopt(hub.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    set_patience(hub.get(), SO_RCVTIMEO, limit);
     if (!send_frame(hub.get(), wire::encode(request))) return std::nullopt;
     const std::optional<std::string> answer = read_frame(hub.get());
     if (!answer) return std::nullopt;

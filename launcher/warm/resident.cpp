@@ -10,7 +10,6 @@
 #include "base/unix_socket.hpp"
 #include "launcher/agent/keeper.hpp"
 #include "launcher/agent/roles.hpp"
-#include "launcher/protocol/job_spec.hpp"
 #include "launcher/warm/hub_protocol.hpp"
 
 namespace yasmin::warm {
@@ -30,7 +29,7 @@ constexpr Millis kSpareDelay{25};
         const protocol::Down role = agent::await_role(parent);
         agent::run_agent(std::move(parent), std::get<protocol::Assign>(role));
     } catch (const std::exception&) {
-        ::_exit(protocol::kOwnFailure);
+        ::_exit(kOwnFailure);
     }
     ::_exit(0);
 }
@@ -113,7 +112,7 @@ void run_resident(tree::Parent hub) {
     ::prctl(PR_SET_NAME, "yasmin-resident");
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGCHLD, SIG_IGN); // keepers need no reaping
-    protocol::raise_descriptor_limit();
+    raise_descriptor_limit();
     EventLoop loop;
     const Resident resident(loop, std::move(hub));
     loop.run();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/exit_status.hpp"
 #include "base/text.hpp"
 #include "launcher/debug/stacks_command.hpp"
 #include "launcher/doctor/command.hpp"
@@ -16,8 +17,6 @@
 namespace {
 
 using namespace yasmin;
-
-constexpr int kOwnFailure = 125;
 
 struct Subcommand {
     std::string_view name, summary;

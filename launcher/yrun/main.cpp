@@ -11,13 +11,13 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "launcher/agent/keeper.hpp"
-#include "launcher/agent/program.hpp"
 #include "launcher/agent/roles.hpp"
 #include "launcher/debug/gdb_session.hpp"
 #include "launcher/debug/inspector.hpp"
 #include "launcher/debug/seat.hpp"
 #include "launcher/doctor/examine.hpp"
 #include "launcher/job/job.hpp"
+#include "launcher/programs/program.hpp"
 #include "launcher/tree/local_connector.hpp"
 #include "launcher/warm/hub.hpp"
 #include "launcher/warm/hub_client.hpp"
@@ -98,13 +98,12 @@ int dispatch(int argc, char** argv) {
 } // namespace
 
 int main(int argc, char** argv) {
-    int status = protocol::kOwnFailure;
+    int status = kOwnFailure;
     try {
         status = dispatch(argc, argv);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "yrun: %s\n", error.what());
-        if (const auto* start_error = dynamic_cast<const agent::StartError*>(&error))
-            status = start_error->status;
+        if (const auto* start_error = dynamic_cast<const StartError*>(&error)) status = start_error->status;
     }
     ::_exit(status); // threads that wait for a name server or a reader may still run
 }

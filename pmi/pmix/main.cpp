@@ -96,7 +96,7 @@ private:
 
 /// Frees a standard stream, on which the library might print.
 Fd move_away(int stream) {
-    Fd moved(checked(::fcntl(stream, F_DUPFD_CLOEXEC, 3), "cannot copy a descriptor"));
+    Fd moved = duplicate(stream);
     ::dup2(STDERR_FILENO, stream);
     return moved;
 }

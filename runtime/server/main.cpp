@@ -1,6 +1,5 @@
 // yasmin-server RANKS HOST HOSTS LOCAL_RANKS, with its listening socket as standard input.
 // Started by libyasmin, never by hand.
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -22,10 +21,7 @@ int main(int argc, char** argv) {
         }
         if (checked(fork(), "fork") > 0) _exit(0);
 
-        rlimit descriptors{};
-        getrlimit(RLIMIT_NOFILE, &descriptors);
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
+        raise_descriptor_limit();
 
         const auto number = [&](int index) { return static_cast<std::uint32_t>(std::stoul(argv[index])); };
         Server({number(1), number(2), number(3), number(4)}, Fd(STDIN_FILENO)).run();

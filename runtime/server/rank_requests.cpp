@@ -90,7 +90,7 @@ Fd Server::share(const LocalRank& rank, const Control& request) {
         recorder->admit(rank.local, rank.process);
     }
     if (--shared.takers_left == 0) return std::move(files_.extract(entry).mapped().file);
-    return Fd(checked(fcntl(shared.file.get(), F_DUPFD_CLOEXEC, 0), "cannot copy a descriptor"));
+    return duplicate(shared.file.get());
 }
 
 void Server::join(Roster roster) {

@@ -1,1 +1,1 @@
-yasmin_add_unit_test(base SOURCES descriptors_test.cpp USES yasmin_base)
+yasmin_add_unit_test(base SOURCES descriptors_test.cpp USES yasmin_event_loop)

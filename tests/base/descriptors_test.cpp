@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/event_loop.hpp"
+#include "base/framing.hpp"
 #include "base/mapping.hpp"
 #include "base/unix_socket.hpp"
 
@@ -36,6 +38,21 @@ TEST(Descriptors, AMissingFileIsNamed) {
     } catch (const Error& error) {
         EXPECT_STREQ(error.what(), "/no/such/file: No such file or directory");
     }
+}
+
+TEST(Descriptors, AChannelThatItsCallbackDestroyedSaysNoMore) {
+    EventLoop loop;
+    auto ends = make_socket_pair();
+    std::optional<FrameChannel> channel;
+    channel.emplace(loop, std::move(ends.first), Fd(), FrameChannel::Handlers{{}, [] { ADD_FAILURE(); }});
+    channel->send(std::string(16 << 20, 'x')); // more than the socket takes
+    channel->when_sent([&] {
+        channel.reset();
+        loop.stop();
+    });
+    shutdown(ends.second.get(), SHUT_WR);
+    loop.run();
+    EXPECT_FALSE(channel);
 }
 
 } // namespace yasmin

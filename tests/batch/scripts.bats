@@ -39,3 +39,10 @@ END
     run -125 yasmin cancel --to slurm ../1
     [[ $output == *"is not a job id" ]]
 }
+
+@test "the job's directory keeps the name by which it was entered" {
+    mkdir mounted_here
+    ln -s mounted_here shared
+    cd shared
+    yasmin submit --to slurm --dry-run -- ./app | grep -q "^cd .*/shared'\? "
+}

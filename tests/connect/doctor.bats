@@ -83,3 +83,8 @@ finds() { grep -A 1 -e "^$1" <<<"$output" | grep -q '^    cure: '; }
     run -125 yasmin docter
     [[ $output == 'yasmin: "docter" is not a command'* ]]
 }
+
+@test "hosts' cores are counted for --ppn cores, as yrun does" {
+    run -0 as_user yasmin doctor -H node1,node2 --ppn cores
+    [[ ${lines[-1]} == "2 hosts checked: 0 problems, "* ]]
+}

@@ -122,3 +122,14 @@ all_up() { as_user yasmin status >/dev/null; }
     as_user yasmin boot -H node1 --idle 1s
     eventually nothing_runs
 }
+
+@test "a boot's ssh options replace the last one's, so jobs that have them too need no login" {
+    as_user yasmin boot -H node1 --ssh-option ConnectTimeout=20
+    run -125 as_user yasmin boot -H node2 --ssh-option User=nobody-at-all
+    as_user yasmin boot -H node2 --ssh-option ConnectTimeout=20
+    before=$(logins)
+    as_user yrun -H node1,node2 --ssh-option ConnectTimeout=20 true
+    [[ $(logins) == "$before" ]]
+    run -125 as_user yasmin boot -H node1 --ssh-option Port
+    [[ $output == 'yasmin: --ssh-option: "Port" is not KEY=VALUE' ]]
+}

@@ -7,8 +7,8 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
-#include "launcher/job/verdict.hpp"
 #include "launcher/output/line_arbiter.hpp"
+#include "launcher/verdict/verdict.hpp"
 
 namespace yasmin {
 namespace {

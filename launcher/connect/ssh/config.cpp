@@ -20,7 +20,7 @@ constexpr int kDeepestInclude = 16;
 /// Words, with quotes taken off, up to a comment. Nothing if a quote is left open.
 std::optional<std::vector<std::string>> split_arguments(std::string_view text) {
     std::vector<std::string> words;
-    while (!(text = trimmed(text)).empty() && text[0] != '#') {
+    for (text = trimmed(text); !text.empty() && text[0] != '#'; text = trimmed(text)) {
         std::string& word = words.emplace_back();
         char quote = 0;
         for (; !text.empty() && (quote || !contains(kBlanks, text.substr(0, 1))); text.remove_prefix(1)) {

@@ -1,12 +1,9 @@
 #include "launcher/connect/ssh/dial.hpp"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-
 #include <memory>
 #include <system_error>
 
+#include "base/sockets.hpp"
 #include "base/thread.hpp"
 #include "launcher/connect/route.hpp"
 
@@ -14,33 +11,27 @@ namespace yasmin::connect {
 namespace {
 
 struct Lookup {
-    ~Lookup() {
-        if (addresses) ::freeaddrinfo(addresses);
-    }
-
-    addrinfo* addresses = nullptr;
-    int error = 0;
+    Addresses addresses;
     std::mutex mutex;
     Pipe running = make_pipe();
 };
 
 /// getaddrinfo cannot be interrupted, so it gets a thread that can be left behind.
-std::shared_ptr<Lookup> look_up(const Login& login, const Cancellation& cancellation) {
-    auto lookup = std::make_shared<Lookup>();
-    run_detached(
-        [lookup, name = login.host_name, port = std::to_string(login.port), family = login.address_family] {
-            const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
-            const std::scoped_lock lock(lookup->mutex);
-            lookup->error = ::getaddrinfo(name.c_str(), port.c_str(), &hints, &lookup->addresses);
-            lookup->running.write.reset();
-        });
+Addresses addresses_of(const Login& login, const Cancellation& cancellation) {
+    const auto lookup = std::make_shared<Lookup>();
+    run_detached([lookup, name = login.host_name, port = login.port, family = login.address_family] {
+        const std::scoped_lock lock(lookup->mutex);
+        lookup->addresses = look_up(name, std::to_string(port), family);
+        lookup->running.write.reset();
+    });
     cancellation.wait(lookup->running.read.get(), POLLIN, kNever);
 
     const std::scoped_lock lock(lookup->mutex);
-    if (lookup->error == 0) return lookup;
+    const int error = lookup->addresses.error;
+    if (error == 0) return std::move(lookup->addresses);
     const std::string reason =
-        fmt::format("cannot look up the name {}: {}", login.host_name, ::gai_strerror(lookup->error));
-    if (lookup->error == EAI_AGAIN) throw Error(reason);
+        fmt::format("cannot look up the name {}: {}", login.host_name, ::gai_strerror(error));
+    if (error == EAI_AGAIN) throw Error(reason);
     throw Declined(reason);
 }
 
@@ -58,16 +49,16 @@ int connect_to(int socket, const addrinfo& address, Deadline deadline, const Can
 } // namespace
 
 Fd dial(const Login& login, const Cancellation& cancellation) {
-    const auto lookup = look_up(login, cancellation);
+    const Addresses addresses = addresses_of(login, cancellation);
     int error = 0;
-    for (const addrinfo* address = lookup->addresses; address; address = address->ai_next) {
+    for (const addrinfo* address = addresses.first.get(); address; address = address->ai_next) {
         Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
         error = socket
                     ? connect_to(socket.get(), *address, Clock::now() + login.connect_timeout, cancellation)
                     : errno;
         if (error != 0) continue;
+        send_promptly(socket.get());
         const int on = 1;
-        ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
         ::setsockopt(socket.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
         return socket;
     }

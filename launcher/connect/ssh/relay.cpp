@@ -2,10 +2,10 @@
 
 #include <sys/socket.h>
 
+#include "base/text.hpp"
 #include "base/thread.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/connect/greeting.hpp"
-#include "launcher/connect/starter.hpp"
 
 namespace yasmin::connect {
 namespace {
@@ -65,9 +65,9 @@ private:
     int accept(std::string_view bytes, bool is_error) {
         if (is_error) {
             complain(bytes);
-        } else if ((backlog_ = inbound_.size() >= kBatch)) {
-            return 0;
         } else {
+            backlog_ = inbound_.size() >= kBatch;
+            if (backlog_) return 0;
             inbound_ += bytes;
         }
         return static_cast<int>(bytes.size());

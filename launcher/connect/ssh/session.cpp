@@ -12,14 +12,9 @@
 #include "base/text.hpp"
 #include "launcher/connect/ssh/dial.hpp"
 #include "launcher/connect/ssh/reasons.hpp"
-#include "launcher/connect/starter.hpp"
 
 namespace yasmin::connect {
 namespace {
-
-Fd copy_of(const Fd& fd) {
-    return Fd(checked(::fcntl(fd.get(), F_DUPFD_CLOEXEC, 3), "cannot copy a socket"));
-}
 
 /// The host's recorded keys. Declines, before any connection, a host that ssh has to judge.
 std::vector<KnownKey> trusted_keys(const Login& login, KnownHosts& known_hosts) {
@@ -70,7 +65,7 @@ public:
             fail("port {} accepted a connection and then said nothing for {} s", login_.port,
                  login_.connect_timeout.count());
         }
-        const socket_t copy = copy_of(session_.socket).release();
+        const socket_t copy = duplicate(session_.socket.get()).release();
         set(SSH_OPTIONS_FD, &copy);
         if (drive(SSH_AGAIN, [&] { return lib_.ssh_connect(handle()); }) != SSH_OK) {
             if (!lib_.ssh_get_serverbanner(handle())) throw Dropped(std::string(kTurnedAway));
@@ -141,7 +136,7 @@ private:
         const Fd agent(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
         if (::connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) < 0) return false;
         const Cancellation::Tie tie(cancellation_, agent.get());
-        lib_.ssh_set_agent_socket(handle(), copy_of(agent).release());
+        lib_.ssh_set_agent_socket(handle(), duplicate(agent.get()).release());
         const int verdict = drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_agent(handle(), nullptr); });
         ::shutdown(agent.get(), SHUT_RDWR);
         return verdict == SSH_AUTH_SUCCESS;

@@ -1,8 +1,6 @@
 // One login through libssh, up to the point where a command runs.
 #pragma once
 
-#include <functional>
-
 #include "launcher/connect/route.hpp"
 #include "launcher/connect/ssh/known_hosts.hpp"
 #include "launcher/connect/ssh/libssh.hpp"

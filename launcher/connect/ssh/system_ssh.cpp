@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "launcher/connect/ssh/login.hpp"
 #include "launcher/connect/ssh/reasons.hpp"
-#include "launcher/connect/starter.hpp"
 
 namespace yasmin::connect {
 

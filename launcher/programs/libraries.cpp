@@ -1,4 +1,4 @@
-#include "launcher/stage/libraries.hpp"
+#include "launcher/programs/libraries.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 
-namespace yasmin::stage {
+namespace yasmin {
 namespace {
 
 bool is_part_of_libc(std::string_view name) {
@@ -33,4 +33,4 @@ std::vector<Library> needed_libraries(const std::string& program, const std::str
     return libraries;
 }
 
-} // namespace yasmin::stage
+} // namespace yasmin

@@ -1,4 +1,4 @@
-#include "launcher/job/verdict.hpp"
+#include "launcher/verdict/verdict.hpp"
 
 #include <fmt/core.h>
 #include <sys/wait.h>
@@ -74,9 +74,8 @@ void Verdict::hosts_lost(const protocol::Lost& lost) {
     const std::string others =
         behind ? fmt::format(" and {} reached through it", counted(behind, "host")) : "";
     const std::string message = fmt::format("lost {}{}: {}", hosts_.at(lost.host), others, lost.reason);
-    if (ending_)
-        return end(Cause::kLostHost, protocol::kOwnFailure, message, 0); // its last output is missing
-    casualty(Cause::kLostHost, protocol::kOwnFailure, message);
+    if (ending_) return end(Cause::kLostHost, kOwnFailure, message, 0); // its last output is missing
+    casualty(Cause::kLostHost, kOwnFailure, message);
     end_if_none_runs();
 }
 
@@ -91,8 +90,8 @@ void Verdict::timed_out(std::chrono::milliseconds limit, const std::string& awai
     const char* noun = running.size() == 1 ? "rank" : "ranks";
     std::string still = running.empty() ? "" : fmt::format(" with {} {} unfinished", noun, list);
     if (!awaited.empty()) still = " while waiting for " + awaited;
-    end(Cause::kTimeout, protocol::kTimedOut,
-        fmt::format("timed out after {:g} s{}", limit.count() / 1000.0, still), SIGTERM);
+    end(Cause::kTimeout, kTimedOut, fmt::format("timed out after {:g} s{}", limit.count() / 1000.0, still),
+        SIGTERM);
 }
 
 void Verdict::casualty(Cause cause, int status, const std::string& message) {

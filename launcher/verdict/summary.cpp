@@ -1,4 +1,4 @@
-#include "launcher/job/summary.hpp"
+#include "launcher/verdict/summary.hpp"
 
 #include <fmt/core.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "launcher/agent/program.hpp"
+#include "launcher/programs/program.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,14 +7,14 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/exit_status.hpp"
 #include "base/fd.hpp"
-#include "launcher/protocol/messages.hpp"
 
-namespace yasmin::agent {
+namespace yasmin {
 namespace {
 
 [[noreturn]] void cannot_run(const std::string& name, int error, std::string_view why = {}) {
-    const int status = error == ENOENT || error == ENOTDIR ? protocol::kNotFound : protocol::kNotExecutable;
+    const int status = error == ENOENT || error == ENOTDIR ? kNotFound : kNotExecutable;
     throw StartError(status,
                      fmt::format("cannot run {}: {}", name, why.empty() ? std::strerror(error) : why));
 }
@@ -35,6 +35,17 @@ std::string search_path(const std::vector<std::string>& environment) {
     return own ? own : "/usr/local/bin:/usr/bin:/bin";
 }
 
+/// An empty entry stands for the working directory.
+std::vector<std::string_view> split_path(std::string_view list) {
+    std::vector<std::string_view> folders;
+    for (std::size_t start = 0; start <= list.size();) {
+        const std::string_view folder = list.substr(start, list.find(':', start) - start);
+        folders.push_back(folder.empty() ? "." : folder);
+        start += folder.size() + 1;
+    }
+    return folders;
+}
+
 std::string locate(const Program& program) {
     const std::string& name = program.argv.at(0);
     const auto absolute = [&](const std::string& path) {
@@ -47,10 +58,9 @@ std::string locate(const Program& program) {
         return path;
     }
     std::string forbidden;
-    const std::string folders = search_path(program.environment) + ":.:";
-    for (std::size_t start = 0, end = 0; (end = folders.find(':', start)) != std::string::npos;
-         start = end + 1) {
-        std::string path = absolute(end == start ? name : folders.substr(start, end - start) + "/" + name);
+    const std::string folders = search_path(program.environment) + ":.";
+    for (const std::string_view folder : split_path(folders)) {
+        std::string path = absolute(fmt::format("{}/{}", folder, name));
         const int error = obstacle(path);
         if (error == 0) return path;
         if (error == EACCES && forbidden.empty() && ::access(path.c_str(), F_OK) == 0) forbidden = path;
@@ -71,8 +81,8 @@ std::string first_line(const std::string& path) {
 Program find_program(std::vector<std::string> argv, std::vector<std::string> environment,
                      std::string directory) {
     if (::access((directory + "/.").c_str(), X_OK) < 0) {
-        throw StartError(protocol::kOwnFailure, fmt::format("cannot enter the working directory {}: {}",
-                                                            directory, std::strerror(errno)));
+        throw StartError(kOwnFailure, fmt::format("cannot enter the working directory {}: {}", directory,
+                                                  std::strerror(errno)));
     }
     Program program{"", std::move(argv), std::move(environment), std::move(directory)};
     program.path = locate(program);
@@ -94,4 +104,4 @@ void recover_from_exec(Program& program, int error) {
     cannot_run(program.path, error, fmt::format("its interpreter is missing ({})", line));
 }
 
-} // namespace yasmin::agent
+} // namespace yasmin

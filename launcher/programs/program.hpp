@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace yasmin::agent {
+namespace yasmin {
 
 /// A reason why ranks cannot start, with the status that yrun gives for it.
 class StartError : public Error {
@@ -31,4 +31,4 @@ Program find_program(std::vector<std::string> argv, std::vector<std::string> env
 /// Otherwise throws a StartError that names the cause.
 void recover_from_exec(Program& program, int error);
 
-} // namespace yasmin::agent
+} // namespace yasmin

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "launcher/job/verdict.hpp"
+#include "launcher/verdict/verdict.hpp"
 
 namespace yasmin::job {
 

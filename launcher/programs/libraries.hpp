@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace yasmin::stage {
+namespace yasmin {
 
 struct Library {
     std::string name; ///< what the program asks the loader for
@@ -15,4 +15,4 @@ struct Library {
 /// cannot be found.
 std::vector<Library> needed_libraries(const std::string& program, const std::string& library_path);
 
-} // namespace yasmin::stage
+} // namespace yasmin

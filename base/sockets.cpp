@@ -1,0 +1,25 @@
+#include "base/sockets.hpp"
+
+#include <netinet/tcp.h>
+
+namespace yasmin {
+
+Addresses look_up(const std::string& host, const std::string& port, int family) {
+    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    Addresses addresses{.error = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &found)};
+    addresses.first.reset(found);
+    return addresses;
+}
+
+void send_promptly(int socket) {
+    const int on = 1;
+    ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+void set_patience(int socket, int direction, std::chrono::seconds limit) {
+    const timeval time{.tv_sec = limit.count()};
+    ::setsockopt(socket, SOL_SOCKET, direction, &time, sizeof time);
+}
+
+} // namespace yasmin

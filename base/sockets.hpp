@@ -1,0 +1,27 @@
+// Small things that users of sockets need.
+#pragma once
+
+#include <netdb.h>
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+namespace yasmin {
+
+/// A host's addresses for TCP, chained through `ai_next`.
+struct Addresses {
+    std::unique_ptr<addrinfo, void (*)(addrinfo*)> first{nullptr, ::freeaddrinfo};
+    int error = 0; ///< Why there are none, for gai_strerror.
+};
+
+/// Blocks for as long as the name server takes. `port` is a number.
+Addresses look_up(const std::string& host, const std::string& port, int family = AF_UNSPEC);
+
+/// Makes small messages leave a TCP socket at once.
+void send_promptly(int socket);
+
+/// Bounds each blocking call in one direction, SO_SNDTIMEO or SO_RCVTIMEO. Zero lifts the bound.
+void set_patience(int socket, int direction, std::chrono::seconds limit);
+
+} // namespace yasmin
