@@ -8,12 +8,20 @@
 
 namespace yasmin::stage {
 
+/// What a file is to one of the job's programs.
+struct Use {
+    int program = 0;
+    std::string name; ///< bin/NAME or lib/NAME
+
+    void fields(auto& visit) { visit(program, name); }
+};
+
 struct File {
-    std::string name; ///< PROGRAM/bin/NAME or PROGRAM/lib/NAME, with the program's index
+    std::vector<Use> uses;
     std::int64_t size = 0;
     std::string system_path; ///< if not empty, a host that has this path needs no copy
 
-    void fields(auto& visit) { visit(name, size, system_path); }
+    void fields(auto& visit) { visit(uses, size, system_path); }
 };
 
 /// Empty unless the job is staged.

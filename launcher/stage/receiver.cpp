@@ -33,69 +33,82 @@ std::string make_private_folder(std::int64_t bytes) {
         bytes);
 }
 
-Fd create(const std::string& folder, const std::string& name) {
-    if (contains("/" + name + "/", "/../")) fail("cannot stage a file named {}", in_quotes(name));
-    for (std::size_t slash = 0; (slash = name.find('/', slash + 1)) != name.npos;) {
-        ::mkdir(fmt::format("{}/{}", folder, name.substr(0, slash)).c_str(), 0700);
-    }
-    const std::string path = folder + "/" + name;
-    return Fd(
-        checked(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700), "cannot stage " + path));
-}
-
 } // namespace
 
-Receiver::Receiver(Manifest manifest, const JobPlan& job, const HostPlan& host)
-    : manifest_(std::move(manifest)), job_(job) {
+Receiver::Receiver(const Manifest& manifest, const JobPlan& job, const HostPlan& host) : job_(job) {
     std::set<int> programs;
     for (const int rank : host.ranks) programs.insert(job.program_of(rank));
     std::int64_t bytes = 0;
-    for (int index = 0; index < std::ssize(manifest_); ++index) {
-        const File& file = manifest_[index];
-        if (!programs.contains(std::stoi(file.name)) || ::access(file.system_path.c_str(), R_OK) == 0)
-            continue;
-        bytes += bytes_due_[index] = file.size;
+    for (int index = 0; index < std::ssize(manifest); ++index) {
+        const File& file = manifest[index];
+        std::vector<Use> uses = file.uses;
+        std::erase_if(uses, [&](const Use& use) { return !programs.contains(use.program); });
+        if (uses.empty() || ::access(file.system_path.c_str(), R_OK) == 0) continue;
+        due_[index] = {std::move(uses), file.size};
+        bytes += file.size;
     }
     folder_ = make_private_folder(bytes);
-    for (const int program : programs) redirect(program, host);
+    redirect(host);
 }
 
 Receiver::~Receiver() { remove_folder(folder_.c_str()); }
 
-void Receiver::redirect(int program, const HostPlan& host) {
-    ProgramPlan& plan = job_.programs[program];
-    bool has_libraries = false;
-    for (const auto& [index, due] : bytes_due_) {
-        const std::string& name = manifest_[index].name;
-        if (name.starts_with(fmt::format("{}/bin/", program))) plan.argv[0] = folder_ + "/" + name;
-        has_libraries |= name.starts_with(fmt::format("{}/lib/", program));
+void Receiver::redirect(const HostPlan& host) {
+    std::set<int> with_libraries;
+    for (const auto& [index, due] : due_) {
+        for (const Use& use : due.uses) {
+            if (use.name.starts_with("lib/")) {
+                with_libraries.insert(use.program);
+            } else {
+                job_.programs[use.program].argv[0] = fmt::format("{}/{}/{}", folder_, use.program, use.name);
+            }
+        }
     }
-    if (!has_libraries) return;
-    const std::vector<std::string> environment = program_environment(job_, host, program, environ);
-    const std::string_view others = value_in(environment, "LD_LIBRARY_PATH").value_or("");
-    plan.variables.push_back(
-        fmt::format("LD_LIBRARY_PATH={}/{}/lib{}{}", folder_, program, others.empty() ? "" : ":", others));
+    for (const int program : with_libraries) {
+        const std::vector<std::string> environment = program_environment(job_, host, program, environ);
+        const std::string_view others = value_in(environment, "LD_LIBRARY_PATH").value_or("");
+        job_.programs[program].variables.push_back(fmt::format("LD_LIBRARY_PATH={}/{}/lib{}{}", folder_,
+                                                               program, others.empty() ? "" : ":", others));
+    }
 }
 
 std::vector<int> Receiver::wanted() const {
     std::vector<int> files;
-    files.reserve(bytes_due_.size());
-    for (const auto& [index, due] : bytes_due_) files.push_back(index);
+    files.reserve(due_.size());
+    for (const auto& [index, due] : due_) files.push_back(index);
     return files;
 }
 
-bool Receiver::take(const Piece& piece) {
-    const auto due = bytes_due_.find(piece.file);
-    if (due == bytes_due_.end()) return false;
-    const std::string& name = manifest_[piece.file].name;
-    if (!writing_) writing_ = create(folder_, name);
-    due->second -= std::ssize(piece.bytes);
-    const bool last = due->second <= 0;
-    if (!write_all(writing_.get(), piece.bytes) || (last && ::close(writing_.release()) < 0)) {
-        fail_errno(fmt::format("cannot stage {}/{}", folder_, name));
+/// Makes the folders that lead to it.
+std::string Receiver::prepare_path(const Use& use) const {
+    const std::string name = fmt::format("{}/{}", use.program, use.name);
+    if (contains(name + "/", "/../")) fail("cannot stage a file named {}", in_quotes(name));
+    for (std::size_t slash = name.find('/'); slash != name.npos; slash = name.find('/', slash + 1)) {
+        ::mkdir(fmt::format("{}/{}", folder_, name.substr(0, slash)).c_str(), 0700);
     }
-    if (last) bytes_due_.erase(due);
-    return bytes_due_.empty();
+    return folder_ + "/" + name;
+}
+
+bool Receiver::take(const Piece& piece) {
+    const auto found = due_.find(piece.file);
+    if (found == due_.end()) return false;
+    Due& due = found->second;
+    if (!writing_) {
+        path_ = prepare_path(due.uses[0]);
+        writing_.reset(checked(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700),
+                               "cannot stage " + path_));
+    }
+    if (!write_all(writing_.get(), piece.bytes)) fail_errno("cannot stage " + path_);
+    due.bytes -= std::ssize(piece.bytes);
+    if (due.bytes > 0) return false;
+
+    checked(::close(writing_.release()), "cannot stage " + path_);
+    for (std::size_t i = 1; i < due.uses.size(); ++i) {
+        const std::string other = prepare_path(due.uses[i]);
+        checked(::link(path_.c_str(), other.c_str()), "cannot stage " + other);
+    }
+    due_.erase(found);
+    return due_.empty();
 }
 
 void remove_folder(const char* path) {

@@ -14,7 +14,7 @@ namespace yasmin::stage {
 class Receiver {
 public:
     /// Throws if the host has no place for them.
-    Receiver(Manifest manifest, const JobPlan& job, const HostPlan& host);
+    Receiver(const Manifest& manifest, const JobPlan& job, const HostPlan& host);
     Receiver(const Receiver&) = delete;
     ~Receiver();
 
@@ -30,13 +30,20 @@ public:
     const JobPlan& job() const { return job_; }
 
 private:
-    void redirect(int program, const HostPlan& host);
+    struct Due {
+        std::vector<Use>
+            uses; ///< Those of this host. The first gets the bytes, and the others are links to it.
+        std::int64_t bytes;
+    };
 
-    Manifest manifest_;
+    void redirect(const HostPlan& host);
+    std::string prepare_path(const Use& use) const;
+
     JobPlan job_;
-    std::map<int, std::int64_t> bytes_due_; // by file
+    std::map<int, Due> due_; // by file
     std::string folder_;
     Fd writing_;
+    std::string path_; // of that
 };
 
 /// With all that it holds. Links are not followed.

@@ -7,7 +7,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "launcher/stage/libraries.hpp"
+#include "base/text.hpp"
+#include "launcher/programs/libraries.hpp"
 
 namespace yasmin::stage {
 namespace {
@@ -21,20 +22,26 @@ bool is_of_system(std::string_view path) {
            path.starts_with("/usr/lib64/");
 }
 
-std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 /// The runtime starts its host's server from beside itself.
 constexpr std::string_view kRuntime = "libyasmin.so", kRuntimeServer = "yasmin/yasmin-server";
 
 } // namespace
 
 void Sender::add_program(const std::string& path, const std::string& library_path) {
-    const int program = programs_++;
-    add_file(fmt::format("{}/bin/{}", program, base_name(path)), path, false);
-    const auto add_library = [&](std::string_view name, const std::string& source, bool of_system) {
-        add_file(fmt::format("{}/lib/{}", program, name), source, of_system);
+    std::vector<Part>& parts = parts_[{path, library_path}];
+    if (parts.empty()) parts = parts_of(path, library_path);
+    for (const Part& part : parts) manifest_[part.file].uses.push_back({programs_, part.name});
+    ++programs_;
+}
+
+std::vector<Sender::Part> Sender::parts_of(const std::string& program, const std::string& library_path) {
+    std::vector<Part> parts = {{fmt::format("bin/{}", base_name(program)), file_at(program, false)}};
+    std::set<std::string> listed;
+    const auto add_library = [&](std::string_view name, const std::string& path, bool of_system) {
+        if (listed.emplace(name).second)
+            parts.push_back({fmt::format("lib/{}", name), file_at(path, of_system)});
     };
-    for (const Library& library : needed_libraries(path, library_path)) {
+    for (const Library& library : needed_libraries(program, library_path)) {
         const bool is_runtime = library.name.starts_with(kRuntime);
         add_library(library.name, library.path, !is_runtime && is_of_system(library.path));
         if (!is_runtime) continue;
@@ -44,15 +51,20 @@ void Sender::add_program(const std::string& path, const std::string& library_pat
             add_library(more.name, more.path, is_of_system(more.path));
         }
     }
+    return parts;
 }
 
-void Sender::add_file(std::string name, const std::string& path, bool of_system) {
-    if (std::any_of(manifest_.begin(), manifest_.end(), [&](const File& file) { return file.name == name; }))
-        return;
-    files_.emplace_back(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot stage " + path));
-    struct stat status;
-    checked(::fstat(files_.back().get(), &status), path);
-    manifest_.push_back({std::move(name), status.st_size, of_system ? path : ""});
+/// Its index in the manifest.
+int Sender::file_at(const std::string& path, bool of_system) {
+    const auto [entry, is_new] = file_at_.try_emplace(path, manifest_.size());
+    if (is_new) {
+        files_.emplace_back(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot stage " + path));
+        struct stat status;
+        checked(::fstat(files_.back().get(), &status), path);
+        manifest_.push_back({{}, status.st_size, path});
+    }
+    if (!of_system) manifest_[entry->second].system_path.clear();
+    return entry->second;
 }
 
 void Sender::want(const std::vector<int>& files) {
@@ -66,7 +78,7 @@ std::optional<Piece> Sender::next(std::size_t hosts) {
     const File& file = manifest_.at(index);
     Piece piece{index, std::string(std::min(kPieceSize, file.size - offset_), '\0')};
     if (!read_exactly(files_[index].get(), piece.bytes.data(), piece.bytes.size())) {
-        fail("cannot stage {}: it changed, or could not be read to its end", base_name(file.name));
+        fail("cannot stage {}: it changed, or could not be read to its end", base_name(file.uses[0].name));
     }
     ++sent_;
     offset_ += std::ssize(piece.bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,10 +27,18 @@ public:
     std::optional<Piece> next(std::size_t hosts);
 
 private:
-    void add_file(std::string name, const std::string& path, bool of_system);
+    struct Part {
+        std::string name; ///< As in a Use.
+        int file;
+    };
+
+    std::vector<Part> parts_of(const std::string& program, const std::string& library_path);
+    int file_at(const std::string& path, bool of_system);
 
     Manifest manifest_;
     std::vector<Fd> files_; // open from the start, so that a rebuild meanwhile changes nothing
+    std::map<std::string, int> file_at_;
+    std::map<std::pair<std::string, std::string>, std::vector<Part>> parts_; // by program and library path
     int programs_ = 0;
     std::size_t answers_ = 0;
     std::set<int> unsent_;

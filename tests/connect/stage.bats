@@ -129,3 +129,10 @@ no_copies_left() {
     [[ $output == 42 ]]
     eventually no_copies_left
 }
+
+@test "a file that several programs need is sent and kept once" {
+    build_on_head
+    run -0 as_user yrun --stage -H node1:3 -n 1 "$APP/staged_program" : -n 1 "$APP/staged_program" \
+        : -n 1 sh -c 'stat -c %h /tmp/yrun-stage.*/[01]/*/*staged*'
+    [[ $(sort <<<"$output" | xargs) == "2 2 2 2 42 42" ]]
+}
