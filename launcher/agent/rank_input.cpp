@@ -1,17 +1,29 @@
 #include "launcher/agent/rank_input.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <vector>
 
 namespace yasmin::agent {
+namespace {
+
+constexpr int kLargePipe = 256 << 10;
+constexpr std::size_t kMostLargePipes = 16; // the kernel rations each user's pipe memory
+
+} // namespace
 
 RankInput::RankInput(EventLoop& loop, int readers, std::function<void(protocol::InputTaken)> acknowledge)
     : loop_(loop), unopened_(readers), acknowledge_(std::move(acknowledge)) {}
 
 Fd RankInput::open(int serial) {
     Pipe ends = make_pipe();
-    FdWatch watch(loop_, ends.write.get(), [this](bool, bool) { advance(); });
+    if (readers_.size() + unopened_ <= kMostLargePipes) ::fcntl(ends.write.get(), F_SETPIPE_SZ, kLargePipe);
+    FdWatch watch(loop_, ends.write.get(), [this, serial](bool, bool) {
+        if (!write_to(readers_.at(serial))) drop(serial);
+        acknowledge_taken();
+    });
     watch.want(false, !blocks_.empty());
     readers_[serial] = {std::move(ends.write), std::move(watch)};
     --unopened_;
@@ -19,44 +31,51 @@ Fd RankInput::open(int serial) {
 }
 
 void RankInput::close(int serial) {
-    if (readers_.erase(serial)) advance();
+    if (readers_.contains(serial)) drop(serial);
+    acknowledge_taken();
 }
 
 void RankInput::feed(std::string block) {
-    blocks_.push_back(std::move(block));
-    advance();
+    const std::size_t number = first_block_ + blocks_.size();
+    blocks_.push_back({std::move(block), readers_.size() + unopened_});
+    std::vector<int> finished;
+    for (auto& [serial, reader] : readers_) {
+        if (reader.block == number && !write_to(reader)) finished.push_back(serial);
+    }
+    for (const int serial : finished) drop(serial);
+    acknowledge_taken();
 }
 
 /// False once the reader has had the end, or has closed its side.
 bool RankInput::write_to(Reader& reader) {
-    while (reader.block < blocks_.size()) {
-        const std::string& block = blocks_[reader.block];
-        if (block.empty()) return false;
-        const ssize_t count = ::write(reader.fd.get(), &block[reader.offset], block.size() - reader.offset);
+    const std::size_t end = first_block_ + blocks_.size();
+    while (reader.block < end) {
+        Block& block = blocks_[reader.block - first_block_];
+        if (block.bytes.empty()) return false;
+        const std::string_view rest = std::string_view(block.bytes).substr(reader.offset);
+        const ssize_t count = ::write(reader.fd.get(), rest.data(), rest.size());
         if (count < 0 && errno != EAGAIN) return false;
-        if (count < 0) break;
-        reader.offset += count;
-        if (reader.offset < block.size()) continue;
+        if (count > 0) reader.offset += count;
+        if (reader.offset < block.bytes.size()) break;
+        --block.readers_left;
         ++reader.block;
         reader.offset = 0;
     }
-    reader.watch.want(false, reader.block < blocks_.size());
+    reader.watch.want(false, reader.block < end);
     return true;
 }
 
-void RankInput::advance() {
-    std::size_t taken = unopened_ > 0 ? 0 : blocks_.size();
-    for (auto reader = readers_.begin(); reader != readers_.end();) {
-        if (write_to(reader->second)) {
-            taken = std::min(taken, (reader++)->second.block);
-        } else {
-            reader = readers_.erase(reader);
-        }
-    }
-    if (taken == 0) return;
-    blocks_.erase(blocks_.begin(), blocks_.begin() + static_cast<long>(taken));
-    for (auto& [serial, reader] : readers_) reader.block -= taken;
-    acknowledge_({static_cast<int>(taken), readers_.empty()});
+void RankInput::drop(int serial) {
+    for (std::size_t i = readers_.at(serial).block - first_block_; i < blocks_.size(); ++i)
+        --blocks_[i].readers_left;
+    readers_.erase(serial);
+}
+
+void RankInput::acknowledge_taken() {
+    int taken = 0;
+    for (; !blocks_.empty() && blocks_.front().readers_left == 0; ++taken) blocks_.pop_front();
+    first_block_ += taken;
+    if (taken > 0) acknowledge_({taken, readers_.empty()});
 }
 
 } // namespace yasmin::agent

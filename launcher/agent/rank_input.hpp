@@ -32,17 +32,24 @@ private:
     struct Reader {
         Fd fd;
         FdWatch watch;
-        std::size_t block = 0, offset = 0; ///< The next byte for it, in `blocks_`.
+        std::size_t block = 0, offset = 0; ///< Its next byte. Blocks count from the start of the input.
+    };
+
+    struct Block {
+        std::string bytes;
+        std::size_t readers_left;
     };
 
     bool write_to(Reader& reader);
-    void advance();
+    void drop(int serial);
+    void acknowledge_taken();
 
     EventLoop& loop_;
-    int unopened_;
+    std::size_t unopened_;
     std::function<void(protocol::InputTaken)> acknowledge_;
     std::map<int, Reader> readers_;
-    std::deque<std::string> blocks_;
+    std::deque<Block> blocks_;
+    std::size_t first_block_ = 0;
 };
 
 } // namespace yasmin::agent

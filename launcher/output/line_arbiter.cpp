@@ -58,8 +58,7 @@ void LineArbiter::add(const Text& text, Time now, std::string& out) {
         if (!start.empty() || (was_cut && first == 1)) lines.remove_prefix(first);
         append_prefixed(place, text.prefix, lines);
 
-        if (now - recent_since_ > kFloodPeriod) std::tie(recent_bytes_, recent_since_) = std::pair(0, now);
-        if ((recent_bytes_ += whole) > kFloodBytes) busy_until_ = now + kFloodPeriod;
+        measure_flood(whole, now);
     }
     if (!rest.empty()) {
         Unfinished& line =
@@ -76,7 +75,16 @@ void LineArbiter::add(const Text& text, Time now, std::string& out) {
         abandoned_ = floor_ == kNobody && text.prefix.empty(); // a lone writer's bytes stay as they are
         if (!abandoned_) place += '\n';
     }
-    tick(now, out);
+    pass_floor(must_cut(now), now, out);
+}
+
+void LineArbiter::measure_flood(std::size_t bytes, Time now) {
+    if (now - recent_since_ > kFloodPeriod) {
+        recent_bytes_ = 0;
+        recent_since_ = now;
+    }
+    recent_bytes_ += bytes;
+    if (recent_bytes_ > kFloodBytes) busy_until_ = now + kFloodPeriod;
 }
 
 /// Returns what follows the end of the floor's line.
@@ -123,16 +131,23 @@ void LineArbiter::release_floor(std::string& out) {
 bool LineArbiter::must_cut(Time now) const {
     if (!waiting()) return false;
     if (floor_is_weak_ || lines_.size() + unfinished_bytes_ > kMostWaiting) return true;
-    const auto waited = [&](Time since) { return now - std::max(since, floor_since_); };
-    if (!lines_.empty() && waited(lines_since_) >= kPatience) return true;
+    return !lines_.empty() && now - std::max(lines_since_, floor_since_) >= kPatience;
+}
+
+/// It looks at every unfinished line, which is too much to do for every piece of text.
+bool LineArbiter::prompt_is_overdue(Time now) const {
     return std::any_of(unfinished_.begin(), unfinished_.end(), [&](const auto& entry) {
-        return (entry.second.may_prompt || entry.second.redraws) &&
-               waited(entry.second.since) >= 2 * kPatience;
+        const Unfinished& line = entry.second;
+        return (line.may_prompt || line.redraws) && now - std::max(line.since, floor_since_) >= 2 * kPatience;
     });
 }
 
 void LineArbiter::tick(Time now, std::string& out) {
-    if (floor_ != kNobody && must_cut(now)) {
+    pass_floor(must_cut(now) || prompt_is_overdue(now), now, out);
+}
+
+void LineArbiter::pass_floor(bool by_force, Time now, std::string& out) {
+    if (floor_ != kNobody && by_force) {
         cut_.insert(floor_);
         abandoned_ = true;
         end_abandoned_line(out);

@@ -53,9 +53,12 @@ private:
 
     std::string_view continue_floor(const Text& text, Time now, std::string& out);
     std::string& place_for_lines(Time now, std::string& out);
+    void measure_flood(std::size_t bytes, Time now);
     void end_abandoned_line(std::string& out);
     void release_floor(std::string& out);
     bool must_cut(Time now) const;
+    bool prompt_is_overdue(Time now) const;
+    void pass_floor(bool by_force, Time now, std::string& out);
 
     int floor_ = kNobody;
     bool floor_is_weak_ = false; ///< A progress bar, or a line that was cut before: nobody waits for it.

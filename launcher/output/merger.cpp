@@ -20,25 +20,37 @@ std::string_view bytes_of(const T& value) {
     return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-/// The steps of 128-bit FNV-1a, which do not depend on how the text was cut into pieces.
-unsigned __int128 digest_on(unsigned __int128 digest, std::string_view bytes) {
-    constexpr unsigned __int128 kPrime = (static_cast<unsigned __int128>(1) << 88) + 0x13b;
-    for (const char byte : bytes) digest = (digest ^ static_cast<unsigned char>(byte)) * kPrime;
-    return digest;
-}
+constexpr std::size_t kDigestBlock = 256;
 
 } // namespace
 
+void Merger::Digest::add(std::string_view bytes) {
+    const std::string_view filling = bytes.substr(0, kDigestBlock - rest_.size());
+    rest_ += filling;
+    if (rest_.size() < kDigestBlock) return;
+    add_block(rest_);
+    for (bytes.remove_prefix(filling.size()); bytes.size() >= kDigestBlock; bytes.remove_prefix(kDigestBlock))
+        add_block(bytes.substr(0, kDigestBlock));
+    rest_ = bytes;
+}
+
+void Merger::Digest::add_block(std::string_view block) {
+    const std::hash<std::string_view> hash;
+    const std::size_t both[] = {hash_, hash(block)};
+    hash_ = hash(bytes_of(both));
+    ++blocks_;
+}
+
 Merger::Merger() {
-    const char* chosen = std::getenv("TMPDIR");
-    folder_ = chosen && *chosen ? chosen : "/tmp";
+    folder_ = variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR");
     std::string path = folder_ + "/yrun-XXXXXX";
     file_.reset(checked(::mkostemp(path.data(), O_CLOEXEC), "cannot keep output for --merge in " + folder_));
     ::unlink(path.c_str());
 }
 
-void Merger::store(std::int64_t position, std::string_view bytes) {
-    if (::lseek(file_.get(), position, SEEK_SET) < 0 || !write_all(file_.get(), bytes)) {
+void Merger::store(std::int64_t position, std::string_view bytes, std::string_view more) {
+    if (::lseek(file_.get(), position, SEEK_SET) < 0 || !write_all(file_.get(), bytes) ||
+        !write_all(file_.get(), more)) {
         fail_errno("cannot keep output for --merge in " + folder_);
     }
 }
@@ -51,23 +63,22 @@ void Merger::load(std::int64_t position, void* to, std::size_t size) const {
 
 void Merger::add(int rank, std::string_view bytes) {
     if (bytes.empty()) return;
-    store(end_, std::string(bytes_of(PieceHeader{.size = std::ssize(bytes)})).append(bytes));
+    store(end_, bytes_of(PieceHeader{.size = std::ssize(bytes)}), bytes);
     Chain& chain = chains_[rank];
     if (chain.first < 0) {
-        chain = {.first = end_, .digest = 1};
+        chain.first = end_;
     } else {
         store(chain.last, bytes_of(end_));
     }
     chain.last = end_;
-    chain.size += std::ssize(bytes);
-    chain.digest = digest_on(chain.digest, bytes);
+    chain.digest.add(bytes);
     end_ += sizeof(PieceHeader) + bytes.size();
 }
 
 void Merger::seal() {
-    std::map<std::pair<std::int64_t, unsigned __int128>, std::size_t> group_of_text;
+    std::map<Digest, std::size_t> group_of_text;
     for (const auto& [rank, chain] : std::exchange(chains_, {})) {
-        const auto [entry, is_new] = group_of_text.try_emplace({chain.size, chain.digest}, groups_.size());
+        const auto [entry, is_new] = group_of_text.try_emplace(chain.digest, groups_.size());
         if (is_new) groups_.push_back({{}, chain.first});
         groups_[entry->second].ranks.push_back(rank);
     }

@@ -28,17 +28,31 @@ public:
     bool has_next() const { return !groups_.empty(); }
 
 private:
+    /// Tells texts apart, however they were cut into pieces.
+    class Digest {
+    public:
+        void add(std::string_view bytes);
+        auto operator<=>(const Digest&) const = default;
+
+    private:
+        void add_block(std::string_view block);
+
+        std::uint64_t blocks_ = 0, hash_ = 0;
+        std::string rest_; ///< Less than a block.
+    };
+
     /// A rank's pieces form a chain through the file.
     struct Chain {
-        std::int64_t first = -1, last = -1, size = 0;
-        unsigned __int128 digest = 0;
+        std::int64_t first = -1, last = -1;
+        Digest digest;
     };
+
     struct Group {
         std::vector<int> ranks; ///< Emptied once the heading is given.
         std::int64_t position;
     };
 
-    void store(std::int64_t position, std::string_view bytes);
+    void store(std::int64_t position, std::string_view bytes, std::string_view more = {});
     void load(std::int64_t position, void* to, std::size_t size) const;
 
     std::string folder_;
