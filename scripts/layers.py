@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # What each top folder may use, beside itself.
-USES = {
+USES: dict[str, list[str]] = {
     "base": [],
     "hostfiles": ["base"],
     "pmi": ["base"],

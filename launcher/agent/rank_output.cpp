@@ -7,6 +7,8 @@
 
 #include <cerrno>
 
+#include "launcher/protocol/lines.hpp"
+
 namespace yasmin::agent {
 namespace {
 
@@ -135,7 +137,7 @@ bool RankOutput::read(Key key) {
 
 /// `bytes` are those just read.
 void RankOutput::cut(Key key, Source& source, std::string_view bytes) {
-    const std::size_t whole = bytes.rfind('\n') + 1;
+    const std::size_t whole = protocol::size_of_whole_lines(bytes);
     if (whole > 0 && source.tail.size() <= kHeadroom) {
         char* start = fresh_bytes() - source.tail.size();
         emit(key, source, {start, source.tail.copy(start, kHeadroom) + whole});

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "launcher/protocol/lines.hpp"
+
 namespace yasmin::output {
 namespace {
 
@@ -40,7 +42,7 @@ void append_prefixed(std::string& out, std::string_view prefix, std::string_view
 
 void LineArbiter::add(const Text& text, Time now, std::string& out) {
     std::string_view bytes = text.writer == floor_ ? continue_floor(text, now, out) : text.bytes;
-    const std::size_t whole = bytes.rfind('\n') + 1;
+    const std::size_t whole = protocol::size_of_whole_lines(bytes);
     std::string_view lines = bytes.substr(0, whole), rest = bytes.substr(whole);
 
     const auto take_unfinished = [&] {

@@ -34,10 +34,11 @@ void open_missing_standard_streams() {
     }
 }
 
-/// Output passes through blocks of this size, and getting each afresh from the kernel halves its speed.
+/// Output passes through blocks of a megabyte or two, and getting each afresh from the kernel halves its
+/// speed.
 void keep_freed_memory() {
-    ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 void print(std::string_view text) {

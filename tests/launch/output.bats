@@ -192,3 +192,13 @@ END
     screen_shows 'got text'
     await_job
 }
+
+@test "--merge knows a text however it is written, and tells apart texts that differ in one byte" {
+    seq 5000 >text.0
+    for rank in 1 2; do cp text.0 text.$rank; done
+    sed 's/^7$/8/' text.0 >text.3
+    sed 's/^5000$/5001/' text.0 >text.4
+    bounded yrun -n 5 --merge sh -c 'dd if=text.$YASMIN_RANK bs=$((1 + 999 * YASMIN_RANK)) status=none' >merged
+    [[ $(grep ^rank merged | xargs) == "ranks 0-2 (3) rank 3 rank 4" ]]
+    sed -n 4,5003p merged | cmp - text.0
+}
