@@ -2,6 +2,8 @@
 // job takes to run.
 #pragma once
 
+#define OPENSSL_API_COMPAT 10101 // for HMAC_CTX, which OpenSSL 1.1 and 3 both have
+
 #include <libssh/callbacks.h>
 #include <libssh/libssh.h>
 #include <openssl/evp.h>
@@ -23,7 +25,8 @@ namespace yasmin::connect {
     X(ssh_channel_request_exec) X(ssh_set_channel_callbacks) X(ssh_channel_poll) X(ssh_channel_read)         \
     X(ssh_channel_write) X(ssh_channel_window_size) X(ssh_channel_send_eof) X(ssh_event_new)                 \
     X(ssh_event_free) X(ssh_event_add_session) X(ssh_event_dopoll)                                           \
-    X(HMAC) X(EVP_sha1) X(EVP_DecodeBlock) X(EVP_EncodeBlock)
+    X(HMAC_CTX_new) X(HMAC_CTX_free) X(HMAC_Init_ex) X(HMAC_Update) X(HMAC_Final) X(EVP_sha1)                \
+    X(EVP_DecodeBlock) X(EVP_EncodeBlock)
 // clang-format on
 
 struct Libssh : SharedLibrary {
@@ -38,6 +41,7 @@ struct FreeWithLibssh {
     void operator()(ssh_session session) const { libssh().ssh_free(session); }
     void operator()(ssh_key key) const { libssh().ssh_key_free(key); }
     void operator()(ssh_event event) const { libssh().ssh_event_free(event); }
+    void operator()(HMAC_CTX* context) const { libssh().HMAC_CTX_free(context); }
     void operator()(char* text) const { libssh().ssh_string_free_char(text); }
 };
 
