@@ -38,7 +38,7 @@ void open_missing_standard_streams() {
 /// speed.
 void keep_freed_memory() {
     ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 void print(std::string_view text) {
