@@ -165,7 +165,8 @@ def across_hosts(bench: Bench, how: str, yrun: str, peers: Mapping[str, str] = {
     grow(bench, "{} ranks on each, with PMI", 190, lambda n: f"{yrun} --ppn {n} launch_probe exchange 10")
     compare(bench, "20 MB of lines from each", f"{yrun} -l head -c {20 * MB} text >/dev/null")
     compare(bench, "20 MB into each", f"head -c {20 * MB} text | {yrun} --stdin all sh -c 'cat >/dev/null'")
-    compare(bench, "30,000 variables", f"launch_probe vary 30000 {yrun} true")
+    compare(bench, "3,000 variables", f"launch_probe vary 3000 {yrun} true",
+            {name: f"launch_probe vary 3000 {peer} true" for name, peer in peers.items()})
     compare(bench, "--ppn cores", f"{yrun} --ppn cores true")
 
 
