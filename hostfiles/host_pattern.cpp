@@ -22,7 +22,8 @@ bool is_plain(std::string_view text) { return std::all_of(text.begin(), text.end
 
 /// With or without a zone, as in "fe80::1%eth0".
 bool is_ipv6(std::string_view text) {
-    if (text.find(':') == text.npos) return false;
+    if (text.find(':') == text.npos || text.find('\0') != text.npos || text.size() > kLongestName)
+        return false;
     const std::size_t zone = text.find('%');
     in6_addr address;
     return ::inet_pton(AF_INET6, std::string(text.substr(0, zone)).c_str(), &address) == 1 &&

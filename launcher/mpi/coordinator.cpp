@@ -17,9 +17,13 @@ public:
     }
 
     void take(const Question& question) {
+        require_host(question.host);
         std::visit([&](const auto& request) { this->serve(question, request); }, question.request);
     }
-    void take(const Reply& reply) const { links_.send(reply.host, encode(reply)); }
+    void take(const Reply& reply) const {
+        require_host(reply.host);
+        links_.send(reply.host, encode(reply));
+    }
     void take(NeedMap) {
         if (!std::exchange(first_map_sent_, true)) links_.broadcast(encode(worlds_.front()));
     }
@@ -35,6 +39,11 @@ public:
     void host_lost(int host, const std::string& reason) { spawns_.take({host, reason}); }
 
 private:
+    void require_host(int host) const {
+        if (host < 0 || host >= std::ssize(facts_.host_names))
+            fail("a message names a host that has no rank");
+    }
+
     pmi::WorldMap& add_world(Layout layout) {
         pmi::WorldMap& map = worlds_.emplace_back();
         map.world = static_cast<int>(worlds_.size()) - 1;

@@ -6,6 +6,8 @@
 #include <climits>
 #include <iterator>
 
+#include "base/error.hpp"
+
 namespace yasmin::tree {
 
 using namespace protocol;
@@ -80,7 +82,10 @@ void Branch::send(const Down& message) {
     if (std::holds_alternative<End>(message)) ended_ = true;
 
     if (const int host = addressee(message); host != kEveryHost) {
-        send_to(child_of_host_.at(host), message);
+        const auto child = child_of_host_.find(host);
+        if (child == child_of_host_.end())
+            fail("a message is for host {}, which is not reached from here", host);
+        send_to(child->second, message);
     } else {
         for (int child = 0; child < std::ssize(children_); ++child) send_to(child, message);
     }

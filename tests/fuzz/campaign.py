@@ -34,7 +34,7 @@ class Target:
 
     def libfuzzer(self, *arguments: object) -> str:
         command = [self.build / "unit/fuzzer", "-rss_limit_mb=2048", "-timeout=30", "-max_len=1024",
-                   f"-artifact_prefix={self.found}-", *arguments]
+                   "-print_funcs=0", f"-artifact_prefix={self.found}-", *arguments]
         return subprocess.run([str(word) for word in command], env=os.environ | {"FUZZ_TARGET": self.name},
                               stderr=subprocess.PIPE, text=True, errors="replace").stderr
 

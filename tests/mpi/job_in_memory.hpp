@@ -15,6 +15,7 @@ public:
         const int size = std::ssize(host_of_rank);
         std::map<int, std::vector<int>> ranks_of_host;
         for (int rank = 0; rank < size; ++rank) ranks_of_host[host_of_rank[rank]].push_back(rank);
+        const std::vector<std::string> names(ranks_of_host.rbegin()->first + 1, "node");
         mpi::JobLinks links;
         links.send = [this](int host, const std::string& message) { count(message), deliver(host, message); };
         links.broadcast = [this](const std::string& message) {
@@ -28,12 +29,11 @@ public:
             spawned = programs;
             return std::vector<mpi::Share>{{0, "node"}};
         };
-        links.start_world = [] { return mpi::Started{{{0}, {1}}, {"node"}}; };
+        links.start_world = [names] { return mpi::Started{{{0}, {1}}, names}; };
         links.drop_world = [this] { spawned.clear(); };
         links.tell = [this](RankId rank, const std::string& deed) {
             told.push_back(fmt::format("{} {}", rank.rank, deed));
         };
-        const std::vector<std::string> names(ranks_of_host.rbegin()->first + 1, "node");
         root_.emplace(mpi::JobFacts{names, {host_of_rank, {size}}, 16, keep_going}, links);
 
         for (const auto& [host, ranks] : ranks_of_host) hosts_.try_emplace(host, *this, host, size, ranks);
