@@ -21,6 +21,11 @@ constexpr auto kSlotSizes = [] {
     return all;
 }();
 
+/// Under the latch; `class_at` reads the word without it.
+void flip(std::uint64_t& slots, unsigned bit) {
+    std::atomic_ref(slots).store(slots ^ std::uint64_t{1} << bit, std::memory_order_relaxed);
+}
+
 std::size_t bin_of(std::size_t length) { return std::bit_width(length) - 1; }
 
 } // namespace
@@ -131,7 +136,7 @@ std::optional<Arena::Block> Arena::allocate_small(std::size_t size_class) {
     std::uint64_t* const slots = slots_of(chunk);
     while (~slots[word] == 0) ++word;
     const int bit = std::countr_one(slots[word]);
-    slots[word] |= std::uint64_t{1} << bit;
+    flip(slots[word], bit);
     const std::size_t size = size_of_class(size_class);
     if ((++tag(chunk).taken + 1) * size > kChunk) unlink(list, chunk);
     return Block{offset_of(chunk) + (word * 64 + bit) * size};
@@ -177,7 +182,7 @@ bool Arena::free(std::uint64_t offset) {
         return true;
     }
     const Index slot = offset % kChunk / size;
-    slots_of(chunk)[slot / 64] &= ~(std::uint64_t{1} << slot % 64);
+    flip(slots_of(chunk)[slot / 64], slot % 64);
     owner.length = std::min(owner.length, slot / 64);
     Index& list = head_.with_room[owner.size_class];
     if ((owner.taken-- + 1) * size > kChunk) link(list, chunk);
