@@ -15,6 +15,9 @@
 #include "base/signals.hpp"
 #include "runtime/support/helper_census.hpp"
 
+/// The C library's clone, by a name that sanitizers do not wrap: they would take it for a fork.
+extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...) noexcept;
+
 namespace yasmin::runtime {
 namespace {
 
@@ -49,7 +52,7 @@ struct Halt {
     /// The caller sleeps meanwhile, and lends its stack. The program hears nothing of the child.
     bool run() {
         alignas(64) std::byte stack[32 << 10];
-        const int child = clone(in_child, std::end(stack), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, this);
+        const int child = __clone(in_child, std::end(stack), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, this);
         if (child > 0) waitpid(child, nullptr, __WALL);
         return done;
     }
@@ -79,7 +82,9 @@ bool has_only_helper_threads() {
 
 void with_other_threads_halted(FunctionRef<void()> work) {
     const AllSignalsBlocked blocked;
-    if (has_only_helper_threads()) return work();
+    int threads = 0;
+    for_each_thread(getpid(), [&](int) { ++threads; });
+    if (threads <= 1) return work();
     if (Halt{work}.run()) return;
     // Under Yama a child may trace its parent only by leave.
     if (prctl(PR_SET_PTRACER, getpid()) == 0 && Halt{work}.run()) return;
