@@ -24,3 +24,6 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 set(sanitizers "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:${sanitizers}>")
 add_compile_options("${sanitizers}")
 add_link_options("${sanitizers}")
+if(YASMIN_SANITIZE STREQUAL address) # the checks in libyasmin need these from a C program too
+    add_link_options("$<$<AND:$<LINK_LANGUAGE:C>,$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>>:-fsanitize-link-c++-runtime;-lstdc++>")
+endif()

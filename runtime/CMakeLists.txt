@@ -127,3 +127,11 @@ set_source_files_properties(${waiting_calls} faces/shmem/calls/synchronising.cpp
 add_subdirectory(faces/shmem)
 add_subdirectory(transparency)
 add_subdirectory(toolchain)
+
+if(YASMIN_SANITIZE) # a sanitizer calls mkdir for its log before it is ready
+    set_source_files_properties(transparency/path_calls.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
+endif()
+if(YASMIN_SANITIZE STREQUAL thread) # its own variables are among those that these move
+    set_source_files_properties(faces/shmem/variables.cpp memory/executable.cpp support/threads.cpp
+        PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()

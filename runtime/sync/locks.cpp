@@ -100,6 +100,8 @@ bool Locks::wait_for(const void* address, const LockWord& lock, Access access, T
     if (lot().enqueue(lock, reservation.spot(), access, trying)) ask_for_review(lock);
     if (!reservation.wait(trying ? kNever : deadline) && lot().withdraw(lock, reservation.spot()))
         ask_for_review(lock);
+    // ThreadSanitizer cannot follow a hand-over that passes through another process, but sees this.
+    (void)lock.word.load(std::memory_order_acquire);
     return reservation.served();
 }
 

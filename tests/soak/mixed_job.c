@@ -165,7 +165,8 @@ static void use_one_sided_calls(void) {
     long* theirs = shmem_malloc(sizeof mine);
     shmem_team_t team;
     shmem_ctx_t context;
-    CHECK(theirs && shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, ranks, NULL, 0, &team) == 0);
+    CHECK(theirs);
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, ranks, NULL, 0, &team) == 0);
     CHECK(shmem_team_create_ctx(team, 0, &context) == 0);
     const int target = (rank + 1 + round_number % ranks) % ranks;
     for (int i = 0; i < LONGS; ++i) mine[i] = (long)noise(i) ^ target;
