@@ -150,7 +150,8 @@ static void compare(const char* name, int count, void (*operation)(void), struct
         direct_times[i] = time_one_round(direct, count);
     }
     if (me != 0) return;
-    printf("%s %g\ndirect_%s %g\n", name, median_of(our_times, ROUNDS), name, median_of(direct_times, ROUNDS));
+    printf("%s %g\ndirect_%s %g\n", name, median_of(our_times, ROUNDS), name,
+           median_of(direct_times, ROUNDS));
 }
 
 static struct Way by_writes(void (*operation)(void)) {

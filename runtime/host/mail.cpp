@@ -31,7 +31,7 @@ Mail::Box& Mail::box_for(Id group, Node from) {
 }
 
 void Mail::take_letter(Box& box, Letter& letter) {
-    waiter_.until([&] { return box.complete_ > 0; });
+    waiter_.until([&] { return box.complete_ > 0; }, {.queue = &network_->main()});
     const std::scoped_lock guard(latch_);
     if (letter.size > 0) pool_.give_back(std::move(letter.buffer));
     letter = std::move(box.letters_.front());

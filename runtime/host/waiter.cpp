@@ -9,6 +9,8 @@ namespace {
 
 // Turns between two yields: a few microseconds' worth of loads, or of system calls.
 constexpr unsigned kSpinsOnMemory = 256, kSpinsOnNetwork = 8;
+// A wait for another host's rank has less need to let this host's server run.
+constexpr unsigned kSpinsOnRemoteRank = 16;
 constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
 
 } // namespace
@@ -16,7 +18,8 @@ constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
 bool Waiter::wait(FunctionRef<bool()> done, const Manner& manner) {
     const profile::Wait profiled(manner.unannounced ? profile::Activity::flag
                                                     : profile::Activity::completion);
-    const unsigned spins = crowded_ ? 1 : network_ ? kSpinsOnNetwork : kSpinsOnMemory;
+    const unsigned on_network = manner.queue || manner.unannounced ? kSpinsOnRemoteRank : kSpinsOnNetwork;
+    const unsigned spins = crowded_ ? 1 : network_ ? on_network : kSpinsOnMemory;
     const auto expired = [&] { return manner.deadline != kNever && Clock::now() >= manner.deadline; };
     Bell& bell = manner.bell ? *manner.bell : board_.bell(job_.local_rank());
     Patience patience(settings().spin);

@@ -79,7 +79,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
 }
 
 @test "the job goes on without the link that carries small traffic and yrun's own connection" {
-    start_job yrun -H node1,node2 traffic stop
+    start_job yrun --host-timeout 5m -H node1,node2 traffic stop
     await_rounds 3
     cut_link cable node2 0
     await_rounds 5

@@ -271,8 +271,12 @@ TEST(Spreading, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
 TEST(Spreading, AWindowOfPagesStaysOffAMuchSlowerLink) {
     Gauge slow, fast;
     for (auto [gauge, time] : {std::pair(&slow, 1000us), {&fast, 400us}}) {
-        gauge->note_departure(256 << 10, Time{});
-        gauge->note_echo(1, Time{} + time);
+        for (std::uint16_t echo = 1; !gauge->is_known(); ++echo) {
+            EXPECT_TRUE(gauge->wants_probe(256 << 10));
+            gauge->start_afresh();
+            gauge->note_departure(256 << 10, Time{});
+            gauge->note_echo(echo, Time{} + time);
+        }
     }
     const Gauge* gauges[] = {&slow, &fast};
     fast.note_departure(2 << 20, Time{});

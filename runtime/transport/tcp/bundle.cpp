@@ -10,6 +10,8 @@ namespace {
 using Health = Watchdog::Health;
 
 constexpr std::size_t kLeastBulk = 32 << 10;
+// From this size on, a much slower link loses more than a shorter round trip wins.
+constexpr std::size_t kLeastBoundBySpeed = 4 << 10;
 constexpr std::size_t kMostInFlight = 24 << 20;
 constexpr std::uint32_t kProbeSize = 256 << 10;
 
@@ -92,8 +94,11 @@ Link* Bundle::choose(std::size_t size, bool bulk) const {
         return index ? usable_[*index] : nullptr;
     }
     Link* link = usable_[quickest_];
-    if (link->gauge.under_way() > 0)
-        link = usable_[choose_for_bulk(gauges_, size, quickest_).value_or(quickest_)];
+    if (const Gauge& quickest = link->gauge; quickest.under_way() > 0 || size >= kLeastBoundBySpeed) {
+        Link* other = usable_[choose_for_bulk(gauges_, size, quickest_).value_or(quickest_)];
+        if (quickest.under_way() > 0 || (quickest.is_known() && 2 * quickest.rate() < other->gauge.rate()))
+            link = other;
+    }
     return link->is_writing() ? nullptr : link; // meanwhile, small operations gather into one packet
 }
 

@@ -9,7 +9,7 @@ namespace {
 // Echoes come in clumps, and a rate limit lets a burst through, so a sample spans this much busy time.
 constexpr Duration kSampleTime = 2ms;
 // Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
-constexpr Duration kHorizon = 10ms;
+constexpr Duration kHorizon = 10ms, kHorizonWhileProbing = 1ms;
 constexpr std::size_t kLeastQueued = 512 << 10;
 // A sender with less than this under way, such as a reader's window of pages, waits for each packet in turn.
 // A much slower link would hold it up for longer than it saves.
@@ -52,6 +52,7 @@ void Gauge::note_echo(std::uint16_t echo, Time now) {
 /// The median, because a process that loses its processor for a moment spoils a sample.
 void Gauge::add_sample(double rate) {
     if (std::exchange(stale_, false)) sample_count_ = 0;
+    ++measurements_;
     samples_[sample_count_++ % samples_.size()] = rate;
     if (sample_count_ > samples_.size()) probe_after_ = kSecondProbeAfter; // it is in real use
     auto sorted = samples_;
@@ -61,6 +62,7 @@ void Gauge::add_sample(double rate) {
 }
 
 bool Gauge::wants_probe(std::size_t bytes_elsewhere) {
+    if (measurements_ == 1) return under_way_ == 0;
     if (under_way_ > 0 || (passed_over_ += bytes_elsewhere) < probe_after_) return false;
     probe_after_ = std::clamp(4 * probe_after_, kSecondProbeAfter, kMostBetweenProbes);
     return true;
@@ -77,7 +79,7 @@ std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges,
     std::optional<double> earliest;
     for (std::size_t index = 0; index < gauges.size(); ++index) {
         const Gauge& gauge = *gauges[index];
-        is_probing |= gauge.rate() == 0 && gauge.under_way() > 0;
+        is_probing |= !gauge.is_known() && gauge.under_way() > 0;
         if (gauge.rate() == 0 || (2 * gauge.rate() < fastest.rate() && !is_deep)) continue;
         const double arrival =
             (gauge.under_way() + caution(gauge.rate(), fastest.rate()) * size) / gauge.rate();
@@ -86,7 +88,10 @@ std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges,
         best = index;
     }
     // A link that is being measured may turn out far better, so little is committed meanwhile.
-    if (gauges[best]->under_way() >= (is_probing ? kLeastQueued : room_on(*gauges[best]))) return {};
+    const Gauge& chosen = *gauges[best];
+    if (chosen.under_way() >= room_on(chosen) ||
+        (is_probing && chosen.under_way() > chosen.rate() * kHorizonWhileProbing.count()))
+        return {};
     return best;
 }
 

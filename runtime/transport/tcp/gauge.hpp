@@ -26,6 +26,8 @@ public:
 
     /// Bytes per nanosecond; 0 if not known yet.
     double rate() const { return rate_; }
+    /// The first measurement is of a connection that is still speeding up, so the second follows at once.
+    bool is_known() const { return measurements_ > 1; }
     std::size_t under_way() const { return under_way_; }
 
     /// Counts bytes that took another link. True when it is time to measure this one with padding.
@@ -42,7 +44,7 @@ private:
     Time sample_start_{};
     Duration sampled_time_{};
     std::array<double, 7> samples_{};
-    std::size_t sample_count_ = 0;
+    std::size_t sample_count_ = 0, measurements_ = 0;
     double rate_ = 0;
     bool stale_ = false;
     std::size_t passed_over_ = 0, probe_after_ = kFirstProbeAfter;

@@ -17,7 +17,7 @@ constexpr std::uint64_t kListenerTag = 0, kTimerTag = 1; // a link's tag is its 
 // Right after sending, the other side's own packet may be here already, and reading is the quickest way to
 // it. Further reads would only take the socket's lock from the arrival that they wait for, which epoll does
 // not.
-constexpr unsigned kDirectLooks = 2;
+constexpr unsigned kDirectLooks = 1;
 
 } // namespace
 
