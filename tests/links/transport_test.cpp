@@ -252,7 +252,7 @@ Duration time_to_spread(const std::vector<double>& speeds, int count) {
     }
     const Time start = now;
     while (count > 0 || !arrivals.empty()) {
-        const auto link = count > 0 ? choose_for_bulk(pointers, kSize, 0) : std::nullopt;
+        const auto link = count > 0 ? choose_for_bulk(pointers, kSize, 0, true) : std::nullopt;
         link ? send(*link) : await_echo();
         count -= link.has_value();
     }
@@ -268,7 +268,7 @@ TEST(Spreading, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
     EXPECT_LT(time_to_spread({0.125, 1.25}, 1000), 0.93 * time_to_spread({1.25}, 1000));
 }
 
-TEST(Spreading, AWindowOfPagesStaysOffAMuchSlowerLink) {
+TEST(Spreading, AMuchSlowerLinkGetsOnlyWhatIsPlacedAndOnlyBehindADeepQueue) {
     Gauge slow, fast;
     for (auto [gauge, time] : {std::pair(&slow, 1000us), {&fast, 400us}}) {
         for (std::uint16_t echo = 1; !gauge->is_known(); ++echo) {
@@ -280,9 +280,10 @@ TEST(Spreading, AWindowOfPagesStaysOffAMuchSlowerLink) {
     }
     const Gauge* gauges[] = {&slow, &fast};
     fast.note_departure(2 << 20, Time{});
-    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0), 1U);
+    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, true), 1U);
     fast.note_departure(2 << 20, Time{});
-    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0), 0U);
+    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, true), 0U);
+    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, false), 1U);
 }
 
 TEST(Spreading, SmallTrafficMovesOnlyToAClearlyQuickerLink) {

@@ -88,18 +88,18 @@ bool Bundle::is_bulk(const Stream::Packet& packet) const {
            ((packet.flags & PacketHeader::kSingle) && conversation_.stream.backlog() >= kLeastBulk);
 }
 
-Link* Bundle::choose(std::size_t size, bool bulk) const {
-    if (bulk) {
-        const std::optional<std::size_t> index = choose_for_bulk(gauges_, size, quickest_);
-        return index ? usable_[*index] : nullptr;
-    }
+Link* Bundle::choose(const Stream::Packet& packet, bool bulk) const {
     Link* link = usable_[quickest_];
-    if (const Gauge& quickest = link->gauge; quickest.under_way() > 0 || size >= kLeastBoundBySpeed) {
-        Link* other = usable_[choose_for_bulk(gauges_, size, quickest_).value_or(quickest_)];
-        if (quickest.under_way() > 0 || (quickest.is_known() && 2 * quickest.rate() < other->gauge.rate()))
-            link = other;
+    const auto outruns = [&](const Gauge* other) { return link->gauge.is_much_slower_than(*other); };
+    const bool goes_by_speed =
+        bulk || (packet.size() >= kLeastBoundBySpeed && std::any_of(gauges_.begin(), gauges_.end(), outruns));
+    if (goes_by_speed || link->gauge.under_way() > 0) {
+        const std::optional<std::size_t> index =
+            choose_for_bulk(gauges_, packet.size(), quickest_, packet.flags & PacketHeader::kSingle);
+        if (!index && goes_by_speed) return nullptr;
+        link = usable_[index.value_or(quickest_)];
     }
-    return link->is_writing() ? nullptr : link; // meanwhile, small operations gather into one packet
+    return !bulk && link->is_writing() ? nullptr : link; // meanwhile, small operations gather into one packet
 }
 
 /// Padding measures a link that is passed over, so that no data waits on one that may be very slow.
@@ -119,7 +119,7 @@ void Bundle::spread() {
     while (stream.in_flight() < kMostInFlight || stream.has_recalled()) {
         const Stream::Packet* packet = stream.next_packet();
         const bool bulk = packet && is_bulk(*packet);
-        Link* link = packet ? choose(packet->size(), bulk) : nullptr;
+        Link* link = packet ? choose(*packet, bulk) : nullptr;
         if (!link) break;
         Stream::Departure departure = *stream.next_departure(link);
         if (leads && link == usable_[quickest_]) departure.header.flags |= PacketHeader::kQuickest;

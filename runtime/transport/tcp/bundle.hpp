@@ -29,7 +29,7 @@ private:
     void regroup();
     void spread();
     bool is_bulk(const Stream::Packet& packet) const;
-    Link* choose(std::size_t size, bool bulk) const;
+    Link* choose(const Stream::Packet& packet, bool bulk) const;
     void probe_others(const Link& chosen, std::size_t size);
 
     Conversation& conversation_;

@@ -11,7 +11,7 @@ constexpr Duration kSampleTime = 2ms;
 // Enough is queued on a link to keep it busy until the next echo, and no more, since speeds change.
 constexpr Duration kHorizon = 10ms, kHorizonWhileProbing = 1ms;
 constexpr std::size_t kLeastQueued = 512 << 10;
-// A sender with less than this under way, such as a reader's window of pages, waits for each packet in turn.
+// A sender with less than this under way waits for each packet in turn.
 // A much slower link would hold it up for longer than it saves.
 constexpr std::size_t kDeepQueue = 3 << 20;
 // One bad sample can make a good link look useless, so the second opinion comes soon.
@@ -69,7 +69,7 @@ bool Gauge::wants_probe(std::size_t bytes_elsewhere) {
 }
 
 std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
-                                           std::size_t fallback) {
+                                           std::size_t fallback, bool placed) {
     const Gauge& fastest =
         **std::max_element(gauges.begin(), gauges.end(),
                            [](const Gauge* one, const Gauge* other) { return one->rate() < other->rate(); });
@@ -80,7 +80,7 @@ std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges,
     for (std::size_t index = 0; index < gauges.size(); ++index) {
         const Gauge& gauge = *gauges[index];
         is_probing |= !gauge.is_known() && gauge.under_way() > 0;
-        if (gauge.rate() == 0 || (2 * gauge.rate() < fastest.rate() && !is_deep)) continue;
+        if (gauge.rate() == 0 || (gauge.is_much_slower_than(fastest) && !(placed && is_deep))) continue;
         const double arrival =
             (gauge.under_way() + caution(gauge.rate(), fastest.rate()) * size) / gauge.rate();
         if (earliest && arrival >= *earliest) continue;

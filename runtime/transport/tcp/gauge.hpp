@@ -30,11 +30,13 @@ public:
     bool is_known() const { return measurements_ > 1; }
     std::size_t under_way() const { return under_way_; }
 
+    bool is_much_slower_than(const Gauge& other) const { return rate_ > 0 && 2 * rate_ < other.rate_; }
+
     /// Counts bytes that took another link. True when it is time to measure this one with padding.
     bool wants_probe(std::size_t bytes_elsewhere);
 
 private:
-    static constexpr std::size_t kFirstProbeAfter = 256 << 10;
+    static constexpr std::size_t kFirstProbeAfter = 64 << 10;
 
     void add_sample(double rate);
 
@@ -52,9 +54,10 @@ private:
 
 /// The link over which a large packet would arrive first, so that a slow link is used only when a fast one
 /// has more queued than the slow one needs time for. None if the packet had better wait for an echo.
-/// Until a speed is known, `fallback` takes everything.
+/// Until a speed is known, `fallback` takes everything. A much slower link gets only a packet that is
+/// `placed`, going straight into place, since all that overtakes any other must be copied aside.
 std::optional<std::size_t> choose_for_bulk(std::span<const Gauge* const> gauges, std::size_t size,
-                                           std::size_t fallback);
+                                           std::size_t fallback, bool placed);
 
 /// The link with the shortest round trip. An earlier one is kept unless a later one is clearly better,
 /// since round trips over equal links differ by chance.
