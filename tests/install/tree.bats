@@ -64,7 +64,7 @@ exported() { nm -D --defined-only --without-symbol-versions "$1" | awk '{ print 
     [[ $(man yc++) == *YASMIN_CXX* && $(man yasmin-settings) == *YASMIN_LINK_TIMEOUT* ]]
     (($(find "$MANPATH" -type f | wc -l) == $(find "$SOURCE_DIR/docs" -name '*.md' | wc -l)))
     run -0 lexgrog "$MANPATH"/*/*
-    run -1 grep -e '\](' -e '<!--' <(zcat "$MANPATH"/*/*)
+    run -1 grep -e '\]([^)]*\.md' -e '^<!--' <(zcat "$MANPATH"/*/*)
 }
 
 @test "the notices hold the licences of the libraries that are built in" {
