@@ -1,5 +1,7 @@
-"""Every feature of the runtime, side by side in each way of running it. Rows have no targets: a figure far from
-its neighbours is the next thing to mend. Beyond two ranks, the times are mostly waits for a core."""
+"""Every feature of the runtime, side by side in each way of running it.
+
+Rows have no targets: a figure far from its neighbours is the next thing to mend. Beyond two ranks, the times
+are mostly waits for a core."""
 
 import shlex
 from collections.abc import Mapping

@@ -7,8 +7,6 @@
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::uint32_t kRecalled = LockWord::kRecalled;
-
 bool needs_server(const ParkingLot::Errands& errands) {
     return errands.surrender || errands.wanted != Access::none;
 }
@@ -52,7 +50,8 @@ ParkingLot::Errands ParkingLot::settle(Bucket& bucket, const LockWord& lock) {
     bool may_go_next = false;
     judge_each(bucket, lock.place, [&](Spot& spot) {
         const std::uint32_t state = lock.word;
-        const bool may_go = lock.has_token(state, spot.need) && (spot.admitted || !(state & kRecalled));
+        const bool may_go =
+            lock.has_token(state, spot.need) && (spot.admitted || !(state & LockWord::kRecalled));
         if (!LockWord::conflicts(state, spot.need) && may_go) {
             lock.word += LockWord::holder(spot.need);
             return Verdict::serve;
@@ -67,7 +66,7 @@ ParkingLot::Errands ParkingLot::settle(Bucket& bucket, const LockWord& lock) {
     const std::uint32_t state = next ? lock.word.load() : lock.word.fetch_and(~LockWord::kQueued);
     Errands errands;
     if (next && !lock.has_token(state, next->need)) errands = {.wanted = next->need, .trying = next->trying};
-    if ((state & kRecalled) && !may_go_next) {
+    if ((state & LockWord::kRecalled) && !may_go_next) {
         errands.kept = state & LockWord::kAllRecalled ? Access::none : Access::read;
         errands.surrender =
             !LockWord::conflicts(state, errands.kept == Access::none ? Access::write : Access::read);
@@ -149,7 +148,7 @@ bool ParkingLot::recall_token(const LockWord& lock, Access keep, bool trying) {
     const std::uint32_t state =
         lock.word.fetch_or(keep == Access::none ? LockWord::kAllRecalled : LockWord::kWriteRecalled);
     if (trying && LockWord::conflicts(state, keep == Access::none ? Access::write : Access::read)) {
-        lock.word &= ~kRecalled;
+        lock.word &= ~LockWord::kRecalled;
         return false;
     }
     // One who tries was promised no wait, so those in the queue do not go first.
@@ -169,7 +168,8 @@ ParkingLot::Errands ParkingLot::review(const LockWord& lock) {
     const Errands before = settle(bucket, lock);
     if (!before.surrender) return before;
     judge_each(bucket, lock.place, [](Spot& spot) { return spot.admitted = false, Verdict::stay; });
-    lock.word &= ~(kRecalled | LockWord::kMayWrite | (before.kept == Access::none ? LockWord::kMayRead : 0));
+    lock.word &=
+        ~(LockWord::kRecalled | LockWord::kMayWrite | (before.kept == Access::none ? LockWord::kMayRead : 0));
     Errands after = settle(bucket, lock);
     after.surrender = true;
     after.kept = before.kept;
