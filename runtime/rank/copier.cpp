@@ -87,9 +87,9 @@ void Copier::copy(std::byte* to, const std::byte* from, std::size_t size, bool w
 }
 
 void Copier::zero(std::byte* to, std::size_t size) {
-    static const std::byte* const zeroes = (new Mapping(Mapping::zeroes(kWindow)))->data();
+    static const Mapping& zeroes = *new Mapping(Mapping::zeroes(kWindow));
     for (std::size_t done = 0; done < size; done += kWindow)
-        copy(to + done, zeroes, std::min(kWindow, size - done), true);
+        copy(to + done, zeroes.data(), std::min(kWindow, size - done), true);
     complete();
 }
 
