@@ -31,7 +31,8 @@ std::vector<Interface> interfaces_in(std::string_view card) {
     std::vector<Interface> interfaces;
     for (const std::string_view line : split(card, "\n")) {
         const std::vector<std::string_view> words = split(line);
-        interfaces.push_back({words.at(0), {words.begin() + 1, words.end()}});
+        if (words.empty()) fail("a host's list of interfaces is malformed");
+        interfaces.push_back({words[0], {words.begin() + 1, words.end()}});
     }
     return interfaces;
 }
