@@ -53,6 +53,7 @@ teardown() { end_job; }
 }
 
 @test "a hard limit that is too low is named" {
+    skip_if_sanitized "UBSan needs descriptors of its own"
     run -125 bounded bash -c 'ulimit -n 64; yrun -n 100 sleep 600'
     [[ $output == *"Too many open files"* && ${#lines[@]} == 1 ]]
 }

@@ -42,6 +42,7 @@ passes() {
 }
 
 @test "a PARMACS program runs in both kinds, and by default may spin on flags" {
+    skip_if_sanitized "the sanitizer's allocator takes the place of the macros'"
     build_macros macros
     check_macros 4 4 as_user yrun -H node1,node2,node3,node4 ./macros
     check_macros 6 4 as_user yrun -H node1:2,node2,node3 -x YASMIN_PARMACS=release ./macros

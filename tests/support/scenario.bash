@@ -49,6 +49,9 @@ as_root() { timeout -k 5 "$LIMIT" "$TESTBED" root "$@" 3>&-; }
 # bounded CMD...: runs CMD on this machine, for LIMIT seconds at most.
 bounded() { timeout -k 5 "$LIMIT" "$@" 3>&-; }
 
+# skip_if_sanitized REASON: under scripts/sanitize.
+skip_if_sanitized() { [[ ! -v UBSAN_OPTIONS ]] || skip "$1"; }
+
 # eventually CMD...: waits until CMD succeeds, for LIMIT seconds at most.
 eventually() {
     local deadline=$((SECONDS + LIMIT))

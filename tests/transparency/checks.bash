@@ -28,6 +28,7 @@ check_main_thread_may_exit() {
 }
 
 check_crashes() {
+    skip_if_sanitized "UBSan stops the bad store"
     run -139 "$@" handling crashes
     [[ ${lines[0]} == *"rank 1 "*SIGSEGV* && $output == *"yrun: backtrace of rank 1 "* ]]
     run -139 "$@" handling crashes_in_handler
@@ -37,9 +38,10 @@ check_crashes() {
 }
 
 check_sanitizer() {
+    skip_if_sanitized "UBSan stops the bad store"
     "$@" calling_sanitized files streams datagrams paths
     "$@" handling_sanitized handlers blocked taken
-    run -1 "$@" env -u ASAN_OPTIONS -u UBSAN_OPTIONS handling_sanitized crashes
+    run -1 "$@" handling_sanitized crashes
     [[ $output == *"AddressSanitizer: SEGV on unknown address 0x000000000000"* ]]
 }
 
