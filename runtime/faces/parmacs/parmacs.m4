@@ -121,4 +121,3 @@ SCI_IGNORE(`DYN_SCHED_OFF', `;')
 
 divert(0)dnl
 #include <yasmin_parmacs.h>
-#line 1
