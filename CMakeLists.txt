@@ -12,7 +12,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 include(cmake/OptionalParts.cmake)
 
-foreach(part base hostfiles pmi plugins launcher runtime packaging)
+foreach(part base hostfiles pmi plugins launcher runtime profiler packaging)
     add_subdirectory(${part})
 endforeach()
 

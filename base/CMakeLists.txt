@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_base
         log.cpp
         mapping.cpp
         process.cpp
+        profile_report.cpp
         shared_library.cpp
         sockets.cpp
         tcp_listener.cpp

@@ -17,7 +17,7 @@ namespace yasmin {
     X(dwfl_module_getelf) X(dwfl_module_addrname) X(dwfl_module_nextcu) X(dwfl_module_getsymtab)             \
     X(dwfl_module_getsym_info) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)           \
     X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_diename) X(dwarf_attr) X(dwarf_formudata)         \
-    X(dwarf_getsrcfiles) X(dwarf_filesrc) X(elf_getphdrnum) X(gelf_getphdr)
+    X(dwarf_formstring) X(dwarf_getsrcfiles) X(dwarf_filesrc) X(elf_getphdrnum) X(gelf_getphdr)
 // clang-format on
 
 struct Elfutils : SharedLibrary {

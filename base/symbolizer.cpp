@@ -136,6 +136,10 @@ private:
             const char* file = dw_.dwarf_filesrc(files, number_of(*call, DW_AT_call_file), nullptr, nullptr);
             places.push_back({"", text_of(file), static_cast<int>(number_of(*call, DW_AT_call_line))});
         }
+        Dwarf_Attribute directory;
+        for (SourcePlace& place : places)
+            place.directory =
+                text_of(dw_.dwarf_formstring(dw_.dwarf_attr(&unit, DW_AT_comp_dir, &directory)));
         return places;
     }
 

@@ -39,8 +39,9 @@ struct SourcePlace {
     std::string function; ///< Demangled, without parameters; empty if the file has no symbol for it.
     std::string file;     ///< Empty, with line 0, without debug information.
     int line = 0;
+    std::string directory; ///< Where the compiler ran, which `file` may be relative to.
 
-    void fields(auto& visit) { visit(function, file, line); }
+    void fields(auto& visit) { visit(function, file, line, directory); }
     bool operator==(const SourcePlace&) const = default;
 };
 

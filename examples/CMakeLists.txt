@@ -1,4 +1,4 @@
-foreach(example all_to_all histogram ring ring_spin ripples)
+foreach(example all_to_all histogram primes primes_slow ring ring_spin ripples)
     yasmin_add_program(${example} SOURCES ${example}.c USES Yasmin::yasmin m)
 endforeach()
 

@@ -35,6 +35,7 @@ yasmin_add_part(yasmin_runtime
         host/board.cpp
         host/mail.cpp
         host/network.cpp
+        host/own_program.cpp
         host/server_line.cpp
         host/waiter.cpp
         memory/executable.cpp
@@ -74,6 +75,7 @@ yasmin_add_part(yasmin_runtime
         heap/remote_parts.cpp
         rank/copier.cpp
         rank/groups.cpp
+        rank/profiling.cpp
         rank/runtime.cpp
         rank/segments.cpp
         rank/split_type.cpp

@@ -12,14 +12,16 @@ USES: dict[str, list[str]] = {
     "plugins": ["base", "hostfiles", "runtime/settings"],
     "launcher": ["base", "hostfiles", "pmi", "plugins", "runtime/settings"],
     "runtime": ["base", "pmi"],
+    "profiler": ["base", "runtime"],
 }
 
 # Within these, a folder may use only those before it.
 LAYERS = {
-    "launcher": "placement options programs plan stage connect protocol tree output mpi verdict debug "
-                "profile agent warm job doctor submit yrun yasmin".split(),
+    "launcher": "placement options programs plan stage connect protocol tree output mpi verdict profile "
+                "debug agent warm job doctor submit yrun yasmin".split(),
     "runtime": "include settings support bootstrap transport memory profile host coherence sync heap "
                "server rank transparency faces toolchain".split(),
+    "profiler": "record analysis report collect".split(),
 }
 
 

@@ -189,7 +189,8 @@ void Agent::start_rank(World& world) {
     variables.push_back("YASMIN_JOB=" + job_.id);
     variables.push_back(fmt::format("YASMIN_RESTART={}", job_.restart));
 
-    std::optional<Program> stand_in = debug_.prepare_rank(serial, world.programs.at(program), variables);
+    std::optional<Program> stand_in =
+        debug_.prepare_rank(serial, world.index > 0, world.programs.at(program), variables);
 
     const bool reads = job_.reads_stdin(serial), interactive = reads && job_.stdin_is_terminal;
     const auto open_output = [&](Stream stream, StreamSpec spec) {

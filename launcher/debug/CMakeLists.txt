@@ -11,10 +11,11 @@ yasmin_add_part(yasmin_debug
         seats.cpp
         stacks_command.cpp
         stopped_process.cpp
-    USES yasmin_event_loop yasmin_programs yasmin_symbolizer yasmin_verdict)
+    USES yasmin_event_loop yasmin_launcher_profile yasmin_output yasmin_programs yasmin_symbolizer yasmin_verdict)
 
 # Every rank loads it, so it has as few mappings, relocations and symbols as can be.
-add_library(crash-hook MODULE crash_hook.c)
+add_library(crash-hook MODULE crash_hook.c crash_hook_exec.c)
+target_compile_definitions(crash-hook PRIVATE CRASH_HOOK_PATH="libexec/yasmin/$<TARGET_FILE_NAME:crash-hook>")
 target_link_options(crash-hook PRIVATE -nostartfiles LINKER:-z,noseparate-code LINKER:-z,norelro)
 set_target_properties(crash-hook PROPERTIES
     PREFIX "" INSTALL_RPATH "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/yasmin)

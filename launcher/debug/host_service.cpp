@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/debug/crash_notice.h"
+#include "launcher/debug/hook_fit.h"
 #include "launcher/debug/inspector.hpp"
 #include "launcher/programs/installation.hpp"
 
@@ -54,20 +55,27 @@ HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions o
       links_(std::move(links)),
       socket_name_(fmt::format("{}-yasmin-{}-{:08x}", ::getpid(), job, ::arc4random())),
       hook_(options_.no_backtrace ? "" : find_hook()) {
+    if (!options_.profile_file.empty()) {
+        reports_.emplace(loop, socket_name_ + "-profile", [this](std::string bytes) {
+            links_.send(encode(Report{std::move(bytes)}));
+            links_.on_done();
+        });
+    }
     if (hook_.empty()) return;
     listener_ = listen_local(socket_name_, SOCK_SEQPACKET);
     listener_watch_ = FdWatch(loop, listener_.get(), [this](bool, bool) { accept(); });
 }
 
-std::optional<Program> HostService::prepare_rank(int serial, const Program& program,
+std::optional<Program> HostService::prepare_rank(int serial, bool is_spawned, const Program& program,
                                                  std::vector<std::string>& variables) const {
+    if (reports_) variables.push_back(is_spawned ? "YASMIN_PROFILE=" : reports_->variable());
     if (std::binary_search(options_.gdb_ranks.begin(), options_.gdb_ranks.end(), serial)) {
         Program stand_in = program;
         stand_in.path = own_executable();
         stand_in.argv.insert(stand_in.argv.begin(), {stand_in.path, std::string(kStandInFlag), program.path});
         return stand_in;
     }
-    if (hook_.empty()) return std::nullopt;
+    if (hook_.empty() || !hook_fits(program.path.c_str())) return std::nullopt;
     std::string preload(kPreload);
     for (const std::string& variable : program.environment) {
         if (!variable.starts_with(kPreload)) continue;
@@ -139,7 +147,7 @@ void HostService::hear(std::list<Caller>::iterator caller) {
 
 /// One inspector at a time: the first crash usually ends the job, and the others are then never read.
 void HostService::inspect_crashes() {
-    if (busy()) return;
+    if (!inspections_.empty()) return;
     std::list<Caller> heard;
     std::vector<Target> targets;
     for (auto next = callers_.begin(); next != callers_.end();) {

@@ -12,11 +12,12 @@
 #include "launcher/debug/gdb_session.hpp"
 #include "launcher/debug/messages.hpp"
 #include "launcher/options/options.hpp"
+#include "launcher/profile/report_inlet.hpp"
 #include "launcher/programs/program.hpp"
 
 namespace yasmin::debug {
 
-/// An agent's part in debugging: it hears of crashes, has stacks read, and runs the gdbs.
+/// An agent's part in debugging: it hears of crashes, has stacks read, runs the gdbs, and passes on profiles.
 /// The agent reaps the processes that it starts.
 class HostService {
 public:
@@ -29,7 +30,7 @@ public:
     HostService(EventLoop& loop, const std::string& job, DebugOptions options, Links links);
 
     /// Adds the rank's variables. Returns what to start instead of the program, if anything.
-    std::optional<Program> prepare_rank(int serial, const Program& program,
+    std::optional<Program> prepare_rank(int serial, bool is_spawned, const Program& program,
                                         std::vector<std::string>& variables) const;
     /// For a rank that was started as something else.
     void attach_gdb(const Target& rank, const Program& program);
@@ -40,7 +41,7 @@ public:
     void let_go();
 
     /// An answer is still to come.
-    bool busy() const { return !inspections_.empty(); }
+    bool busy() const { return !inspections_.empty() || (reports_ && reports_->busy()); }
 
 private:
     /// A thread that has crashed. It dies when its line is closed.
@@ -71,6 +72,7 @@ private:
     std::list<Caller> callers_;
     std::list<Inspection> inspections_;
     std::map<int, GdbSession> gdbs_;
+    std::optional<profile::ReportInlet> reports_;
 };
 
 } // namespace yasmin::debug

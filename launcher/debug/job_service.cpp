@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "launcher/debug/job_socket.hpp"
 #include "launcher/debug/report.hpp"
+#include "launcher/output/files.hpp"
 
 namespace yasmin::debug {
 namespace {
@@ -21,6 +22,8 @@ JobService::JobService(EventLoop& loop, const protocol::JobSpec& spec, const job
       links_(std::move(links)),
       listener_(listen_as_job(spec.id)),
       listener_watch_(loop, listener_.get(), [this](bool, bool) { accept(); }) {
+    if (!spec.debug.profile_file.empty())
+        reports_.emplace(output::expand_pattern(spec.debug.profile_file, {"%r", "%h", spec.id}), links_.say);
     const std::vector<int>& chosen = spec.debug.gdb_ranks;
     if (chosen.empty()) return;
     if (chosen.back() >= spec.plan.size)
@@ -40,6 +43,8 @@ void JobService::receive(int host, std::string_view bytes) {
             question.silent_hosts.erase(host);
             if (question.silent_hosts.empty()) conclude(found->question);
         }
+    } else if (const auto* report = std::get_if<Report>(&message); report && reports_) {
+        reports_->receive(report->bytes);
     } else if (const auto* text = std::get_if<Text>(&message); text && seats_) {
         seats_->show(*text);
     } else if (const auto* hang_up = std::get_if<HangUp>(&message); hang_up && seats_) {
@@ -66,7 +71,8 @@ void JobService::gather_stacks(std::function<void(const std::string&)> done) {
     Question& question = questions_[number];
     question.done = std::move(done);
     for (const job::RankRecord& rank : verdict_.ranks()) {
-        if (!rank.exit && !rank.lost) question.silent_hosts.insert(rank.host);
+        if (!rank.exit && !rank.lost && links_.has_started(rank.host))
+            question.silent_hosts.insert(rank.host);
     }
     if (question.silent_hosts.empty()) return conclude(number);
     for (const int host : question.silent_hosts) links_.send(host, encode(AskStacks{number}));
@@ -80,6 +86,9 @@ void JobService::conclude(int number) {
         const job::RankRecord& rank = verdict_.ranks()[serial];
         if (rank.exit) {
             question.ranks.push_back({.target = {serial}, .threads = {{"(ended)"}}});
+        } else if (!links_.has_started(rank.host)) {
+            question.ranks.push_back(
+                {.target = {serial}, .threads = {{"(not started: the launch is under way)"}}});
         } else if (rank.lost || question.silent_hosts.contains(rank.host)) {
             const std::string note = fmt::format("(no answer from {})", verdict_.hosts()[rank.host]);
             question.ranks.push_back({.target = {serial}, .threads = {{note}}});
@@ -149,6 +158,11 @@ void JobService::print_kept_output(std::size_t leave) {
 void JobService::close_seats() {
     if (seats_) seats_->close();
     print_kept_output(0);
+}
+
+void JobService::finish() {
+    close_seats();
+    if (reports_ && verdict_.cause() != job::Cause::kLaunch) reports_->finish();
 }
 
 } // namespace yasmin::debug

@@ -10,22 +10,25 @@
 
 #include "launcher/debug/messages.hpp"
 #include "launcher/debug/seats.hpp"
+#include "launcher/profile/report_outlet.hpp"
 #include "launcher/protocol/job_spec.hpp"
 #include "launcher/verdict/verdict.hpp"
 
 namespace yasmin::debug {
 
-/// yrun's part in debugging: it prints backtraces, gathers stacks, and joins terminals to gdbs.
+/// yrun's part in debugging: it prints backtraces, gathers stacks, joins terminals to gdbs, and saves
+/// profiles.
 class JobService {
 public:
     struct Links {
         std::function<void(int host, std::string bytes)> send; ///< To a HostService.
+        std::function<bool(int host)> has_started;
         std::function<void(const std::string& message)> say;
         std::function<void(const protocol::Output&)> print;
         std::function<void(const std::string& message)> end_job;
     };
 
-    /// `spec` and `verdict` outlive it. Throws an Error if --gdb cannot be done.
+    /// `spec` and `verdict` outlive it. Throws an Error if --gdb or --profile cannot be done.
     JobService(EventLoop& loop, const protocol::JobSpec& spec, const job::Verdict& verdict, Links links);
 
     void receive(int host, std::string_view bytes);
@@ -41,6 +44,9 @@ public:
 
     /// Takes the terminal back from gdb.
     void close_seats();
+
+    /// Call once nothing of the job is left.
+    void finish();
 
 private:
     struct Question {
@@ -76,6 +82,7 @@ private:
     std::optional<Seats> seats_;
     std::deque<protocol::StoredOutput> kept_;
     std::size_t kept_bytes_ = 0;
+    std::optional<profile::ReportOutlet> reports_;
 };
 
 } // namespace yasmin::debug

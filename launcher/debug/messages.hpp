@@ -77,7 +77,13 @@ struct HangUp {
     void fields(auto& visit) { visit(serial, problem); }
 };
 
-using Message = std::variant<Inspect, AskStacks, Snapshots, TakeSeat, Text, Resize, HangUp>;
+/// From an agent to yrun: a ProfileReport as the profiler sent it.
+struct Report {
+    std::string bytes;
+    void fields(auto& visit) { visit(bytes); }
+};
+
+using Message = std::variant<Inspect, AskStacks, Snapshots, TakeSeat, Text, Resize, HangUp, Report>;
 
 std::string encode(const Message& message);
 /// Throws an Error for a malformed message.

@@ -140,8 +140,11 @@ debug::JobService::Links Attempt::debug_links() {
     const auto to_host = [this](int host, std::string bytes) {
         if (started_ && verdict_.cause() != Cause::kLaunch) send(Debug{host, std::move(bytes)});
     };
+    const auto has_started = [this](int host) {
+        return started_ && verdict_.cause() != Cause::kLaunch && !unready_.contains(host);
+    };
     return {
-        to_host, [this](const std::string& message) { say(message); },
+        to_host, has_started, [this](const std::string& message) { say(message); },
         [this](const Output& output) { setting_.console.write(output); },
         [this](const std::string& message) { verdict_.end(Cause::kLaunch, kOwnFailure, message, SIGTERM); }};
 }
@@ -243,7 +246,7 @@ void Attempt::end(int signal) {
 
 void Attempt::finish_if_done() {
     if (!finished()) return;
-    debug_.close_seats();
+    debug_.finish();
     setting_.on_finished();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/process.hpp"
+#include "base/profile_report.hpp"
 #include "base/text.hpp"
 #include "hostfiles/text_file.hpp"
 #include "hostfiles/yaml.hpp"
@@ -85,6 +86,8 @@ void apply_defaults(OwnOptions& own, Personality personality) {
     apply_file(variable_or("XDG_CONFIG_HOME", std::string(variable("HOME")) + "/.config") + "/yasmin", own);
 
     if (variable("MPIEXEC_TIMEOUT") != "-1") apply_variable("MPIEXEC_TIMEOUT", "--timeout", own); // -1: none
+    if (!variable("YASMIN_PROFILE").starts_with(ProfileReport::kSocketMark))
+        apply_variable("YASMIN_PROFILE", "--profile", own);
     if (personality != Personality::kYrun) {
         apply_variable("HYDRA_HOST_FILE", "--default-hostfile", own);
         apply_mca_variables(own);

@@ -39,8 +39,9 @@ struct DebugOptions {
     std::vector<int> gdb_ranks; ///< Ascending.
     bool no_backtrace = false;
     std::string terminal_type; ///< TERM for gdb.
+    std::string profile_file;  ///< With %j. Empty: no profile.
 
-    void fields(auto& visit) { visit(gdb_ranks, no_backtrace, terminal_type); }
+    void fields(auto& visit) { visit(gdb_ranks, no_backtrace, terminal_type, profile_file); }
 };
 
 /// The order in which ranks get their numbers, once each host's share is known.

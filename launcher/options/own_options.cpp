@@ -7,6 +7,7 @@
 // clang-format on
 
 #include "base/error.hpp"
+#include "base/profile_report.hpp"
 #include "base/text.hpp"
 #include "hostfiles/host_list.hpp"
 #include "launcher/options/placement_options.hpp"
@@ -176,6 +177,11 @@ void OwnOptions::declare_the_rest() {
               options_.debug.gdb_ranks = parse_ranks(text, kMostPanes);
               options_.debug.terminal_type =
                   options_.debug.gdb_ranks.size() > 1 ? "screen" : variable("TERM");
+          });
+    value("--profile", "FILE.html", "find out why the job is slow, and write a report",
+          [this](const std::string& path) {
+              ProfileReport::check_name(path);
+              options_.debug.profile_file = path;
           });
     flag("--no-backtrace", "preload nothing into ranks; a crash gets no backtrace",
          options_.debug.no_backtrace);

@@ -22,8 +22,9 @@ bool is_of_system(std::string_view path) {
            path.starts_with("/usr/lib64/");
 }
 
-/// The runtime starts its host's server from beside itself.
-constexpr std::string_view kRuntime = "libyasmin.so", kRuntimeServer = "yasmin/yasmin-server";
+/// The runtime starts its host's server and profiler from beside itself.
+constexpr std::string_view kRuntime = "libyasmin.so";
+constexpr std::string_view kRuntimePrograms[] = {"yasmin/yasmin-server", "yasmin/yasmin-profiler"};
 
 } // namespace
 
@@ -45,10 +46,11 @@ std::vector<Sender::Part> Sender::parts_of(const std::string& program, const std
         const bool is_runtime = library.name.starts_with(kRuntime);
         add_library(library.name, library.path, !is_runtime && is_of_system(library.path));
         if (!is_runtime) continue;
-        const std::string server = library.path.substr(0, library.path.rfind('/') + 1).append(kRuntimeServer);
-        add_library(kRuntimeServer, server, false);
-        for (const Library& more : needed_libraries(server, library_path)) {
-            add_library(more.name, more.path, is_of_system(more.path));
+        for (const std::string_view name : kRuntimePrograms) {
+            const std::string helper = library.path.substr(0, library.path.rfind('/') + 1).append(name);
+            add_library(name, helper, false);
+            for (const Library& more : needed_libraries(helper, library_path))
+                add_library(more.name, more.path, is_of_system(more.path));
         }
     }
     return parts;

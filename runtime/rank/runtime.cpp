@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "runtime/host/record_file.hpp"
+#include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/transport/back_ends.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 std::mutex lifecycle;
 bool has_finished = false;
+Profiling* profiling = nullptr; // never destroyed, since a rank may finish at exit
 
 /// What a rank tells the others in a job of several hosts.
 struct Cards {
@@ -37,8 +39,9 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
       exchange_(std::move(exchange)) {
     services.server.on_content_ending([this] { exchange_->finish(); });
     if (services.job.hosts > 1) connect_hosts();
-    groups.create_world().barrier();
+    const bool profiled = Profiling::agree(groups.create_world());
     services.waiter.size_up_host();
+    if (profiled) profiling = new Profiling(services, *exchange_, groups.world());
 }
 
 void Runtime::connect_hosts() {
@@ -132,6 +135,7 @@ void Runtime::part_company() {
     groups.walk_out_of_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
     has_finished = true;
+    if (profiling) profiling->finish();
 }
 
 void Runtime::finish() {
@@ -164,6 +168,7 @@ void Runtime::finish_at_exit(int status, void*) {
 
 void Runtime::forget_in_child() {
     if (!running) return;
+    if (profiling) profiling->forget();
     std::exchange(running, nullptr)->services.server.forget();
     has_finished = true;
 }

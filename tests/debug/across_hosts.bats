@@ -42,6 +42,15 @@ pane_has() { pane "$1" | grep -qF -- "$2"; }
     ((status == 0))
 }
 
+@test "yasmin stacks does not wait for hosts that are still being reached" {
+    for hosts in node1 node1,node2; do
+        in_background as_user sh -c 'echo $$ >pid; exec "$@"' - yrun -H $hosts --via ssh --ssh-option 'ProxyCommand=sleep 50' true
+        eventually stacks_show "*not started: *" as_user yasmin stacks
+        kill "$(<pid)"
+        await_job
+    done
+}
+
 # check_gdb PAGE_ACCESS
 check_gdb() {
     as_user_on_terminal "YASMIN_PAGE_ACCESS=$1 YASMIN_LINK_TIMEOUT=2s \

@@ -56,6 +56,29 @@ teardown() { end_job; }
     run -0 bounded yrun -n 1 sh -c 'trap "" ABRT; sh -c "kill -ABRT \$\$"'
 }
 
+@test "the hook is kept from a container's starter, behind a script too" {
+    printf '#!/bin/sh\necho "$LD_PRELOAD"\n' >apptainer
+    chmod +x apptainer
+    for wrapper in "" env "sh -c" "bash -c"; do
+        # shellcheck disable=SC2086
+        run -0 bounded yrun -n 1 -x LD_PRELOAD=libm.so.6 $wrapper ./apptainer
+        [[ ${output%:} == libm.so.6 ]]
+    done
+}
+
+@test "a 32-bit program gets no warning from the loader, behind a script either" {
+    echo '.globl _start; _start: mov $1, %eax; mov $0, %ebx; int $0x80' >narrow.s
+    cc -m32 -nostdlib -pie -o narrow narrow.s && ./narrow || skip "no 32-bit programs here"
+    run -0 bounded yrun -n 1 ./narrow : -n 1 sh -c ./narrow
+    [[ -z $output ]]
+}
+
+@test "a program that cannot see the hook gets no warning from the loader" {
+    unshare -rm true || skip "no namespaces here"
+    run -0 bounded yrun -n 1 unshare -rm sh -c "mount -t tmpfs none '$TREE/libexec' && exec printenv YASMIN_RANK"
+    [[ $output == 0 ]]
+}
+
 @test "the core file shows the crash, and nothing of the hook" {
     [[ $(</proc/sys/kernel/core_pattern) == core* ]] && ulimit -Sc unlimited || skip "no core files here"
     run -139 bounded yrun -n 1 crashing store

@@ -1,0 +1,181 @@
+#include "profiler/collect/collector.hpp"
+
+#include <unistd.h>
+
+#include <thread>
+
+#include "base/text.hpp"
+#include "base/unix_socket.hpp"
+#include "base/wire.hpp"
+#include "profiler/report/report.hpp"
+#include "runtime/host/record_file.hpp"
+#include "runtime/support/machine.hpp"
+#include "runtime/support/refusal.hpp"
+#include "runtime/transport/tcp/tcp_endpoint.hpp"
+
+namespace yasmin::profile {
+namespace {
+
+using namespace std::chrono_literals;
+using runtime::Message;
+
+constexpr Duration kBetweenDrains = 50ms;
+constexpr Duration kFirstReport = 250ms, kLongestBetweenReports = 60s;
+constexpr int kPauseByEffort = 200; // interim reports take at most this part of the time
+// A host that is silent for so long is left out. After a good end it is only slow.
+constexpr Duration kPatience = 5s, kPatienceAfterGoodEnd = 30s;
+// Up to this many hosts send all that they keep, and more send less each.
+constexpr double kHostsInFull = 4;
+
+enum Kind : std::uint8_t {
+    kAsk,    // flags: the Outcome at the first host
+    kRecord, // flags: the sender's Outcome; count: 1 if the next message continues this one
+};
+enum Source : std::uint64_t { kLine, kNetwork };
+
+bool is_socket(const std::string& destination) { return destination.starts_with(ProfileReport::kSocketMark); }
+
+void deliver(const ProfileReport& report, const std::string& destination) {
+    if (is_socket(destination)) {
+        const Fd launcher = connect_to_own(destination.substr(1));
+        if (launcher) write_all(launcher.get(), wire::encode(report));
+        return;
+    }
+    report.save(destination);
+    if (!report.is_final) return;
+    const std::string announcement = report.announcement(destination);
+    for (const std::string_view line : split(announcement, "\n"))
+        write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", line));
+}
+
+} // namespace
+
+Collector::Collector(Briefing briefing, const Fd& ledger, Fd line)
+    : briefing_(std::move(briefing)), reader_(briefing_, ledger), line_(std::move(line)) {
+    if (briefing_.host == 0 && !is_socket(briefing_.destination))
+        ProfileReport::make_way(briefing_.destination);
+    Card card;
+    if (briefing_.hosts > 1) {
+        endpoint_ = std::make_unique<runtime::transport::tcp::TcpEndpoint>(briefing_.host);
+        card = {{runtime::host_name(), runtime::describe_host()}, endpoint_->card()};
+    }
+    send_with_fds(line_.get(), "!", std::array{runtime::file_of_record(card).get()});
+    poller_.add(line_.get(), kLine);
+}
+
+void Collector::run() {
+    if (endpoint_) {
+        char byte = 0;
+        std::vector<Fd> files;
+        receive_with_fds(line_.get(), &byte, 1, files);
+        if (files.empty()) return; // the job has not started
+        roster_ = runtime::record_in_file<runtime::Roster>(files[0]);
+        endpoint_->join(roster_, *this);
+        poller_.add(endpoint_->descriptor(), kNetwork);
+    }
+    briefing_.host == 0 ? lead() : follow();
+    if (!endpoint_) return;
+    endpoint_->close();
+    for (const Time deadline = Clock::now() + kPatience; !endpoint_->closed() && Clock::now() < deadline;)
+        if (!endpoint_->poll()) runtime::await_readable(endpoint_->descriptor(), deadline);
+}
+
+void Collector::wait(Time deadline) {
+    if (endpoint_) endpoint_->flush();
+    for (const epoll_event& event : poller_.wait(std::min(deadline, Clock::now() + kBetweenDrains)))
+        event.data.u64 == kLine ? hear_rank() : void(endpoint_->poll());
+    reader_.drain();
+    if (outcome_ == Outcome::running && reader_.job_is_ending()) outcome_ = Outcome::ended_early;
+}
+
+void Collector::hear_rank() {
+    char byte = 0;
+    const bool finished = recv(line_.get(), &byte, 1, 0) == 1;
+    poller_.remove(line_.get());
+    if (outcome_ == Outcome::running) outcome_ = finished ? Outcome::finished : Outcome::ended_early;
+    // The host's other ranks are still leaving the last barrier.
+    const Time deadline = Clock::now() + kPatience;
+    while (finished && !reader_.all_have_finished() && !reader_.job_is_ending() && Clock::now() < deadline)
+        std::this_thread::sleep_for(200us);
+}
+
+void Collector::receive(runtime::Node from, const Message& message, runtime::Bytes payload) {
+    const auto outcome = static_cast<Outcome>(message.flags);
+    if (outcome_ == Outcome::running && outcome == Outcome::ended_early) outcome_ = outcome;
+    if (message.kind == kAsk) return void(is_asked_ = true);
+    arriving_[from].append(reinterpret_cast<const char*>(payload.data()), payload.size());
+    if (message.count > 0) return;
+    records_[from] = std::move(arriving_.extract(from).mapped());
+    if (outcome != Outcome::running) done_.insert(from);
+    if (outcome != Outcome::running || outcome_ == Outcome::running) awaited_.erase(from);
+}
+
+void Collector::lost(runtime::Node node, std::string_view) {
+    done_.insert(node);
+    awaited_.erase(node);
+}
+
+void Collector::follow() {
+    while (outcome_ == Outcome::running) {
+        if (std::exchange(is_asked_, false)) send_record();
+        wait(runtime::kNever);
+    }
+    send_record();
+}
+
+void Collector::send_record() {
+    if (done_.contains(0)) return;
+    Profile profile = reader_.snapshot(outcome_);
+    profile.bound(kHostsInFull / briefing_.hosts);
+    const std::string record = encode(profile);
+    for (runtime::Bytes rest = std::as_bytes(std::span(record)); !rest.empty();) {
+        const runtime::Bytes piece = rest.first(std::min(rest.size(), runtime::kMaxPayload));
+        rest = rest.subspan(piece.size());
+        endpoint_->send(
+            0, {.kind = kRecord, .flags = static_cast<std::uint8_t>(outcome_), .count = !rest.empty()},
+            piece);
+    }
+    endpoint_->flush();
+}
+
+void Collector::lead() {
+    for (Duration pause = kFirstReport; outcome_ == Outcome::running;) {
+        for (const Time due = Clock::now() + pause; outcome_ == Outcome::running && Clock::now() < due;)
+            wait(due);
+        if (outcome_ == Outcome::running) gather(kPatience);
+        if (outcome_ != Outcome::running) break;
+        const std::clock_t before = std::clock();
+        try {
+            report();
+        } catch (const Error&) { // the last report will say so, if the disk is still full
+        }
+        const Duration effort = Duration(1s) * (std::clock() - before) / CLOCKS_PER_SEC;
+        pause = std::max(std::min(4 * pause, kLongestBetweenReports), kPauseByEffort * effort);
+    }
+    gather(outcome_ == Outcome::finished ? kPatienceAfterGoodEnd : kPatience);
+    report();
+}
+
+/// Gives up on interim records if the job ends meanwhile.
+void Collector::gather(Duration patience) {
+    const Outcome asked_with = outcome_;
+    for (Host host = 1; host < briefing_.hosts; ++host) {
+        if (done_.contains(host)) continue;
+        awaited_.insert(host);
+        if (outcome_ != Outcome::finished) // then each sends its last record unasked
+            endpoint_->send(host, {.kind = kAsk, .flags = static_cast<std::uint8_t>(outcome_)});
+    }
+    const Time deadline = Clock::now() + patience;
+    while (!awaited_.empty() && outcome_ == asked_with && Clock::now() < deadline) wait(deadline);
+}
+
+void Collector::report() {
+    Profile profile = reader_.snapshot(outcome_);
+    profile.bound(kHostsInFull / briefing_.hosts);
+    for (const auto& [host, record] : records_) profile.absorb(decode(record));
+    profile.bound(kHostsInFull);
+    if (is_socket(briefing_.destination)) profile.reason.clear(); // such a launcher knows better, and says so
+    deliver(make_report(profile), briefing_.destination);
+}
+
+} // namespace yasmin::profile

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include "profiler/collect/ledger_reader.hpp"
+#include "runtime/support/poller.hpp"
+
+namespace yasmin::profile {
+
+/// One host's profiler. The first host's asks the others for their records, and makes the report of them.
+///
+/// It does so at growing intervals, because a launcher may kill every process without warning, and for the
+/// last time when the job ends on any host. The profilers have links of their own, which outlast the job's.
+class Collector final : private runtime::Receiver {
+public:
+    /// `line` leads to the host's first rank: see briefing.hpp.
+    Collector(Briefing briefing, const Fd& ledger, Fd line);
+    void run();
+
+private:
+    void wait(Time deadline);
+    void hear_rank();
+    void receive(runtime::Node from, const runtime::Message& message, runtime::Bytes payload) override;
+    void lost(runtime::Node node, std::string_view reason) override;
+
+    // Any other host.
+    void follow();
+    void send_record();
+
+    // The first host.
+    void lead();
+    void gather(Duration patience);
+    void report();
+
+    const Briefing briefing_;
+    LedgerReader reader_;
+    Fd line_;
+    runtime::Poller poller_;
+    runtime::Roster roster_;
+    std::unique_ptr<runtime::Endpoint> endpoint_;
+    Outcome outcome_ = Outcome::running;
+    bool is_asked_ = false;
+
+    std::map<Host, std::string> arriving_, records_;
+    std::set<Host> awaited_, done_; // the latter have sent their last record, or are lost
+};
+
+} // namespace yasmin::profile

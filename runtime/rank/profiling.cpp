@@ -1,0 +1,87 @@
+#include "runtime/rank/profiling.hpp"
+
+#include <sys/prctl.h>
+
+#include "base/unix_socket.hpp"
+#include "runtime/bootstrap/claim.hpp"
+#include "runtime/host/own_program.hpp"
+#include "runtime/host/record_file.hpp"
+#include "runtime/profile/briefing.hpp"
+#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/probes.hpp"
+#include "runtime/settings/settings.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+Roster roster_of_profilers(const Job& job, const std::vector<std::string>& cards) {
+    Roster roster{job.secret};
+    roster.secret[0] ^= 1; // their numbers are those of ranks, so neither must get in at the other
+    for (int rank = 0; rank < job.size(); ++rank) {
+        if (job.seats[rank].local != 0) continue;
+        auto card = unpack<profile::Card>(cards[rank]);
+        roster.hosts.push_back(std::move(card.host));
+        roster.nodes.push_back({job.seats[rank].host, std::move(card.endpoint)});
+    }
+    return roster;
+}
+
+} // namespace
+
+bool Profiling::agree(Group& world) {
+    // A program that a rank starts is a job of its own, and must not replace that rank's report.
+    bool wanted = !settings().profile.empty() && !place_in_job_is_taken();
+    world.broadcast(std::as_writable_bytes(std::span(&wanted, 1)), 0);
+    return wanted;
+}
+
+Profiling::Profiling(Services& services, Exchange& exchange, Group& world) {
+    const Job& job = services.job;
+    const std::size_t size = profile::Ledger::size_for(job.local_size, job.size());
+    const Fd file = services.server.share(kProfileId, size, job.local_size);
+    static const Mapping* const memory = new Mapping(Mapping::of_file(file.get(), size));
+    auto& ledger = *reinterpret_cast<profile::Ledger*>(memory->data());
+    profile::RankLedger& own = ledger.rank(job.local_rank(), job.size());
+    if (job.size() == 1) own.process = getpid();
+    if (own.refused_server) prctl(PR_SET_PTRACER, own.refused_server.load());
+    world.barrier();
+
+    std::vector<std::string> cards{job.local_rank() == 0 ? start_profiler(services, file) : ""};
+    if (job.hosts > 1) cards = exchange.all_gather(cards[0]);
+    if (line_ && job.hosts > 1)
+        send_with_fds(line_.get(), "!", std::array{file_of_record(roster_of_profilers(job, cards)).get()});
+    world.barrier();
+    if (line_) ledger.epoch = Clock::now();
+    profile::start_recording(own);
+}
+
+std::string Profiling::start_profiler(Services& services, const Fd& ledger) {
+    const Job& job = services.job;
+    Fd its_end;
+    std::tie(line_, its_end) = make_socket_pair(SOCK_SEQPACKET);
+    const profile::Briefing briefing{settings().profile, job.host(), job.hosts, job.seats,
+                                     services.waiter.crowded()};
+    send_with_fds(line_.get(), "!", std::array{file_of_record(briefing).get(), ledger.get()});
+    start_own_program({"yasmin-profiler"}, Fd(std::move(its_end)));
+    char byte = 0;
+    std::vector<Fd> files;
+    receive_with_fds(line_.get(), &byte, 1, files);
+    if (files.empty()) fail("the profiler has not started");
+    return pack(record_in_file<profile::Card>(files[0]));
+}
+
+void Profiling::finish() {
+    profile::stop_recording();
+    if (!line_) return;
+    char byte = 0;
+    send_with_fds(line_.get(), "!", {});
+    TEMP_FAILURE_RETRY(recv(line_.get(), &byte, 1, 0));
+    line_.reset();
+}
+
+void Profiling::forget() {
+    profile::forget_recording();
+    line_.reset();
+}
+
+} // namespace yasmin::runtime
