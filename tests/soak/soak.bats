@@ -16,6 +16,7 @@ watch() {
 }
 
 @test "a mixed job stays right, and none of its processes grows" {
+    skip_if_sanitized "AddressSanitizer holds freed memory back"
     echo 'hosts: [node1:2, node2, {name: node3, environment: {YASMIN_PAGE_ACCESS: mprotect}}]' >hosts.yaml
     YASMIN_FANOUT=2 run -0 watch 4 -f hosts.yaml mixed_job
     ((SOAK_SECONDS == 0)) || echo "$output" >&3

@@ -15,7 +15,7 @@ STAGES = 16
 OURS = {"yrun", "yasmin-relay", "yasmin-keeper", "yasmin-agent", "yasmin-server"}
 # What a process may have beyond its largest early value. Allocators settle slowly.
 SLACK = {"private KiB": 384, "shared KiB": 384, "descriptors": 0, "mappings": 4, "threads": 0}
-# Pools of spare buffers take some hundred rounds to fill, so a short run finds only large leaks of memory.
+# Bounded logs and pools take some hundred rounds to fill, so a short run finds only large leaks of memory.
 SETTLED_ROUNDS, EARLY_SLACK = 1000, SLACK | {"private KiB": 4096, "shared KiB": 2048, "mappings": 32}
 
 Usage = dict[str, int]
