@@ -128,7 +128,14 @@ void Bundle::spread() {
             link->queue(std::move(departure));
         } else {
             probe_others(*link, packet->size());
-            link->queue_timed(std::move(departure));
+            // Each echo costs the receiver a send, which is wasted where it could change no choice.
+            const auto is_rival = [&](const Link* other) {
+                return other != link &&
+                       !(other->gauge.is_known() && other->gauge.is_much_slower_than(link->gauge));
+            };
+            const bool timed = (packet->flags & PacketHeader::kSingle) ||
+                               std::any_of(usable_.begin(), usable_.end(), is_rival);
+            timed ? link->queue_timed(std::move(departure)) : link->queue(std::move(departure));
         }
         if (!blocked) link->finish_writing();
     }
