@@ -21,6 +21,7 @@ using runtime::Message;
 
 constexpr Duration kBetweenDrains = 50ms;
 constexpr Duration kFirstReport = 250ms, kLongestBetweenReports = 60s;
+constexpr int kGrowth = 16;
 constexpr int kPauseByEffort = 200; // interim reports take at most this part of the time
 // A host that is silent for so long is left out. After a good end it is only slow.
 constexpr Duration kPatience = 5s, kPatienceAfterGoodEnd = 30s;
@@ -150,7 +151,7 @@ void Collector::lead() {
         } catch (const Error&) { // the last report will say so, if the disk is still full
         }
         const Duration effort = Duration(1s) * (std::clock() - before) / CLOCKS_PER_SEC;
-        pause = std::max(std::min(4 * pause, kLongestBetweenReports), kPauseByEffort * effort);
+        pause = std::max(std::min(kGrowth * pause, kLongestBetweenReports), kPauseByEffort * effort);
     }
     gather(outcome_ == Outcome::finished ? kPatienceAfterGoodEnd : kPatience);
     report();

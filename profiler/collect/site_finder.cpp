@@ -71,6 +71,13 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
+SiteFinder::SiteFinder() {
+    try {
+        symbolizer_.emplace();
+    } catch (const Error&) { // without elfutils, places are known by their binary only
+    }
+}
+
 void SiteFinder::watch(int process) {
     Process& known = processes_.try_emplace(process, Process{CodeMap(""), {}}).first->second;
     known.read = Clock::now();
@@ -89,12 +96,7 @@ CodeAddress SiteFinder::locate(int process, std::uintptr_t address) {
 }
 
 std::vector<SourcePlace> SiteFinder::places_at(const CodeAddress& address, bool with_lines) {
-    try {
-        if (!symbolizer_ && !lacks_elfutils_) symbolizer_.emplace();
-    } catch (const Error&) {
-        lacks_elfutils_ = true;
-    }
-    if (lacks_elfutils_) return {{}};
+    if (!symbolizer_) return {{}};
     return with_lines ? symbolizer_->locate(address)
                       : std::vector<SourcePlace>{{symbolizer_->function_at(address)}};
 }

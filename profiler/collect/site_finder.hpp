@@ -9,6 +9,9 @@ namespace yasmin::profile {
 /// From a stack in one of this host's ranks to the line of the program that is responsible.
 class SiteFinder {
 public:
+    /// Loads elfutils, which should not take time from a rank that has begun.
+    SiteFinder();
+
     /// Reads at once what the process has mapped, since it may be gone when it is asked about.
     void watch(int process);
     SiteId find(int process, const Stack& stack);
@@ -21,7 +24,6 @@ private:
     std::vector<SourcePlace> places_at(const CodeAddress& address, bool with_lines);
 
     std::optional<Symbolizer> symbolizer_;
-    bool lacks_elfutils_ = false;
     struct Process {
         CodeMap code;
         Time read;
