@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "base/wire.hpp"
@@ -58,7 +59,7 @@ Collector::Collector(Briefing briefing, const Fd& ledger, Fd line)
     Card card;
     if (briefing_.hosts > 1) {
         endpoint_ = std::make_unique<runtime::transport::tcp::TcpEndpoint>(briefing_.host);
-        card = {{runtime::host_name(), runtime::describe_host()}, endpoint_->card()};
+        card = {{own_host_name(), runtime::describe_host()}, endpoint_->card()};
     }
     send_with_fds(line_.get(), "!", std::array{runtime::file_of_record(card).get()});
     poller_.add(line_.get(), kLine);

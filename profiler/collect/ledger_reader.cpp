@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "runtime/support/machine.hpp"
 
@@ -35,7 +36,7 @@ LedgerReader::LedgerReader(const Briefing& briefing, const Fd& file) : host_(bri
     for (std::size_t local = 0; local < ranks_.size(); ++local) sites_.watch(ledger_of(local).process);
     blank_.command = command_of(ledger_of(0).process);
     blank_.page_size = runtime::page_size();
-    blank_.hosts[host_] = {.name = printable(runtime::host_name()), .crowded = briefing.crowded};
+    blank_.hosts[host_] = {.name = printable(own_host_name()), .crowded = briefing.crowded};
 }
 
 bool LedgerReader::all_have_finished() const {

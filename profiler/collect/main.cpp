@@ -2,6 +2,7 @@
 // hand.
 #include <unistd.h>
 
+#include "base/process.hpp"
 #include "base/unix_socket.hpp"
 #include "profiler/collect/collector.hpp"
 #include "runtime/host/own_program.hpp"
@@ -13,7 +14,7 @@ using namespace yasmin;
 using namespace yasmin::runtime;
 
 int main() try {
-    introduce("the profiler on " + host_name());
+    introduce("the profiler on " + own_host_name());
     char byte = 0;
     std::vector<Fd> files;
     receive_with_fds(STDIN_FILENO, &byte, 1, files);

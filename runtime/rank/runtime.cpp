@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/process.hpp"
 #include "runtime/host/record_file.hpp"
 #include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
@@ -50,7 +51,7 @@ void Runtime::connect_hosts() {
     std::unique_ptr<Endpoint> endpoint = open_endpoint(job.rank);
     Cards mine{endpoint->card()};
     if (speaks_for_host) {
-        mine.host = {host_name(), describe_host()};
+        mine.host = {own_host_name(), describe_host()};
         mine.server = record_in_file<std::string>(services.server.call({Control::Kind::describe}));
     }
 
@@ -83,7 +84,7 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
     try {
         settings();
         std::unique_ptr<Exchange> exchange = open_exchange();
-        introduce(fmt::format("rank {} on {}", exchange->rank(), host_name()));
+        introduce(fmt::format("rank {} on {}", exchange->rank(), own_host_name()));
         Rendezvous rendezvous;
         Job job = survey_job(*exchange, rendezvous);
         running = new Runtime(std::move(exchange), std::move(job), std::move(rendezvous));

@@ -2,6 +2,7 @@
 // Started by libyasmin, never by hand.
 #include <unistd.h>
 
+#include "base/process.hpp"
 #include "runtime/host/own_program.hpp"
 #include "runtime/server/server.hpp"
 #include "runtime/support/refusal.hpp"
@@ -10,7 +11,7 @@ using namespace yasmin;
 using namespace yasmin::runtime;
 
 int main(int argc, char** argv) {
-    introduce("the server on " + host_name());
+    introduce("the server on " + own_host_name());
     if (argc != 5) die("only libyasmin starts this program");
     try {
         detach_from_rank();

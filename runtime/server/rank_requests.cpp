@@ -1,6 +1,7 @@
 // What the ranks of its own host ask of a server.
 #include <fcntl.h>
 
+#include "base/process.hpp"
 #include "base/unix_socket.hpp"
 #include "runtime/host/record_file.hpp"
 #include "runtime/profile/page_recorder.hpp"
@@ -113,7 +114,8 @@ void Server::join(Roster roster) {
 
 Ending Server::death_of(const LocalRank& rank) const {
     Ending ending = Ending::because(
-        fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, host_name()), true);
+        fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, own_host_name()),
+        true);
     ending.lost_host = seat_.host;
     return ending;
 }

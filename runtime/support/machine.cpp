@@ -4,7 +4,6 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include <climits>
 #include <fstream>
 
 #include "base/error.hpp"
@@ -15,12 +14,6 @@ namespace yasmin::runtime {
 std::size_t page_size() {
     static const std::size_t size = sysconf(_SC_PAGESIZE);
     return size;
-}
-
-std::string host_name() {
-    char name[HOST_NAME_MAX + 1] = {};
-    gethostname(name, HOST_NAME_MAX);
-    return name;
 }
 
 std::string host_identity() {

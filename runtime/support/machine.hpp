@@ -7,7 +7,6 @@
 namespace yasmin::runtime {
 
 std::size_t page_size();
-std::string host_name();
 
 /// Equal in exactly those processes that can pass descriptors to each other over a local socket.
 std::string host_identity();
