@@ -68,9 +68,10 @@ protected:
             Plan plan = plan_of(o);
             plan.job.universe = 0;
             std::string bytes = hosts_of_ranks(plan);
-            wire::Writer{bytes}(plan.job, plan.via, o.clean_environment, o.stdin_rank, o.output, o.timeout,
-                                o.grace, o.keep_going, o.restarts, o.ssh_options, o.stage, o.dry_run,
-                                o.verbosity);
+            wire::Writer{bytes}(plan.job, plan.via, o.clean_environment, o.stdin_rank, o.output.label,
+                                o.output.timestamp, o.output.merge, o.output.stdout_pattern,
+                                o.output.stderr_pattern, o.timeout, o.grace, o.keep_going, o.restarts,
+                                o.ssh_options, o.stage, o.dry_run, o.verbosity);
             return bytes;
         });
     }
