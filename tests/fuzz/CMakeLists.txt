@@ -12,6 +12,7 @@ if(YASMIN_SANITIZE STREQUAL address)
     target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
     set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
 else()
+    yasmin_add_part(fuzzer_entry SOURCES fuzzer.cpp USES fuzz_targets) # so that every build compiles and lints it
     foreach(target fuzz_targets fuzz_replay)
         target_compile_options(${target} PRIVATE -O0) # they take longer to optimise than to run
     endforeach()

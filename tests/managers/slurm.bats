@@ -13,7 +13,9 @@ setup_file() {
 teardown_file() { cluster_down; }
 setup() { enter_cluster; }
 
-allocate() { as_user salloc --quiet "$@"; }
+# Slurm gives out the first hosts only once the last job has left them.
+queue_is_empty() { [[ -z $(as_user squeue --noheader) ]]; }
+allocate() { eventually queue_is_empty && as_user salloc --quiet "$@"; }
 
 # start_lingering: a batch job of two ranks that stay. Sets $job.
 start_lingering() {

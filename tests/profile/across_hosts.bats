@@ -132,7 +132,7 @@ finds() {
     jq -e '[.traceEvents[] | select(.name == "thread_name").args.name] | contains(["rank 0", "rank 3"])' report.trace.json
     jq -e --arg name "collective at $(place_of imbalance)" 'any(.traceEvents[]; .name == $name and .dur > 10000)' report.trace.json
     jq -e '[.traceEvents[] | select(.ph == "X")] | group_by(.tid) |
-        all(.[] as $track | range(1; length) | $track[.].ts >= $track[. - 1].ts + $track[. - 1].dur - 0.002; .)' report.trace.json
+        all(.[] as $track | range(1; $track | length) | $track[.].ts >= $track[. - 1].ts + $track[. - 1].dur - 0.002; .)' report.trace.json
 }
 
 @test "the page with 256 ranks, in Chromium" {
