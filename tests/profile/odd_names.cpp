@@ -9,7 +9,7 @@ struct script {};
 template <class Tag>
 void take_turns(yasmin::Mutex& mutex);
 
-int main() {
+int main() { // NOLINT(bugprone-exception-escape): that would fail the test, as it should
     sci_init(nullptr, nullptr);
     void* memory = nullptr;
     sci_distr_seg_p segment = nullptr;

@@ -32,11 +32,13 @@ static size_t scrambled(size_t step, size_t count, size_t round) {
     return step * PAGE;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `page` is a name to declare
 #define FOR_PAGES(page, memory)                                                                              \
     for (size_t round = 0; round < ROUNDS; ++round, barrier())                                               \
         for (char *page = (memory), *step = (memory);                                                        \
              step < (memory) + PAGES && (page = (memory) + scrambled(step - (memory), PAGES, round + rank)); \
              ++step)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void false_sharing(void) {
     char* memory = shared(PAGES * PAGE, paged);
