@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/clone.hpp"
 #include "base/exit_status.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
@@ -113,7 +114,7 @@ pid_t Spawner::spawn(Program& program, const std::vector<std::string>& variables
         if (descriptors[i] >= 0) checked(::dup3(descriptors[i], slots_[i].get(), O_CLOEXEC), "dup");
     }
     const pid_t pid =
-        ::clone(become_rank, stack_.data() + kStack, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &launch);
+        __clone(become_rank, stack_.data() + kStack, CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &launch);
     if (pid < 0) {
         launch.error = errno;
         launch.failed_step = "create its process";

@@ -11,12 +11,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/clone.hpp"
 #include "base/fd.hpp"
 #include "base/signals.hpp"
 #include "runtime/support/helper_census.hpp"
-
-/// The C library's clone, by a name that sanitizers do not wrap: they would take it for a fork.
-extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...) noexcept;
 
 namespace yasmin::runtime {
 namespace {
