@@ -121,6 +121,7 @@ teardown() { end_job; }
 }
 
 @test "a stalled reader holds the ranks up, in little memory, and a signal still ends the job" {
+    skip_if_sanitized "a sanitizer takes memory of its own"
     mkfifo out
     exec {reader}<>out
     in_background yrun -n 4 -l --timestamp sh -c "$FAMILY; exec yes"

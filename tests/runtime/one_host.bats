@@ -15,6 +15,7 @@ export YASMIN_MEMORY=512M
 @test "four times as many ranks as cores" { bounded yrun -n $((4 * $(nproc) > 24 ? 24 : 4 * $(nproc))) grouping; }
 
 @test "a limit on the address space leaves room for the heap" {
+    skip_if_sanitized "a sanitizer needs more address space"
     run -0 bounded sh -c 'ulimit -v 2000000; yrun -n 4 ring'
 }
 
