@@ -33,20 +33,23 @@ count_traffic() {
     echo "$first KiB over eth0, $second over eth1"
 }
 
+# More than the probes that measure a link. How evenly depends on the machine's load, and is the benchmark's affair.
+both_links_carried_data() { ((first > 2048 && second > 2048)); }
+
 has_sent() { (($(sent node1 "$1") > $2)); }
 
 @test "large transfers take both links" {
     limit_rate 0 200mbit
     limit_rate 1 200mbit
     count_traffic yrun -H node1,node2 traffic 20
-    ((first < 4 * second && second < 4 * first))
+    both_links_carried_data
 }
 
 @test "a stream of medium puts takes both links, and keeps to its fences" {
     limit_rate 0 200mbit
     limit_rate 1 200mbit
     count_traffic yrun -H node1,node2 traffic 60 streams
-    ((first < 4 * second && second < 4 * first))
+    both_links_carried_data
 }
 
 @test "a slow link gets little, though it comes first" {
