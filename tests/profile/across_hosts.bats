@@ -33,6 +33,7 @@ finds() {
 }
 
 @test "a fault within memset or sci_memcpy belongs to the caller" {
+    skip_if_sanitized "a sanitizer puts its own memset in the program"
     finds false_sharing false_sharing_in_memset
     finds false_sharing false_sharing_in_library
 }
@@ -73,6 +74,7 @@ finds() {
 }
 
 @test "a PARMACS program" {
+    skip_if_sanitized "a sanitizer replaces its malloc"
     m4 "$TREE/share/yasmin/parmacs.m4" "$SOURCE_DIR/tests/profile/workers.c.in" >workers.c
     ycc -g -O1 -o workers workers.c
     profile ./workers
