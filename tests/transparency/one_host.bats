@@ -26,6 +26,7 @@ split() { bounded yrun -n 3 --bind-to none splitting "$@"; }
 @test "yasmin.hpp needs only C++17" { yc++ -std=c++17 -Wall -Wextra -pedantic -Werror -fsyntax-only "$BATS_TEST_DIRNAME/owning.cpp"; }
 
 @test "the fortified subject calls the _chk and 64 forms" {
+    skip_if_sanitized "a sanitizer links its own forms of these calls into the program"
     run -0 nm -D "$TREE/programs/calling_fortified"
     for name in __read_chk __pread64_chk __fread_chk __fread_unlocked_chk __recv_chk __recvfrom_chk __fprintf_chk \
         __dprintf_chk __openat64_2 pwrite64 preadv64v2 fopen64 stat64; do
