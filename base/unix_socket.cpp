@@ -57,6 +57,11 @@ Fd connect_to_own(std::string_view name) {
     return socket;
 }
 
+Fd accept_owner(const Fd& listener) {
+    Fd line(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd();
+}
+
 ucred peer_of(int socket) {
     ucred peer{};
     socklen_t size = sizeof peer;

@@ -25,6 +25,9 @@ Fd connect_local(std::string_view name, int type = SOCK_STREAM);
 /// accept.
 Fd connect_to_own(std::string_view name);
 
+/// Empty if nobody has called, or another user has.
+Fd accept_owner(const Fd& listener);
+
 /// The process and user at the other end, as the kernel knows them.
 ucred peer_of(int socket);
 

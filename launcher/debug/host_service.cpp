@@ -125,8 +125,8 @@ void HostService::let_go() {
 }
 
 void HostService::accept() {
-    Fd line(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!line || peer_of(line.get()).uid != ::geteuid()) return;
+    Fd line = accept_owner(listener_);
+    if (!line) return;
     const auto caller = callers_.insert(callers_.end(), {std::move(line)});
     caller->watch = FdWatch(loop_, caller->line.get(), [this, caller](bool, bool) { hear(caller); });
 }

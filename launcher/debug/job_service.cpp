@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/unix_socket.hpp"
 #include "launcher/debug/job_socket.hpp"
 #include "launcher/debug/report.hpp"
 #include "launcher/output/files.hpp"

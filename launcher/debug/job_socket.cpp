@@ -17,11 +17,6 @@ std::string socket_name(const std::string& job) { return fmt::format("yasmin-job
 
 Fd listen_as_job(const std::string& job) { return listen_local(socket_name(job)); }
 
-Fd accept_owner(const Fd& listener) {
-    Fd line(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd();
-}
-
 Fd connect_to_job(const std::string& job) { return connect_to_own(socket_name(job)); }
 
 std::vector<std::string> list_jobs() {

@@ -10,9 +10,6 @@ namespace yasmin::debug {
 
 Fd listen_as_job(const std::string& job);
 
-/// Empty if nobody has called, or another user has.
-Fd accept_owner(const Fd& listener);
-
 /// Empty unless this user has such a job.
 Fd connect_to_job(const std::string& job);
 

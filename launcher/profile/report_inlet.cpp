@@ -25,8 +25,8 @@ std::string ReportInlet::variable() const {
 }
 
 void ReportInlet::accept() {
-    Fd line(::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!line || peer_of(line.get()).uid != ::geteuid()) return;
+    Fd line = accept_owner(listener_);
+    if (!line) return;
     const auto caller = callers_.insert(callers_.end(), {std::move(line)});
     caller->watch = FdWatch(loop_, caller->line.get(), [this, caller](bool, bool) { hear(caller); });
 }
