@@ -20,15 +20,17 @@ void Frames::favour(View& view) {
 
 void Frames::install(std::size_t offset, std::size_t size, Bytes contents, Access access) {
     static const Mapping zeroes = Mapping::zeroes(kMaxPayload); // no run of pages is longer
-    const AddressRange range{base_ + offset, size};
+    if (contents.empty()) contents = {zeroes.data(), size};
     for (std::size_t other = 1; access == Access::read && other < views_.size(); ++other)
-        views_[other]->expect_read_only(range);
+        views_[other]->expect_read_only({base_ + offset, size});
     for (View* view : views_) {
-        if (view->fill(range, contents.empty() ? zeroes.data() : contents.data(), access, file_.get(),
-                       offset))
-            return;
-        remove(offset, size); // the rank died in the middle of it
+        const std::size_t done = view->fill({base_ + offset, contents.size()}, contents.data(), access);
+        offset += done;
+        contents = contents.subspan(done);
+        if (contents.empty()) return;
     }
+    // No rank can see half a page now. Other hosts may still ask for it, so it is kept even if all have died.
+    write(offset, contents);
 }
 
 void Frames::forbid_writes(std::size_t offset, std::size_t size) {

@@ -61,11 +61,8 @@ public:
         if (rights_.first_above(range, Access::none).size > 0) demand({range, Access::none});
     }
 
-    bool fill(AddressRange range, const std::byte* contents, Access, int file, std::size_t offset) override {
-        if (pwrite(file, contents, range.size, offset) != static_cast<ssize_t>(range.size))
-            fail_errno("cannot install a page");
-        return true;
-    }
+    // The rank has no rights to an absent page.
+    std::size_t fill(AddressRange, const std::byte*, Access) override { return 0; }
 
     void resume(const Fault& fault, AddressRange range, Access access) override {
         if (rights_.stretches() > most_stretches_) demand({});

@@ -51,9 +51,9 @@ public:
 
     /// Frames are about to appear behind `range`, and the rank must not write to them.
     virtual void expect_read_only(AddressRange range) = 0;
-    /// Makes frames appear, whole, at `offset` of the segment's file. False if the rank has died.
-    virtual bool fill(AddressRange range, const std::byte* contents, Access access, int file,
-                      std::size_t offset) = 0;
+    /// Makes frames appear behind the start of `range`, each one whole, and returns how many bytes' worth.
+    /// That is less than all only if the rank cannot see the rest while it is being written to the file.
+    virtual std::size_t fill(AddressRange range, const std::byte* contents, Access access) = 0;
     /// On return, none of the rank's stores to `range` is under way or can begin.
     virtual void forbid_writes(AddressRange range) = 0;
     /// The frames are about to be removed from the file.

@@ -53,20 +53,21 @@ public:
     // A hole in the file unmaps the page from every rank.
     void expect_removal(AddressRange) override {}
 
-    bool fill(AddressRange range, const std::byte* contents, Access access, int, std::size_t) override {
-        for (std::size_t done = 0; done < range.size;) {
+    std::size_t fill(AddressRange range, const std::byte* contents, Access access) override {
+        std::size_t done = 0;
+        while (done < range.size) {
             uffdio_copy copy{
                 .dst = range.start + done,
                 .src = reinterpret_cast<std::uintptr_t>(contents + done),
                 .len = range.size - done,
                 .mode = UFFDIO_COPY_MODE_DONTWAKE | (access == Access::read ? UFFDIO_COPY_MODE_WP : 0)};
             if (ioctl(descriptor_.get(), UFFDIO_COPY, &copy) < 0 && errno != EAGAIN) {
-                if (rank_is_gone()) return false;
+                if (rank_is_gone()) break;
                 fail_errno("cannot install a page");
             }
             done += std::max<std::int64_t>(copy.copy, 0);
         }
-        return true;
+        return done;
     }
 
     void resume(const Fault& fault, AddressRange range, Access access) override {

@@ -65,9 +65,7 @@ public:
     int descriptor() const override { return -1; }
     void collect(std::vector<Fault>& faults) override { faults.push_back(next_); }
     void expect_read_only(AddressRange range) override { check(range); }
-    bool fill(AddressRange range, const std::byte*, Access, int, std::size_t) override {
-        return check(range), true;
-    }
+    std::size_t fill(AddressRange range, const std::byte*, Access) override { return check(range), 0; }
     void forbid_writes(AddressRange range) override { check(range); }
     void expect_removal(AddressRange range) override { check(range); }
     void resume(const Fault& fault, AddressRange range, Access access) override {

@@ -26,6 +26,11 @@ setup() { enter_cluster; }
     [[ $output == *"rank 5 on node3 stored to 0x"*"SCI_EXPLICIT segment that rank 0 has on node1"* ]]
 }
 
+@test "the pages of a host whose only rank has died keep their contents" {
+    run -137 as_user yrun -H 'node[1-3]' ending home_dies
+    [[ $output == *"rank 0 "*SIGKILL* && $output != *failed:* ]]
+}
+
 @test "the job's status is that of the rank that failed" { check_status_is_the_culprits as_user yrun -H node1:2,node2,node3; }
 @test "a lost rank ends the others, whatever the launcher does" { check_lost_rank_is_named as_user yrun -H node1:2,node2,node3; }
 @test "sci_abort ends all ranks with its status" { check_abort_ends_all as_user yrun -H node1:2,node2,node3; }

@@ -1,5 +1,6 @@
 /* Jobs that end badly, or just unusually. The last rank is the one at fault. */
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "subject.h"
@@ -53,6 +54,24 @@ static void frees_twice(void) {
     if (is_last()) sci_heap_free(block);
 }
 
+/* Rank 0, alone on its host, dies while the last two ranks pass around a page whose home is there. It has
+ * much memory to unmap, so its server goes on serving for a while before it learns of the death. */
+static void home_dies(void) {
+    volatile long* page = shared(ranks * (size_t)PAGE, SCI_COHERENT);
+    if (rank == 0) {
+        page[0] = 42;
+        CHECK(mmap(NULL, 256 * (size_t)MIB, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
+    }
+    barrier();
+    if (rank == 0) usleep(100000), be_killed();
+    while (rank < ranks - 2) pause();
+    for (;; usleep(50)) {
+        ++page[rank];
+        CHECK(page[0] == 42);
+    }
+}
+
 static char* parts;
 static void read_at_exit(void) { printf("rank %d reads %d\n", rank, parts[(ranks - 1) * PAGE]); }
 
@@ -75,6 +94,7 @@ int main(int argc, char** argv) {
                                         {"leaves_subgroup", leaves_subgroup},
                                         {"strays", strays},
                                         {"frees_twice", frees_twice},
+                                        {"home_dies", home_dies},
                                         {"outlived", outlived}};
     return RUN_CASES(cases);
 }
