@@ -22,7 +22,7 @@ configure_file(report/page_style.hpp.in page_style.hpp @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)
 target_include_directories(yasmin_profile_logic PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(yasmin-profiler collect/collector.cpp collect/ledger_reader.cpp collect/main.cpp collect/site_finder.cpp)
+add_executable(yasmin-profiler collect/collector.cpp collect/trace_reader.cpp collect/main.cpp collect/site_finder.cpp)
 target_link_libraries(yasmin-profiler PRIVATE yasmin_profile_logic yasmin_runtime yasmin_symbolizer)
 set_target_properties(yasmin-profiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/yasmin)
 add_dependencies(libyasmin yasmin-profiler)

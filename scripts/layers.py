@@ -19,8 +19,8 @@ USES: dict[str, list[str]] = {
 LAYERS = {
     "launcher": "placement options programs plan stage connect protocol tree output mpi verdict profile "
                 "debug agent warm job doctor submit yrun yasmin".split(),
-    "runtime": "include settings support bootstrap transport memory profile host coherence sync heap "
-               "server rank transparency faces toolchain".split(),
+    "runtime": "include settings support bootstrap transport memory profile ipc coherence collectives locks heap "
+               "server rank interpose api toolchain".split(),
     "profiler": "record analysis report collect".split(),
 }
 

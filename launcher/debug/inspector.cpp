@@ -9,11 +9,11 @@
 #include <optional>
 #include <set>
 
+#include "base/debug_state.hpp"
 #include "base/error.hpp"
 #include "base/framing.hpp"
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
-#include "base/whereabouts.hpp"
 #include "launcher/debug/messages.hpp"
 #include "launcher/debug/stopped_process.hpp"
 
@@ -58,19 +58,19 @@ pid_t behind_wrappers(pid_t pid) try {
     return pid;
 }
 
-void read_whereabouts(StoppedProcess& process, const std::string& maps, Snapshot& snapshot) {
+void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot& snapshot) {
     const std::size_t mention = maps.find(kRuntime);
     if (mention == maps.npos) return;
     const std::uint64_t library = std::strtoull(&maps[maps.rfind('\n', mention) + 1], nullptr, 16);
-    std::uint64_t address = process.find_symbol(library, Whereabouts::kSymbol);
-    static Whereabouts record;
+    std::uint64_t address = process.find_symbol(library, DebugState::kSymbol);
+    static DebugState record;
     if (!process.read(address, &address, sizeof address) || !process.read(address, &record, sizeof record))
         return;
-    const auto is_set = [](const Whereabouts::Word& word) { return word != 0; };
+    const auto is_set = [](const DebugState::Word& word) { return word != 0; };
     std::copy_if(std::begin(record.held), std::end(record.held), std::back_inserter(snapshot.held), is_set);
     std::copy_if(std::begin(record.awaited), std::end(record.awaited), std::back_inserter(snapshot.awaited),
                  is_set);
-    for (const Whereabouts::Group& group : record.groups) {
+    for (const DebugState::Group& group : record.groups) {
         if (group.name != 0) snapshot.group_steps[group.name] = group.steps;
     }
 }
@@ -99,7 +99,7 @@ void read_and_release(Subject& subject, std::chrono::steady_clock::time_point de
         if (first == all.end()) subject.threads[thread] = {code.find(target.instruction)};
         for (; first != all.end(); ++first) subject.threads[thread].push_back(code.find(*first));
     }
-    if (!target.signal) read_whereabouts(*process, maps, subject.snapshot);
+    if (!target.signal) read_debug_state(*process, maps, subject.snapshot);
 }
 
 /// Puts stacks into words, and leaves out what a user would skip.

@@ -27,7 +27,7 @@ struct Snapshot {
     std::string program;
     std::vector<Stack> threads;
     std::string call;                         ///< The public call that it is in, if there is just one.
-    std::vector<std::uint64_t> held, awaited; ///< See Whereabouts.
+    std::vector<std::uint64_t> held, awaited; ///< See DebugState.
     std::map<std::uint64_t, std::uint64_t> group_steps; ///< Likewise.
     void fields(auto& visit) { visit(target, program, threads, call, held, awaited, group_steps); }
 };

@@ -7,9 +7,9 @@
 #include <set>
 #include <tuple>
 
+#include "base/debug_state.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "base/whereabouts.hpp"
 
 namespace yasmin::debug {
 namespace {
@@ -96,8 +96,8 @@ std::string awaited_locks(const std::vector<Snapshot>& ranks) {
         const Target& target = rank.target;
         for (const std::uint64_t lock : rank.held) holders[{target.world, lock}].insert(target.serial);
         for (const std::uint64_t lock : rank.awaited) {
-            const int owner = lock & Whereabouts::kPrivate ? target.serial : kShared;
-            waiters[{target.world, lock & ~Whereabouts::kPrivate, owner}].insert(target.serial);
+            const int owner = lock & DebugState::kPrivate ? target.serial : kShared;
+            waiters[{target.world, lock & ~DebugState::kPrivate, owner}].insert(target.serial);
         }
     }
     std::string out;

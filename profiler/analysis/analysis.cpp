@@ -14,7 +14,7 @@ constexpr double kLeastShare = 0.10, kLeastSeconds = 0.010;
 constexpr double kLeastShareOfLine = 0.05;
 constexpr std::size_t kMostLines = 4, kMostFindings = 12;
 
-void note_ending(const Profile& profile, std::vector<std::string>& notes) {
+void note_abort(const Profile& profile, std::vector<std::string>& notes) {
     const std::string time = time_in_words(profile.seconds());
     if (outcome_of(profile) == Outcome::running)
         notes.push_back(
@@ -41,7 +41,7 @@ void note_ending(const Profile& profile, std::vector<std::string>& notes) {
 
 std::vector<std::string> notes_on(const Profile& profile) {
     std::vector<std::string> notes;
-    note_ending(profile, notes);
+    note_abort(profile, notes);
     if (profile.host_count() == 1) {
         notes.emplace_back(
             "All ranks ran on one host, where memory is shared in hardware. There are no page faults and no "

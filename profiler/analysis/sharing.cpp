@@ -6,7 +6,7 @@
 
 #include "profiler/analysis/rules.hpp"
 #include "runtime/include/yasmin.h"
-#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 
 namespace yasmin::profile {
 namespace {

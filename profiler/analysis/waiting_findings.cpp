@@ -5,7 +5,7 @@
 
 #include "profiler/analysis/rules.hpp"
 #include "profiler/analysis/words.hpp"
-#include "runtime/host/board.hpp"
+#include "runtime/ipc/control_block.hpp"
 
 namespace yasmin::profile {
 namespace {

@@ -9,9 +9,9 @@
 #include "base/unix_socket.hpp"
 #include "base/wire.hpp"
 #include "profiler/report/report.hpp"
-#include "runtime/host/record_file.hpp"
+#include "runtime/ipc/record_file.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/support/machine.hpp"
-#include "runtime/support/refusal.hpp"
 #include "runtime/transport/tcp/tcp_endpoint.hpp"
 
 namespace yasmin::profile {
@@ -52,14 +52,13 @@ void deliver(const ProfileReport& report, const std::string& destination) {
 
 } // namespace
 
-Collector::Collector(Briefing briefing, const Fd& ledger, Fd line)
-    : briefing_(std::move(briefing)), reader_(briefing_, ledger), line_(std::move(line)) {
-    if (briefing_.host == 0 && !is_socket(briefing_.destination))
-        ProfileReport::make_way(briefing_.destination);
+Collector::Collector(ProfilerConfig config, const Fd& trace_buffer, Fd line)
+    : config_(std::move(config)), reader_(config_, trace_buffer), line_(std::move(line)) {
+    if (config_.host == 0 && !is_socket(config_.destination)) ProfileReport::make_way(config_.destination);
     Card card;
-    if (briefing_.hosts > 1) {
-        endpoint_ = std::make_unique<runtime::transport::tcp::TcpEndpoint>(briefing_.host);
-        card = {{own_host_name(), runtime::describe_host()}, endpoint_->card()};
+    if (config_.hosts > 1) {
+        endpoint_ = std::make_unique<runtime::transport::tcp::TcpEndpoint>(config_.host);
+        card = {{own_host_name(), runtime::describe_host()}, endpoint_->address()};
     }
     send_with_fds(line_.get(), "!", std::array{runtime::file_of_record(card).get()});
     poller_.add(line_.get(), kLine);
@@ -71,11 +70,11 @@ void Collector::run() {
         std::vector<Fd> files;
         receive_with_fds(line_.get(), &byte, 1, files);
         if (files.empty()) return; // the job has not started
-        roster_ = runtime::record_in_file<runtime::Roster>(files[0]);
-        endpoint_->join(roster_, *this);
+        address_table_ = runtime::record_in_file<runtime::AddressTable>(files[0]);
+        endpoint_->join(address_table_, *this);
         poller_.add(endpoint_->descriptor(), kNetwork);
     }
-    briefing_.host == 0 ? lead() : follow();
+    config_.host == 0 ? lead() : follow();
     if (!endpoint_) return;
     endpoint_->close();
     for (const Time deadline = Clock::now() + kPatience; !endpoint_->closed() && Clock::now() < deadline;)
@@ -128,7 +127,7 @@ void Collector::follow() {
 void Collector::send_record() {
     if (done_.contains(0)) return;
     Profile profile = reader_.snapshot(outcome_);
-    profile.bound(kHostsInFull / briefing_.hosts);
+    profile.bound(kHostsInFull / config_.hosts);
     const std::string record = encode(profile);
     for (runtime::Bytes rest = std::as_bytes(std::span(record)); !rest.empty();) {
         const runtime::Bytes piece = rest.first(std::min(rest.size(), runtime::kMaxPayload));
@@ -161,7 +160,7 @@ void Collector::lead() {
 /// Gives up on interim records if the job ends meanwhile.
 void Collector::gather(Duration patience) {
     const Outcome asked_with = outcome_;
-    for (Host host = 1; host < briefing_.hosts; ++host) {
+    for (Host host = 1; host < config_.hosts; ++host) {
         if (done_.contains(host)) continue;
         awaited_.insert(host);
         if (outcome_ != Outcome::finished) // then each sends its last record unasked
@@ -173,11 +172,11 @@ void Collector::gather(Duration patience) {
 
 void Collector::report() {
     Profile profile = reader_.snapshot(outcome_);
-    profile.bound(kHostsInFull / briefing_.hosts);
+    profile.bound(kHostsInFull / config_.hosts);
     for (const auto& [host, record] : records_) profile.absorb(decode(record));
     profile.bound(kHostsInFull);
-    if (is_socket(briefing_.destination)) profile.reason.clear(); // such a launcher knows better, and says so
-    deliver(make_report(profile), briefing_.destination);
+    if (is_socket(config_.destination)) profile.reason.clear(); // such a launcher knows better, and says so
+    deliver(make_report(profile), config_.destination);
 }
 
 } // namespace yasmin::profile

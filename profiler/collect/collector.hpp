@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "profiler/collect/ledger_reader.hpp"
+#include "profiler/collect/trace_reader.hpp"
 #include "runtime/support/poller.hpp"
 
 namespace yasmin::profile {
@@ -14,7 +14,7 @@ namespace yasmin::profile {
 class Collector final : private runtime::Receiver {
 public:
     /// `line` leads to the host's first rank: see briefing.hpp.
-    Collector(Briefing briefing, const Fd& ledger, Fd line);
+    Collector(ProfilerConfig config, const Fd& trace_buffer, Fd line);
     void run();
 
 private:
@@ -32,11 +32,11 @@ private:
     void gather(Duration patience);
     void report();
 
-    const Briefing briefing_;
-    LedgerReader reader_;
+    const ProfilerConfig config_;
+    TraceReader reader_;
     Fd line_;
     runtime::Poller poller_;
-    runtime::Roster roster_;
+    runtime::AddressTable address_table_;
     std::unique_ptr<runtime::Endpoint> endpoint_;
     Outcome outcome_ = Outcome::running;
     bool is_asked_ = false;

@@ -5,10 +5,10 @@
 #include "base/process.hpp"
 #include "base/unix_socket.hpp"
 #include "profiler/collect/collector.hpp"
-#include "runtime/host/own_program.hpp"
-#include "runtime/host/record_file.hpp"
+#include "runtime/ipc/own_program.hpp"
+#include "runtime/ipc/record_file.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/support/machine.hpp"
-#include "runtime/support/refusal.hpp"
 
 using namespace yasmin;
 using namespace yasmin::runtime;
@@ -22,7 +22,7 @@ int main() try {
     detach_from_rank();
     setsid();                    // some launchers end a failed job by killing the ranks' process groups
     unsetenv("DEBUGINFOD_URLS"); // elfutils would wait for the network
-    profile::Collector(record_in_file<profile::Briefing>(files[0]), files[1], Fd(STDIN_FILENO)).run();
+    profile::Collector(record_in_file<profile::ProfilerConfig>(files[0]), files[1], Fd(STDIN_FILENO)).run();
 } catch (const std::exception& error) {
     die(error.what());
 }

@@ -2,7 +2,7 @@
 
 #include "base/symbolizer.hpp"
 #include "profiler/record/profile.hpp"
-#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 
 namespace yasmin::profile {
 

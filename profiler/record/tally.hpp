@@ -1,7 +1,7 @@
 #pragma once
 
 #include "profiler/record/profile.hpp"
-#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 
 namespace yasmin::profile {
 

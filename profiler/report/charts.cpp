@@ -19,11 +19,11 @@ Markup svg(double width, double height, std::string_view label, const Markup& pa
                 label, parts);
 }
 
-struct Box {
+struct ReceiveQueue {
     double x, y, width, height;
 };
 
-Markup rectangle(std::string_view look, const Box& box, std::string_view hint = {}) {
+Markup rectangle(std::string_view look, const ReceiveQueue& box, std::string_view hint = {}) {
     return html(R"(<rect class="{}" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}">{}</rect>)", look,
                 box.x, box.y, box.width, box.height,
                 hint.empty() ? Markup() : html("<title>{}</title>", hint));
@@ -101,11 +101,11 @@ Markup draw_bars(const Profile& profile, double longest) {
     for (const auto& [rank, record] : profile.ranks) {
         const double y = kRow * rank;
         parts += label(kMargin - 10, y + kRow / 2, "end", fmt::format("rank {}", rank));
-        parts += stack_up(
-            Breakdown(record), fmt::format("rank {} on {}", rank, host_name(profile, rank)),
-            [&](double from, double to) {
-                return Box{kMargin + kPlot * from / longest, y + 3, kPlot * (to - from) / longest, kRow - 6};
-            });
+        parts += stack_up(Breakdown(record), fmt::format("rank {} on {}", rank, host_name(profile, rank)),
+                          [&](double from, double to) {
+                              return ReceiveQueue{kMargin + kPlot * from / longest, y + 3,
+                                                  kPlot * (to - from) / longest, kRow - 6};
+                          });
     }
     const double height = kRow * real(profile.size());
     return svg(kWidth, height + 26, "Time of each rank", parts += time_axis(longest, height));
@@ -125,11 +125,11 @@ Markup draw_columns(const Profile& profile, double longest) {
     Markup parts;
     for (const auto& [column, rank] : shown) {
         const double x = kMargin + per_rank * real(column * run);
-        parts += stack_up(Breakdown(profile.ranks.at(rank)),
-                          fmt::format("rank {} on {}", rank, host_name(profile, rank)),
-                          [&](double from, double to) {
-                              return Box{x, y_at(to), per_rank * real(run) + 0.1, y_at(from) - y_at(to)};
-                          });
+        parts += stack_up(
+            Breakdown(profile.ranks.at(rank)), fmt::format("rank {} on {}", rank, host_name(profile, rank)),
+            [&](double from, double to) {
+                return ReceiveQueue{x, y_at(to), per_rank * real(run) + 0.1, y_at(from) - y_at(to)};
+            });
     }
     for (const double tick : ticks_to(longest))
         parts += label(kMargin - 10, y_at(tick), "end", time_in_words(tick));
@@ -188,7 +188,7 @@ Markup draw_traffic(const Profile& profile, double Cost::*measure) {
     Markup parts = rectangle("ground", {kLeft, kTop, kSide, kSide});
     for (const auto& [at, cost] : cells) {
         if (cost.*measure <= 0) continue;
-        const Box box{kLeft + cell * real(at.second), kTop + cell * real(at.first), cell, cell};
+        const ReceiveQueue box{kLeft + cell * real(at.second), kTop + cell * real(at.first), cell, cell};
         const std::string shade = shade_of(cost.*measure, most);
         parts += rectangle(shade, box,
                            fmt::format("{} to the memory of {}: {}", name_of_run(at.first * run, run, size),

@@ -28,7 +28,7 @@ std::string socket_name(std::uint64_t rendezvous) { return fmt::format("yasmin-s
 } // namespace
 
 Job survey_job(Exchange& exchange, Rendezvous& rendezvous) {
-    Job job{.rank = exchange.rank(), .seats = std::vector<Job::Seat>(exchange.size())};
+    Job job{.rank = exchange.rank(), .locations = std::vector<Job::Location>(exchange.size())};
     claim_place_in_job();
     if (job.size() == 1) return job;
 
@@ -40,16 +40,16 @@ Job survey_job(Exchange& exchange, Rendezvous& rendezvous) {
     if (job.rank == 0) mine.secret.resize(job.secret.size());
     fill_randomly(mine.secret.data(), mine.secret.size());
 
-    std::unordered_map<std::string, Job::Seat> next_seat;
+    std::unordered_map<std::string, Job::Location> next_seat;
     const std::vector<std::string> all = exchange.all_gather(pack(mine));
     for (int rank = 0; rank < job.size(); ++rank) {
         const auto other = unpack<Introduction>(all[rank]);
         if (other.build != mine.build)
             fail("this is Yasmin {}, but rank {} has {}", mine.build, rank, other.build);
-        const auto [seat, is_new] =
-            next_seat.try_emplace(other.host, Job::Seat{static_cast<std::uint32_t>(next_seat.size())});
-        job.seats[rank] = seat->second;
-        ++seat->second.local;
+        const auto [location, is_new] =
+            next_seat.try_emplace(other.host, Job::Location{static_cast<std::uint32_t>(next_seat.size())});
+        job.locations[rank] = location->second;
+        ++location->second.local;
         if (is_new && other.host == mine.host) rendezvous.name = socket_name(other.rendezvous);
         if (rank == 0) other.secret.copy(reinterpret_cast<char*>(job.secret.data()), job.secret.size());
     }

@@ -10,21 +10,21 @@ namespace yasmin::runtime {
 
 /// Where the ranks are. Hosts are numbered in the order of their lowest ranks.
 struct Job {
-    struct Seat {
+    struct Location {
         std::uint32_t host = 0;
         std::uint32_t local = 0; // among the ranks of that host
     };
 
     int rank = 0;
-    std::vector<Seat> seats; // by rank
+    std::vector<Location> locations; // by rank
     std::uint32_t hosts = 1;
     std::uint32_t local_size = 1;
     std::array<unsigned char, 32> secret{};
 
-    int size() const { return static_cast<int>(seats.size()); }
-    std::uint32_t host() const { return seats[rank].host; }
-    std::uint32_t local_rank() const { return seats[rank].local; }
-    bool is_local(int other) const { return seats[other].host == host(); }
+    int size() const { return static_cast<int>(locations.size()); }
+    std::uint32_t host() const { return locations[rank].host; }
+    std::uint32_t local_rank() const { return locations[rank].local; }
+    bool is_local(int other) const { return locations[other].host == host(); }
 };
 
 /// Where a host's ranks find their server.

@@ -3,7 +3,7 @@
 #include <bit>
 #include <optional>
 
-#include "runtime/host/board.hpp"
+#include "runtime/ipc/control_block.hpp"
 
 namespace yasmin::runtime {
 

@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -100,7 +100,8 @@ Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
       own_member_(own_member),
       span_(segment.layout().part_size(0)),
       own_start_(segment.base() + own_member * span_),
-      own_arena_(arena_of(segment.plan(), segment.annex(), own_member, services.server.board().budget)),
+      own_arena_(
+          arena_of(segment.plan(), segment.metadata(), own_member, services.server.control_block().budget)),
       remote_parts_(services, segment) {
     const std::scoped_lock guard(live_heaps.mutex);
     live_heaps.all[segment_.id()] = this;
@@ -109,7 +110,7 @@ Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
 Heap::~Heap() {
     const std::scoped_lock guard(live_heaps.mutex);
     live_heaps.all.erase(segment_.id());
-    services_.server.board().budget.refund(own_arena_.reserved());
+    services_.server.control_block().budget.refund(own_arena_.reserved());
 }
 
 std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uint64_t offset) {
@@ -117,7 +118,8 @@ std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uin
     const Layout::Part& part = segment_.layout().parts[member];
     if (part.host == services_.job.host()) {
         return request.run(
-            arena_of(segment_.plan(), segment_.annex(), member, services_.server.board().budget), offset);
+            arena_of(segment_.plan(), segment_.metadata(), member, services_.server.control_block().budget),
+            offset);
     }
     const std::uint64_t result = remote_parts_.run(request, member, offset);
     any_unsettled = true;

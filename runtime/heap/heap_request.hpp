@@ -1,13 +1,14 @@
 #pragma once
 
 #include "runtime/heap/arena.hpp"
-#include "runtime/memory/annex.hpp"
+#include "runtime/memory/metadata_area.hpp"
 
 namespace yasmin::runtime {
 
 /// The arena of one member's part of a heap. Only the member's own host has its bookkeeping.
-inline Arena arena_of(const SegmentPlan& plan, const Annex& annex, std::size_t member, Budget& budget) {
-    return {annex.bookkeeping(member), plan.base + plan.layout.parts[member].start,
+inline Arena arena_of(const SegmentPlan& plan, const MetadataArea& metadata, std::size_t member,
+                      Budget& budget) {
+    return {metadata.bookkeeping(member), plan.base + plan.layout.parts[member].start,
             plan.layout.part_size(member), &budget};
 }
 

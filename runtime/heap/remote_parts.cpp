@@ -1,6 +1,6 @@
 #include "runtime/heap/remote_parts.hpp"
 
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -26,14 +26,15 @@ RemoteParts::Offsets RemoteParts::ask(std::size_t member, const HeapRequest& req
     // What a block's last owner wrote to it must not arrive after what the next one writes.
     const bool relayed = segment_.plan().kind == SCI_RELEASE;
     Offsets results(times);
-    Mail::Inquiry inquiry(*services_.mail, std::as_writable_bytes(std::span(results)));
-    inquiry.ask(part.host,
-                {.kind = kHeapRequest,
-                 .count = static_cast<std::uint16_t>(times),
-                 .place = {segment_.id(), part.start + offset}},
-                payload, relayed ? Mail::Road::relayed : Mail::Road::direct);
-    services_.waiter.until([&] { return inquiry.answers() == (relayed ? 2 : 1); });
-    if (inquiry.result() != 0) refuse_block(segment_.base() + part.start + inquiry.result() - 1);
+    Messaging::Request pending_request(*services_.messaging, std::as_writable_bytes(std::span(results)));
+    pending_request.ask(part.host,
+                        {.kind = kHeapRequest,
+                         .count = static_cast<std::uint16_t>(times),
+                         .place = {segment_.id(), part.start + offset}},
+                        payload, relayed ? Messaging::Route::relayed : Messaging::Route::direct);
+    services_.waiter.until([&] { return pending_request.answers() == (relayed ? 2 : 1); });
+    if (pending_request.result() != 0)
+        refuse_block(segment_.base() + part.start + pending_request.result() - 1);
     return results;
 }
 

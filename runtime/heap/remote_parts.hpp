@@ -3,7 +3,7 @@
 #include <map>
 
 #include "runtime/heap/heap_request.hpp"
-#include "runtime/host/services.hpp"
+#include "runtime/ipc/services.hpp"
 #include "runtime/memory/segment.hpp"
 
 namespace yasmin::runtime {

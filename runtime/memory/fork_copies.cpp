@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "base/mapping.hpp"
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 namespace {

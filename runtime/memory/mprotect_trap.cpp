@@ -12,8 +12,8 @@
 #include "runtime/memory/mprotect_link.hpp"
 #include "runtime/memory/segment_index.hpp"
 #include "runtime/memory/shared_segv.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/support/futex.hpp"
-#include "runtime/support/refusal.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {

@@ -18,7 +18,7 @@ Segment::Segment(SegmentPlan plan, Mapping reservation, const Fd& file, std::uin
     : plan_(std::move(plan)),
       spans_hosts_(plan_.spans_hosts()),
       mapping_(std::move(reservation)),
-      annex_(plan_, file),
+      metadata_(plan_, file),
       trap_(trap) {
     const int rights = spans_hosts_ ? PROT_NONE : PROT_READ | PROT_WRITE;
     if (mmap(base(), mapping_.size(), rights, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, file.get(), 0) ==

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/memory/annex.hpp"
+#include "runtime/memory/metadata_area.hpp"
 #include "runtime/memory/page_access.hpp"
 
 namespace yasmin::runtime {
@@ -18,7 +18,7 @@ public:
 
     const SegmentPlan& plan() const { return plan_; }
     const Layout& layout() const { return plan_.layout; }
-    const Annex& annex() const { return annex_; }
+    const MetadataArea& metadata() const { return metadata_; }
     Id id() const { return plan_.id; }
     std::byte* base() const { return mapping_.data(); }
     std::size_t size() const { return plan_.layout.size; }
@@ -37,7 +37,7 @@ private:
     const SegmentPlan plan_;
     const bool spans_hosts_;
     Mapping mapping_;
-    Annex annex_;
+    MetadataArea metadata_;
     PageTrap* trap_;
     std::vector<AddressRange> armed_;
 };

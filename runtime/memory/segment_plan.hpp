@@ -29,10 +29,10 @@ struct SegmentPlan {
 
     std::size_t mapped_size() const { return round_up(std::max<std::size_t>(layout.size, 1), page_size()); }
     std::size_t lock_words_size() const { return mapped_size() / kLockSize * sizeof(std::uint32_t); }
-    std::size_t annex_size() const {
+    std::size_t metadata_size() const {
         return lock_words_size() + layout.parts.size() * bookkeeping_per_member;
     }
-    std::size_t file_size() const { return mapped_size() + annex_size(); }
+    std::size_t file_size() const { return mapped_size() + metadata_size(); }
 
     static auto fields(auto& self) {
         return std::tie(self.id, self.kind, self.base, self.layout, self.bookkeeping_per_member);

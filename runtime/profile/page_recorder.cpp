@@ -28,22 +28,22 @@ std::uint32_t home_of(const SegmentPlan& plan, std::uint64_t page_start) {
 
 } // namespace
 
-PageRecorder::PageRecorder(const Fd& ledger, std::size_t local_ranks, std::size_t job_size)
-    : memory_(Mapping::of_file(ledger.get(), Ledger::size_for(local_ranks, job_size))),
+PageRecorder::PageRecorder(const Fd& trace_buffer, std::size_t local_ranks, std::size_t job_size)
+    : memory_(Mapping::of_file(trace_buffer.get(), TraceBuffer::size_for(local_ranks, job_size))),
       job_size_(job_size),
       windows_(local_ranks),
       recent_pages_(kRecentPages),
       scratch_(page_size()) {}
 
 void PageRecorder::admit(std::size_t local_rank, int process) {
-    RankLedger& rank = ledger().rank(local_rank, job_size_);
+    RankTrace& rank = trace_buffer().rank(local_rank, job_size_);
     rank.process = process;
     if (!open_in_proc(process, "mem")) rank.refused_server = getpid();
 }
 
-void PageRecorder::note_ending(std::string_view reason) {
-    reason.copy(ledger().reason.data(), ledger().reason.size() - 1);
-    ledger().ending = true;
+void PageRecorder::note_abort(std::string_view reason) {
+    reason.copy(trace_buffer().reason.data(), trace_buffer().reason.size() - 1);
+    trace_buffer().ending = true;
 }
 
 void PageRecorder::pay_since(Time start) {
@@ -57,7 +57,7 @@ void PageRecorder::note_fault(std::size_t local_rank, const View& view, const Fa
 }
 
 Stack PageRecorder::stack_of(std::size_t local_rank, const Fault& fault) {
-    const RankLedger& rank = ledger().rank(local_rank, job_size_);
+    const RankTrace& rank = trace_buffer().rank(local_rank, job_size_);
     Window& window = windows_[local_rank];
     std::uintptr_t instruction = fault.instruction, top = fault.stack_top;
     if (!instruction) {
@@ -113,11 +113,11 @@ void PageRecorder::note_served(const View& view, const Fault& fault, const Segme
         }
         pay_since(now);
     }
-    ledger()
+    trace_buffer()
         .rank(local_rank, job_size_)
         .total(event.writes ? Activity::write_fault : Activity::read_fault)
         .add(0, event.time);
-    ledger().pages.push(event);
+    trace_buffer().pages.push(event);
 }
 
 void PageRecorder::note_sealed(Place start, std::size_t size, const Frames& frames) {
@@ -134,7 +134,7 @@ void PageRecorder::note_sealed(Place start, std::size_t size, const Frames& fram
                 change.parts[part / 8] |= (original[byte] != scratch_[byte]) << part % 8;
             }
         }
-        ledger().changes.push(change);
+        trace_buffer().changes.push(change);
         next = originals_.erase(next);
         pay_since(began);
     }
@@ -143,9 +143,9 @@ void PageRecorder::note_sealed(Place start, std::size_t size, const Frames& fram
 void PageRecorder::note_arrival(const SegmentPlan* plan, std::uint64_t page, std::size_t bytes) {
     if (bytes == 0) return;
     const std::uint64_t offset = page * page_size();
-    ledger().pages.push({.home = plan ? home_of(*plan, offset) : kNoRank,
-                         .place = {plan ? plan->id : 0, offset},
-                         .bytes = bytes});
+    trace_buffer().pages.push({.home = plan ? home_of(*plan, offset) : kNoRank,
+                               .place = {plan ? plan->id : 0, offset},
+                               .bytes = bytes});
 }
 
 } // namespace yasmin::profile

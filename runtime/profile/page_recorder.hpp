@@ -6,7 +6,7 @@
 #include "base/mapping.hpp"
 #include "runtime/memory/frames.hpp"
 #include "runtime/memory/segment_plan.hpp"
-#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 
 namespace yasmin::profile {
 
@@ -14,11 +14,11 @@ namespace yasmin::profile {
 /// finds a fault's instruction, and which bytes this host changes in a page that keeps leaving it.
 class PageRecorder {
 public:
-    PageRecorder(const Fd& ledger, std::size_t local_ranks, std::size_t job_size);
+    PageRecorder(const Fd& trace_buffer, std::size_t local_ranks, std::size_t job_size);
 
     /// Before the rank gets the ledger.
     void admit(std::size_t local_rank, int process);
-    void note_ending(std::string_view reason);
+    void note_abort(std::string_view reason);
 
     void note_fault(std::size_t local_rank, const runtime::View& view, const runtime::Fault& fault);
     /// Just before the thread goes on.
@@ -40,7 +40,7 @@ private:
         Fd registers, memory;
     };
 
-    Ledger& ledger() const { return *reinterpret_cast<Ledger*>(memory_.data()); }
+    TraceBuffer& trace_buffer() const { return *reinterpret_cast<TraceBuffer*>(memory_.data()); }
     bool can_afford(Time now) const { return paid_until_ <= now; }
     void pay_since(Time start);
     Stack stack_of(std::size_t local_rank, const runtime::Fault& fault);

@@ -6,12 +6,12 @@
 
 #include <mutex>
 
-#include "runtime/profile/ledger.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 #include "runtime/support/futex.hpp"
 
 namespace yasmin::profile {
 
-std::atomic<RankLedger*> detail::own_ledger = nullptr;
+std::atomic<RankTrace*> detail::own_trace = nullptr;
 
 namespace {
 
@@ -34,7 +34,7 @@ struct ThreadState {
 };
 
 thread_local constinit ThreadState thread_state;
-RankLedger* kept_ledger = nullptr; // stays set for the calls under way when recording stops
+RankTrace* kept_trace = nullptr; // stays set for the calls under way when recording stops
 runtime::Latch pushing;
 
 CodeRange range_around(const void* address) {
@@ -64,7 +64,7 @@ Stack unwind() {
         [](_Unwind_Context* context, void* opaque) {
             auto& [stack, depth] = *static_cast<Walk*>(opaque);
             const std::uintptr_t address = _Unwind_GetIP(context);
-            if (address && !kept_ledger->runtime_library.contains(address)) stack[depth++] = address - 1;
+            if (address && !kept_trace->runtime_library.contains(address)) stack[depth++] = address - 1;
             return depth < stack.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &walk);
@@ -84,20 +84,20 @@ float draw_weight(ThreadState& thread, Activity activity, Duration cost) {
 void push(Call& call) {
     if (!call.stack[0]) call.stack = unwind();
     const std::scoped_lock guard(pushing);
-    kept_ledger->calls.push(call);
+    kept_trace->calls.push(call);
 }
 
 } // namespace
 
-void start_recording(RankLedger& ledger) {
-    ledger.runtime_library = range_around(reinterpret_cast<void*>(&start_recording));
-    ledger.c_library = range_around(reinterpret_cast<void*>(&gnu_get_libc_version));
-    ledger.started = Clock::now();
-    detail::own_ledger = kept_ledger = &ledger;
+void start_recording(RankTrace& trace_buffer) {
+    trace_buffer.runtime_library = range_around(reinterpret_cast<void*>(&start_recording));
+    trace_buffer.c_library = range_around(reinterpret_cast<void*>(&gnu_get_libc_version));
+    trace_buffer.started = Clock::now();
+    detail::own_trace = kept_trace = &trace_buffer;
 }
 
 void stop_recording() {
-    if (RankLedger* ledger = detail::own_ledger.exchange(nullptr)) ledger->finished = Clock::now();
+    if (RankTrace* trace_buffer = detail::own_trace.exchange(nullptr)) trace_buffer->finished = Clock::now();
 }
 
 bool detail::begin(Activity activity, Place subject) {
@@ -120,17 +120,17 @@ void detail::end() {
     ThreadState& thread = thread_state;
     Call& call = thread.call;
     call.time = Clock::now() - call.start;
-    if (std::exchange(thread.shows, false)) kept_ledger->open_state = RankLedger::kNone;
-    kept_ledger->total(call.activity).add(call.bytes, call.time);
-    if (thread.peer != kNoRank) kept_ledger->peers()[thread.peer].add(call.bytes, call.time);
+    if (std::exchange(thread.shows, false)) kept_trace->open_state = RankTrace::kNone;
+    kept_trace->total(call.activity).add(call.bytes, call.time);
+    if (thread.peer != kNoRank) kept_trace->peers()[thread.peer].add(call.bytes, call.time);
     call.weight = draw_weight(thread, call.activity, call.time);
     if (call.weight > 0) push(call);
     thread.waits = false;
 }
 
 void detail::count(const Transfer& transfer) {
-    kept_ledger->total(transfer.activity).add(transfer.bytes, 0ns);
-    kept_ledger->peers()[transfer.peer].add(transfer.bytes, 0ns);
+    kept_trace->total(transfer.activity).add(transfer.bytes, 0ns);
+    kept_trace->peers()[transfer.peer].add(transfer.bytes, 0ns);
     const float weight = draw_weight(thread_state, transfer.activity,
                                      kPerTransfer + Duration(transfer.bytes / kBytesPerNanosecond));
     if (weight == 0) return;
@@ -140,25 +140,25 @@ void detail::count(const Transfer& transfer) {
 
 void detail::show_wait() {
     ThreadState& thread = thread_state;
-    RankLedger::State free = RankLedger::kNone;
+    RankTrace::State free = RankTrace::kNone;
     if (!thread.waits || thread.shows ||
-        !kept_ledger->open_state.compare_exchange_strong(free, RankLedger::kClaimed))
+        !kept_trace->open_state.compare_exchange_strong(free, RankTrace::kClaimed))
         return;
     thread.shows = true;
     thread.call.stack = unwind();
-    kept_ledger->open_call = thread.call;
-    kept_ledger->open_state = RankLedger::kShown;
+    kept_trace->open_call = thread.call;
+    kept_trace->open_state = RankTrace::kShown;
 }
 
 void detail::set_caller(const void* return_address) {
-    kept_ledger->caller.store(reinterpret_cast<std::uintptr_t>(return_address), std::memory_order_relaxed);
+    kept_trace->caller.store(reinterpret_cast<std::uintptr_t>(return_address), std::memory_order_relaxed);
 }
 
 void note_segment(Id id, const void* base, std::size_t size, int kind, bool is_heap) {
     if (!detail::is_on()) return;
     const NewSegment segment{id, reinterpret_cast<std::uintptr_t>(base), size, kind, is_heap, unwind()};
     const std::scoped_lock guard(pushing);
-    kept_ledger->segments.push(segment);
+    kept_trace->segments.push(segment);
 }
 
 } // namespace yasmin::profile

@@ -11,7 +11,7 @@
 
 namespace yasmin::profile {
 
-struct RankLedger;
+struct RankTrace;
 
 /// Between this rank and memory whose home is `peer`, on another host.
 struct Transfer {
@@ -23,9 +23,9 @@ struct Transfer {
 
 namespace detail {
 
-[[gnu::visibility("hidden")]] extern std::atomic<RankLedger*> own_ledger;
+[[gnu::visibility("hidden")]] extern std::atomic<RankTrace*> own_trace;
 
-inline bool is_on() { return __builtin_expect(own_ledger.load(std::memory_order_relaxed) != nullptr, 0); }
+inline bool is_on() { return __builtin_expect(own_trace.load(std::memory_order_relaxed) != nullptr, 0); }
 
 [[gnu::cold]] bool begin(Activity activity, runtime::Place subject);
 [[gnu::cold]] bool begin(const Transfer& transfer);
@@ -37,10 +37,10 @@ inline bool is_on() { return __builtin_expect(own_ledger.load(std::memory_order_
 } // namespace detail
 
 /// `ledger` must stay mapped for good, since other threads may be using it.
-void start_recording(RankLedger& ledger);
+void start_recording(RankTrace& trace_buffer);
 void stop_recording();
 /// In a forked child.
-inline void forget_recording() { detail::own_ledger = nullptr; }
+inline void forget_recording() { detail::own_trace = nullptr; }
 
 /// The time for which it lives is spent waiting. The outermost one of a thread gets all of it.
 class Wait {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 
@@ -51,21 +51,21 @@ Group* Groups::select(Group& parent, std::span<const int> members) {
     // All have the same list once the split has agreed, so all refuse it alike.
     Group* group = split(parent, valid && own != members.end() ? 0 : -1,
                          static_cast<int>(own - members.begin()), digest);
-    if (!valid) throw Refusal{SCI_ERR_ARGUMENT};
+    if (!valid) throw ApiError{SCI_ERR_ARGUMENT};
     return group;
 }
 
 void Groups::free(Group& group) {
-    if (&group == world_) throw Refusal{SCI_ERR_ARGUMENT};
+    if (&group == world_) throw ApiError{SCI_ERR_ARGUMENT};
     group.barrier(Signature::exactly(Signature::Call::free_group));
     const std::scoped_lock guard(mutex_);
     groups_.remove_if([&](const Group& other) { return &other == &group; });
 }
 
-void Groups::walk_out_of_subgroups() {
+void Groups::leave_subgroups() {
     const std::scoped_lock guard(mutex_);
     for (Group& group : groups_) {
-        if (&group != world_) group.walk_out();
+        if (&group != world_) group.leave();
     }
 }
 

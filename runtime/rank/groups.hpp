@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "runtime/sync/group.hpp"
+#include "runtime/collectives/group.hpp"
 
 namespace yasmin::runtime {
 
@@ -27,7 +27,7 @@ public:
     /// A name that no other group or segment of the job has.
     Id fresh_id() { return static_cast<Id>(services_.job.rank + 1) << 36 | ++ids_; }
 
-    void walk_out_of_subgroups();
+    void leave_subgroups();
     void drop_all() { groups_.clear(); }
 
 private:

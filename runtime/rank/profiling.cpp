@@ -4,26 +4,26 @@
 
 #include "base/unix_socket.hpp"
 #include "runtime/bootstrap/claim.hpp"
-#include "runtime/host/own_program.hpp"
-#include "runtime/host/record_file.hpp"
-#include "runtime/profile/briefing.hpp"
-#include "runtime/profile/ledger.hpp"
+#include "runtime/ipc/own_program.hpp"
+#include "runtime/ipc/record_file.hpp"
+#include "runtime/profile/config.hpp"
 #include "runtime/profile/probes.hpp"
+#include "runtime/profile/trace_buffer.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-Roster roster_of_profilers(const Job& job, const std::vector<std::string>& cards) {
-    Roster roster{job.secret};
-    roster.secret[0] ^= 1; // their numbers are those of ranks, so neither must get in at the other
+AddressTable addresses_of_profilers(const Job& job, const std::vector<std::string>& addresses) {
+    AddressTable address_table{job.secret};
+    address_table.secret[0] ^= 1; // their numbers are those of ranks, so neither must get in at the other
     for (int rank = 0; rank < job.size(); ++rank) {
-        if (job.seats[rank].local != 0) continue;
-        auto card = unpack<profile::Card>(cards[rank]);
-        roster.hosts.push_back(std::move(card.host));
-        roster.nodes.push_back({job.seats[rank].host, std::move(card.endpoint)});
+        if (job.locations[rank].local != 0) continue;
+        auto address = unpack<profile::Card>(addresses[rank]);
+        address_table.hosts.push_back(std::move(address.host));
+        address_table.nodes.push_back({job.locations[rank].host, std::move(address.endpoint)});
     }
-    return roster;
+    return address_table;
 }
 
 } // namespace
@@ -37,31 +37,32 @@ bool Profiling::agree(Group& world) {
 
 Profiling::Profiling(Services& services, Exchange& exchange, Group& world) {
     const Job& job = services.job;
-    const std::size_t size = profile::Ledger::size_for(job.local_size, job.size());
+    const std::size_t size = profile::TraceBuffer::size_for(job.local_size, job.size());
     const Fd file = services.server.share(kProfileId, size, job.local_size);
     static const Mapping* const memory = new Mapping(Mapping::of_file(file.get(), size));
-    auto& ledger = *reinterpret_cast<profile::Ledger*>(memory->data());
-    profile::RankLedger& own = ledger.rank(job.local_rank(), job.size());
+    auto& trace_buffer = *reinterpret_cast<profile::TraceBuffer*>(memory->data());
+    profile::RankTrace& own = trace_buffer.rank(job.local_rank(), job.size());
     if (job.size() == 1) own.process = getpid();
     if (own.refused_server) prctl(PR_SET_PTRACER, own.refused_server.load());
     world.barrier();
 
-    std::vector<std::string> cards{job.local_rank() == 0 ? start_profiler(services, file) : ""};
-    if (job.hosts > 1) cards = exchange.all_gather(cards[0]);
+    std::vector<std::string> addresses{job.local_rank() == 0 ? start_profiler(services, file) : ""};
+    if (job.hosts > 1) addresses = exchange.all_gather(addresses[0]);
     if (line_ && job.hosts > 1)
-        send_with_fds(line_.get(), "!", std::array{file_of_record(roster_of_profilers(job, cards)).get()});
+        send_with_fds(line_.get(), "!",
+                      std::array{file_of_record(addresses_of_profilers(job, addresses)).get()});
     world.barrier();
-    if (line_) ledger.epoch = Clock::now();
+    if (line_) trace_buffer.epoch = Clock::now();
     profile::start_recording(own);
 }
 
-std::string Profiling::start_profiler(Services& services, const Fd& ledger) {
+std::string Profiling::start_profiler(Services& services, const Fd& trace_buffer) {
     const Job& job = services.job;
     Fd its_end;
     std::tie(line_, its_end) = make_socket_pair(SOCK_SEQPACKET);
-    const profile::Briefing briefing{settings().profile, job.host(), job.hosts, job.seats,
-                                     services.waiter.crowded()};
-    send_with_fds(line_.get(), "!", std::array{file_of_record(briefing).get(), ledger.get()});
+    const profile::ProfilerConfig config{settings().profile, job.host(), job.hosts, job.locations,
+                                         services.waiter.crowded()};
+    send_with_fds(line_.get(), "!", std::array{file_of_record(config).get(), trace_buffer.get()});
     start_own_program({"yasmin-profiler"}, Fd(std::move(its_end)));
     char byte = 0;
     std::vector<Fd> files;

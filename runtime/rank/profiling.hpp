@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/bootstrap/exchange.hpp"
-#include "runtime/sync/group.hpp"
+#include "runtime/collectives/group.hpp"
 
 namespace yasmin::runtime {
 
@@ -20,7 +20,7 @@ public:
     void forget();
 
 private:
-    std::string start_profiler(Services& services, const Fd& ledger);
+    std::string start_profiler(Services& services, const Fd& trace_buffer);
 
     Fd line_;
 };

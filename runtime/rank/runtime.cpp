@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "base/process.hpp"
-#include "runtime/host/record_file.hpp"
+#include "runtime/ipc/record_file.hpp"
 #include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/transport/back_ends.hpp"
@@ -16,9 +16,9 @@ bool has_finished = false;
 Profiling* profiling = nullptr; // never destroyed, since a rank may finish at exit
 
 /// What a rank tells the others in a job of several hosts.
-struct Cards {
+struct RankAddresses {
     std::string own;
-    Roster::Host host; // this and the next from a host's first rank only
+    AddressTable::Host host; // this and the next from a host's first rank only
     std::string server;
 
     static auto fields(auto& self) { return std::tie(self.own, self.host, self.server); }
@@ -36,9 +36,9 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
       locks(services),
       groups(services),
       segments(services, groups),
-      copier(services),
+      rma(services),
       exchange_(std::move(exchange)) {
-    services.server.on_content_ending([this] { exchange_->finish(); });
+    services.server.on_abort_with_zero([this] { exchange_->finish(); });
     if (services.job.hosts > 1) connect_hosts();
     const bool profiled = Profiling::agree(groups.create_world());
     services.waiter.size_up_host();
@@ -49,33 +49,34 @@ void Runtime::connect_hosts() {
     const Job& job = services.job;
     const bool speaks_for_host = job.local_rank() == 0;
     std::unique_ptr<Endpoint> endpoint = open_endpoint(job.rank);
-    Cards mine{endpoint->card()};
+    RankAddresses mine{endpoint->address()};
     if (speaks_for_host) {
         mine.host = {own_host_name(), describe_host()};
         mine.server = record_in_file<std::string>(services.server.call({Control::Kind::describe}));
     }
 
-    Roster roster{job.secret, std::vector<Roster::Host>(job.hosts),
-                  std::vector<Roster::Entry>(job.size() + job.hosts)};
+    AddressTable address_table{job.secret, std::vector<AddressTable::Host>(job.hosts),
+                               std::vector<AddressTable::Entry>(job.size() + job.hosts)};
     const std::vector<std::string> all = exchange_->all_gather(pack(mine));
     for (int rank = 0; rank < job.size(); ++rank) {
-        auto cards = unpack<Cards>(all[rank]);
-        const Job::Seat seat = job.seats[rank];
-        roster.nodes[rank] = {seat.host, std::move(cards.own)};
-        if (seat.local != 0) continue;
-        roster.hosts[seat.host] = std::move(cards.host);
-        roster.nodes[roster.server_of(seat.host)] = {seat.host, std::move(cards.server)};
+        auto addresses = unpack<RankAddresses>(all[rank]);
+        const Job::Location location = job.locations[rank];
+        address_table.nodes[rank] = {location.host, std::move(addresses.own)};
+        if (location.local != 0) continue;
+        address_table.hosts[location.host] = std::move(addresses.host);
+        address_table.nodes[address_table.server_of(location.host)] = {location.host,
+                                                                       std::move(addresses.server)};
     }
-    agree_on_back_end(endpoint, roster);
+    agree_on_back_end(endpoint, address_table);
     on_exit_before_libfabric(finish_at_exit);
-    if (speaks_for_host) services.server.call({Control::Kind::join}, {file_of_record(roster).get()});
-    services.mail =
-        std::make_unique<Mail>(std::move(endpoint), std::move(roster), job, services.server, services.waiter);
+    if (speaks_for_host) services.server.call({Control::Kind::join}, {file_of_record(address_table).get()});
+    services.messaging = std::make_unique<Messaging>(std::move(endpoint), std::move(address_table), job,
+                                                     services.server, services.waiter);
 }
 
 Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
     const std::scoped_lock guard(lifecycle);
-    if (has_finished) throw Refusal{SCI_ERR_STATE};
+    if (has_finished) throw ApiError{SCI_ERR_STATE};
     if (running) {
         ++running->starts_;
         return *running;
@@ -95,28 +96,28 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
 }
 
 void Runtime::flush() {
-    copier.complete();
+    rma.complete();
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (const std::uint64_t news = services.server.board().release_news; news != published_news_)
+    if (const std::uint64_t news = services.server.control_block().release_news; news != published_news_)
         publish(news);
 }
 
 /// Has every other host acquire what this one has written to SCI_RELEASE segments.
 void Runtime::publish(std::uint64_t news) {
     const Job& job = services.job;
-    Mail::Inquiry inquiry(*services.mail);
+    Messaging::Request pending_request(*services.messaging);
     for (std::uint32_t host = 0; host < job.hosts; ++host) {
-        if (host != job.host()) inquiry.ask(host, {.kind = kPing}, {}, Mail::Road::relayed);
+        if (host != job.host()) pending_request.ask(host, {.kind = kPing}, {}, Messaging::Route::relayed);
     }
-    services.waiter.until([&] { return inquiry.answers() == job.hosts - 1; });
+    services.waiter.until([&] { return pending_request.answers() == job.hosts - 1; });
     if (news % 2 == 0) published_news_ = news;
 }
 
 void Runtime::barrier(Group& group) {
     Heap::settle_all();
-    copier.complete();
+    rma.complete();
     group.barrier();
-    auto& passed = services.server.board().barriers_passed(services.job.local_rank());
+    auto& passed = services.server.control_block().barriers_passed(services.job.local_rank());
     passed.store(passed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
@@ -130,10 +131,10 @@ void Runtime::abort(int status) {
 }
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.
-void Runtime::part_company() {
+void Runtime::finalize() {
     Heap::settle_all();
-    copier.complete();
-    groups.walk_out_of_subgroups();
+    rma.complete();
+    groups.leave_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
     has_finished = true;
     if (profiling) profiling->finish();
@@ -143,11 +144,11 @@ void Runtime::finish() {
     const std::scoped_lock guard(lifecycle);
     Runtime& self = get();
     if (--self.starts_ > 0) return;
-    self.part_company();
+    self.finalize();
     running = nullptr;
     self.segments.drop_all();
     self.groups.drop_all();
-    self.services.mail.reset();
+    self.services.messaging.reset();
     self.services.server.leave();
     self.exchange_->finish();
     delete &self;
@@ -158,8 +159,8 @@ void Runtime::finish_at_exit(int status, void*) {
     std::fflush(nullptr); // the wait may be long
     try {
         // Other threads may still be running, so nothing that they might use is taken down.
-        running->part_company();
-        if (running->services.mail) running->services.mail->network().close();
+        running->finalize();
+        if (running->services.messaging) running->services.messaging->network().close();
         running->services.server.leave();
         running->exchange_->finish();
     } catch (const std::exception& error) {

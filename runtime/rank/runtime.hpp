@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/rank/copier.hpp"
+#include "runtime/locks/locks.hpp"
 #include "runtime/rank/groups.hpp"
+#include "runtime/rank/rma.hpp"
 #include "runtime/rank/segments.hpp"
-#include "runtime/sync/locks.hpp"
 
 namespace yasmin::runtime {
 
@@ -11,14 +11,14 @@ namespace yasmin::runtime {
 class Runtime {
 public:
     /// Collective. Starts the runtime unless it runs already; each call needs its own `finish`.
-    /// Ends the process with a message if that fails. Throws a Refusal after the last `finish`.
+    /// Ends the process with a message if that fails. Throws a ApiError after the last `finish`.
     static Runtime& start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange);
     /// Collective, if it is the last.
     static void finish();
 
-    /// Throws a Refusal unless the runtime is running.
+    /// Throws a ApiError unless the runtime is running.
     static Runtime& get() {
-        if (!running) throw Refusal{SCI_ERR_STATE};
+        if (!running) throw ApiError{SCI_ERR_STATE};
         return *running;
     }
     static Runtime* if_running() { return running; }
@@ -34,7 +34,7 @@ public:
     Locks locks;
     Groups groups;
     Segments segments;
-    Copier copier;
+    Rma rma;
     /// The heap of sci_heap_create.
     Heap* world_heap = nullptr;
 
@@ -42,7 +42,7 @@ private:
     Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);
     void connect_hosts();
     void publish(std::uint64_t news);
-    void part_company();
+    void finalize();
     static void finish_at_exit(int status, void*);
     static void forget_in_child();
 

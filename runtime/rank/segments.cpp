@@ -2,9 +2,9 @@
 
 #include <sys/resource.h>
 
-#include "runtime/host/record_file.hpp"
+#include "runtime/ipc/record_file.hpp"
 #include "runtime/profile/probes.hpp"
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -27,7 +27,7 @@ int lay_out(const Job& job, const Group& group, const Segments::Request& request
     for (int member = 0; member < group.size(); ++member) {
         if (request.sizes[member] > kLargestSegment - layout.period) return SCI_ERR_NO_MEMORY;
         const int rank = group.job_ranks()[member];
-        layout.parts.push_back({layout.period, static_cast<std::uint32_t>(rank), job.seats[rank].host});
+        layout.parts.push_back({layout.period, static_cast<std::uint32_t>(rank), job.locations[rank].host});
         layout.period += request.sizes[member];
     }
     layout.size = request.total.value_or(layout.period);
@@ -54,7 +54,7 @@ int attempt(FunctionRef<void()> step) {
     try {
         step();
         return SCI_OK;
-    } catch (const Refusal& refusal) {
+    } catch (const ApiError& refusal) {
         return refusal.code;
     } catch (const Error& error) {
         if (errno == ENOMEM) return SCI_ERR_NO_MEMORY;
@@ -91,7 +91,7 @@ Mapping Segments::agree_on_addresses(Group& group, SegmentPlan& plan) {
         if (taken) return reservation;
         if (round >= kOwnProposals) refused.push_back(std::move(reservation));
     }
-    throw Refusal{SCI_ERR_NO_MEMORY};
+    throw ApiError{SCI_ERR_NO_MEMORY};
 }
 
 PageTrap& Segments::page_trap() {
@@ -123,19 +123,19 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
         file = services_.server.share(plan.id, plan.file_size(), group.local_size());
         segment = &map(group, plan, std::move(reservation), file);
         const std::size_t own_bytes = request.sparse ? 0 : plan.layout.bytes_of_member(group.rank());
-        if (!services_.server.board().budget.charge(own_bytes)) throw Refusal{SCI_ERR_NO_MEMORY};
+        if (!services_.server.control_block().budget.charge(own_bytes)) throw ApiError{SCI_ERR_NO_MEMORY};
         segment->charged = own_bytes;
-        if (!segment_index.add(*segment)) throw Refusal{SCI_ERR_NO_MEMORY};
+        if (!segment_index.add(*segment)) throw ApiError{SCI_ERR_NO_MEMORY};
         if (!segment->spans_hosts()) return;
         services_.server.call({Control::Kind::attach}, {file_of_record(plan).get(), file.get()});
         if (segment->is_paged()) return;
-        services_.mail->network().main().send([&](Endpoint& endpoint) {
+        services_.messaging->network().main().send([&](Endpoint& endpoint) {
             endpoint.expose(plan.id, {segment->base(), segment->size()});
         });
     });
     try {
         group.agree(Signature::exactly(Call::create_segment), outcome);
-    } catch (const Refusal&) {
+    } catch (const ApiError&) {
         if (segment) drop(*segment);
         group.barrier(); // so that the budget is whole again before anyone retries
         throw;
@@ -161,7 +161,7 @@ Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* 
     try {
         group.agree(Signature::exactly(Call::create_segment),
                     heap.reserve(first_size) ? SCI_OK : SCI_ERR_NO_MEMORY);
-    } catch (const Refusal&) {
+    } catch (const ApiError&) {
         destroy(segment);
         throw;
     }
@@ -178,11 +178,12 @@ void Segments::destroy(OwnedSegment& segment) {
 
 void Segments::drop(OwnedSegment& segment) {
     if (segment.spans_hosts()) {
-        services_.mail->network().main().send([&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
+        services_.messaging->network().main().send(
+            [&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
         services_.server.call({.kind = Control::Kind::detach, .place = {segment.id()}});
     }
     segment_index.remove(segment);
-    services_.server.board().budget.refund(segment.charged);
+    services_.server.control_block().budget.refund(segment.charged);
     const std::scoped_lock guard(mutex_);
     segments_.remove_if([&](const OwnedSegment& other) { return &other == &segment; });
 }

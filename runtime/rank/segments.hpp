@@ -21,7 +21,7 @@ struct OwnedSegment : Segment {
 };
 
 /// Creates and destroys this rank's segments. All calls but the last two are collective over the segment's
-/// group, and throw the same Refusal in every member.
+/// group, and throw the same ApiError in every member.
 class Segments {
 public:
     struct Request {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/host/board.hpp"
+#include "runtime/ipc/control_block.hpp"
 #include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 
@@ -32,7 +32,7 @@ std::size_t cache_limit_in_pages() {
 HostedSegment::HostedSegment(SegmentPlan plan, Fd file, Post& post, ReleaseHost& releases)
     : plan_(std::move(plan)),
       frames_(std::move(file), plan_.base),
-      annex_(plan_, frames_.file()),
+      metadata_(plan_, frames_.file()),
       post_(post) {
     for (const Layout::Part& part : plan_.layout.parts) hosts_.push_back(part.host);
     std::sort(hosts_.begin(), hosts_.end());

@@ -6,8 +6,8 @@
 #include "runtime/coherence/page_protocol.hpp"
 #include "runtime/coherence/prefetcher.hpp"
 #include "runtime/coherence/release/release_protocol.hpp"
-#include "runtime/memory/annex.hpp"
 #include "runtime/memory/frames.hpp"
+#include "runtime/memory/metadata_area.hpp"
 #include "runtime/server/post.hpp"
 
 namespace yasmin::runtime {
@@ -18,7 +18,7 @@ public:
     HostedSegment(SegmentPlan plan, Fd file, Post& post, ReleaseHost& releases);
 
     const SegmentPlan& plan() const { return plan_; }
-    const Annex& annex() const { return annex_; }
+    const MetadataArea& metadata() const { return metadata_; }
     Frames& frames() { return frames_; }
     bool contains(std::uintptr_t address) const { return address - plan_.base < plan_.mapped_size(); }
 
@@ -51,7 +51,7 @@ private:
 
     const SegmentPlan plan_;
     Frames frames_;
-    Annex annex_;
+    MetadataArea metadata_;
     Post& post_;
     std::vector<std::uint32_t> hosts_; // sorted
     Mapping own_view_;                 // only the release protocol needs one

@@ -23,7 +23,7 @@ std::optional<LockWord> LockService::lock_at(Place place) {
     const auto found = segments_.find(place.segment);
     if (found == segments_.end()) return {};
     if (place.offset >= found->second.plan().layout.size) fail("a lock lies outside its segment");
-    const LockWord lock{found->second.annex().lock_word(place.offset), true, place};
+    const LockWord lock{found->second.metadata().lock_word(place.offset), true, place};
     if (home_of(place) == post_.own_host()) lock.start_at_home();
     return lock;
 }

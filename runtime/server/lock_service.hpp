@@ -2,10 +2,10 @@
 
 #include <deque>
 
+#include "runtime/locks/lock_directory.hpp"
+#include "runtime/locks/parking_lot.hpp"
 #include "runtime/server/hosted_segment.hpp"
 #include "runtime/server/miss_gate.hpp"
-#include "runtime/sync/lock_directory.hpp"
-#include "runtime/sync/parking_lot.hpp"
 
 namespace yasmin::runtime {
 

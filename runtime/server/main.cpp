@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
-#include "runtime/host/own_program.hpp"
+#include "runtime/ipc/own_program.hpp"
 #include "runtime/server/server.hpp"
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 using namespace yasmin;
 using namespace yasmin::runtime;

@@ -3,15 +3,15 @@
 #include "runtime/heap/heap_request.hpp"
 #include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 
-MemoryService::MemoryService(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host, Board& board,
-                             ParkingLot& lot)
-    : board_(board),
-      post_(endpoint, roster, own_host),
-      releases_(post_, roster.hosts.size(), board,
+MemoryService::MemoryService(Endpoint& endpoint, const AddressTable& address_table, std::uint32_t own_host,
+                             ControlBlock& control_block, ParkingLot& lot)
+    : control_block_(control_block),
+      post_(endpoint, address_table, own_host),
+      releases_(post_, address_table.hosts.size(), control_block,
                 [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }),
       gate_(own_host),
       transfers_(post_),
@@ -52,7 +52,7 @@ HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t a
 }
 
 void MemoryService::look_for_barrier(const LocalRank& rank) {
-    const std::uint64_t passed = board_.barriers_passed(rank.local).load(std::memory_order_relaxed);
+    const std::uint64_t passed = control_block_.barriers_passed(rank.local).load(std::memory_order_relaxed);
     if (std::exchange(barriers_seen_[rank.local], passed) != passed) gate_.note_barrier();
 }
 
@@ -106,7 +106,7 @@ void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message&
         message.count > HeapRequest::kMostAtOnce)
         fail("rank {} allocates outside any heap", rank);
     const std::size_t member = plan.layout.extent_at(message.place.offset).member;
-    const Arena arena = arena_of(plan, segment.annex(), member, board_.budget);
+    const Arena arena = arena_of(plan, segment.metadata(), member, control_block_.budget);
     const auto request = take<HeapRequest>(payload);
     std::uint64_t refused = 0;
     while (!payload.empty() && refused == 0) {

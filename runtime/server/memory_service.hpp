@@ -19,8 +19,8 @@ struct LocalRank {
 /// All that a server does for the segments that span hosts.
 class MemoryService {
 public:
-    MemoryService(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host, Board& board,
-                  ParkingLot& lot);
+    MemoryService(Endpoint& endpoint, const AddressTable& address_table, std::uint32_t own_host,
+                  ControlBlock& control_block, ParkingLot& lot);
 
     void attach(const LocalRank& rank, const SegmentPlan& plan, Fd file);
     void detach(const LocalRank& rank, Id segment);
@@ -48,7 +48,7 @@ private:
     void serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload);
     void bound_cache();
 
-    Board& board_;
+    ControlBlock& control_block_;
     Post post_;
     ReleaseService releases_;
     HostedSegments segments_;

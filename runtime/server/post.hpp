@@ -1,28 +1,28 @@
 #pragma once
 
-#include "runtime/host/messages.hpp"
+#include "runtime/ipc/messages.hpp"
 
 namespace yasmin::runtime {
 
 /// A server's outgoing messages. They leave when its loop next flushes.
 class Post {
 public:
-    Post(Endpoint& endpoint, const Roster& roster, std::uint32_t own_host)
-        : endpoint_(endpoint), roster_(roster), own_host_(own_host) {}
+    Post(Endpoint& endpoint, const AddressTable& address_table, std::uint32_t own_host)
+        : endpoint_(endpoint), address_table_(address_table), own_host_(own_host) {}
 
     std::uint32_t own_host() const { return own_host_; }
-    std::uint32_t host_of(Node node) const { return roster_.nodes[node].host; }
-    bool is_rank(Node node) const { return node < roster_.server_of(0); }
-    const std::string& host_name(std::uint32_t host) const { return roster_.hosts[host].name; }
+    std::uint32_t host_of(Node node) const { return address_table_.nodes[node].host; }
+    bool is_rank(Node node) const { return node < address_table_.server_of(0); }
+    const std::string& host_name(std::uint32_t host) const { return address_table_.hosts[host].name; }
 
     /// Returns where to write the payload.
     std::byte* compose(std::uint32_t host, const Message& message) {
         count(host, message.size);
-        return endpoint_.compose(roster_.server_of(host), message);
+        return endpoint_.compose(address_table_.server_of(host), message);
     }
     void send(std::uint32_t host, const Message& message, Bytes payload = {}) {
         count(host, payload.size());
-        endpoint_.send(roster_.server_of(host), message, payload);
+        endpoint_.send(address_table_.server_of(host), message, payload);
     }
 
     /// Answers a rank's request, and returns where to write `size` bytes for `offset` of its buffer.
@@ -52,7 +52,7 @@ private:
     }
 
     Endpoint& endpoint_;
-    const Roster& roster_;
+    const AddressTable& address_table_;
     const std::uint32_t own_host_;
     std::uint64_t messages_sent_ = 0, bytes_sent_ = 0;
 };

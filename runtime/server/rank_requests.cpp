@@ -3,10 +3,10 @@
 
 #include "base/process.hpp"
 #include "base/unix_socket.hpp"
-#include "runtime/host/record_file.hpp"
+#include "runtime/ipc/record_file.hpp"
 #include "runtime/profile/page_recorder.hpp"
 #include "runtime/server/server.hpp"
-#include "runtime/support/refusal.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime {
@@ -30,7 +30,7 @@ void Server::admit() {
     LocalRank& rank = ranks_.emplace_back(LocalRank{std::move(line), caller.pid});
     poller_.add(rank.line.get(), tag_of(rank, kRankLine));
     ++present_;
-    if (board().ended) shutdown(rank.line.get(), SHUT_WR);
+    if (control_block().ended) shutdown(rank.line.get(), SHUT_WR);
 }
 
 void Server::hear(LocalRank& rank) {
@@ -63,8 +63,8 @@ Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files)
         case Control::Kind::share: return share(rank, request);
         case Control::Kind::describe:
             endpoint_ = open_endpoint(seat_.ranks + seat_.host);
-            return file_of_record(endpoint_->card());
-        case Control::Kind::join: join(record_in_file<Roster>(files.at(0))); break;
+            return file_of_record(endpoint_->address());
+        case Control::Kind::join: join(record_in_file<AddressTable>(files.at(0))); break;
         case Control::Kind::watch_pages:
             rank.view = open_view(static_cast<PageBackEnd>(request.number), std::move(files.at(0)));
             poller_.add(rank.view->descriptor(), tag_of(rank, kRankFaults));
@@ -74,7 +74,7 @@ Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files)
             break;
         case Control::Kind::detach: memory_.value().detach(rank, request.place.segment); break;
         case Control::Kind::review_lock: memory_.value().review_lock(rank, request.place); break;
-        case Control::Kind::end_job: end_job(record_in_file<Ending>(files.at(0)), true); break;
+        case Control::Kind::end_job: end_job(record_in_file<AbortReason>(files.at(0)), true); break;
         case Control::Kind::leave: drop(rank, true); break;
     }
     return {};
@@ -94,30 +94,30 @@ Fd Server::share(const LocalRank& rank, const Control& request) {
     return duplicate(shared.file.get());
 }
 
-void Server::join(Roster roster) {
-    roster_ = std::move(roster);
-    agree_on_back_end(endpoint_, roster_);
-    endpoint_->join(roster_, *this);
+void Server::join(AddressTable address_table) {
+    address_table_ = std::move(address_table);
+    agree_on_back_end(endpoint_, address_table_);
+    endpoint_->join(address_table_, *this);
     poller_.add(endpoint_->descriptor(), kNetwork);
-    memory_.emplace(*endpoint_, roster_, seat_.host, board(),
+    memory_.emplace(*endpoint_, address_table_, seat_.host, control_block(),
                     *reinterpret_cast<ParkingLot*>(parking_lot_.data()));
 
     // It was started by one rank, but works for all.
-    const cpu_set_t processors = board().processors();
+    const cpu_set_t processors = control_block().processors();
     sched_setaffinity(0, sizeof processors, &processors);
-    has_spare_processor_ = board().processor_count() > seat_.local_ranks;
-    if (!has_spare_processor_) nudger_.emplace();
+    has_spare_processor_ = control_block().processor_count() > seat_.local_ranks;
+    if (!has_spare_processor_) preemption_helper_.emplace();
 
     // The servers form a ring, so that each is missed by another if it vanishes.
-    endpoint_->send(roster_.server_of((seat_.host + 1) % seat_.hosts), {.kind = kGreeting});
+    endpoint_->send(address_table_.server_of((seat_.host + 1) % seat_.hosts), {.kind = kGreeting});
 }
 
-Ending Server::death_of(const LocalRank& rank) const {
-    Ending ending = Ending::because(
+AbortReason Server::death_of(const LocalRank& rank) const {
+    AbortReason abort_reason = AbortReason::because(
         fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, own_host_name()),
         true);
-    ending.lost_host = seat_.host;
-    return ending;
+    abort_reason.lost_host = seat_.host;
+    return abort_reason;
 }
 
 void Server::drop(LocalRank& rank, bool in_good_order) {

@@ -2,7 +2,7 @@
 
 namespace yasmin::runtime {
 
-ReleaseService::ReleaseService(Post& post, std::uint32_t hosts, Board& board, Serve serve)
+ReleaseService::ReleaseService(Post& post, std::uint32_t hosts, ControlBlock& control_block, Serve serve)
     : post_(post),
       hosts_(hosts),
       serve_(std::move(serve)),
@@ -12,7 +12,7 @@ ReleaseService::ReleaseService(Post& post, std::uint32_t hosts, Board& board, Se
               post.send(host, message, payload);
               post.flush_if_full();
           },
-          board.release_news) {}
+          control_block.release_news) {}
 
 void ReleaseService::receive(Node from, const Message& message, Bytes payload) {
     if (message.kind == kRelease) return host_.receive(post_.host_of(from), message, payload);

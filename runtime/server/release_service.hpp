@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "runtime/host/board.hpp"
+#include "runtime/ipc/control_block.hpp"
 #include "runtime/server/hosted_segment.hpp"
 
 namespace yasmin::runtime {
@@ -13,7 +13,7 @@ public:
     /// Serves a rank's request that has come to the end of its way.
     using Serve = std::function<void(Node rank, const Message& request, Bytes payload)>;
 
-    ReleaseService(Post& post, std::uint32_t hosts, Board& board, Serve serve);
+    ReleaseService(Post& post, std::uint32_t hosts, ControlBlock& control_block, Serve serve);
 
     ReleaseHost& host() { return host_; }
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "runtime/server/hang_detector.hpp"
 #include "runtime/server/memory_service.hpp"
-#include "runtime/server/standstill.hpp"
-#include "runtime/support/nudger.hpp"
 #include "runtime/support/poller.hpp"
+#include "runtime/support/preemption_helper.hpp"
 
 namespace yasmin::runtime {
 
@@ -29,9 +29,9 @@ private:
     bool may_poll() const;
     void receive(Node from, const Message& message, Bytes payload) override;
     void lost(Node node, std::string_view reason) override;
-    void look_for_standstill();
-    void judge(const StandstillWatch::Report& report);
-    void end_job(const Ending& ending, bool tell_other_hosts);
+    void look_for_hang();
+    void judge(const HangDetector::Report& report);
+    void end_job(const AbortReason& abort_reason, bool tell_other_hosts);
     void give_up_if_a_rank_died();
     void dismiss_ranks();
 
@@ -40,11 +40,11 @@ private:
     void hear(LocalRank& rank);
     Fd obey(LocalRank& rank, const Control& request, std::vector<Fd>& files);
     Fd share(const LocalRank& rank, const Control& request);
-    void join(Roster roster);
-    Ending death_of(const LocalRank& rank) const;
+    void join(AddressTable address_table);
+    AbortReason death_of(const LocalRank& rank) const;
     void drop(LocalRank& rank, bool in_good_order);
 
-    Board& board() const { return *reinterpret_cast<Board*>(board_.data()); }
+    ControlBlock& control_block() const { return *reinterpret_cast<ControlBlock*>(control_block_.data()); }
 
     const Seat seat_;
     Fd listener_, clock_;
@@ -52,17 +52,17 @@ private:
     std::list<LocalRank> ranks_;
     std::size_t admitted_ = 0, present_ = 0;
     std::map<Id, SharedFile> files_;
-    Mapping board_, parking_lot_;
+    Mapping control_block_, parking_lot_;
     bool has_spare_processor_ = false;
-    std::optional<Nudger> nudger_; // if it has none
+    std::optional<PreemptionHelper> preemption_helper_; // if it has none
 
-    Roster roster_;
+    AddressTable address_table_;
     std::unique_ptr<Endpoint> endpoint_;
     std::optional<MemoryService> memory_;
 
-    StandstillWatch standstill_;
+    HangDetector hang_detector_;
     Time dismissal_ = kNever;
-    bool ending_ = false;
+    bool aborting_ = false;
 };
 
 /// What a descriptor in the server's poller is. A rank's two are tagged with its address plus this.

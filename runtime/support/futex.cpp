@@ -41,15 +41,15 @@ void Latch::contend() {
     }
 }
 
-void Bell::wake() {
-    rings_.fetch_add(1);
-    futex_wake(rings_);
+void EventCount::wake() {
+    count_.fetch_add(1);
+    futex_wake(count_);
 }
 
-void Bell::sleep(FunctionRef<bool()> done, Time deadline) {
+void EventCount::sleep(FunctionRef<bool()> done, Time deadline) {
     sleepers_.fetch_add(1);
-    const std::uint32_t heard = rings_.load();
-    if (!done()) futex_wait(rings_, heard, deadline);
+    const std::uint32_t heard = count_.load();
+    if (!done()) futex_wait(count_, heard, deadline);
     sleepers_.fetch_sub(1);
 }
 

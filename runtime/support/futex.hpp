@@ -41,10 +41,10 @@ private:
 };
 
 /// Wakes those who sleep until some condition holds; costs one load while nobody does.
-class Bell {
+class EventCount {
 public:
     /// Call after making the condition true.
-    void ring() {
+    void notify() {
         std::atomic_thread_fence(std::memory_order_seq_cst);
         if (has_sleepers()) wake();
     }
@@ -56,7 +56,7 @@ public:
     void sleep(FunctionRef<bool()> done, Time deadline);
 
 private:
-    std::atomic<std::uint32_t> rings_{0}, sleepers_{0};
+    std::atomic<std::uint32_t> count_{0}, sleepers_{0};
 };
 
 } // namespace yasmin::runtime

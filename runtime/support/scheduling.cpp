@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/thread.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/support/helper_census.hpp"
-#include "runtime/support/refusal.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -21,7 +21,7 @@ thread_local Time shun_yields_until;
 
 } // namespace
 
-bool Patience::yield() {
+bool SpinBudget::yield() {
     const Time before = Clock::now();
     if (ends_ == Time{}) ends_ = before + budget_;
     if (before >= ends_ || before < shun_yields_until) return false;

@@ -12,9 +12,9 @@ namespace yasmin::runtime {
 inline timespec to_timespec(Duration span) { return {span / 1s, (span % 1s).count()}; }
 
 /// Decides, turn by turn, whether a thread that polls should go on or sleep.
-class Patience {
+class SpinBudget {
 public:
-    explicit Patience(Duration budget) : budget_(budget) {}
+    explicit SpinBudget(Duration budget) : budget_(budget) {}
 
     /// Offers the processor to others and returns true, or returns false once it is time to sleep.
     bool yield();

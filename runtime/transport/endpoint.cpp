@@ -6,7 +6,7 @@
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/poller.hpp"
 #include "runtime/transport/ofi/back_end.hpp"
-#include "runtime/transport/tcp/host_card.hpp"
+#include "runtime/transport/tcp/host_address.hpp"
 #include "runtime/transport/tcp/tcp_endpoint.hpp"
 
 namespace yasmin::runtime {
@@ -36,7 +36,7 @@ std::unique_ptr<Endpoint> open_endpoint(Node self) {
 
 std::string describe_host() { return transport::tcp::describe_interfaces(settings().interfaces); }
 
-void close_and_linger(Endpoint& endpoint) {
+void close_and_wait(Endpoint& endpoint) {
     endpoint.close();
     const Time deadline = Clock::now() + settings().link_timeout;
     while (!endpoint.closed() && Clock::now() < deadline) {

@@ -43,16 +43,16 @@ enum class Order : bool {
 };
 
 /// Who the nodes are and where they listen.
-struct Roster {
+struct AddressTable {
     struct Host {
         std::string name;
-        std::string card; // from describe_host()
-        static auto fields(auto& self) { return std::tie(self.name, self.card); }
+        std::string address; // from describe_host()
+        static auto fields(auto& self) { return std::tie(self.name, self.address); }
     };
     struct Entry {
         std::uint32_t host = 0;
-        std::string card; // from Endpoint::card()
-        static auto fields(auto& self) { return std::tie(self.host, self.card); }
+        std::string address; // from Endpoint::address()
+        static auto fields(auto& self) { return std::tie(self.host, self.address); }
     };
 
     Secret secret{};
@@ -83,12 +83,12 @@ public:
     virtual ~Endpoint() = default;
 
     /// What other nodes need, beside the host's card, to reach this one.
-    virtual std::string card() const = 0;
+    virtual std::string address() const = 0;
     /// Must come before any operation. Both arguments must outlive the endpoint.
-    virtual void join(const Roster& roster, Receiver& receiver) = 0;
+    virtual void join(const AddressTable& address_table, Receiver& receiver) = 0;
     /// A further endpoint of this node, with an order and a completion of its own.
     /// It starts one-sided operations, and neither sends nor receives messages.
-    virtual std::unique_ptr<Endpoint> open_sibling() = 0;
+    virtual std::unique_ptr<Endpoint> open_context() = 0;
 
     /// Lets other nodes put to, get from and run atomics on this memory.
     virtual void expose(Id segment, std::span<std::byte> memory) = 0;
@@ -118,7 +118,7 @@ public:
     /// Handles all that has arrived, then flushes. Tells whether there was anything.
     virtual bool poll() = 0;
     /// Like `poll`, but quicker, for a thread that will call again soon: it may overlook something.
-    virtual bool glance() = 0;
+    virtual bool quick_poll() = 0;
     /// Readable when `poll` has work.
     virtual int descriptor() const = 0;
 
@@ -149,6 +149,6 @@ std::unique_ptr<Endpoint> open_endpoint(Node self);
 std::string describe_host();
 
 /// Closes an endpoint in good order, waiting no longer than a lost link would take to notice.
-void close_and_linger(Endpoint& endpoint);
+void close_and_wait(Endpoint& endpoint);
 
 } // namespace yasmin::runtime

@@ -24,9 +24,9 @@ public:
     void flush() override { payload_.reset(); }
 
     // A server's services use none of these.
-    std::string card() const override { std::abort(); }
-    void join(const Roster&, Receiver&) override { std::abort(); }
-    std::unique_ptr<Endpoint> open_sibling() override { std::abort(); }
+    std::string address() const override { std::abort(); }
+    void join(const AddressTable&, Receiver&) override { std::abort(); }
+    std::unique_ptr<Endpoint> open_context() override { std::abort(); }
     void expose(Id, std::span<std::byte>) override { std::abort(); }
     void withdraw(Id) override { std::abort(); }
     void put(Node, Place, Bytes, Order) override { std::abort(); }
@@ -36,7 +36,7 @@ public:
     void drain(Node, Pending&) override { std::abort(); }
     bool congested() const override { std::abort(); }
     bool poll() override { std::abort(); }
-    bool glance() override { std::abort(); }
+    bool quick_poll() override { std::abort(); }
     int descriptor() const override { std::abort(); }
     void close() override { std::abort(); }
     bool closed() const override { std::abort(); }
@@ -85,13 +85,14 @@ private:
 } // namespace
 
 void server(std::string_view bytes) {
-    Roster roster{.hosts = std::vector<Roster::Host>(kHosts)};
-    for (Node node = 0; node < 2 * kHosts; ++node) roster.nodes.push_back({node % kHosts});
-    const Mapping board = Mapping::zeroes(Board::size_for(1)), lot = Mapping::zeroes(ParkingLot::size_for(1));
+    AddressTable address_table{.hosts = std::vector<AddressTable::Host>(kHosts)};
+    for (Node node = 0; node < 2 * kHosts; ++node) address_table.nodes.push_back({node % kHosts});
+    const Mapping control_block = Mapping::zeroes(ControlBlock::size_for(1)),
+                  lot = Mapping::zeroes(ParkingLot::size_for(1));
     Outbox outbox;
     Fault fault;
     const LocalRank rank{.rank = 0, .view = std::make_unique<CheckedView>(fault)};
-    MemoryService service(outbox, roster, 0, *reinterpret_cast<Board*>(board.data()),
+    MemoryService service(outbox, address_table, 0, *reinterpret_cast<ControlBlock*>(control_block.data()),
                           *reinterpret_cast<ParkingLot*>(lot.data()));
     for (Id id = 1; id <= kSegments; ++id)
         service.attach(rank, plan_of(id), make_memory_file("fuzz", plan_of(id).file_size()));

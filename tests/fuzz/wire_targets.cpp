@@ -6,7 +6,7 @@
 #include "runtime/support/record.hpp"
 #include "runtime/transport/packets/conversation.hpp"
 #include "runtime/transport/tcp/handshake.hpp"
-#include "runtime/transport/tcp/host_card.hpp"
+#include "runtime/transport/tcp/host_address.hpp"
 #include "tests/fuzz/runtime_input.hpp"
 
 namespace yasmin::fuzz {
@@ -61,8 +61,8 @@ void handshake(std::string_view bytes) {
     Input input(bytes);
     const int choice = input.byte() % 3;
     if (choice == 2) {
-        for (const Roster::Host& host : unpack<Roster>(input.rest()).hosts)
-            tcp::paths_between("eth0 10.0.0.1\n", host.card);
+        for (const AddressTable::Host& host : unpack<AddressTable>(input.rest()).hosts)
+            tcp::paths_between("eth0 10.0.0.1\n", host.address);
         return;
     }
     const Secret secret{1, 2, 3};

@@ -73,9 +73,9 @@ struct OverFabric : testing::TestWithParam<bool> {
             provider.registration = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
         origin = std::make_unique<OfiEndpoint>(0, provider);
         target = std::make_unique<OfiEndpoint>(1, provider);
-        roster = {.hosts = {{"here"}}, .nodes = {{0, origin->card()}, {0, target->card()}, {}}};
-        origin->join(roster, receiver);
-        target->join(roster, receiver);
+        address_table = {.hosts = {{"here"}}, .nodes = {{0, origin->address()}, {0, target->address()}, {}}};
+        origin->join(address_table, receiver);
+        target->join(address_table, receiver);
         target->expose(kSegment, std::as_writable_bytes(std::span(memory)));
     }
 
@@ -93,7 +93,7 @@ struct OverFabric : testing::TestWithParam<bool> {
     }
 
     std::vector<std::uint64_t> memory = std::vector<std::uint64_t>(kWords);
-    Roster roster;
+    AddressTable address_table;
     Alarmed receiver;
     std::unique_ptr<Endpoint> origin, target;
 };
@@ -102,7 +102,7 @@ TEST_P(OverFabric, PutsAndAtomicsOfAllSizesTakeEffectInOrder) {
     std::vector<std::uint64_t> source(kWords), model(kWords), fetched(kWords);
     std::iota(source.begin(), source.end(), 1);
     std::mt19937 random(1);
-    const std::unique_ptr<Endpoint> sibling = origin->open_sibling();
+    const std::unique_ptr<Endpoint> sibling = origin->open_context();
     for (int round = 0; round < 30; ++round) {
         Endpoint& endpoint = round % 3 == 2 ? *sibling : *origin;
         const std::size_t area = round % 2 * (kWords / 2 - 10000); // the second spans two pinned windows

@@ -6,7 +6,7 @@
 #include "runtime/transport/packets/conversation.hpp"
 #include "runtime/transport/tcp/gauge.hpp"
 #include "runtime/transport/tcp/handshake.hpp"
-#include "runtime/transport/tcp/host_card.hpp"
+#include "runtime/transport/tcp/host_address.hpp"
 #include "runtime/transport/tcp/sockets.hpp"
 #include "runtime/transport/tcp/stalls.hpp"
 #include "tests/links/errands.hpp"
@@ -208,7 +208,7 @@ TEST(Handshake, NeedsTheSecretAndTheRightNodeAndCannotBeReplayed) {
     EXPECT_FALSE(listener.step(bytes_at(good.data(), good.size()).last(sizeof(Proof))));
 }
 
-TEST(HostCard, PathsLeaveOutAddressesThatBothHostsHave) {
+TEST(HostAddress, PathsLeaveOutAddressesThatBothHostsHave) {
     const std::string_view own = "docker0 10.77.9.1\neth0 10.77.0.1\n";
     const std::vector<Interface> paths = paths_between(own, "docker0 10.77.9.1\neth0 10.77.0.2 fd00::2\n");
     ASSERT_EQ(paths.size(), 2U);
@@ -307,16 +307,17 @@ TEST(Watchdog, TellsADeadLinkFromAReaderThatHasStopped) {
 }
 
 TEST(StallLog, WarnsOnceForEachPortAndNotWithoutEnd) {
-    Roster roster;
-    for (int host = 0; host < 100; ++host) roster.hosts.push_back({fmt::format("n{}", host), "a 1\nb 2\n"});
+    AddressTable address_table;
+    for (int host = 0; host < 100; ++host)
+        address_table.hosts.push_back({fmt::format("n{}", host), "a 1\nb 2\n"});
     StallLog log;
-    EXPECT_EQ(log.warning_about({{1, 1}, {0, 1}}, roster),
+    EXPECT_EQ(log.warning_about({{1, 1}, {0, 1}}, address_table),
               "the link between n0 (b) and n1 (b) has stopped answering");
-    EXPECT_EQ(log.warning_about({{0, 1}, {1, 1}}, roster), "");
-    EXPECT_EQ(log.warning_about({{2, 1}, {1, 1}}, roster), "");
+    EXPECT_EQ(log.warning_about({{0, 1}, {1, 1}}, address_table), "");
+    EXPECT_EQ(log.warning_about({{2, 1}, {1, 1}}, address_table), "");
     int warnings = 1;
     for (std::uint32_t host = 0; host < 100; host += 2)
-        warnings += !log.warning_about({{host, 0}, {host + 1, 0}}, roster).empty();
+        warnings += !log.warning_about({{host, 0}, {host + 1, 0}}, address_table).empty();
     EXPECT_EQ(warnings, 8);
 }
 

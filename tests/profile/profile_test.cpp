@@ -2,7 +2,7 @@
 
 #include "profiler/record/tally.hpp"
 #include "profiler/report/report.hpp"
-#include "runtime/host/board.hpp"
+#include "runtime/ipc/control_block.hpp"
 
 namespace yasmin::profile {
 namespace {

@@ -9,10 +9,10 @@
 #include "runtime/coherence/backoff.hpp"
 #include "runtime/coherence/prefetcher.hpp"
 #include "runtime/heap/arena.hpp"
+#include "runtime/locks/lock_directory.hpp"
 #include "runtime/memory/layout.hpp"
 #include "runtime/memory/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/sync/lock_directory.hpp"
 
 namespace yasmin::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "runtime/coherence/release/notice_log.hpp"
-#include "runtime/host/messages.hpp"
+#include "runtime/ipc/messages.hpp"
 
 namespace yasmin::runtime {
 

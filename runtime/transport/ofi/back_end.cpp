@@ -12,17 +12,17 @@ std::unique_ptr<Endpoint> open_fabric(Node self, bool hardware_only) {
         self, transport::ofi::find_provider({hardware_only, settings().interfaces}));
 }
 
-void agree_on_back_end(std::unique_ptr<Endpoint>& endpoint, const Roster& roster) {
+void agree_on_back_end(std::unique_ptr<Endpoint>& endpoint, const AddressTable& address_table) {
     auto* fabric = dynamic_cast<OfiEndpoint*>(endpoint.get());
     if (!fabric) return;
-    const std::string card = fabric->card();
+    const std::string card = fabric->address();
     const std::string_view own = OfiEndpoint::provider_in(card);
-    for (const Roster::Entry& node : roster.nodes) {
-        const std::string_view other = OfiEndpoint::provider_in(node.card);
+    for (const AddressTable::Entry& node : address_table.nodes) {
+        const std::string_view other = OfiEndpoint::provider_in(node.address);
         if (other == own) continue;
         if (settings().transport == "ofi") {
             fail("YASMIN_TRANSPORT=ofi gives the provider {} here, but {} uses {}", own,
-                 roster.hosts[node.host].name, other.empty() ? "no libfabric" : other);
+                 address_table.hosts[node.host].name, other.empty() ? "no libfabric" : other);
         }
         endpoint = fabric->fall_back();
         return;

@@ -39,8 +39,8 @@ OfiEndpoint::OfiEndpoint(Node self, const Provider& provider, std::uint32_t sibl
     poller_.add(tcp_->descriptor(), kTcp);
 }
 
-std::string OfiEndpoint::card() const {
-    return tcp_->card() + '\n' + fabric_.provider().name() + '\n' + fabric_.name();
+std::string OfiEndpoint::address() const {
+    return tcp_->address() + '\n' + fabric_.provider().name() + '\n' + fabric_.name();
 }
 
 std::string_view OfiEndpoint::provider_in(std::string_view card) {
@@ -48,16 +48,16 @@ std::string_view OfiEndpoint::provider_in(std::string_view card) {
     return rest.substr(0, rest.find('\n'));
 }
 
-void OfiEndpoint::join(const Roster& roster, Receiver& receiver) {
-    roster_ = &roster;
+void OfiEndpoint::join(const AddressTable& address_table, Receiver& receiver) {
+    address_table_ = &address_table;
     receiver_ = &receiver;
-    password_ = password_for(roster.secret);
-    tcp_->join(roster, receiver);
+    password_ = password_for(address_table.secret);
+    tcp_->join(address_table, receiver);
 }
 
-std::unique_ptr<Endpoint> OfiEndpoint::open_sibling() {
+std::unique_ptr<Endpoint> OfiEndpoint::open_context() {
     auto sibling = std::make_unique<OfiEndpoint>(self_, fabric_.provider(), ++siblings_opened_);
-    sibling->join(*roster_, *receiver_);
+    sibling->join(*address_table_, *receiver_);
     return sibling;
 }
 
@@ -70,7 +70,8 @@ void OfiEndpoint::withdraw(Id segment) {
 void OfiEndpoint::meet(Peer& peer) {
     peer.provider = &fabric_.provider();
     if (peer.sibling != 0) return;
-    peer.address = fabric_.add_address(without_line(without_line(roster_->nodes.at(peer.node).card)));
+    peer.address =
+        fabric_.add_address(without_line(without_line(address_table_->nodes.at(peer.node).address)));
     if (!is_server(self_) || !is_server(peer.node)) return;
     tcp_->ping(peer.node, peer.vigil.ping); // this socket's probes will find a host that vanishes
     tcp_->flush();
@@ -91,7 +92,7 @@ void OfiEndpoint::arrived(Bytes bytes) {
     if (bytes.size() < sizeof(Frame)) return;
     const auto frame = take<Frame>(bytes);
     if (frame.password != password_) return;
-    if (frame.from >= roster_->nodes.size() || frame.header.size > bytes.size())
+    if (frame.from >= address_table_->nodes.size() || frame.header.size > bytes.size())
         fail("a packet is malformed");
     if (frame.sibling != 0 && (frame.header.number == 0 || frame.header.received > 0) &&
         !peers_.contains(key_of(frame.from, frame.sibling)))

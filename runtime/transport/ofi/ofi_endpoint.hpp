@@ -13,19 +13,19 @@ public:
     ~OfiEndpoint() override { fabric_.shut(); }
 
     /// Its TCP endpoint's card, the provider's name and its address, on three lines.
-    std::string card() const override;
+    std::string address() const override;
     /// The provider's name in a card; empty if it is that of a TCP endpoint.
     static std::string_view provider_in(std::string_view card);
     /// For a job that does not use libfabric after all. In place of `join`.
     std::unique_ptr<Endpoint> fall_back() { return std::move(tcp_); }
 
-    void join(const Roster& roster, Receiver& receiver) override;
-    std::unique_ptr<Endpoint> open_sibling() override;
+    void join(const AddressTable& address_table, Receiver& receiver) override;
+    std::unique_ptr<Endpoint> open_context() override;
     void withdraw(Id segment) override;
 
     void flush() override;
     bool poll() override;
-    bool glance() override;
+    bool quick_poll() override;
     int descriptor() const override { return poller_.descriptor(); }
     void close() override;
     bool closed() const override;
@@ -71,7 +71,7 @@ private:
     Poller poller_;
     Fd timer_, wakeful_; // the latter is readable unless the provider has agreed to sleeping
     Rest rest_ = Rest::none;
-    unsigned idle_polls_ = 0, idle_glances_ = 0;
+    unsigned idle_polls_ = 0, idle_quick_polls_ = 0;
     Time next_look_{}, next_tick_{}, timer_set_to_ = kNever;
 };
 

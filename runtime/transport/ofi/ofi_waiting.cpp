@@ -18,11 +18,11 @@ constexpr unsigned kTrustedGlances = 48;
 
 } // namespace
 
-bool OfiEndpoint::glance() {
+bool OfiEndpoint::quick_poll() {
     stay_awake();
-    const bool stirring = ++idle_glances_ > kTrustedGlances && fabric_.is_stirring();
+    const bool stirring = ++idle_quick_polls_ > kTrustedGlances && fabric_.is_stirring();
     const bool heard = make_progress() || stirring;
-    if (heard) idle_glances_ = 0;
+    if (heard) idle_quick_polls_ = 0;
     return heard;
 }
 

@@ -126,12 +126,12 @@ protected:
         if (!closing_) receiver_->lost(node, reason);
     }
 
-    bool is_server(Node node) const { return node >= roster_->server_of(0); }
+    bool is_server(Node node) const { return node >= address_table_->server_of(0); }
 
     const Node self_;
     const std::uint32_t sibling_;
     std::uint32_t siblings_opened_ = 0;
-    const Roster* roster_ = nullptr;
+    const AddressTable* address_table_ = nullptr;
     Receiver* receiver_ = nullptr;
     Exposed exposed_;
     BufferPool pool_;

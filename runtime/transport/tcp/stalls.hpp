@@ -21,7 +21,7 @@ struct Stall {
 class StallLog {
 public:
     /// Empty if this is no news.
-    std::string warning_about(const Stall& stall, const Roster& roster);
+    std::string warning_about(const Stall& stall, const AddressTable& address_table);
 
 private:
     std::vector<Stall::End> named_;

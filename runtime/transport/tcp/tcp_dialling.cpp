@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/settings/settings.hpp"
-#include "runtime/transport/tcp/host_card.hpp"
+#include "runtime/transport/tcp/host_address.hpp"
 #include "runtime/transport/tcp/sockets.hpp"
 #include "runtime/transport/tcp/tcp_endpoint.hpp"
 
@@ -36,7 +36,7 @@ void TcpEndpoint::accept_callers() {
             drop(*strangers_.front(), ECONNABORTED);
             strangers_.pop_front();
         }
-        auto link = std::make_unique<Link>(std::move(socket), Handshake(roster_->secret, self_), false,
+        auto link = std::make_unique<Link>(std::move(socket), Handshake(address_table_->secret, self_), false,
                                            poller_, pool_);
         strangers_.push_back(link.get());
         links_[strangers_.back()].link = std::move(link);
@@ -63,7 +63,7 @@ void TcpEndpoint::dial_path(Peer& peer, std::uint32_t index, Time now) {
     const std::string& own_card = card_of_host(self_);
     const Interface target =
         is_local ? Interface{"lo", {"127.0.0.1"}} : paths_between(own_card, card_of_host(peer.node))[index];
-    const std::string& card = roster_->nodes[peer.node].card; // its first line is the port
+    const std::string& card = address_table_->nodes[peer.node].address; // its first line is the port
     for (const std::string_view address : target.addresses) {
         Fd socket = dial(std::string(address), card.substr(0, card.find('\n')), idle_before_probing());
         if (!socket) {
@@ -77,8 +77,8 @@ void TcpEndpoint::dial_path(Peer& peer, std::uint32_t index, Time now) {
             .origin = is_local ? 0 : interface_with(own_card, own_address_of(socket.get())),
             .target = index,
             .generation = peer.generation + 1};
-        auto link = std::make_unique<Link>(std::move(socket), Handshake(roster_->secret, greeting), true,
-                                           poller_, pool_);
+        auto link = std::make_unique<Link>(std::move(socket), Handshake(address_table_->secret, greeting),
+                                           true, poller_, pool_);
         peer.dials.push_back(link.get());
         links_[peer.dials.back()] = {std::move(link), &peer};
     }
@@ -88,7 +88,8 @@ void TcpEndpoint::adopt(Link& link) {
     const Greeting& greeting = link.greeting();
     Peer*& owner = links_.at(&link).peer;
     if (!link.dialled()) {
-        if (greeting.from >= roster_->nodes.size()) fail("a node that is not in the job knows its secret");
+        if (greeting.from >= address_table_->nodes.size())
+            fail("a node that is not in the job knows its secret");
         const std::uint64_t key = key_of(greeting.from, greeting.sibling);
         if (std::count(departed_siblings_.begin(), departed_siblings_.end(), key))
             return drop(link, ECONNRESET);

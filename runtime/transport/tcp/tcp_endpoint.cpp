@@ -29,17 +29,17 @@ TcpEndpoint::TcpEndpoint(Node self, std::uint32_t sibling)
     if (sibling == 0) listener_ = listen_on(parse_port_range(settings().ports));
 }
 
-std::string TcpEndpoint::card() const { return std::to_string(port_of(listener_.get())); }
+std::string TcpEndpoint::address() const { return std::to_string(port_of(listener_.get())); }
 
-void TcpEndpoint::join(const Roster& roster, Receiver& receiver) {
-    roster_ = &roster;
+void TcpEndpoint::join(const AddressTable& address_table, Receiver& receiver) {
+    address_table_ = &address_table;
     receiver_ = &receiver;
     if (listener_) poller_.add(listener_.get(), kListenerTag);
 }
 
-std::unique_ptr<Endpoint> TcpEndpoint::open_sibling() {
+std::unique_ptr<Endpoint> TcpEndpoint::open_context() {
     auto sibling = std::make_unique<TcpEndpoint>(self_, ++siblings_opened_);
-    sibling->join(*roster_, *receiver_);
+    sibling->join(*address_table_, *receiver_);
     return sibling;
 }
 
@@ -49,7 +49,7 @@ void TcpEndpoint::meet(Peer& peer) {
 
 void TcpEndpoint::receive(Node from, const Message& message, Bytes payload) {
     if (message.kind != kStall) return receiver_->receive(from, message, payload);
-    const std::string warning = stalls_.warning_about(take<Stall>(payload), *roster_);
+    const std::string warning = stalls_.warning_about(take<Stall>(payload), *address_table_);
     if (!warning.empty()) write_all(STDERR_FILENO, fmt::format("yasmin: warning: {}\n", warning));
 }
 
@@ -102,7 +102,7 @@ bool TcpEndpoint::poll() {
     return heard;
 }
 
-bool TcpEndpoint::glance() {
+bool TcpEndpoint::quick_poll() {
     if (!last_heard_ || last_heard_->failure() || direct_looks_ == 0) return poll();
     --direct_looks_;
     const bool heard = serve(*last_heard_);

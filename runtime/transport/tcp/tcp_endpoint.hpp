@@ -38,13 +38,13 @@ public:
     /// Only a node's main endpoint, sibling 0, listens.
     explicit TcpEndpoint(Node self, std::uint32_t sibling = 0);
 
-    std::string card() const override;
-    void join(const Roster& roster, Receiver& receiver) override;
-    std::unique_ptr<Endpoint> open_sibling() override;
+    std::string address() const override;
+    void join(const AddressTable& address_table, Receiver& receiver) override;
+    std::unique_ptr<Endpoint> open_context() override;
 
     void flush() override;
     bool poll() override;
-    bool glance() override;
+    bool quick_poll() override;
     int descriptor() const override { return poller_.descriptor(); }
     void close() override { say_farewells(); }
     bool closed() const override;
@@ -85,8 +85,8 @@ private:
     void report_stall(Peer& peer, std::uint32_t own_interface, std::uint32_t other_interface);
     void give_up(Peer& peer, int reason);
 
-    std::uint32_t host_of(Node node) const { return roster_->nodes.at(node).host; }
-    const std::string& card_of_host(Node node) const { return roster_->hosts[host_of(node)].card; }
+    std::uint32_t host_of(Node node) const { return address_table_->nodes.at(node).host; }
+    const std::string& card_of_host(Node node) const { return address_table_->hosts[host_of(node)].address; }
 
     Poller poller_;
     Fd listener_, timer_;

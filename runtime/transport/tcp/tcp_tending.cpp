@@ -140,7 +140,7 @@ void TcpEndpoint::report_stall(Peer& peer, std::uint32_t own_interface, std::uin
         return;
     }
     const Stall stall{{host_of(self_), own_interface}, {host_of(peer.node), other_interface}};
-    const Node registrar = roster_->server_of(0);
+    const Node registrar = address_table_->server_of(0);
     if (self_ == registrar) return receive(self_, {.kind = kStall}, bytes_of(stall));
     send(registrar, {.kind = kStall}, bytes_of(stall));
 }

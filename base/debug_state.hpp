@@ -1,0 +1,51 @@
+// What a rank's runtime keeps in its own memory for whoever asks why it does not move on.
+// The reader stops the rank and copies the record, so the writer pays only plain stores.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace yasmin {
+
+/// A page or a lock that a thread has waited for another host to give up, for a second or more. The host's
+/// server keeps a table of these for each rank, and asks the home who has each.
+struct RemoteWait {
+    enum class Kind : std::uint32_t { load, store, lock };
+    using HostName = std::array<char, 64>; ///< Ends with a zero.
+
+    std::uint64_t address = 0; ///< 0 in a free slot.
+    Kind kind = Kind::load;
+    std::int32_t thread = 0; ///< As the rank numbers it; 0 for a lock.
+    HostName home{};
+    HostName holder{}; ///< Empty while the home has not answered.
+};
+using RemoteWaits = std::array<RemoteWait, 16>;
+
+/// Starts as zeroes. A table that is full leaves things out, and the reader then knows less.
+struct DebugState {
+    /// The library exports a pointer to its record under this name, which changes with the layout.
+    static constexpr const char* kSymbol = "sci_debug_state_2";
+    /// Marks the address of a lock in private memory.
+    static constexpr std::uint64_t kPrivate = 1;
+
+    using Word = std::atomic<std::uint64_t>;
+
+    struct Group {
+        Word name;  ///< The same in all members; 0 in a free slot.
+        Word steps; ///< Entries into collective calls and returns from them: odd while inside one.
+    };
+
+    /// Where a lock's address stands while it is held.
+    Word& slot_for_held(const void* lock) {
+        return held[reinterpret_cast<std::uintptr_t>(lock) * 0x9e3779b97f4a7c15U >> (64 - kHeldBits)];
+    }
+
+    static constexpr int kHeldBits = 10;
+    Word held[1 << kHeldBits];
+    Word awaited[256]; ///< Addresses of the locks that threads queue for.
+    Group groups[256];
+    Word remote_waits; ///< The address of the rank's RemoteWaits, or 0.
+};
+
+} // namespace yasmin

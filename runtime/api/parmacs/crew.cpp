@@ -1,0 +1,216 @@
+#include "runtime/api/parmacs/crew.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <numeric>
+
+#include "runtime/memory/fork_copies.hpp"
+#include "runtime/settings/settings.hpp"
+
+namespace yasmin::parmacs {
+namespace {
+
+using namespace runtime;
+
+constexpr std::size_t kStackIfUnlimited = 256 << 20;
+
+/// What a forked child writes must not reach the workers. A segment that spans hosts it does not get at all.
+void keep_from_children(const Segment& segment, Fd file) {
+    if (!segment.spans_hosts())
+        copy_for_children(std::move(file), {{segment.base(), segment.plan().mapped_size()}});
+}
+
+Heap& create_heap(Runtime& runtime, const Globals& globals) {
+    Group& world = runtime.groups.world();
+    const std::array<std::uint64_t, 2> own{globals.span().start, globals.span().size};
+    for (const auto& other : world.gather_values(own)) {
+        if (other == own) continue;
+        runtime.services.server.end_job(AbortReason::because(
+            "the program's variables do not lie at the same addresses in all ranks; run one "
+            "program everywhere, "
+            "and link it with -no-pie"));
+    }
+    const int kind = settings().parmacs == "release" ? SCI_RELEASE : SCI_COHERENT;
+    Fd file;
+    runtime.world_heap = &runtime.segments.create_heap(world, 0, kind, &file);
+    keep_from_children(runtime.world_heap->segment(), std::move(file));
+    return *runtime.world_heap;
+}
+
+} // namespace
+
+Crew::Crew(Runtime& runtime, std::uintptr_t first_variable)
+    : runtime_(runtime),
+      world_(runtime.groups.world()),
+      globals_(first_variable),
+      heap_(create_heap(runtime, globals_)) {
+    stand_ins_ = create_at_master(globals_.span().size, nullptr);
+    if (world_.rank() == 0) worker_number = 0;
+    running = this;
+}
+
+std::byte* Crew::create_at_master(std::size_t size, void* over) {
+    Fd file;
+    Segments::Request request{.kind = heap_.segment().plan().kind,
+                              .sizes = std::vector<std::size_t>(world_.size()),
+                              .sparse = true,
+                              .file = &file,
+                              .over = over};
+    request.sizes[0] = size;
+    const Segment& segment = runtime_.segments.create(world_, request);
+    if (over) keep_from_children(segment, std::move(file));
+    return segment.base();
+}
+
+void Crew::share_globals() {
+    // A signal handler would find the variables gone.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const Globals::Snapshot snapshot = world_.rank() == 0 ? globals_.take_snapshot() : Globals::Snapshot();
+    for (const AddressRange range : globals_.whole_pages())
+        create_at_master(range.size, reinterpret_cast<void*>(range.start));
+    globals_.note_shared(snapshot);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    globals_are_shared_ = true;
+}
+
+void* Crew::shared_form_of(const volatile void* object) const {
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(object) - globals_.span().start;
+    return offset < globals_.span().size ? stand_ins_ + offset : const_cast<void*>(object);
+}
+
+void Crew::create_team(Work work, long workers) {
+    if (!globals_are_shared_ && singles_ == 0 && world_.size() > 1) give({Order::Kind::share_globals});
+    give({Order::Kind::team, work, std::max(workers, 1L)});
+}
+
+void Crew::create_one(Work work) { give({Order::Kind::one, work, singles_ + 1}); }
+void Crew::wait_for_end() { give({Order::Kind::wait_for_end}); }
+
+void Crew::end() {
+    // As with threads, the end of the program does not wait for workers.
+    if (self() != 0 || singles_ > 0 || team_size_ > 1 || master_works_) runtime_.abort(0);
+    give({Order::Kind::end});
+}
+
+void Crew::give(Order order) {
+    if (self() != 0 || master_works_)
+        die("only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
+    join(team_threads_);
+    std::fflush(nullptr);
+    Globals::Snapshot snapshot;
+    if (order.work && world_.size() > 1) snapshot = globals_.take_snapshot();
+    order.snapshot_size = snapshot.size();
+    pass_on(order, snapshot);
+    obey(order);
+}
+
+void Crew::pass_on(Order& order, Globals::Snapshot& snapshot) {
+    runtime_.rma.complete();
+    world_.broadcast(std::as_writable_bytes(std::span(&order, 1)), 0);
+    snapshot.resize(order.snapshot_size);
+    if (!snapshot.empty()) world_.broadcast(snapshot, 0);
+}
+
+void Crew::serve() {
+    Globals::Snapshot applied;
+    for (Order order; order.kind != Order::Kind::end;) {
+        Globals::Snapshot snapshot;
+        pass_on(order, snapshot);
+        const bool works_here = order.kind == Order::Kind::team
+                                    ? world_.rank() < order.number
+                                    : order.number % world_.size() == world_.rank();
+        if (order.work && works_here) {
+            single_threads_.empty() ? globals_.restore(snapshot) : globals_.update(applied, snapshot);
+            applied = std::move(snapshot);
+        }
+        obey(order);
+        join(team_threads_);
+    }
+}
+
+void Crew::obey(const Order& order) {
+    team_size_ = 0;
+    if (order.kind == Order::Kind::share_globals) {
+        share_globals();
+    } else if (order.kind == Order::Kind::team) {
+        run_team(order);
+    } else if (order.kind == Order::Kind::one) {
+        ++singles_;
+        if (order.number % world_.size() == world_.rank())
+            single_threads_.push_back(start_thread(order.work, order.number));
+    } else if (order.kind == Order::Kind::wait_for_end) {
+        join(single_threads_);
+        singles_ = 0;
+        runtime_.barrier(world_);
+    }
+}
+
+void Crew::run_team(const Order& order) {
+    const long ranks = std::min<long>(order.number, world_.size());
+    if (!groups_.contains(ranks)) {
+        std::vector<int> members(ranks);
+        std::iota(members.begin(), members.end(), 0);
+        groups_[ranks] = runtime_.groups.select(world_, members);
+    }
+    team_group_ = groups_[ranks];
+    if (!team_group_) return;
+    team_size_ = order.number;
+    team_here_ = static_cast<long>(divide_up(team_size_ - world_.rank(), ranks));
+    for (long i = 1; i < team_here_; ++i)
+        team_threads_.push_back(start_thread(order.work, world_.rank() + i * ranks));
+    worker_number = world_.rank();
+    master_works_ = world_.rank() == 0;
+    order.work();
+    master_works_ = false;
+    std::fflush(nullptr);
+}
+
+bool Crew::meet_as_team(long count) {
+    if (singles_ > 0 || count != team_size_) return false;
+    if (team_here_ == 1) return runtime_.barrier(*team_group_), true;
+    std::unique_lock guard(meeting_mutex_);
+    if (const long meeting = meetings_; ++arrived_ < team_here_) {
+        meeting_over_.wait(guard, [&] { return meetings_ != meeting; });
+        return true;
+    }
+    runtime_.barrier(*team_group_);
+    arrived_ = 0;
+    ++meetings_;
+    guard.unlock();
+    meeting_over_.notify_all();
+    return true;
+}
+
+pthread_t Crew::start_thread(Work work, long number) {
+    struct Start {
+        Work work;
+        long number;
+    };
+    const auto run = [](void* given) -> void* {
+        const Start start = *std::unique_ptr<Start>(static_cast<Start*>(given));
+        worker_number = start.number;
+        start.work();
+        std::fflush(nullptr);
+        return nullptr;
+    };
+    // A worker gets as much stack in a thread as it would in a rank of its own.
+    rlimit stack{};
+    getrlimit(RLIMIT_STACK, &stack);
+    pthread_attr_t options;
+    pthread_attr_init(&options);
+    pthread_attr_setstacksize(&options, stack.rlim_cur == RLIM_INFINITY ? kStackIfUnlimited : stack.rlim_cur);
+    pthread_t thread{};
+    errno = pthread_create(&thread, &options, run, new Start{work, number});
+    pthread_attr_destroy(&options);
+    if (errno) fail_errno(fmt::format("cannot start worker {}", number));
+    return thread;
+}
+
+void Crew::join(std::vector<pthread_t>& threads) {
+    for (const pthread_t thread : std::exchange(threads, {})) pthread_join(thread, nullptr);
+}
+
+} // namespace yasmin::parmacs

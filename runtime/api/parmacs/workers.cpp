@@ -1,0 +1,108 @@
+// The start and the end of a PARMACS program, and CREATE.
+#include <sys/auxv.h>
+#include <sys/personality.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "runtime/api/parmacs/crew.hpp"
+#include "runtime/api/sci/boundary.hpp"
+#include "runtime/include/yasmin_parmacs.h"
+
+using namespace yasmin::runtime;
+using yasmin::parmacs::Crew;
+
+namespace {
+
+/// Pointers among the master's globals must mean the same in every rank, so a rank starts itself again
+/// without address randomisation. Where that is forbidden, a program that is not position-independent still
+/// works.
+void restart_at_fixed_addresses(char** argv) {
+    constexpr const char* kMark = "_YASMIN_RESTARTED";
+    constexpr unsigned long kQuery = 0xffffffff;
+    const int persona = personality(kQuery);
+    if (std::getenv(kMark)) { // the program's children get what they would have had
+        unsetenv(kMark);
+        personality(persona & ~ADDR_NO_RANDOMIZE);
+        return;
+    }
+    const bool launched = std::getenv("PMI_FD"), run_through_loader = getauxval(AT_BASE) == 0;
+    char path[PATH_MAX];
+    if (!launched || run_through_loader || persona < 0 || (persona & ADDR_NO_RANDOMIZE) ||
+        !realpath("/proc/self/exe", path) || personality(persona | ADDR_NO_RANDOMIZE) < 0) {
+        return;
+    }
+    setenv(kMark, "1", 1);
+    execv(path, argv);
+    unsetenv(kMark);
+    personality(persona);
+}
+
+/// Programs count on malloc's habit of granting more than there is, for arrays of which they use a corner.
+/// The settings go through the environment because the host's server must have them too.
+void start_overcommitted() {
+    std::vector<const char*> added;
+    const auto set_default = [&](const char* name, std::size_t bytes) {
+        if (const char* value = std::getenv(name); value && *value) return false;
+        setenv(added.emplace_back(name), std::to_string(bytes).c_str(), 1);
+        return true;
+    };
+    if (set_default("YASMIN_MEMORY", std::max(host_memory(), std::size_t{1} << 40)))
+        set_default("YASMIN_CACHE", host_memory() / 4);
+    sci_init(nullptr, nullptr);
+    for (const char* name : added) unsetenv(name);
+}
+
+/// Programs keep pointers to their arguments in globals. The copies have pages to themselves, which therefore
+/// stay where the kernel can read them.
+void share_arguments(char** argv) {
+    std::size_t size = 0;
+    for (char** word = argv; *word; ++word) size += std::strlen(*word) + 1;
+    auto* copy = static_cast<char*>(sci_parmacs_memalign(page_size(), round_up(size + 1, page_size())));
+    for (char** word = argv; copy && *word; ++word) copy = stpcpy(copy, std::exchange(*word, copy)) + 1;
+}
+
+void end_at_exit(int status, void*) {
+    if (Crew* crew = Crew::if_running(); crew && (status & 0xff) == 0)
+        check_or_die("exit", [&](Runtime&) { crew->end(); });
+}
+
+template <class Body>
+void with_crew(const char* macro, const Body& body) {
+    if (!Crew::if_running()) die(fmt::format("{}: one of the program's files must have MAIN_ENV", macro));
+    check_or_die(macro, [&](Runtime&) { body(*Crew::if_running()); });
+}
+
+} // namespace
+
+void sci_parmacs_start(char** argv, void* first_variable) {
+    if (Crew::if_running()) return;
+    restart_at_fixed_addresses(argv);
+    start_overcommitted();
+    check_or_die("MAIN_ENV", [&](Runtime& runtime) {
+        auto* crew = new Crew(runtime, reinterpret_cast<std::uintptr_t>(first_variable));
+        on_exit(end_at_exit, nullptr);
+        if (runtime.services.job.rank == 0) return share_arguments(argv);
+        crew->serve();
+        // The program's destructors and exit handlers are the master's to run.
+        std::fflush(nullptr);
+        Runtime::finish();
+        _exit(0);
+    });
+}
+
+void sci_parmacs_create(void (*work)(), long count) {
+    with_crew("CREATE", [&](Crew& crew) { crew.create_team(work, count); });
+}
+
+void sci_parmacs_create_one(void (*work)()) {
+    with_crew("CREATE", [&](Crew& crew) { crew.create_one(work); });
+}
+
+void sci_parmacs_wait_for_end() {
+    with_crew("WAIT_FOR_END", [](Crew& crew) { crew.wait_for_end(); });
+}
+
+long sci_parmacs_self() { return Crew::self(); }
+
+unsigned long sci_parmacs_clock() { return std::chrono::system_clock::now().time_since_epoch() / 1us; }

@@ -1,0 +1,86 @@
+#include "runtime/api/sci/boundary.hpp"
+
+using namespace yasmin::runtime;
+
+namespace {
+
+void require_lock(const void* address) {
+    require(address && reinterpret_cast<std::uintptr_t>(address) % SegmentPlan::kLockSize == 0);
+}
+
+Time after(double seconds) {
+    constexpr double kAsGoodAsNever = 1e9;
+    if (seconds > kAsGoodAsNever) return kNever;
+    return Clock::now() +
+           std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds > 0 ? seconds : 0));
+}
+
+int acquire(void* lock, Access access, Time deadline) {
+    bool taken = false;
+    const int code = guarded([&](Runtime& runtime) {
+        require_lock(lock);
+        taken = runtime.locks.acquire(lock, access, deadline);
+    });
+    return code || taken ? code : deadline == Locks::kAtOnce ? SCI_ERR_BUSY : SCI_ERR_TIMEOUT;
+}
+
+int release(void* lock) {
+    return guarded([&](Runtime& runtime) {
+        require_lock(lock);
+        runtime.rma.complete();
+        runtime.locks.release(lock);
+    });
+}
+
+int await_signal(void* condition, void* mutex, Time deadline) {
+    bool signalled = false;
+    const int code = guarded([&](Runtime& runtime) {
+        require_lock(condition);
+        require_lock(mutex);
+        runtime.rma.complete();
+        signalled = runtime.locks.await_signal(condition, mutex, deadline);
+    });
+    return code || signalled ? code : SCI_ERR_TIMEOUT;
+}
+
+int signal(void* condition, bool all) {
+    return guarded([&](Runtime& runtime) {
+        require_lock(condition);
+        runtime.locks.signal(condition, all);
+    });
+}
+
+/// However short the time, a lock that is free is taken, even if its token is on another host.
+int acquire_within(void* lock, Access access, double seconds) {
+    const Time deadline = after(seconds);
+    const int code = acquire(lock, access, Locks::kAtOnce);
+    return code == SCI_ERR_BUSY ? acquire(lock, access, deadline) : code;
+}
+
+} // namespace
+
+int sci_mutex_lock(sci_mutex_t* mutex) { return acquire(mutex, Access::write, kNever); }
+int sci_mutex_trylock(sci_mutex_t* mutex) { return acquire(mutex, Access::write, Locks::kAtOnce); }
+int sci_mutex_timedlock(sci_mutex_t* mutex, double seconds) {
+    return acquire_within(mutex, Access::write, seconds);
+}
+int sci_mutex_unlock(sci_mutex_t* mutex) { return release(mutex); }
+
+int sci_rwlock_rdlock(sci_rwlock_t* lock) { return acquire(lock, Access::read, kNever); }
+int sci_rwlock_tryrdlock(sci_rwlock_t* lock) { return acquire(lock, Access::read, Locks::kAtOnce); }
+int sci_rwlock_timedrdlock(sci_rwlock_t* lock, double seconds) {
+    return acquire_within(lock, Access::read, seconds);
+}
+int sci_rwlock_wrlock(sci_rwlock_t* lock) { return acquire(lock, Access::write, kNever); }
+int sci_rwlock_trywrlock(sci_rwlock_t* lock) { return acquire(lock, Access::write, Locks::kAtOnce); }
+int sci_rwlock_timedwrlock(sci_rwlock_t* lock, double seconds) {
+    return acquire_within(lock, Access::write, seconds);
+}
+int sci_rwlock_unlock(sci_rwlock_t* lock) { return release(lock); }
+
+int sci_cond_wait(sci_cond_t* cond, sci_mutex_t* mutex) { return await_signal(cond, mutex, kNever); }
+int sci_cond_timedwait(sci_cond_t* cond, sci_mutex_t* mutex, double seconds) {
+    return await_signal(cond, mutex, after(seconds));
+}
+int sci_cond_signal(sci_cond_t* cond) { return signal(cond, false); }
+int sci_cond_broadcast(sci_cond_t* cond) { return signal(cond, true); }

@@ -1,0 +1,172 @@
+#include "runtime/api/shmem/library.hpp"
+
+#include "runtime/settings/settings.hpp"
+
+namespace yasmin::shmem {
+
+using namespace runtime;
+
+constinit AddressMap address_map;
+
+namespace {
+
+constexpr const char* kHelp =
+    "SHMEM_VERSION         Print the library's version at start-up\n"
+    "SHMEM_INFO            Print this text at start-up\n"
+    "SHMEM_DEBUG           Print where each PE has its symmetric memory\n"
+    "SHMEM_SYMMETRIC_SIZE  The least size that the symmetric heap can grow to, such as 512M or 4G\n";
+
+void forget() {
+    Library::running = nullptr;
+    address_map = {};
+}
+
+const int fork_hook = pthread_atfork(nullptr, nullptr, forget);
+
+/// SHMEM_name, else the deprecated SMA_name, else null.
+const char* variable(const std::string& name) {
+    const char* value = std::getenv(("SHMEM_" + name).c_str());
+    return value ? value : std::getenv(("SMA_" + name).c_str());
+}
+
+std::size_t least_heap_size() {
+    const char* given = variable("SYMMETRIC_SIZE");
+    if (!given || !*given) return 0;
+    // The specification has whatever follows the multiplier ignored.
+    const std::string_view text = given;
+    const std::size_t multiplier = text.find_first_not_of("0123456789.+eE ");
+    const bool scaled = multiplier != text.npos && std::strchr("kKmMgGtT", text[multiplier]);
+    return parse_bytes("SHMEM_SYMMETRIC_SIZE", scaled ? text.substr(0, multiplier + 1) : text);
+}
+
+void describe(const Library& library) {
+    const Region& heap = library.heap.region();
+    if (variable("DEBUG")) {
+        complain(fmt::format("symmetric heap at {:#x}, up to {} bytes; variables at {:#x}, {} bytes",
+                             heap.start, heap.size, address_map.variables.start, address_map.variables.size));
+    }
+    if (library.runtime.services.job.rank != 0) return;
+    if (variable("VERSION") || variable("INFO"))
+        fmt::print("Yasmin {}, OpenSHMEM {}.{}\n", YASMIN_VERSION, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
+    if (variable("INFO")) fmt::print("{}", kHelp);
+}
+
+[[noreturn, gnu::noinline]] void refuse_pe(int pe, const Context& context) {
+    fail("there is no PE {}; the {} has PEs 0 to {}", pe,
+         context.team == SHMEM_TEAM_WORLD ? "job" : "context's team", context.pes - 1);
+}
+
+unsigned rank_of(int pe, const Context& context) {
+    if (static_cast<unsigned>(pe) >= context.pes) refuse_pe(pe, context);
+    return context.ranks[pe];
+}
+
+} // namespace
+
+void die_in(const char* call) noexcept {
+    const char* reason = "an unknown failure";
+    try {
+        throw;
+    } catch (const ApiError& refusal) {
+        reason = refusal.code == SCI_ERR_STATE
+                     ? "called before shmem_init, after shmem_finalize or in a forked child"
+                 : refusal.code == SCI_ERR_MISMATCH
+                     ? "the PEs are in different collective calls, or gave different arguments"
+                     : sci_strerror(refusal.code);
+    } catch (const std::exception& error) {
+        reason = error.what(); // it lives on in our caller's handler
+    }
+    die(fmt::format("{}: {}", call, reason));
+}
+
+Library::Library(Runtime& started, int level, std::size_t heap_size)
+    : runtime(started),
+      thread_level(level),
+      variables(share_variables(started)),
+      heap(started, heap_size),
+      teams(started, level == SHMEM_THREAD_MULTIPLE),
+      contexts(started),
+      is_near_(std::make_unique<bool[]>(started.services.job.size())) {
+    const Job& job = runtime.services.job;
+    for (int rank = 0; rank < job.size(); ++rank) is_near_[rank] = job.is_local(rank);
+    const auto largest =
+        std::max_element(variables.writable.begin(), variables.writable.end(),
+                         [](const Region& one, const Region& other) { return one.size < other.size; });
+    address_map = {static_cast<unsigned>(job.size()), waiter().crowded(), is_near_.get(), heap.region(),
+                   largest == variables.writable.end() ? Region() : *largest};
+}
+
+void Library::start(int thread_level) {
+    if (running) {
+        ++running->starts_;
+        return;
+    }
+    const std::size_t heap_size = least_heap_size();
+    Runtime& started = Runtime::start([] { return open_launcher_exchange(); });
+    try {
+        running = new Library(started, thread_level, heap_size);
+    } catch (const ApiError& refusal) {
+        if (refusal.code == SCI_ERR_MISMATCH)
+            fail("the PEs differ in SHMEM_SYMMETRIC_SIZE, or not all made this call");
+        if (refusal.code == SCI_ERR_NO_MEMORY && heap_size > 0)
+            fail("the address space has no room for SHMEM_SYMMETRIC_SIZE in every PE");
+        throw;
+    }
+    describe(*running);
+}
+
+void Library::finish() {
+    if (--starts_ > 0) return;
+    contexts.destroy_if([](const Context&) { return true; });
+    runtime.rma.complete();
+    Runtime::finish();
+    if (Runtime::if_running()) { // the program has also called sci_init
+        runtime.segments.destroy(heap.segment());
+        runtime.segments.destroy(*variables.segment);
+    }
+    forget();
+    delete this;
+}
+
+const Region* Library::region_of(const void* address, std::size_t bytes) const {
+    if (heap.region().holds(address, bytes)) return &heap.region();
+    for (const Region& region : variables.writable) {
+        if (region.holds(address, bytes)) return &region;
+    }
+    return nullptr;
+}
+
+bool Library::is_constant(const void* address, std::size_t bytes) const {
+    return variables.image.holds(address, bytes) && !region_of(address, 1);
+}
+
+const Region& Library::require_symmetric(const void* address, std::size_t bytes) const {
+    const Region* region = region_of(address, bytes);
+    if (!region) refuse(address, bytes);
+    return *region;
+}
+
+void Library::refuse(const void* address, std::size_t bytes) const {
+    if (region_of(address, 1)) fail("{} bytes at {} run past the end of symmetric memory", bytes, address);
+    if (is_constant(address, 1)) fail("{} is a constant, and cannot be written", address);
+    fail("{} is not symmetric: use shmem_malloc, or a global or static variable of the executable", address);
+}
+
+[[gnu::flatten]] Target Library::locate(const void* address, std::size_t bytes, int pe,
+                                        shmem_ctx_t handle) const {
+    const Context& context = contexts.at(handle);
+    const unsigned rank = rank_of(pe, context);
+    const Region& region = require_symmetric(address, bytes);
+    std::byte* copy = region.copy_of(address, rank);
+    if (is_near_[rank]) return {copy};
+    const Segment& segment = &region == &heap.region() ? heap.segment() : *variables.segment;
+    return {copy, context.queue, rank, {segment.id(), segment.offset_of(copy)}};
+}
+
+Target Library::locate_to_read(const void* address, std::size_t bytes, int pe, shmem_ctx_t handle) const {
+    if (!is_constant(address, bytes)) return locate(address, bytes, pe, handle);
+    rank_of(pe, contexts.at(handle));
+    return {static_cast<std::byte*>(const_cast<void*>(address))};
+}
+
+} // namespace yasmin::shmem

@@ -1,0 +1,33 @@
+// A process whose main thread calls pthread_exit ends with its last thread. The runtime's must not count.
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "base/signals.hpp"
+#include "runtime/support/scheduling.hpp"
+#include "runtime/support/threads.hpp"
+
+namespace yasmin::runtime::interpose {
+namespace {
+
+pthread_key_t main_thread_key;
+
+void outlive_main_thread(void*) {
+    sigset_t programs_mask{};
+    set_kernels_mask(SIG_SETMASK, nullptr, &programs_mask);
+    start_helper_thread("yasmin-exit", [programs_mask] {
+        while (!has_only_helper_threads()) std::this_thread::sleep_for(10ms);
+        set_kernels_mask(SIG_SETMASK, &programs_mask, nullptr); // for its exit handlers
+        std::exit(0);
+    }).detach();
+}
+
+[[gnu::constructor]] void watch_main_thread() {
+    if (gettid() != getpid() || pthread_key_create(&main_thread_key, outlive_main_thread) != 0) return;
+    pthread_setspecific(main_thread_key, &main_thread_key);
+    pthread_atfork(nullptr, nullptr,
+                   [] { pthread_setspecific(main_thread_key, nullptr); }); // a child has no helpers
+}
+
+} // namespace
+} // namespace yasmin::runtime::interpose

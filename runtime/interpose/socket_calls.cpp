@@ -1,0 +1,126 @@
+// Sending and receiving, and the addresses that go with it.
+#include <sys/socket.h>
+
+#include "runtime/interpose/bounce_buffer.hpp"
+#include "runtime/interpose/wrapping.hpp"
+
+namespace yasmin::runtime::interpose {
+namespace {
+
+bool is_paged_anywhere(const msghdr* message) {
+    return segment_index.any_paged() && message &&
+           (is_paged(message) || is_paged(message->msg_name) || is_paged(message->msg_control) ||
+            any_paged(message->msg_iov, message->msg_iovlen));
+}
+
+std::span<const iovec> parts_of(const msghdr& message) { return {message.msg_iov, message.msg_iovlen}; }
+
+bool waits_for_all(int flags) { return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL; }
+
+/// For an address that the kernel fills in.
+Lent<sockaddr> lent_address(sockaddr* address, const socklen_t* size) {
+    return {address, is_paged(address) && size ? *size : 0};
+}
+
+} // namespace
+
+YASMIN_WRAP(ssize_t, sendmsg, (int fd, const msghdr* message, int flags)) {
+    const auto next = next_sendmsg.get();
+    if (!is_paged_anywhere(message)) return next(fd, message, flags);
+    const Lent<const void> name(message->msg_name, message->msg_namelen),
+        control(message->msg_control, message->msg_controllen);
+    return write_from(parts_of(*message), [&](void* piece, size_t size, size_t done) {
+        iovec part{piece, size};
+        const msghdr own{const_cast<void*>(static_cast<const void*>(name)),
+                         message->msg_namelen,
+                         &part,
+                         1,
+                         const_cast<void*>(static_cast<const void*>(control)),
+                         done == 0 ? message->msg_controllen : 0};
+        return next(fd, &own, flags & ~MSG_ZEROCOPY); // the piece is about to be reused
+    });
+}
+
+YASMIN_WRAP(ssize_t, recvmsg, (int fd, msghdr* message, int flags)) {
+    const auto next = next_recvmsg.get();
+    if (!is_paged_anywhere(message)) return next(fd, message, flags);
+    const Lent<void> name(message->msg_name, message->msg_namelen),
+        control(message->msg_control, message->msg_controllen);
+    const msghdr room = *message;
+    const auto step = [&](void* piece, size_t size, size_t) {
+        iovec part{piece, size};
+        msghdr own{name, room.msg_namelen, &part, 1, control, room.msg_controllen};
+        const ssize_t received = next(fd, &own, flags);
+        if (received < 0) return received;
+        message->msg_namelen = own.msg_namelen;
+        message->msg_controllen = own.msg_controllen;
+        message->msg_flags = own.msg_flags;
+        return received;
+    };
+    return read_into(parts_of(room), step,
+                     [&] { return waits_for_all(flags) && message->msg_controllen == 0; });
+}
+
+YASMIN_WRAP(ssize_t, sendto,
+            (int fd, const void* from, size_t size, int flags, const sockaddr* address,
+             socklen_t address_size)) {
+    if (!is_paged(from) && !is_paged(address))
+        return next_sendto.get()(fd, from, size, flags, address, address_size);
+    auto part = one_part(from, size);
+    const msghdr message{const_cast<sockaddr*>(address), address_size, part.data(), 1};
+    return wrap_sendmsg(fd, &message, flags);
+}
+
+YASMIN_WRAP(ssize_t, recvfrom,
+            (int fd, void* to, size_t size, int flags, sockaddr* address, socklen_t* address_size)) {
+    const auto next = next_recvfrom.get();
+    if (!is_paged(to) && !is_paged(address) && !is_paged(address_size))
+        return next(fd, to, size, flags, address, address_size);
+    const auto step = [&](void* piece, size_t length, size_t) {
+        return next(fd, piece, length, flags, lent_address(address, address_size), Lent(address_size));
+    };
+    return read_into(one_part(to, size), step, [&] { return waits_for_all(flags); });
+}
+
+YASMIN_WRAP(ssize_t, send, (int fd, const void* from, size_t size, int flags)) {
+    return is_paged(from) ? wrap_sendto(fd, from, size, flags, nullptr, 0)
+                          : next_send.get()(fd, from, size, flags);
+}
+
+YASMIN_WRAP(ssize_t, recv, (int fd, void* to, size_t size, int flags)) {
+    return is_paged(to) ? wrap_recvfrom(fd, to, size, flags, nullptr, nullptr)
+                        : next_recv.get()(fd, to, size, flags);
+}
+
+YASMIN_REPLACE(ssize_t, __recv_chk, (int fd, void* to, size_t size, size_t room, int flags)) {
+    if (size > room) __chk_fail();
+    return wrap_recv(fd, to, size, flags);
+}
+
+YASMIN_REPLACE(ssize_t, __recvfrom_chk,
+               (int fd, void* to, size_t size, size_t room, int flags, sockaddr* address,
+                socklen_t* address_size)) {
+    if (size > room) __chk_fail();
+    return wrap_recvfrom(fd, to, size, flags, address, address_size);
+}
+
+#define WRAP_ADDRESS_IN(name)                                                   \
+    YASMIN_WRAP(int, name, (int fd, const sockaddr* address, socklen_t size)) { \
+        return next_##name.get()(fd, Lent(address, size), size);                \
+    }
+WRAP_ADDRESS_IN(bind)
+WRAP_ADDRESS_IN(connect)
+
+#define WRAP_ADDRESS_OUT(name)                                                 \
+    YASMIN_WRAP(int, name, (int fd, sockaddr* address, socklen_t* size)) {     \
+        return next_##name.get()(fd, lent_address(address, size), Lent(size)); \
+    }
+WRAP_ADDRESS_OUT(accept)
+WRAP_ADDRESS_OUT(getpeername)
+WRAP_ADDRESS_OUT(getsockname)
+
+YASMIN_WRAP(int, accept4, (int fd, sockaddr* address, socklen_t* size, int flags)) {
+    return next_accept4.get()(fd, lent_address(address, size), Lent(size), flags);
+}
+
+} // namespace yasmin::runtime::interpose

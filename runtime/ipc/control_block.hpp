@@ -1,0 +1,74 @@
+#pragma once
+
+#include <sched.h>
+
+#include "runtime/ipc/messages.hpp"
+#include "runtime/support/futex.hpp"
+
+namespace yasmin::runtime {
+
+/// Names of the memory files that every job has. Those of groups and segments are far larger.
+constexpr Id kControlBlockId = 0, kParkingLotId = 1, kWorldId = 2, kProfileId = 3;
+
+/// The memory that a host is home to, counted against what it may be home to.
+class Budget {
+public:
+    /// False, and nothing is charged, if that would be too much.
+    bool charge(std::size_t bytes);
+    void refund(std::size_t bytes) { charged_.fetch_sub(bytes); }
+    static std::size_t limit();
+
+private:
+    std::atomic<std::size_t> charged_;
+};
+
+/// How far a rank has got in the collective calls of the world.
+struct WorldCall {
+    std::uint64_t number : 62;
+    std::uint64_t inside : 1;
+    std::uint64_t is_last : 1; // finalisation
+
+    bool operator==(const WorldCall&) const = default;
+};
+
+/// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
+struct ControlBlock {
+    static std::size_t size_for(std::size_t ranks) { return sizeof(ControlBlock) + ranks * sizeof(Rank); }
+
+    /// What a rank's waiting threads sleep on.
+    EventCount& event_count(std::size_t local_rank) { return ranks()[local_rank].event_count; }
+    std::atomic<WorldCall>& world_call(std::size_t local_rank) { return ranks()[local_rank].world_call; }
+    /// Of any group, and waits on condition variables.
+    std::atomic<std::uint64_t>& barriers_passed(std::size_t local_rank) {
+        return ranks()[local_rank].barriers_passed;
+    }
+
+    /// Adds the processors that the caller may run on to those of the host's ranks.
+    void add_own_processors();
+    cpu_set_t processors() const;
+    std::size_t processor_count() const;
+
+    Budget budget;
+    /// Set before the server hangs up on its ranks. The first to clear `reason_unprinted` prints the reason.
+    AbortReason abort_reason;
+    std::atomic<bool> ended, reason_unprinted;
+    /// Changes when an SCI_RELEASE segment is written: odd while the host has writes to release, and 0 if
+    /// it has never heard of any.
+    alignas(kCacheLine) std::atomic<std::uint64_t> release_news;
+    /// Threads of ranks that sleep in the library, and so leave their processor idle.
+    alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
+    /// The server is using such a processor, and needs one more turn to notice that it is wanted back.
+    std::atomic<bool> server_borrows;
+
+private:
+    struct Rank {
+        alignas(2 * kCacheLine) EventCount event_count;
+        alignas(2 * kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the bell often
+        std::atomic<std::uint64_t> barriers_passed;
+    };
+    Rank* ranks() { return reinterpret_cast<Rank*>(this + 1); }
+
+    alignas(Rank) std::atomic<std::uint64_t> processor_bits_[CPU_SETSIZE / 64];
+};
+
+} // namespace yasmin::runtime

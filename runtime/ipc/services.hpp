@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/ipc/messaging.hpp"
+
+namespace yasmin::runtime {
+
+/// What this layer offers a rank's groups, locks and segments.
+struct Services {
+    Services(Job surveyed, Rendezvous rendezvous)
+        : job(std::move(surveyed)), server(job, std::move(rendezvous)), waiter(server.control_block(), job) {}
+
+    const Job job;
+    ServerConnection server;
+    Waiter waiter;
+    std::unique_ptr<Messaging> messaging; // null in a job of one host
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,62 @@
+#include "runtime/ipc/waiter.hpp"
+
+#include "runtime/profile/probes.hpp"
+#include "runtime/settings/settings.hpp"
+#include "runtime/support/scheduling.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// Turns between two yields: a few microseconds' worth of loads, or of system calls.
+constexpr unsigned kSpinsOnMemory = 256, kSpinsOnNetwork = 8;
+// A wait for another host's rank has less need to let this host's server run.
+constexpr unsigned kSpinsOnRemoteRank = 16;
+constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
+
+} // namespace
+
+bool Waiter::wait(FunctionRef<bool()> done, const WaitOptions& options) {
+    const profile::Wait profiled(options.unannounced ? profile::Activity::flag
+                                                     : profile::Activity::completion);
+    const unsigned on_network = options.queue || options.unannounced ? kSpinsOnRemoteRank : kSpinsOnNetwork;
+    const unsigned spins = crowded_ ? 1 : network_ ? on_network : kSpinsOnMemory;
+    const auto expired = [&] { return options.deadline != kNever && Clock::now() >= options.deadline; };
+    EventCount& event_count =
+        options.event_count ? *options.event_count : control_block_.event_count(job_.local_rank());
+    SpinBudget spin_budget(settings().spin);
+    for (Duration nap = kShortestNap;; nap = std::min(2 * nap, kLongestNap)) {
+        do {
+            for (unsigned turn = 1; turn <= spins; ++turn) {
+                if (!network_) {
+                    relax_cpu();
+                } else if (network_->progress(options.queue, crowded_, turn == spins)) {
+                    spin_budget.renew();
+                }
+                if (done()) return true;
+            }
+            if (expired()) return false;
+        } while (spin_budget.yield() && !done());
+        if (done()) return true;
+
+        if (network_) network_->hand_over();
+        profile::note_sleep();
+        ++control_block_.sleepers;
+        event_count.sleep(
+            done, options.unannounced ? std::min(options.deadline, Clock::now() + nap) : options.deadline);
+        if (--control_block_.sleepers == 0 && control_block_.server_borrows) sched_yield();
+        if (done()) return true;
+    }
+}
+
+void Waiter::pass_turn() {
+    if (network_) network_->progress(nullptr, true, true);
+    if (crowded_) sched_yield();
+}
+
+void Waiter::drain(Queue& queue) {
+    Pending pending = 0;
+    queue.send([&](Endpoint& endpoint) { endpoint.drain(pending); });
+    finish(pending, queue);
+}
+
+} // namespace yasmin::runtime

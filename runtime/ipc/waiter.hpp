@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/ipc/network.hpp"
+
+namespace yasmin::runtime {
+
+/// The one way in which a rank's thread waits: it polls, serving the network meanwhile, then offers its
+/// processor to others, and then sleeps.
+class Waiter {
+public:
+    struct WaitOptions {
+        Queue* queue = nullptr;            // the one that the wait depends on, beside the main one
+        EventCount* event_count = nullptr; // rung when the wait is over; the rank's own if null
+        bool unannounced = false;          // the wait may end with no bell, so sleep only in short naps
+        Time deadline = kNever;
+    };
+
+    Waiter(ControlBlock& control_block, const Job& job) : control_block_(control_block), job_(job) {}
+
+    void serve(Network* network) { network_ = network; }
+    /// Call once every local rank is on the board.
+    void size_up_host() { crowded_ = job_.local_size > control_block_.processor_count(); }
+
+    /// False if the deadline came first.
+    template <class Done>
+    bool until(const Done& done, const WaitOptions& options) {
+        return done() || wait(done, options);
+    }
+    template <class Done>
+    void until(const Done& done) {
+        until(done, {});
+    }
+
+    /// Waits until the operations that `pending` counts have ended.
+    void finish(const Pending& pending, Queue& queue) {
+        until([&] { return pending.load(std::memory_order_acquire) == 0; }, {.queue = &queue});
+    }
+
+    /// Starts an operation on `queue`, and waits only if too much is under way.
+    template <class Operation>
+    [[gnu::always_inline]] void start(Queue& queue, const Operation& operation) {
+        if (!queue.start(operation)) until([&] { return queue.has_room(); }, {.queue = &queue});
+    }
+
+    /// For a program that polls in a loop of its own: what a wait would do between two looks.
+    void pass_turn();
+
+    /// Waits until every one-sided operation on `queue` has taken effect.
+    void drain(Queue& queue);
+
+    /// Whether the host has more ranks than processors, so that spinning only delays whoever is awaited.
+    bool crowded() const { return crowded_; }
+
+private:
+    bool wait(FunctionRef<bool()> done, const WaitOptions& options);
+
+    ControlBlock& control_block_;
+    const Job& job_;
+    Network* network_ = nullptr;
+    bool crowded_ = true;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,13 @@
+target_sources(yasmin_runtime PRIVATE
+    executable.cpp
+    fork_copies.cpp
+    frames.cpp
+    layout.cpp
+    mprotect_trap.cpp
+    mprotect_view.cpp
+    page_access.cpp
+    segment.cpp
+    segment_index.cpp
+    shared_segv.cpp
+    stopped_rank.cpp
+    userfault.cpp)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <atomic>
+
+#include "base/mapping.hpp"
+#include "runtime/memory/segment_plan.hpp"
+
+namespace yasmin::runtime {
+
+/// A segment's annex, mapped into this process.
+class MetadataArea {
+public:
+    MetadataArea(const SegmentPlan& plan, const Fd& file)
+        : plan_(plan),
+          mapping_(nullptr, plan.metadata_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                   file.get(), plan.mapped_size()) {
+        madvise(mapping_.data(), mapping_.size(), MADV_DONTDUMP); // a core dump would fill in every hole
+    }
+
+    std::atomic<std::uint32_t>& lock_word(std::uint64_t offset) const {
+        return reinterpret_cast<std::atomic<std::uint32_t>*>(
+            mapping_.data())[offset / SegmentPlan::kLockSize];
+    }
+    std::byte* bookkeeping(std::size_t member) const {
+        return mapping_.data() + plan_.lock_words_size() + member * plan_.bookkeeping_per_member;
+    }
+
+private:
+    const SegmentPlan& plan_;
+    Mapping mapping_;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,3 @@
+target_sources(yasmin_runtime PRIVATE
+    page_recorder.cpp
+    probes.cpp)

@@ -1,0 +1,7 @@
+target_sources(yasmin_runtime PRIVATE
+    groups.cpp
+    profiling.cpp
+    rma.cpp
+    runtime.cpp
+    segments.cpp
+    split_type.cpp)

@@ -1,0 +1,10 @@
+target_sources(yasmin_runtime PRIVATE
+    api_error.cpp
+    debug_state.cpp
+    futex.cpp
+    hardware.cpp
+    machine.cpp
+    poller.cpp
+    preemption_helper.cpp
+    scheduling.cpp
+    threads.cpp)
