@@ -5,7 +5,8 @@ yasmin_add_part(yasmin_connect
     SOURCES
         agent_copy.cpp
         agent_start.cpp
-        call_back.cpp
+        callback.cpp
+        callback_listener.cpp
         cancellation.cpp
         connector.cpp
         greeting.cpp
@@ -14,7 +15,6 @@ yasmin_add_part(yasmin_connect
         starter.cpp
         starter_run.cpp
         stragglers.cpp
-        switchboard.cpp
         ssh/config.cpp
         ssh/dial.cpp
         ssh/keywords.cpp

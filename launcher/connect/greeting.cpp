@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "launcher/connect/call_back.hpp"
+#include "launcher/connect/callback.hpp"
 
 namespace yasmin::connect {
 
@@ -17,7 +17,7 @@ std::string_view after_greeting(std::string_view complaints) {
 }
 
 ParentStreams greet_parent() {
-    if (Fd stream = call_parent()) {
+    if (Fd stream = connect_to_parent()) {
         Fd copy = duplicate(stream.get());
         return {std::move(stream), std::move(copy)};
     }

@@ -9,10 +9,10 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "launcher/connect/call_back.hpp"
+#include "launcher/connect/callback.hpp"
+#include "launcher/connect/callback_listener.hpp"
 #include "launcher/connect/greeting.hpp"
 #include "launcher/connect/starter_run.hpp"
-#include "launcher/connect/switchboard.hpp"
 #include "launcher/programs/installation.hpp"
 
 namespace yasmin::connect {
@@ -48,10 +48,10 @@ public:
         try {
             const std::string secret =
                 manager.step_starter ? random_token() : std::string(variable(manager.job_secret));
-            switchboard_.emplace(loop_, secret, awaited_.size(),
-                                 [this](const std::string& name, const std::string& version, Fd stream) {
-                                     welcome(name, version, std::move(stream));
-                                 });
+            listener_.emplace(loop_, secret, awaited_.size(),
+                              [this](const std::string& name, const std::string& version, Fd stream) {
+                                  welcome(name, version, std::move(stream));
+                              });
             if (manager.step_starter) return start_step(*manager.step_starter, agent, secret);
             start_each(manager, agent);
         } catch (const Error& error) {
@@ -75,8 +75,9 @@ private:
         std::vector<std::string> hosts;
         for (const auto& awaited : awaited_) hosts.push_back(awaited.first);
 
-        const CallBack call{fmt::format("@{}", step.launcher_address), std::to_string(switchboard_->port()),
-                            fmt::format("@{}", step.own_name), fmt::format("@{}", kSecretVariable)};
+        const CallbackAddress call{fmt::format("@{}", step.launcher_address),
+                                   std::to_string(listener_->port()), fmt::format("@{}", step.own_name),
+                                   fmt::format("@{}", kSecretVariable)};
         for (Step& one : step.steps(hosts, {agent, std::string(kAgentFlag)})) {
             one.command.environment->push_back(call.as_variable());
             one.command.environment->push_back(fmt::format("{}={}", kSecretVariable, secret));
@@ -87,8 +88,8 @@ private:
     void start_each(const Manager& manager, const std::string& agent) {
         for (const auto& awaited : awaited_) {
             const std::string& host = awaited.first;
-            const CallBack call{own_host_name(), std::to_string(switchboard_->port()), host,
-                                fmt::format("@{}", manager.job_secret)};
+            const CallbackAddress call{own_host_name(), std::to_string(listener_->port()), host,
+                                       fmt::format("@{}", manager.job_secret)};
             Command command{manager.start_on_host(host)};
             command.argv.insert(command.argv.end(),
                                 {"/usr/bin/env", call.as_variable(), agent, std::string(kAgentFlag)});
@@ -124,7 +125,7 @@ private:
         if (found == awaited_.end()) return;
         const Awaited awaited = found->second;
         awaited_.erase(found);
-        if (awaited_.empty()) switchboard_.reset();
+        if (awaited_.empty()) listener_.reset();
         if (--awaited.starter->missing == 0) awaited.starter->run->all_have_called();
         if (version != YASMIN_VERSION) {
             return outcomes_.failed(awaited.index, fmt::format("its yrun is version {}, and this one is {}",
@@ -143,7 +144,7 @@ private:
             failures_.insert(named ? failures_.begin() : failures_.end(), {awaited.second.index, reason});
             return true;
         });
-        if (awaited_.empty()) switchboard_.reset();
+        if (awaited_.empty()) listener_.reset();
         if (!failures_.empty()) reporter_.once(0ms);
     }
 
@@ -160,14 +161,14 @@ private:
     std::shared_ptr<Stragglers> stragglers_ = std::make_shared<Stragglers>();
     std::list<Running> running_;
     std::map<std::string, Awaited> awaited_;
-    std::optional<Switchboard> switchboard_;
+    std::optional<CallbackListener> listener_;
     std::list<std::pair<std::size_t, std::string>> failures_;
     Timer reporter_;
 };
 
-class CallBackConnector final : public Connector {
+class CallbackConnector final : public Connector {
 public:
-    CallBackConnector(EventLoop& loop, const Settings& settings, const Manager& manager)
+    CallbackConnector(EventLoop& loop, const Settings& settings, const Manager& manager)
         : loop_(loop),
           agent_(settings.agent_path.empty() ? own_yrun() : settings.agent_path),
           manager_(manager) {}
@@ -188,7 +189,7 @@ private:
 std::unique_ptr<Connector> make_manager_connector(EventLoop& loop, Settings settings,
                                                   const Manager& manager) {
     if (manager.step_starter || (manager.job_secret && !variable(manager.job_secret).empty())) {
-        return std::make_unique<CallBackConnector>(loop, settings, manager);
+        return std::make_unique<CallbackConnector>(loop, settings, manager);
     }
     return make_starter_connector(loop, std::move(settings),
                                   [&manager](const Destination& destination, const std::string& command) {

@@ -13,7 +13,7 @@ namespace yasmin::connect {
 
 /// What an agent must know to call. A field that starts with "@" names the variable that holds it,
 /// which is how a secret stays off every command line.
-struct CallBack {
+struct CallbackAddress {
     std::string address, port, name, secret;
 
     /// NAME=VALUE, for the agent's environment.
@@ -39,6 +39,6 @@ struct Call {
 bool same_proof(std::string_view offered, std::string_view expected);
 
 /// In an agent: the blocking stream to its parent, or nothing if it was not told to call.
-Fd call_parent();
+Fd connect_to_parent();
 
 } // namespace yasmin::connect

@@ -1,4 +1,4 @@
-#include "launcher/connect/call_back.hpp"
+#include "launcher/connect/callback.hpp"
 
 #include <sodium.h>
 #include <sys/socket.h>
@@ -22,7 +22,7 @@ std::string resolved(std::string_view field) {
     return std::string(value);
 }
 
-Fd dial(const CallBack& call) {
+Fd connect_to(const CallbackAddress& call) {
     constexpr std::chrono::seconds kForEachAddress{15};
     const Addresses found = look_up(call.address, call.port);
     if (found.error) fail("{} cannot look up {}: {}", call.name, call.address, ::gai_strerror(found.error));
@@ -46,7 +46,7 @@ const unsigned char* bytes_of(std::string_view text) {
 }
 
 /// The agent's part of the exchange.
-bool prove(int stream, const CallBack& told) {
+bool prove(int stream, const CallbackAddress& told) {
     Call call{told.port, std::string(kTokenSize, 0), random_token(), told.name};
     std::string answer(kTokenSize, 0);
     return read_exactly(stream, call.parents_nonce.data(), kTokenSize) &&
@@ -73,15 +73,16 @@ bool same_proof(std::string_view offered, std::string_view expected) {
            sodium_memcmp(offered.data(), expected.data(), expected.size()) == 0;
 }
 
-std::string CallBack::as_variable() const {
+std::string CallbackAddress::as_variable() const {
     return fmt::format("{}={},{},{},{}", kVariable, address, port, name, secret);
 }
 
-Fd call_parent() {
+Fd connect_to_parent() {
     const std::vector<std::string_view> fields = split(variable(kVariable), ",");
     if (fields.size() != 4) return {};
-    const CallBack call{resolved(fields[0]), resolved(fields[1]), resolved(fields[2]), resolved(fields[3])};
-    Fd stream = dial(call);
+    const CallbackAddress call{resolved(fields[0]), resolved(fields[1]), resolved(fields[2]),
+                               resolved(fields[3])};
+    Fd stream = connect_to(call);
     send_promptly(stream.get());
     if (!prove(stream.get(), call)) {
         fail("{} got no answer from yrun on port {} of {}", call.name, call.port, call.address);
