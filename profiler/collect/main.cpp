@@ -14,7 +14,7 @@ using namespace yasmin;
 using namespace yasmin::runtime;
 
 int main() try {
-    introduce("the profiler on " + own_host_name());
+    set_diagnostic_prefix("the profiler on " + own_host_name());
     char byte = 0;
     std::vector<Fd> files;
     receive_with_fds(STDIN_FILENO, &byte, 1, files);

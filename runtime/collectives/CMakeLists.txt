@@ -1,5 +1,5 @@
 target_sources(yasmin_runtime PRIVATE
     group.cpp
-    leaders.cpp
-    neighbours.cpp
+    inter_host.cpp
+    intra_host.cpp
     notice_exchange.cpp)

@@ -11,39 +11,40 @@ namespace {
 
 using Call = Signature::Call;
 
-// Up to this many bytes, each neighbour reduces everything rather than a slice.
-constexpr std::size_t kMostReducedByAll = 8 << 10;
+// Up to this many bytes, each member on a host reduces everything rather than a slice.
+constexpr std::size_t kMaxReducedByAll = 8 << 10;
 // Bounds the scratch memory of an all-gather among many members.
-constexpr std::size_t kMostGatheredAtOnce = 4 << 20;
+constexpr std::size_t kMaxGatheredAtOnce = 4 << 20;
 // How far sending runs ahead of receiving in a ring, so that no link waits for a round trip.
 constexpr std::size_t kPiecesAhead = 3;
 
 } // namespace
 
-/// Shows, for the length of a collective call, that this rank is in it: for the world, on the board too.
-class Group::Attendance {
+/// Records that this rank is in a collective call: for the profiler, in the debug state and, if the group is
+/// the world, in the control block, for hang detection.
+class Group::CollectiveGuard {
 public:
-    Attendance(const Group& group, Signature signature)
+    CollectiveGuard(const Group& group, Signature signature)
         : profiled_(profile::Activity::collective, {group.id_}),
-          group_(group.shown_),
-          shown_(group.world_call_) {
+          group_(group.debug_group_),
+          world_call_(group.world_call_) {
         group_.step();
-        if (shown_)
-            show({shown_->load(std::memory_order_relaxed).number + 1U, true,
-                  signature.call() == Call::finalize});
+        if (world_call_)
+            publish({world_call_->load(std::memory_order_relaxed).number + 1U, true,
+                     signature.call() == Call::finalize});
     }
-    Attendance(const Attendance&) = delete;
-    ~Attendance() {
+    CollectiveGuard(const CollectiveGuard&) = delete;
+    ~CollectiveGuard() {
         group_.step();
-        if (shown_) show({shown_->load(std::memory_order_relaxed).number});
+        if (world_call_) publish({world_call_->load(std::memory_order_relaxed).number});
     }
 
 private:
-    void show(WorldCall call) { shown_->store(call, std::memory_order_relaxed); }
+    void publish(WorldCall call) { world_call_->store(call, std::memory_order_relaxed); }
 
     const profile::Wait profiled_;
-    const ShownGroup& group_;
-    std::atomic<WorldCall>* shown_;
+    const DebugGroup& group_;
+    std::atomic<WorldCall>* world_call_;
 };
 
 Group::Group(Services& services, Id id, std::vector<int> ranks)
@@ -52,15 +53,15 @@ Group::Group(Services& services, Id id, std::vector<int> ranks)
       ranks_(std::move(ranks)),
       rank_(member_with(services.job.rank)),
       hosts_(sort_by_host(services.job, ranks_)),
-      own_host_(seat_of(rank_).first),
-      neighbours_(services, id, job_ranks_of(hosts_[own_host_]), seat_of(rank_).second) {
+      own_host_(position_of(rank_).first),
+      intra_host_(services, id, job_ranks_of(hosts_[own_host_]), position_of(rank_).second) {
     if (id == kWorldId) world_call_ = &services.server.control_block().world_call(services.job.local_rank());
     std::vector<int> leaders;
     for (const std::vector<int>& members : hosts_) {
         leaders.push_back(members.front());
-        most_on_a_host_ = std::max(most_on_a_host_, members.size());
+        max_local_size_ = std::max(max_local_size_, members.size());
     }
-    if (spans_hosts() && leads_host()) leaders_.emplace(services, id, job_ranks_of(leaders), own_host_);
+    if (spans_hosts() && leads_host()) inter_host_.emplace(services, id, job_ranks_of(leaders), own_host_);
 }
 
 Group::Hosts Group::sort_by_host(const Job& job, const std::vector<int>& ranks) {
@@ -74,7 +75,7 @@ Group::Hosts Group::sort_by_host(const Job& job, const std::vector<int>& ranks) 
     return hosts;
 }
 
-std::pair<std::size_t, std::size_t> Group::seat_of(int member) const {
+std::pair<std::size_t, std::size_t> Group::position_of(int member) const {
     const auto host_of = [&](int other) { return services_.job.locations[ranks_[other]].host; };
     const auto host = std::find_if(hosts_.begin(), hosts_.end(), [&](const std::vector<int>& members) {
         return host_of(members[0]) == host_of(member);
@@ -93,132 +94,136 @@ int Group::member_with(int job_rank) const {
     return found == ranks_.end() ? -1 : static_cast<int>(found - ranks_.begin());
 }
 
-void Group::conclude(Signature verdict) {
-    if (verdict.agreed()) return;
-    if (verdict.call() == Call::mismatch) throw ApiError{SCI_ERR_MISMATCH};
-    services_.server.end_job(AbortReason::for_abandoned_call(verdict.details()));
+void Group::check_outcome(Signature outcome) {
+    if (outcome.agreed()) return;
+    if (outcome.call() == Call::mismatch) throw ApiError{SCI_ERR_MISMATCH};
+    services_.server.end_job(AbortReason::for_abandoned_call(outcome.details()));
 }
 
-/// After the neighbours have met: the leader does its part, and hands them `result`. It takes part even if
-/// they disagreed, so that the other hosts learn of it.
-template <class Part>
-Signature Group::across_hosts(Signature local, std::span<std::byte> result, const Part& leaders_part) {
+/// After the intra-host barrier: the leader runs the inter-host step, and broadcasts `result` on its host. It
+/// takes part even after a local mismatch, so that the other hosts learn of it.
+template <class Step>
+Signature Group::across_hosts(Signature local, std::span<std::byte> result, const Step& inter_host_step) {
     if (!spans_hosts() || local.call() == Call::abandoned) return local;
-    if (leaders_) local = local.agreed() ? leaders_part() : leaders_->all_gather(local, {});
+    if (inter_host_) local = local.agreed() ? inter_host_step() : inter_host_->all_gather(local, {});
     return local.call() == Call::abandoned || local_size() == 1 ? local
-                                                                : neighbours_.spread(0, local, result);
+                                                                : intra_host_.broadcast(0, local, result);
 }
 
-void Group::agree_on(Signature signature) {
-    const Signature local = neighbours_.meet(signature);
-    conclude(across_hosts(local, {}, [&] { return leaders_->all_gather(local, {}); }));
+void Group::synchronise(Signature signature) {
+    const Signature local = intra_host_.barrier(signature);
+    check_outcome(across_hosts(local, {}, [&] { return inter_host_->all_gather(local, {}); }));
 }
 
 [[gnu::flatten]] void Group::barrier(Signature signature) {
-    const Attendance attendance(*this, signature);
-    agree_on(signature);
+    const CollectiveGuard guard(*this, signature);
+    synchronise(signature);
 }
 
 void Group::leave() {
-    const Signature farewell = Signature::exactly(Call::finalize, services_.job.rank);
-    neighbours_.arrive(farewell);
-    if (leaders_) leaders_->leave(farewell);
+    const Signature finalize = Signature::exactly(Call::finalize, services_.job.rank);
+    intra_host_.arrive(finalize);
+    if (inter_host_) inter_host_->leave(finalize);
 }
 
 void Group::broadcast(std::span<std::byte> bytes, int root) {
     const Signature signature =
         Signature::of(Call::broadcast, {bytes.size(), static_cast<std::uint64_t>(root)});
-    const Attendance attendance(*this, signature);
-    const auto location = seat_of(root);
+    const CollectiveGuard guard(*this, signature);
+    const auto location = position_of(root);
     const bool from_here = location.first == own_host_;
-    const auto first = bytes.first(std::min(bytes.size(), Neighbours::kMostBrought));
-    const Signature local = neighbours_.meet(signature, root == rank_ ? first : Bytes());
+    const auto first = bytes.first(std::min(bytes.size(), IntraHostCollectives::kMaxContribution));
+    const Signature local = intra_host_.barrier(signature, root == rank_ ? first : Bytes());
     if (local.agreed() && from_here) {
         if (root != rank_)
-            copy_bytes(first.data(), {neighbours_.brought_by(location.second, first.size()), first.size()});
+            copy_bytes(first.data(),
+                       {intra_host_.contribution_of(location.second, first.size()), first.size()});
         if (bytes.size() > first.size())
-            neighbours_.spread(location.second, local, bytes.subspan(first.size()));
+            intra_host_.broadcast(location.second, local, bytes.subspan(first.size()));
     }
-    conclude(across_hosts(local, from_here ? bytes.first(0) : bytes,
-                          [&] { return leaders_->broadcast(local, bytes, location.first); }));
+    check_outcome(across_hosts(local, from_here ? bytes.first(0) : bytes,
+                               [&] { return inter_host_->broadcast(local, bytes, location.first); }));
 }
 
 void Group::gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride) {
     const std::size_t size = mine.size();
-    const Signature local = neighbours_.meet(signature, mine);
+    const Signature local = intra_host_.barrier(signature, mine);
     if (!spans_hosts()) {
-        conclude(local);
+        check_outcome(local);
         for (std::size_t member = 0; member < ranks_.size() && size > 0; ++member) {
-            std::memmove(all + member * stride, neighbours_.brought_by(member, size), size);
+            std::memmove(all + member * stride, intra_host_.contribution_of(member, size), size);
         }
         return;
     }
-    // A leader with neighbours collects the pieces in one place, to hand them over.
+    // A leader that shares its host collects the pieces in one buffer, to broadcast them.
     const bool alone = local_size() == 1;
     scratch_.resize(alone ? 0 : ranks_.size() * size);
-    conclude(across_hosts(local, scratch_, [&] {
-        const Signature verdict =
-            leaders_->all_gather(local, most_on_a_host_ == 1 ? mine : pack_brought(size));
+    check_outcome(across_hosts(local, scratch_, [&] {
+        const Signature outcome =
+            inter_host_->all_gather(local, max_local_size_ == 1 ? mine : pack_contributions(size));
         // The own host is first, since `mine` may lie anywhere in `all`.
-        for (std::size_t step = 0; verdict.agreed() && step < hosts_.size(); ++step) {
+        for (std::size_t step = 0; outcome.agreed() && step < hosts_.size(); ++step) {
             const std::size_t host = (own_host_ + step) % hosts_.size();
             for (std::size_t i = 0; i < hosts_[host].size(); ++i) {
                 move_bytes(alone ? all + hosts_[host][i] * stride : scratch_.data() + hosts_[host][i] * size,
-                           {leaders_->block_of(host) + i * size, size});
+                           {inter_host_->block_of(host) + i * size, size});
             }
         }
-        return verdict;
+        return outcome;
     }));
     for (std::size_t member = 0; !alone && member < ranks_.size(); ++member) {
         copy_bytes(all + member * stride, {scratch_.data() + member * size, size});
     }
 }
 
-/// What the neighbours have brought, padded to the size that is the same on all hosts.
-Bytes Group::pack_brought(std::size_t size) {
-    packed_.resize(most_on_a_host_ * size);
+/// The local members' contributions, padded to the size that is the same on all hosts.
+Bytes Group::pack_contributions(std::size_t size) {
+    packed_.resize(max_local_size_ * size);
     for (std::size_t i = 0; i < local_size(); ++i)
-        copy_bytes(packed_.data() + i * size, {neighbours_.brought_by(i, size), size});
+        copy_bytes(packed_.data() + i * size, {intra_host_.contribution_of(i, size), size});
     return packed_;
 }
 
-/// Each host's blocks go round the leaders, from one's `all` into the next one's, with no padding.
+/// A pipelined ring all-gather: each host's blocks go round the leaders, from one's `all` into the next
+/// one's, with no padding.
 void Group::gather_in_ring(Signature signature, Bytes mine, std::byte* all) {
-    constexpr std::size_t kPiece = Neighbours::kMostBrought;
+    constexpr std::size_t kPiece = IntraHostCollectives::kMaxContribution;
     const std::size_t size = mine.size(), pieces = divide_up(size, kPiece);
     const auto piece_of = [&](const std::vector<int>& members, std::size_t number) {
         const std::size_t start = number % pieces * kPiece;
         return std::span(all + members[number / pieces] * size + start, std::min(kPiece, size - start));
     };
-    agree_on(signature);
+    synchronise(signature);
     for (std::size_t number = 0; number < pieces; ++number) {
-        neighbours_.meet(signature, mine.subspan(number * kPiece, piece_of(local_members(), number).size()));
+        intra_host_.barrier(signature,
+                            mine.subspan(number * kPiece, piece_of(local_members(), number).size()));
         for (std::size_t i = 0; i < local_size(); ++i) {
             const std::span<std::byte> piece = piece_of(local_members(), i * pieces + number);
-            move_bytes(piece.data(), {neighbours_.brought_by(i, piece.size()), piece.size()});
+            move_bytes(piece.data(), {intra_host_.contribution_of(i, piece.size()), piece.size()});
         }
     }
     for (std::size_t step = hosts_.size(); step > 1; --step) {
-        const std::vector<int>& leaving = hosts_[(own_host_ + step) % hosts_.size()];
-        const std::vector<int>& coming = hosts_[(own_host_ + step - 1) % hosts_.size()];
-        for (std::size_t turn = 0; turn < std::max(leaving.size(), coming.size()) * pieces + kPiecesAhead;
-             ++turn) {
-            if (leaders_ && turn < leaving.size() * pieces)
-                leaders_->pass_on(signature, piece_of(leaving, turn));
-            if (turn < kPiecesAhead || turn - kPiecesAhead >= coming.size() * pieces) continue;
-            const std::span<std::byte> piece = piece_of(coming, turn - kPiecesAhead);
-            if (leaders_) leaders_->take_over(piece);
-            neighbours_.spread(0, signature, piece);
+        const std::vector<int>& outgoing = hosts_[(own_host_ + step) % hosts_.size()];
+        const std::vector<int>& incoming = hosts_[(own_host_ + step - 1) % hosts_.size()];
+        for (std::size_t round = 0;
+             round < std::max(outgoing.size(), incoming.size()) * pieces + kPiecesAhead; ++round) {
+            if (inter_host_ && round < outgoing.size() * pieces)
+                inter_host_->send_to_next(signature, piece_of(outgoing, round));
+            if (round < kPiecesAhead || round - kPiecesAhead >= incoming.size() * pieces) continue;
+            const std::span<std::byte> piece = piece_of(incoming, round - kPiecesAhead);
+            if (inter_host_) inter_host_->receive_from_previous(piece);
+            intra_host_.broadcast(0, signature, piece);
         }
     }
 }
 
 void Group::all_gather(Bytes mine, std::byte* all, std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::all_gather, {mine.size(), purpose});
-    const Attendance attendance(*this, signature);
-    if (spans_hosts() && mine.size() > Neighbours::kMostBrought) return gather_in_ring(signature, mine, all);
-    const std::size_t piece =
-        std::clamp<std::size_t>(kMostGatheredAtOnce / ranks_.size(), kCacheLine, Neighbours::kMostBrought);
+    const CollectiveGuard guard(*this, signature);
+    if (spans_hosts() && mine.size() > IntraHostCollectives::kMaxContribution)
+        return gather_in_ring(signature, mine, all);
+    const std::size_t piece = std::clamp<std::size_t>(kMaxGatheredAtOnce / ranks_.size(), kCacheLine,
+                                                      IntraHostCollectives::kMaxContribution);
     std::size_t done = 0;
     do {
         gather_piece(signature, mine.subspan(done, std::min(piece, mine.size() - done)), all + done,
@@ -227,29 +232,28 @@ void Group::all_gather(Bytes mine, std::byte* all, std::uint64_t purpose) {
 }
 
 /// Leaves the host's result in `out`: in every member if the group has one host, else in the leader.
-Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byte* out,
-                                         const Reducer& reducer) {
-    const Signature local = neighbours_.meet(signature, in);
+Signature Group::reduce_within_host(Signature signature, Bytes in, std::byte* out, const Reducer& reducer) {
+    const Signature local = intra_host_.barrier(signature, in);
     if (!local.agreed() || in.empty()) return local;
     const auto fold = [&](std::byte* into, std::size_t start, std::size_t size) {
-        move_bytes(into, {neighbours_.brought_by(0, in.size()) + start, size});
+        move_bytes(into, {intra_host_.contribution_of(0, in.size()) + start, size});
         for (std::size_t i = 1; i < local_size(); ++i) {
-            reducer.combine(into, neighbours_.brought_by(i, in.size()) + start, size / reducer.width);
+            reducer.combine(into, intra_host_.contribution_of(i, in.size()) + start, size / reducer.width);
         }
     };
     const bool wants_result = !spans_hosts() || leads_host();
-    if (local_size() <= 2 || in.size() * local_size() <= kMostReducedByAll) {
+    if (local_size() <= 2 || in.size() * local_size() <= kMaxReducedByAll) {
         if (wants_result) fold(out, 0, in.size());
         return local;
     }
     const std::size_t slice = divide_up(in.size() / reducer.width, local_size()) * reducer.width;
-    const std::size_t start = std::min(neighbours_.own() * slice, in.size());
+    const std::size_t start = std::min(intra_host_.own() * slice, in.size());
     scratch_.resize(slice);
     fold(scratch_.data(), start, std::min(slice, in.size() - start));
-    neighbours_.meet(local, scratch_);
+    intra_host_.barrier(local, scratch_);
     for (std::size_t done = 0; wants_result && done < in.size(); done += slice) {
         copy_bytes(out + done,
-                   {neighbours_.brought_by(done / slice, slice), std::min(slice, in.size() - done)});
+                   {intra_host_.contribution_of(done / slice, slice), std::min(slice, in.size() - done)});
     }
     return local;
 }
@@ -257,16 +261,17 @@ Signature Group::reduce_among_neighbours(Signature signature, Bytes in, std::byt
 [[gnu::flatten]] void Group::all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
                                         std::uint64_t purpose) {
     const Signature signature = Signature::of(Call::reduce, {count, reducer.identity, purpose});
-    const Attendance attendance(*this, signature);
+    const CollectiveGuard guard(*this, signature);
     const std::size_t total = count * reducer.width;
     std::size_t done = 0;
     do {
         const std::span result(static_cast<std::byte*>(out) + done,
-                               std::min(Neighbours::kMostBrought, total - done));
-        const Signature local = reduce_among_neighbours(
+                               std::min(IntraHostCollectives::kMaxContribution, total - done));
+        const Signature local = reduce_within_host(
             signature, bytes_at(in, total).subspan(done, result.size()), result.data(), reducer);
-        conclude(across_hosts(local, result, [&] { return leaders_->all_reduce(local, result, reducer); }));
-    } while ((done += Neighbours::kMostBrought) < total);
+        check_outcome(
+            across_hosts(local, result, [&] { return inter_host_->all_reduce(local, result, reducer); }));
+    } while ((done += IntraHostCollectives::kMaxContribution) < total);
 }
 
 void Group::agree(Signature signature, int code) {

@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "runtime/collectives/leaders.hpp"
-#include "runtime/collectives/neighbours.hpp"
+#include "runtime/collectives/inter_host.hpp"
+#include "runtime/collectives/intra_host.hpp"
 #include "runtime/support/debug_state.hpp"
 
 namespace yasmin::runtime {
 
-/// Some ranks in some order, and their collectives, which work within each host first. All of them
-/// synchronise the members, and throw the same ApiError in all if they disagree.
+/// An ordered set of ranks and its hierarchical collectives: within each host, then among one leader for
+/// each. All of them synchronise the members, and throw the same ApiError in all if their calls do not match.
 class Group {
 public:
     /// `ranks` are in the job's numbering, and include the caller.
@@ -22,10 +22,10 @@ public:
     /// The member that has this rank in the job, or -1.
     int member_with(int job_rank) const;
     /// How many members share the caller's host, itself included.
-    std::size_t local_size() const { return neighbours_.count(); }
+    std::size_t local_size() const { return intra_host_.count(); }
     const std::vector<int>& local_members() const { return hosts_[own_host_]; }
     std::size_t host_count() const { return hosts_.size(); }
-    bool leads_host() const { return neighbours_.own() == 0; }
+    bool leads_host() const { return intra_host_.own() == 0; }
     bool spans_hosts() const { return hosts_.size() > 1; }
 
     void barrier(Signature signature = Signature::exactly(Signature::Call::barrier));
@@ -50,34 +50,35 @@ public:
     }
 
 private:
-    class Attendance;
+    class CollectiveGuard;
 
     /// Members by host. Hosts are in the order of their first members.
     using Hosts = std::vector<std::vector<int>>;
 
     static Hosts sort_by_host(const Job& job, const std::vector<int>& ranks);
-    std::pair<std::size_t, std::size_t> seat_of(int member) const;
+    /// The member's host, and its index among that host's members.
+    std::pair<std::size_t, std::size_t> position_of(int member) const;
     std::vector<int> job_ranks_of(const std::vector<int>& members) const;
 
-    template <class Part>
-    Signature across_hosts(Signature local, std::span<std::byte> result, const Part& leaders_part);
-    void agree_on(Signature signature);
-    Bytes pack_brought(std::size_t size);
+    template <class Step>
+    Signature across_hosts(Signature local, std::span<std::byte> result, const Step& inter_host_step);
+    void synchronise(Signature signature);
+    Bytes pack_contributions(std::size_t size);
     void gather_in_ring(Signature signature, Bytes mine, std::byte* all);
     void gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride);
-    Signature reduce_among_neighbours(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
-    void conclude(Signature verdict);
+    Signature reduce_within_host(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
+    void check_outcome(Signature outcome);
 
     Services& services_;
     const Id id_;
-    const ShownGroup shown_{id_};
+    const DebugGroup debug_group_{id_};
     const std::vector<int> ranks_;
     const int rank_;
     const Hosts hosts_;
     const std::size_t own_host_;
-    std::size_t most_on_a_host_ = 0;
-    Neighbours neighbours_;
-    std::optional<Leaders> leaders_;
+    std::size_t max_local_size_ = 0;
+    IntraHostCollectives intra_host_;
+    std::optional<InterHostCollectives> inter_host_;
     std::vector<std::byte> scratch_, packed_;
     std::atomic<WorldCall>* world_call_ = nullptr;
 };

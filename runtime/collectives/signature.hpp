@@ -18,7 +18,7 @@ struct Signature {
         free_group,
         create_segment,
         destroy_segment,
-        refused,   // any call, with bad arguments
+        invalid,   // any call, with bad arguments
         finalize,  // details: the rank in the job
         mismatch,  // the members disagree
         abandoned, // a member finalised while others were in another call; details: that rank
@@ -40,7 +40,7 @@ struct Signature {
     constexpr bool agreed() const { return call() < Call::mismatch; }
     bool operator==(const Signature&) const = default;
 
-    /// What is known of a call once both signatures have been seen.
+    /// Their common value if they match; otherwise a mismatch, or an abandoned call.
     constexpr Signature merged_with(Signature other) const {
         if (*this == other || call() == Call::abandoned) return *this;
         if (other.call() == Call::abandoned) return other;

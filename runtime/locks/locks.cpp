@@ -96,7 +96,7 @@ bool Locks::wait_for(const void* address, const LockWord& lock, Access access, T
     if (!trying && (services_.waiter.crowded() ? yield_for(lock, access) : spin_for(lock, access)))
         return true;
     const Reservation reservation(*this);
-    const ShownWait shown(reservation.number(), address, !segment_index.find(address));
+    const DebugLockWait shown(reservation.number(), address, !segment_index.find(address));
     if (lot().enqueue(lock, reservation.spot(), access, trying)) ask_for_review(lock);
     if (!reservation.wait(trying ? kNever : deadline) && lot().withdraw(lock, reservation.spot()))
         ask_for_review(lock);

@@ -20,14 +20,14 @@ public:
     bool acquire(void* address, Access access, Time deadline = kNever) {
         const LockWord lock = lock_at(address);
         if (!lock.take_quickly(access) && !wait_for(address, lock, access, deadline)) return false;
-        show_held(address);
+        debug_mark_locked(address);
         return true;
     }
 
     /// Throws a ApiError if the lock is not held.
     void release(void* address) {
         const LockWord lock = lock_at(address);
-        show_released(address);
+        debug_mark_unlocked(address);
         if (!lock.release_quickly() && lot().release(lock)) ask_for_review(lock);
     }
 

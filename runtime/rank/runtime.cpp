@@ -85,7 +85,7 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
     try {
         settings();
         std::unique_ptr<Exchange> exchange = open_exchange();
-        introduce(fmt::format("rank {} on {}", exchange->rank(), own_host_name()));
+        set_diagnostic_prefix(fmt::format("rank {} on {}", exchange->rank(), own_host_name()));
         Rendezvous rendezvous;
         Job job = survey_job(*exchange, rendezvous);
         running = new Runtime(std::move(exchange), std::move(job), std::move(rendezvous));

@@ -58,7 +58,7 @@ int attempt(FunctionRef<void()> step) {
         return refusal.code;
     } catch (const Error& error) {
         if (errno == ENOMEM) return SCI_ERR_NO_MEMORY;
-        complain(error.what());
+        print_diagnostic(error.what());
         return SCI_ERR_SYSTEM;
     }
 }

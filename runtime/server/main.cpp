@@ -11,7 +11,7 @@ using namespace yasmin;
 using namespace yasmin::runtime;
 
 int main(int argc, char** argv) {
-    introduce("the server on " + own_host_name());
+    set_diagnostic_prefix("the server on " + own_host_name());
     if (argc != 5) die("only libyasmin starts this program");
     try {
         detach_from_rank();

@@ -199,8 +199,8 @@ Time MemoryService::follow_up() {
 
 void MemoryService::tell_statistics() const {
     if (settings().statistics != "on") return;
-    complain(fmt::format("{} faults, {} messages, {} bytes", faults_served_, post_.messages_sent(),
-                         post_.bytes_sent()));
+    print_diagnostic(fmt::format("{} faults, {} messages, {} bytes", faults_served_, post_.messages_sent(),
+                                 post_.bytes_sent()));
 }
 
 } // namespace yasmin::runtime

@@ -45,7 +45,7 @@ void Server::hear(LocalRank& rank) {
     } catch (const Error& error) {
         if (!is_call(request.kind)) throw;
         answer.number = errno ? errno : EIO;
-        complain(error.what());
+        print_diagnostic(error.what());
     }
     if (!is_call(request.kind)) return;
     const int sent[] = {result.get()};

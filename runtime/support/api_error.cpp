@@ -14,11 +14,11 @@ char prefix[128];
 
 } // namespace
 
-void introduce(std::string_view name) {
+void set_diagnostic_prefix(std::string_view name) {
     std::snprintf(prefix, sizeof prefix, "%.*s: ", static_cast<int>(name.size()), name.data());
 }
 
-void complain(std::string_view text) {
+void print_diagnostic(std::string_view text) {
     write_all(STDERR_FILENO, fmt::format("yasmin: {}{}\n", prefix, text));
 }
 
@@ -29,7 +29,7 @@ void flush_output() {
 
 void die(std::string_view reason) {
     flush_output();
-    complain(reason);
+    print_diagnostic(reason);
     _exit(1);
 }
 

@@ -18,10 +18,10 @@ struct ApiError {
 /// Saves what the program has printed, just before the process ends without running its exit handlers.
 void flush_output();
 
-/// Writes one line to standard error.
-void complain(std::string_view text);
+/// Writes one line to standard error, after "yasmin: " and the prefix.
+void print_diagnostic(std::string_view text);
 
 /// Sets how this process names itself in such lines, as in "rank 3 on node2".
-void introduce(std::string_view name);
+void set_diagnostic_prefix(std::string_view name);
 
 } // namespace yasmin::runtime

@@ -7,33 +7,33 @@ namespace yasmin::runtime {
 
 [[gnu::visibility("hidden")]] extern DebugState debug_state;
 
-inline void show_held(const void* lock) {
+inline void debug_mark_locked(const void* lock) {
     debug_state.slot_for_held(lock).store(reinterpret_cast<std::uintptr_t>(lock), std::memory_order_relaxed);
 }
 
-inline void show_released(const void* lock) {
+inline void debug_mark_unlocked(const void* lock) {
     DebugState::Word& slot = debug_state.slot_for_held(lock);
     if (slot.load(std::memory_order_relaxed) == reinterpret_cast<std::uintptr_t>(lock))
         slot.store(0, std::memory_order_relaxed);
 }
 
-/// Shows that a thread queues for a lock. `spot` is a small number that no other waiting thread has.
-class ShownWait {
+/// Records that a thread waits for a lock. `waiter` is a small number that no other waiting thread has.
+class DebugLockWait {
 public:
-    ShownWait(std::size_t spot, const void* lock, bool is_private);
-    ShownWait(const ShownWait&) = delete;
-    ~ShownWait() { slot_.store(0, std::memory_order_relaxed); }
+    DebugLockWait(std::size_t waiter, const void* lock, bool is_private);
+    DebugLockWait(const DebugLockWait&) = delete;
+    ~DebugLockWait() { slot_.store(0, std::memory_order_relaxed); }
 
 private:
     DebugState::Word& slot_;
 };
 
-/// Shows how far this rank has got in a group's collective calls.
-class ShownGroup {
+/// Records how far this rank has got in a group's collective calls.
+class DebugGroup {
 public:
-    explicit ShownGroup(std::uint64_t name);
-    ShownGroup(const ShownGroup&) = delete;
-    ~ShownGroup() { slot_->name = 0; }
+    explicit DebugGroup(std::uint64_t name);
+    DebugGroup(const DebugGroup&) = delete;
+    ~DebugGroup() { slot_->name = 0; }
 
     /// Call on entering a collective call, and on leaving it.
     void step() const {
@@ -41,8 +41,8 @@ public:
     }
 
 private:
-    DebugState::Group unseen_{};
-    DebugState::Group* slot_ = &unseen_;
+    DebugState::Group unlisted_{};
+    DebugState::Group* slot_ = &unlisted_;
 };
 
 } // namespace yasmin::runtime

@@ -19,7 +19,7 @@
 namespace yasmin::runtime {
 namespace {
 
-std::vector<std::string> paths_like(const std::string& pattern) {
+std::vector<std::string> glob_paths(const std::string& pattern) {
     glob_t found{};
     glob(pattern.c_str(), 0, nullptr, &found);
     std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
@@ -28,7 +28,7 @@ std::vector<std::string> paths_like(const std::string& pattern) {
 }
 
 /// Empty if the kernel does not tell.
-std::string fact_in(const std::string& path) {
+std::string read_attribute(const std::string& path) {
     try {
         return std::string(trimmed(read_file(path)));
     } catch (const Error&) {
@@ -38,13 +38,13 @@ std::string fact_in(const std::string& path) {
 
 std::string domain_of_processor(Domain domain, int processor) {
     const std::string folder = fmt::format("/sys/devices/system/cpu/cpu{}/", processor);
-    if (domain == Domain::socket) return fact_in(folder + "topology/physical_package_id");
+    if (domain == Domain::socket) return read_attribute(folder + "topology/physical_package_id");
     if (domain == Domain::numa) {
-        const std::vector<std::string> nodes = paths_like(folder + "node[0-9]*");
+        const std::vector<std::string> nodes = glob_paths(folder + "node[0-9]*");
         return nodes.empty() ? "the only one" : nodes.front().substr(folder.size());
     }
-    for (const std::string& cache : paths_like(folder + "cache/index*")) {
-        if (fact_in(cache + "/level") == "3") return fact_in(cache + "/shared_cpu_list");
+    for (const std::string& cache : glob_paths(folder + "cache/index*")) {
+        if (read_attribute(cache + "/level") == "3") return read_attribute(cache + "/shared_cpu_list");
     }
     return {};
 }

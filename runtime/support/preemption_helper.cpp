@@ -8,11 +8,11 @@ namespace yasmin::runtime {
 namespace {
 
 constexpr Duration kInterval = 150us;
-constexpr int kNudges = 3;
+constexpr int kWakeups = 3;
 
 } // namespace
 
-PreemptionHelper::PreemptionHelper() : thread_(start_helper_thread("yasmin-nudger", [this] { run(); })) {}
+PreemptionHelper::PreemptionHelper() : thread_(start_helper_thread("yasmin-preempt", [this] { run(); })) {}
 
 PreemptionHelper::~PreemptionHelper() {
     stopping_ = true;
@@ -22,15 +22,15 @@ PreemptionHelper::~PreemptionHelper() {
 
 void PreemptionHelper::cover() {
     processor_.store(sched_getcpu(), std::memory_order_relaxed);
-    nudges_left_.store(kNudges, std::memory_order_relaxed);
+    wakeups_left_.store(kWakeups, std::memory_order_relaxed);
     event_count_.notify();
 }
 
 void PreemptionHelper::run() {
     ask_for_prompt_wakeups();
     for (int bound_to = -1; !stopping_;) {
-        if (nudges_left_ <= 0) {
-            event_count_.sleep([&] { return nudges_left_ > 0 || stopping_; }, kNever);
+        if (wakeups_left_ <= 0) {
+            event_count_.sleep([&] { return wakeups_left_ > 0 || stopping_; }, kNever);
             continue;
         }
         if (const int processor = processor_; std::exchange(bound_to, processor) != processor) {
@@ -38,7 +38,7 @@ void PreemptionHelper::run() {
             CPU_SET(processor, &only);
             sched_setaffinity(0, sizeof only, &only);
         }
-        --nudges_left_;
+        --wakeups_left_;
         std::this_thread::sleep_for(kInterval);
     }
 }

@@ -32,4 +32,7 @@ void ask_for_prompt_wakeups();
 /// Starts a thread that takes none of the program's signals. An exception in it ends the job.
 std::thread start_helper_thread(const char* name, std::function<void()> body);
 
+/// How many threads from `start_helper_thread` are running.
+unsigned helper_thread_count();
+
 } // namespace yasmin::runtime

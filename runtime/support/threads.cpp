@@ -14,40 +14,40 @@
 #include "base/clone.hpp"
 #include "base/fd.hpp"
 #include "base/signals.hpp"
-#include "runtime/support/helper_census.hpp"
+#include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
 /// A process cannot trace itself, so a child that shares its memory does, and then does the work. Its exit
 /// lets the threads go on.
-struct Halt {
+struct StopTheWorld {
     FunctionRef<void()> work;
     int process = getpid(), caller = gettid();
     bool done = false;
 
-    bool halt(int thread) const {
+    bool stop(int thread) const {
         // Signal 0 tells whether /proc counts threads as this process does.
         if (thread == caller || tgkill(process, thread, 0) < 0 || ptrace(PTRACE_SEIZE, thread, 0, 0) < 0)
             return false;
         ptrace(PTRACE_INTERRUPT, thread, 0, 0);
-        siginfo_t stop{};
-        waitid(P_PID, thread, &stop, WSTOPPED | WEXITED | WNOWAIT | __WALL); // taking it would drop a signal
+        siginfo_t event{};
+        waitid(P_PID, thread, &event, WSTOPPED | WEXITED | WNOWAIT | __WALL); // taking it would drop a signal
         return true;
     }
 
-    /// A thread may start another before it is halted, so this goes on until none is new.
+    /// A thread may start another before it is stopped, so this goes on until none is new.
     static int in_child(void* opaque) {
-        Halt& self = *static_cast<Halt*>(opaque);
-        int halted = 0;
-        for (int before = -1; std::exchange(before, halted) != halted;)
-            for_each_thread(self.process, [&](int thread) { halted += self.halt(thread); });
-        if (halted > 0) self.work();
-        self.done = halted > 0;
+        StopTheWorld& self = *static_cast<StopTheWorld*>(opaque);
+        int stopped = 0;
+        for (int before = -1; std::exchange(before, stopped) != stopped;)
+            for_each_thread(self.process, [&](int thread) { stopped += self.stop(thread); });
+        if (stopped > 0) self.work();
+        self.done = stopped > 0;
         return 0;
     }
 
-    /// The caller sleeps meanwhile, and lends its stack. The program hears nothing of the child.
+    /// The caller sleeps meanwhile, and lends its stack. The program gets no SIGCHLD.
     bool run() {
         alignas(64) std::byte stack[32 << 10];
         const int child = __clone(in_child, std::end(stack), CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, this);
@@ -72,20 +72,20 @@ void for_each_thread(int process, FunctionRef<void(int)> visit) {
 
 bool has_only_helper_threads() {
     constexpr unsigned kOtherLinks = 3; // those of any folder, and the first thread, which stays listed
-    const unsigned helpers = running_helpers;
+    const unsigned helpers = helper_thread_count();
     struct stat threads {};
     return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == helpers + kOtherLinks &&
-           helpers == running_helpers;
+           helpers == helper_thread_count();
 }
 
-void with_other_threads_halted(FunctionRef<void()> work) {
+void with_other_threads_stopped(FunctionRef<void()> work) {
     const AllSignalsBlocked blocked;
     int threads = 0;
     for_each_thread(getpid(), [&](int) { ++threads; });
     if (threads <= 1) return work();
-    if (Halt{work}.run()) return;
-    // Under Yama a child may trace its parent only by leave.
-    if (prctl(PR_SET_PTRACER, getpid()) == 0 && Halt{work}.run()) return;
+    if (StopTheWorld{work}.run()) return;
+    // Under Yama a child may trace its parent only with permission.
+    if (prctl(PR_SET_PTRACER, getpid()) == 0 && StopTheWorld{work}.run()) return;
     work();
 }
 

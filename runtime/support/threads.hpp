@@ -11,9 +11,9 @@ void for_each_thread(int process, FunctionRef<void(int thread)> visit);
 /// Whether this process has no threads but its first and the runtime's helpers.
 bool has_only_helper_threads();
 
-/// Runs `work` while the program's other threads stand still, as under a debugger: they get no signal, and
+/// Runs `work` while the program's other threads are stopped, as under a debugger: they get no signal, and
 /// their sleeps go on afterwards. A thread that cannot be traced, such as one that a debugger has, runs on.
 /// No signal handler runs in the caller meanwhile. `work` must not throw, allocate or take a lock.
-void with_other_threads_halted(FunctionRef<void()> work);
+void with_other_threads_stopped(FunctionRef<void()> work);
 
 } // namespace yasmin::runtime

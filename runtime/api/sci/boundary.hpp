@@ -31,7 +31,7 @@ inline void require(bool valid_arguments) {
 /// In a collective call: a member with bad arguments still takes part, so that nobody is left waiting.
 /// Unless all have bad arguments, all report that their calls differ.
 inline void require_together(Group& group, bool valid_arguments) {
-    if (!valid_arguments) group.agree(Signature::exactly(Signature::Call::refused), SCI_ERR_ARGUMENT);
+    if (!valid_arguments) group.agree(Signature::exactly(Signature::Call::invalid), SCI_ERR_ARGUMENT);
 }
 
 template <class Object, class Handle>

@@ -42,8 +42,9 @@ std::size_t least_heap_size() {
 void describe(const Library& library) {
     const Region& heap = library.heap.region();
     if (variable("DEBUG")) {
-        complain(fmt::format("symmetric heap at {:#x}, up to {} bytes; variables at {:#x}, {} bytes",
-                             heap.start, heap.size, address_map.variables.start, address_map.variables.size));
+        print_diagnostic(fmt::format("symmetric heap at {:#x}, up to {} bytes; variables at {:#x}, {} bytes",
+                                     heap.start, heap.size, address_map.variables.start,
+                                     address_map.variables.size));
     }
     if (library.runtime.services.job.rank != 0) return;
     if (variable("VERSION") || variable("INFO"))

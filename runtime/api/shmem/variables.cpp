@@ -57,7 +57,7 @@ Variables share_variables(Runtime& runtime) {
     int error = 0;
     const int descriptor = file.get();
     copy_for_children(std::move(file), ranges, [&] {
-        with_other_threads_halted([&] {
+        with_other_threads_stopped([&] {
             for (const FilePages& pages : ranges) {
                 if (!move_into(descriptor, pages)) error = errno;
             }

@@ -1,4 +1,4 @@
-#include "runtime/collectives/leaders.hpp"
+#include "runtime/collectives/inter_host.hpp"
 
 #include <bit>
 
@@ -8,31 +8,33 @@ namespace yasmin::runtime {
 namespace {
 
 // Up to this many bytes in all, every leader simply gets everything.
-constexpr std::size_t kMostGathered = 16 << 10;
+constexpr std::size_t kMaxGathered = 16 << 10;
 
 } // namespace
 
-[[gnu::always_inline]] inline void Leaders::receive(std::size_t leader) {
-    Messaging::ReceiveQueue*& box = receive_queues_[leader];
-    if (!box) box = &messaging_.receive_queue(group_, ranks_[leader]);
+[[gnu::always_inline]] inline void InterHostCollectives::receive(std::size_t leader) {
+    Messaging::ReceiveQueue*& queue = receive_queues_[leader];
+    if (!queue) queue = &messaging_.receive_queue(group_, ranks_[leader]);
     while (true) {
-        messaging_.receive_from_member(*box, received_);
+        messaging_.receive_from_member(*queue, received_);
         if (received_.signature != NoticeExchange::kSignature) return;
         notice_exchange_.take(received_);
     }
 }
 
-Bytes Leaders::receive_exactly(std::size_t leader, std::size_t size) {
+Bytes InterHostCollectives::receive_exactly(std::size_t leader, std::size_t size) {
     receive(leader);
     if (received_.size != size)
         fail("rank {} sends {} bytes where {} are due", ranks_[leader], received_.size, size);
     return received_.bytes();
 }
 
-/// Each step doubles the number of leaders after this one that it has heard from. `outgoing` gives the letter
-/// that speaks for the first so many of them, and `arrived` hears of one that speaks for those in a range.
+/// The dissemination pattern: each step doubles the number of leaders after this one that it has heard from.
+/// `outgoing` gives the payload that covers the first so many of them, and `arrived` is called with the range
+/// of distances that a received message covers.
 template <class Outgoing, class Arrived>
-Signature Leaders::disseminate(Signature signature, const Outgoing& outgoing, const Arrived& arrived) {
+Signature InterHostCollectives::disseminate(Signature signature, const Outgoing& outgoing,
+                                            const Arrived& arrived) {
     notice_exchange_.pick_up(signature);
     for (std::size_t distance = 1; distance < count(); distance *= 2) {
         const std::size_t covered = std::min(distance, count() - distance);
@@ -47,7 +49,7 @@ Signature Leaders::disseminate(Signature signature, const Outgoing& outgoing, co
     return signature;
 }
 
-Signature Leaders::all_gather(Signature signature, Bytes block) {
+Signature InterHostCollectives::all_gather(Signature signature, Bytes block) {
     own_block_ = block;
     if (count() > 2) blocks_.assign(block.begin(), block.end());
     return disseminate(
@@ -61,51 +63,55 @@ Signature Leaders::all_gather(Signature signature, Bytes block) {
         });
 }
 
-std::byte* Leaders::other_block(std::size_t distance) {
-    const std::size_t passed_on = std::bit_ceil(count()) / 2;
-    return distance < passed_on ? blocks_.data() + distance * own_block_.size()
-                                : received_.bytes().data() + (distance - passed_on) * own_block_.size();
+std::byte* InterHostCollectives::other_block(std::size_t distance) {
+    const std::size_t forwarded = std::bit_ceil(count()) / 2;
+    return distance < forwarded ? blocks_.data() + distance * own_block_.size()
+                                : received_.bytes().data() + (distance - forwarded) * own_block_.size();
 }
 
-const std::byte* Leaders::block_of(std::size_t leader) {
+const std::byte* InterHostCollectives::block_of(std::size_t leader) {
     return leader == own_ ? own_block_.data() : other_block(distance_to(leader));
 }
 
-void Leaders::leave(Signature signature) {
+void InterHostCollectives::leave(Signature signature) {
     for (std::size_t distance = 1; distance < count(); distance *= 2) send(before(distance), signature, {});
 }
 
-Signature Leaders::broadcast(Signature signature, std::span<std::byte> bytes, std::size_t root) {
-    // What fits one message rides on the letters that speak for the root.
-    const bool rides = bytes.size() <= kMaxPayload;
+Signature InterHostCollectives::broadcast(Signature signature, std::span<std::byte> bytes, std::size_t root) {
+    // What fits one message is piggybacked on the messages that cover the root.
+    const bool piggybacked = bytes.size() <= kMaxPayload;
     const std::size_t to_root = distance_to(root);
     signature = disseminate(
         signature,
         [&](std::size_t covered) -> Bytes {
-            return !rides || to_root >= covered ? bytes.first(0) : root == own_ ? bytes : carried_.bytes();
+            return !piggybacked || to_root >= covered ? bytes.first(0)
+                   : root == own_                     ? bytes
+                                                      : root_message_.bytes();
         },
         [&](std::size_t first, std::size_t end) {
-            if (first <= to_root && to_root < end) std::swap(received_, carried_);
+            if (first <= to_root && to_root < end) std::swap(received_, root_message_);
         });
     if (!signature.agreed()) return signature;
-    if (rides) {
-        if (root != own_) copy_bytes(bytes.data(), carried_.bytes());
+    if (piggybacked) {
+        if (root != own_) copy_bytes(bytes.data(), root_message_.bytes());
         return signature;
     }
     // A binomial tree, in pieces, so that its levels work at the same time.
-    const std::size_t place = (count() - to_root) % count();
-    const std::size_t to_parent = place == 0 ? std::bit_ceil(count()) : place & -place;
+    const std::size_t relative_rank = (count() - to_root) % count();
+    const std::size_t to_parent =
+        relative_rank == 0 ? std::bit_ceil(count()) : relative_rank & -relative_rank;
     for (std::size_t done = 0; done < bytes.size(); done += kMaxPayload) {
         const auto piece = bytes.subspan(done, std::min(bytes.size() - done, kMaxPayload));
-        if (place != 0) copy_bytes(piece.data(), receive_exactly(before(to_parent), piece.size()));
+        if (relative_rank != 0) copy_bytes(piece.data(), receive_exactly(before(to_parent), piece.size()));
         for (std::size_t distance = to_parent / 2; distance > 0; distance /= 2) {
-            if (place + distance < count()) send(after(distance), signature, piece);
+            if (relative_rank + distance < count()) send(after(distance), signature, piece);
         }
     }
     return signature;
 }
 
-void Leaders::reduce_own_slice(Signature signature, Bytes values, std::size_t slice, const Reducer& reducer) {
+void InterHostCollectives::reduce_own_slice(Signature signature, Bytes values, std::size_t slice,
+                                            const Reducer& reducer) {
     const auto slice_of = [&](std::size_t leader) {
         const std::size_t start = std::min(leader * slice, values.size());
         return values.subspan(start, std::min(slice, values.size() - start));
@@ -120,9 +126,10 @@ void Leaders::reduce_own_slice(Signature signature, Bytes values, std::size_t sl
     slice_.resize(slice);
 }
 
-Signature Leaders::all_reduce(Signature signature, std::span<std::byte> values, const Reducer& reducer) {
+Signature InterHostCollectives::all_reduce(Signature signature, std::span<std::byte> values,
+                                           const Reducer& reducer) {
     const std::size_t elements = values.size() / reducer.width;
-    const bool small = count() == 2 || values.size() * count() <= kMostGathered;
+    const bool small = count() == 2 || values.size() * count() <= kMaxGathered;
     signature = all_gather(signature, small ? values : Bytes());
     if (!signature.agreed()) return signature;
     if (small) {

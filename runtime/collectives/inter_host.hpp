@@ -6,33 +6,34 @@
 
 namespace yasmin::runtime {
 
-/// The collectives among a group's leaders: its first member on each host. Each call returns what the
-/// leaders' signatures add up to, and has no effect on its buffer unless that is agreed.
-class Leaders {
+/// The collectives among a group's leaders: its first member on each host. Each call returns the leaders'
+/// merged signature, and has no effect on its buffer unless that is agreed.
+class InterHostCollectives {
 public:
     /// `ranks` are in the job's numbering, and the caller is `ranks[own]`.
-    Leaders(Services& services, Id group, std::vector<int> ranks, std::size_t own)
+    InterHostCollectives(Services& services, Id group, std::vector<int> ranks, std::size_t own)
         : messaging_(*services.messaging),
           notice_exchange_(services, group),
           group_(group),
           ranks_(std::move(ranks)),
           own_(own),
           receive_queues_(count()) {}
-    Leaders(const Leaders&) = delete;
-    ~Leaders() { messaging_.forget_group(group_); }
+    InterHostCollectives(const InterHostCollectives&) = delete;
+    ~InterHostCollectives() { messaging_.forget_group(group_); }
 
-    /// Shares blocks of one size in log2(leaders) steps. With empty blocks it is a barrier.
+    /// Bruck's all-gather, in log2(leaders) steps. With empty blocks it is a dissemination barrier.
     Signature all_gather(Signature signature, Bytes block);
     /// A leader's block in the last all_gather, until the next call. The caller's own is not a copy.
     const std::byte* block_of(std::size_t leader);
 
     Signature broadcast(Signature signature, std::span<std::byte> bytes, std::size_t root);
+    /// An all-gather of short vectors; for long ones, a reduce-scatter and then an all-gather.
     Signature all_reduce(Signature signature, std::span<std::byte> values, const Reducer& reducer);
 
     /// For a call that is agreed already: sends to the next leader in a ring, and receives from the one
     /// before.
-    void pass_on(Signature signature, Bytes bytes) { send(after(1), signature, bytes); }
-    void take_over(std::span<std::byte> bytes) {
+    void send_to_next(Signature signature, Bytes bytes) { send(after(1), signature, bytes); }
+    void receive_from_previous(std::span<std::byte> bytes) {
         copy_bytes(bytes.data(), receive_exactly(before(1), bytes.size()));
     }
 
@@ -67,10 +68,10 @@ private:
     const std::vector<int> ranks_;
     const std::size_t own_;
     std::vector<Messaging::ReceiveQueue*> receive_queues_; // by leader; null until first needed
-    Messaging::GroupMessage received_, carried_;
+    Messaging::GroupMessage received_, root_message_;
     Bytes own_block_;
-    /// Those that are passed on: the caller's own, then those of the leaders after it. The rest stay in the
-    /// last letter.
+    /// The blocks that are forwarded: the caller's own, then those of the leaders after it. The rest stay in
+    /// the last message.
     std::vector<std::byte> blocks_;
     std::vector<std::byte> slice_;
 };
