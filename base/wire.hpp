@@ -5,10 +5,11 @@
 //         void fields(auto& visit) { visit(rank, status); }
 //     };
 //
-// Members may be integers, enums, doubles, durations, strings, pairs, optionals, variants, vectors,
-// maps and such structs. A decoded string_view points into the input.
+// Members may be integers, enums, doubles, durations, strings, pairs, optionals, variants, arrays,
+// vectors, maps and such structs. A decoded string_view points into the input.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <chrono>
 #include <cstdint>
@@ -68,6 +69,10 @@ private:
     void put(const std::variant<Ts...>& choice) {
         put(choice.index());
         std::visit([this](const auto& value) { this->put(value); }, choice);
+    }
+    template <class T, std::size_t N>
+    void put(const std::array<T, N>& items) {
+        for (const T& item : items) put(item);
     }
     template <class T>
     void put(const std::vector<T>& items) {
@@ -163,6 +168,10 @@ private:
         (get_if_chosen(std::type_identity<Ts>()), ...);
     }
 
+    template <class T, std::size_t N>
+    void get(std::array<T, N>& items) {
+        for (T& item : items) get(item);
+    }
     template <class T>
     void get(std::vector<T>& items) {
         items.clear();

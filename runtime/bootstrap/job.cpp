@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "base/unix_socket.hpp"
+#include "base/wire.hpp"
 #include "runtime/bootstrap/claim.hpp"
 #include "runtime/support/machine.hpp"
-#include "runtime/support/record.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -18,7 +18,7 @@ struct Introduction {
     std::uint64_t rendezvous = 0;
     std::string secret; // from rank 0 only
 
-    static auto fields(auto& self) { return std::tie(self.build, self.host, self.rendezvous, self.secret); }
+    void fields(auto& visit) { visit(build, host, rendezvous, secret); }
 };
 
 void fill_randomly(void* to, std::size_t size) { checked(getrandom(to, size, 0), "getrandom"); }
@@ -41,9 +41,9 @@ Job survey_job(Exchange& exchange, Rendezvous& rendezvous) {
     fill_randomly(mine.secret.data(), mine.secret.size());
 
     std::unordered_map<std::string, Job::Location> next_seat;
-    const std::vector<std::string> all = exchange.all_gather(pack(mine));
+    const std::vector<std::string> all = exchange.all_gather(wire::encode(mine));
     for (int rank = 0; rank < job.size(); ++rank) {
-        const auto other = unpack<Introduction>(all[rank]);
+        const auto other = wire::decode<Introduction>(all[rank]);
         if (other.build != mine.build)
             fail("this is Yasmin {}, but rank {} has {}", mine.build, rank, other.build);
         const auto [location, is_new] =

@@ -13,6 +13,8 @@ struct Job {
     struct Location {
         std::uint32_t host = 0;
         std::uint32_t local = 0; // among the ranks of that host
+
+        void fields(auto& visit) { visit(host, local); }
     };
 
     int rank = 0;

@@ -3,10 +3,10 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "base/wire.hpp"
 #include "pmi/client.hpp"
 #include "runtime/bootstrap/claim.hpp"
 #include "runtime/bootstrap/mpi_exchange.hpp"
-#include "runtime/support/record.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -30,8 +30,8 @@ public:
         publish(mine);
         if (size() <= kMostDirect) return collect();
         // Each value costs a round trip, so one rank packs them all for the others.
-        publish(rank() == 0 ? pack(collect()) : "");
-        return unpack<std::vector<std::string>>(fetch(0));
+        publish(rank() == 0 ? wire::encode(collect()) : "");
+        return wire::decode<std::vector<std::string>>(fetch(0));
     }
 
 private:

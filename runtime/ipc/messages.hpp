@@ -63,6 +63,8 @@ struct AbortReason {
     std::uint32_t lost_host = kNoHost;
     std::array<char, 244> reason{};
 
+    void fields(auto& visit) { visit(status, after_grace, lost_host, reason); }
+
     static AbortReason because(std::string_view text, bool after_grace = false) {
         AbortReason abort_reason{.after_grace = after_grace};
         text.copy(abort_reason.reason.data(), abort_reason.reason.size() - 1);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tuple>
 #include <vector>
 
 #include "runtime/support/basics.hpp"
@@ -14,6 +13,8 @@ struct Layout {
         std::uint64_t start = 0;
         std::uint32_t rank = 0; // in the job
         std::uint32_t host = 0;
+
+        void fields(auto& visit) { visit(start, rank, host); }
     };
     /// The bytes up to `end` belong to `member`.
     struct Extent {
@@ -33,7 +34,7 @@ struct Layout {
     /// All the bytes that a member is home to.
     std::uint64_t bytes_of_member(std::size_t member) const;
 
-    static auto fields(auto& self) { return std::tie(self.parts, self.period, self.size); }
+    void fields(auto& visit) { visit(parts, period, size); }
 };
 
 } // namespace yasmin::runtime

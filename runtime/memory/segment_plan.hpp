@@ -34,9 +34,7 @@ struct SegmentPlan {
     }
     std::size_t file_size() const { return mapped_size() + metadata_size(); }
 
-    static auto fields(auto& self) {
-        return std::tie(self.id, self.kind, self.base, self.layout, self.bookkeeping_per_member);
-    }
+    void fields(auto& visit) { visit(id, kind, base, layout, bookkeeping_per_member); }
 };
 
 } // namespace yasmin::runtime

@@ -18,16 +18,14 @@ struct ProfilerConfig {
     std::vector<runtime::Job::Location> locations;
     bool crowded = false;
 
-    static auto fields(auto& self) {
-        return std::tie(self.destination, self.host, self.hosts, self.locations, self.crowded);
-    }
+    void fields(auto& visit) { visit(destination, host, hosts, locations, crowded); }
 };
 
 struct Card {
     runtime::AddressTable::Host host;
     std::string endpoint;
 
-    static auto fields(auto& self) { return std::tie(self.host, self.endpoint); }
+    void fields(auto& visit) { visit(host, endpoint); }
 };
 
 } // namespace yasmin::profile

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "base/unix_socket.hpp"
+#include "base/wire.hpp"
 #include "runtime/bootstrap/claim.hpp"
 #include "runtime/ipc/own_program.hpp"
 #include "runtime/ipc/record_file.hpp"
@@ -19,7 +20,7 @@ AddressTable addresses_of_profilers(const Job& job, const std::vector<std::strin
     address_table.secret[0] ^= 1; // their numbers are those of ranks, so neither must get in at the other
     for (int rank = 0; rank < job.size(); ++rank) {
         if (job.locations[rank].local != 0) continue;
-        auto address = unpack<profile::Card>(addresses[rank]);
+        auto address = wire::decode<profile::Card>(addresses[rank]);
         address_table.hosts.push_back(std::move(address.host));
         address_table.nodes.push_back({job.locations[rank].host, std::move(address.endpoint)});
     }
@@ -68,7 +69,7 @@ std::string Profiling::start_profiler(Services& services, const Fd& trace_buffer
     std::vector<Fd> files;
     receive_with_fds(line_.get(), &byte, 1, files);
     if (files.empty()) fail("the profiler has not started");
-    return pack(record_in_file<profile::Card>(files[0]));
+    return wire::encode(record_in_file<profile::Card>(files[0]));
 }
 
 void Profiling::finish() {

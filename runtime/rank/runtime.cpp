@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/process.hpp"
+#include "base/wire.hpp"
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
@@ -21,7 +22,7 @@ struct RankAddresses {
     AddressTable::Host host; // this and the next from a host's first rank only
     std::string server;
 
-    static auto fields(auto& self) { return std::tie(self.own, self.host, self.server); }
+    void fields(auto& visit) { visit(own, host, server); }
 };
 
 } // namespace
@@ -57,9 +58,9 @@ void Runtime::connect_hosts() {
 
     AddressTable address_table{job.secret, std::vector<AddressTable::Host>(job.hosts),
                                std::vector<AddressTable::Entry>(job.size() + job.hosts)};
-    const std::vector<std::string> all = exchange_->all_gather(pack(mine));
+    const std::vector<std::string> all = exchange_->all_gather(wire::encode(mine));
     for (int rank = 0; rank < job.size(); ++rank) {
-        auto addresses = unpack<RankAddresses>(all[rank]);
+        auto addresses = wire::decode<RankAddresses>(all[rank]);
         const Job::Location location = job.locations[rank];
         address_table.nodes[rank] = {location.host, std::move(addresses.own)};
         if (location.local != 0) continue;

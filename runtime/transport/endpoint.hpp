@@ -5,7 +5,6 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "runtime/support/basics.hpp"
@@ -47,12 +46,12 @@ struct AddressTable {
     struct Host {
         std::string name;
         std::string address; // from describe_host()
-        static auto fields(auto& self) { return std::tie(self.name, self.address); }
+        void fields(auto& visit) { visit(name, address); }
     };
     struct Entry {
         std::uint32_t host = 0;
         std::string address; // from Endpoint::address()
-        static auto fields(auto& self) { return std::tie(self.host, self.address); }
+        void fields(auto& visit) { visit(host, address); }
     };
 
     Secret secret{};
@@ -60,7 +59,7 @@ struct AddressTable {
     std::vector<Entry> nodes;
 
     Node server_of(std::uint32_t host) const { return nodes.size() - hosts.size() + host; }
-    static auto fields(auto& self) { return std::tie(self.secret, self.hosts, self.nodes); }
+    void fields(auto& visit) { visit(secret, hosts, nodes); }
 };
 
 /// Hears what an endpoint takes in. It may compose messages from these calls, but not poll.

@@ -1,9 +1,9 @@
 // The runtime's formats between hosts, each alone.
 #include <algorithm>
 
+#include "base/wire.hpp"
 #include "runtime/coherence/release/diff.hpp"
 #include "runtime/coherence/release/notice_log.hpp"
-#include "runtime/support/record.hpp"
 #include "runtime/transport/packets/conversation.hpp"
 #include "runtime/transport/tcp/handshake.hpp"
 #include "runtime/transport/tcp/host_address.hpp"
@@ -43,7 +43,7 @@ void take_packet(Conversation& conversation, Input& input) {
     Message message = message_from(input);
     const std::string payload = payload_from(input, 16);
     message.size = payload.size();
-    std::string body = pack(message) + payload;
+    std::string body = std::string(reinterpret_cast<const char*>(&message), sizeof message) + payload;
     if (header.flags & PacketHeader::kTimed) body += input.piece();
     header.size = body.size();
     std::byte* const place =
@@ -61,7 +61,7 @@ void handshake(std::string_view bytes) {
     Input input(bytes);
     const int choice = input.byte() % 3;
     if (choice == 2) {
-        for (const AddressTable::Host& host : unpack<AddressTable>(input.rest()).hosts)
+        for (const AddressTable::Host& host : wire::decode<AddressTable>(input.rest()).hosts)
             tcp::paths_between("eth0 10.0.0.1\n", host.address);
         return;
     }
