@@ -78,6 +78,8 @@ class Endpoint {
 public:
     /// A put of at most this many bytes is copied at once; a larger one borrows its source until drained.
     static constexpr std::size_t kMostCopied = 16 << 10;
+    /// A receiver acknowledges at least once in this many bytes, but may take a second or two over the rest.
+    static constexpr std::size_t kAckInterval = 512 << 10;
 
     virtual ~Endpoint() = default;
 
@@ -110,6 +112,9 @@ public:
 
     /// Bytes queued since the last flush.
     std::size_t unflushed() const { return unflushed_; }
+    /// Bytes that are queued for the node or not yet acknowledged by it; 0 once it is lost. It shrinks only
+    /// in a poll, for which `descriptor` becomes readable. A limit on it should be well above kAckInterval.
+    virtual std::size_t backlog(Node node) const = 0;
     /// Whether so much is under way that the caller should poll before it adds more.
     virtual bool congested() const = 0;
 

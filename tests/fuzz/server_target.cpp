@@ -22,6 +22,7 @@ public:
         return (payload_ = std::make_unique<std::byte[]>(message.size)).get();
     }
     void flush() override { payload_.reset(); }
+    std::size_t backlog(Node) const override { return 0; }
 
     // A server's services use none of these.
     std::string address() const override { std::abort(); }

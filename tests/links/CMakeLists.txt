@@ -1,4 +1,4 @@
-yasmin_add_unit_test(transport SOURCES transport_test.cpp fabric_test.cpp USES yasmin_runtime)
+yasmin_add_unit_test(transport SOURCES transport_test.cpp fabric_test.cpp backlog_test.cpp USES yasmin_runtime)
 
 yasmin_add_program(traffic SOURCES traffic.c USES Yasmin::yasmin)
 

@@ -53,7 +53,7 @@ TEST(Sequencer, LooseWritesRunTogetherButNotAcrossAFenceOrderedPutOrSharedByte) 
             if (running.empty()) continue;
             const auto write = running.begin() + random() % running.size();
             copy_bytes(&memory[write->address / 8], write->local);
-            origin.steps.completed(write->pending);
+            origin.steps.completed(*write);
             running.erase(write);
             ASSERT_TRUE(errands.allow(memory)) << "seed " << seed;
         }

@@ -78,10 +78,11 @@ void OfiEndpoint::meet(Peer& peer) {
 }
 
 void OfiEndpoint::receive(Node from, const Message& message, Bytes payload) {
-    if (message.kind == kAskWindow) {
-        const Window window = windows_.grant(message.place, message.token);
-        copy_bytes(sender_->stream.append({.kind = kWindow, .size = sizeof window}), bytes_of(window));
-    } else if (message.kind == kWindow) {
+    if (message.kind == kWindowRequest) {
+        const auto request = body_of<body::WindowRequest>(message);
+        const Window window = windows_.grant(request.place, request.length);
+        copy_bytes(sender_->stream.append(body::WindowReply{}, sizeof window), bytes_of(window));
+    } else if (message.kind == kWindowReply) {
         sender_->learn(take<Window>(payload));
     } else {
         receiver_->receive(from, message, payload);
@@ -114,7 +115,7 @@ void OfiEndpoint::completed(void* owner, const Step* step, int failure) {
         --peer.sends; // which is no sign of life: a send may complete before it has left the host
     }
     if (failure) return give_up(peer, library().strerror(failure));
-    if (step) peer.steps.completed(step->pending);
+    if (step) peer.steps.completed(*step);
     mark_for_flush(peer);
 }
 

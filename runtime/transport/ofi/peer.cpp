@@ -12,8 +12,7 @@ bool Peer::add_steps(Step step, Place place, Order order) {
     const std::span<std::byte> local = step.local;
     const std::size_t size = local.size();
     const Window* window = windows_.find(place, size);
-    if (!window && !std::exchange(asking_, true))
-        stream.append({.kind = kAskWindow, .place = place, .token = size});
+    if (!window && !std::exchange(asking_, true)) stream.append(body::WindowRequest{place, size});
     if (!window || !window->is_open) return false;
 
     runs_.extend(place, size, size > Endpoint::kMostCopied ? order : Order::kept);

@@ -21,6 +21,7 @@ public:
     void forget(Id segment) { windows_.forget(segment); }
 
     bool idle() const { return stream.idle() && steps.idle() && sends == 0; }
+    std::size_t backlog() const { return Correspondent::backlog() + steps.unwritten(); }
     bool is_behind() const { return Correspondent::is_behind() || steps.waiting() > kMostStepsWaiting; }
 
     const Provider* provider = nullptr;

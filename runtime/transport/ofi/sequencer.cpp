@@ -18,6 +18,7 @@ void Sequencer::add(Step step) {
     }
     step.after = last_after_ = stream_.newest();
     if (step.pending) step.pending->fetch_add(1, std::memory_order_relaxed);
+    if (step.kind == Step::Kind::write) unwritten_ += step.local.size();
     waiting_.push_back(step);
 }
 
@@ -44,9 +45,10 @@ void Sequencer::started() {
     waiting_.pop_front();
 }
 
-void Sequencer::completed(Pending* pending) {
+void Sequencer::completed(const Step& step) {
     --running_;
-    lower(pending);
+    if (step.kind == Step::Kind::write) unwritten_ -= step.local.size();
+    lower(step.pending);
 }
 
 } // namespace yasmin::runtime::transport::ofi

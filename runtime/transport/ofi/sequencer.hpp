@@ -30,18 +30,20 @@ public:
     /// The step that may start now, if any. Call `started` if it has.
     const Step* next();
     void started();
-    void completed(Pending* pending);
+    void completed(const Step& step);
 
     bool holds_back(std::uint64_t packet) const {
         return running_ > 0 ? packet > running_after_ : !waiting_.empty() && packet > waiting_.front().after;
     }
     bool idle() const { return running_ == 0 && waiting_.empty(); }
     std::size_t waiting() const { return waiting_.size(); }
+    /// Bytes of the writes that are not complete.
+    std::size_t unwritten() const { return unwritten_; }
 
 private:
     Stream& stream_;
     std::deque<Step> waiting_;
-    std::size_t running_ = 0;
+    std::size_t running_ = 0, unwritten_ = 0;
     // What all running steps have in common. If they differ, the kind is a receipt and the run is 0.
     Step::Kind running_kind_{};
     std::uint64_t running_run_ = 0, running_after_ = 0, last_after_ = 0;

@@ -19,9 +19,9 @@ std::size_t Conversation::piece_of(std::size_t size) const {
 }
 
 void Conversation::reply(Bytes payload) {
-    const Message message{.kind = kReply, .size = static_cast<std::uint32_t>(payload.size())};
-    if (payload.size() > Endpoint::kMostCopied) return stream.append_borrowing(message, payload.data(), true);
-    move_bytes(stream.append(message), payload);
+    if (payload.size() > Endpoint::kMostCopied)
+        return stream.append_borrowing(message_of(body::Reply{}, payload.size()), payload.data(), true);
+    move_bytes(stream.append(body::Reply{}, payload.size()), payload);
 }
 
 void Conversation::await(std::span<std::byte> destination, Pending* pending) {
@@ -30,16 +30,16 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
     unconfirmed_ = false;
 }
 
-// The place is in two parts, since reading back in one piece what was just stored in two stalls the
-// processor.
-[[gnu::noinline]] void Conversation::append_word(std::uint8_t operation, std::uint16_t width, Id segment,
-                                                 std::uint64_t offset, std::uint64_t value) {
-    if (std::byte* room = stream.extend(kWords, operation, width, segment, sizeof(Word))) {
-        copy_bytes(room, bytes_of(offset));
-        copy_bytes(room + sizeof offset, bytes_of(value));
-    } else {
-        stream.append({kWords, operation, width, 0, {segment, offset}, value});
-    }
+[[gnu::always_inline]] inline void Conversation::append_word(body::Words batch, Word word) {
+    std::byte* room = stream.extend(batch, sizeof word);
+    if (!room) [[unlikely]]
+        return start_words(batch, word);
+    copy_bytes(room, bytes_of(word.offset));
+    copy_bytes(room + sizeof word.offset, bytes_of(word.value));
+}
+
+[[gnu::noinline]] void Conversation::start_words(body::Words batch, Word word) {
+    copy_bytes(stream.append(batch, sizeof word), bytes_of(word));
 }
 
 void Conversation::put(Place place, Bytes source, Order order) {
@@ -47,17 +47,18 @@ void Conversation::put(Place place, Bytes source, Order order) {
     if (!is_word(source)) return put_bytes(place, source, order);
     std::uint64_t value = 0;
     move_bytes(&value, source);
-    append_word(kStore, source.size(), place.segment, place.offset, value);
+    append_word({place.segment, body::Words::kStore, static_cast<std::uint32_t>(source.size())},
+                {place.offset, value});
 }
 
 [[gnu::noinline]] void Conversation::put_bytes(Place place, Bytes source, Order order) {
-    if (const auto size = static_cast<std::uint32_t>(source.size()); source.size() <= Endpoint::kMostCopied)
-        return move_bytes(stream.append({.kind = kPut, .size = size, .place = place}), source);
+    if (source.size() <= Endpoint::kMostCopied)
+        return move_bytes(stream.append(body::Put{place}, source.size()), source);
     const std::size_t piece = piece_of(source.size());
     const bool joins = runs_.extend(place, source.size(), order);
     for (std::size_t done = 0; done < source.size(); done += piece) {
         const auto size = static_cast<std::uint32_t>(std::min(source.size() - done, piece));
-        stream.append_borrowing({.kind = kPut, .size = size, .place = {place.segment, place.offset + done}},
+        stream.append_borrowing(message_of(body::Put{{place.segment, place.offset + done}}, size),
                                 source.data() + done, joins || done > 0);
     }
 }
@@ -67,7 +68,7 @@ void Conversation::get(Place place, std::span<std::byte> destination, Pending* p
     const std::size_t piece = piece_of(destination.size());
     for (std::size_t done = 0; done < destination.size(); done += piece) {
         const std::size_t size = std::min(destination.size() - done, piece);
-        stream.append({.kind = kGet, .place = {place.segment, place.offset + done}, .token = size});
+        stream.append(body::Get{{place.segment, place.offset + done}, size});
         await(destination.subspan(done, size), pending);
     }
 }
@@ -75,11 +76,9 @@ void Conversation::get(Place place, std::span<std::byte> destination, Pending* p
 void Conversation::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
     unconfirmed_ = true;
     if (is_word(atomic, result))
-        return append_word(static_cast<std::uint8_t>(atomic.op), atomic.width, place.segment, place.offset,
-                           atomic.operand);
-    copy_bytes(
-        stream.append({.kind = kAtomic, .flags = result != nullptr, .size = sizeof atomic, .place = place}),
-        bytes_of(atomic));
+        return append_word({place.segment, static_cast<std::uint32_t>(atomic.op), atomic.width},
+                           {place.offset, atomic.operand});
+    copy_bytes(stream.append(body::Atomic{place, result != nullptr}, sizeof atomic), bytes_of(atomic));
     if (result) await({static_cast<std::byte*>(result), atomic.width}, pending);
 }
 
@@ -90,12 +89,12 @@ bool Conversation::drain(Pending& pending) {
 }
 
 void Conversation::ask_for_receipt(Pending& pending) {
-    stream.append({.kind = kGet});
+    stream.append(body::Get{});
     await({}, &pending);
 }
 
 void Conversation::say_farewell() {
-    stream.append({.kind = kFarewell});
+    stream.append(body::Goodbye{});
     stream.hurry();
 }
 
@@ -133,49 +132,51 @@ inline void Conversation::require_aligned(std::uint64_t offset, std::uint32_t wi
         fail("rank {} asks for a misaligned atomic", node);
 }
 
-void Conversation::run_words(const Message& message, Bytes payload) {
-    if (message.count > sizeof message.token) fail("rank {} sends a word that is too wide", node);
-    const std::span<std::byte> memory = memory_of(message.place.segment);
-    for (Word word{message.place.offset, message.token};; word = take<Word>(payload)) {
+void Conversation::run_words(body::Words batch, Bytes payload) {
+    if (batch.width > sizeof(Word::value)) fail("rank {} sends a word that is too wide", node);
+    const std::span<std::byte> memory = memory_of(batch.segment);
+    while (!payload.empty()) {
+        const auto word = take<Word>(payload);
         if (payload.size() >= (kWordsAhead + 1) * sizeof word) {
             Bytes later = payload.subspan(kWordsAhead * sizeof word);
             __builtin_prefetch(memory.data() + std::min<std::size_t>(take<Word>(later).offset, memory.size()),
                                1);
         }
-        std::byte* address = locate(memory, word.offset, message.count);
-        if (message.flags == kStore) {
+        std::byte* address = locate(memory, word.offset, batch.width);
+        if (batch.operation == body::Words::kStore) {
             std::atomic_thread_fence(std::memory_order_release); // earlier puts are seen first
-            move_bytes(address, bytes_of(word.value).first(message.count));
+            move_bytes(address, bytes_of(word.value).first(batch.width));
         } else {
-            require_aligned(word.offset, message.count);
-            Atomic{static_cast<Atomic::Op>(message.flags), message.count, word.value}.apply(address);
+            require_aligned(word.offset, batch.width);
+            Atomic{static_cast<Atomic::Op>(batch.operation), batch.width, word.value}.apply(address);
         }
-        if (payload.empty()) return;
     }
 }
 
-void Conversation::run_atomic(const Message& message, Bytes payload) {
+void Conversation::run_get(const body::Get& get) {
+    if (get.length > kMaxPayload) fail("rank {} asks for too much at once", node);
+    reply(get.length ? Bytes(locate(get.place, get.length), get.length) : Bytes());
+}
+
+void Conversation::run_atomic(const body::Atomic& request, Bytes payload) {
     const auto atomic = take<Atomic>(payload);
-    require_aligned(message.place.offset, atomic.width);
-    const std::uint64_t before = atomic.apply(locate(message.place, atomic.width));
-    if (message.flags) atomic.deliver(before, stream.append({.kind = kReply, .size = atomic.width}));
+    require_aligned(request.place.offset, atomic.width);
+    const std::uint64_t before = atomic.apply(locate(request.place, atomic.width));
+    if (request.fetches) atomic.deliver(before, stream.append(body::Reply{}, atomic.width));
 }
 
 void Conversation::deliver(const Message& message, Bytes payload) {
     switch (message.kind) {
         case kPut:
             std::atomic_thread_fence(std::memory_order_release); // earlier puts are seen first
-            return move_bytes(locate(message.place, payload.size()), payload);
-        case kGet:
-            if (message.token > kMaxPayload) fail("rank {} asks for too much at once", node);
-            return reply(message.token ? Bytes(locate(message.place, message.token), message.token)
-                                       : Bytes());
-        case kWords: return run_words(message, payload);
-        case kAtomic: return run_atomic(message, payload);
+            return move_bytes(locate(body_of<body::Put>(message).place, payload.size()), payload);
+        case kGet: return run_get(body_of<body::Get>(message));
+        case kWords: return run_words(body_of<body::Words>(message), payload);
+        case kAtomic: return run_atomic(body_of<body::Atomic>(message), payload);
         case kReply: move_bytes(reply_destination(message), payload); return finish_reply();
         case kPlacedReply: return finish_reply();
-        case kNothing: return;
-        case kFarewell: left_ = true; return;
+        case kNoOp: return;
+        case kGoodbye: left_ = true; return;
         default: return receiver_.receive(node, message, payload);
     }
 }
@@ -188,12 +189,13 @@ void Conversation::arrive(const PacketHeader& header, Bytes messages) {
 std::byte* Conversation::destination(const PacketHeader& header, const Message& message) {
     const std::optional<std::size_t> lead = stream.lead_of(header);
     if (!lead) return nullptr;
-    if (message.kind == kPut) return locate(message.place, message.size);
+    if (message.kind == kPut) return locate(body_of<body::Put>(message).place, message.size);
     return message.kind == kReply ? reply_destination(message, *lead) : nullptr;
 }
 
 void Conversation::arrive_in_place(const PacketHeader& header, const Message& placed) {
-    arrive(header, bytes_of(Message{.kind = placed.kind == kReply ? kPlacedReply : kNothing}));
+    arrive(header,
+           bytes_of(placed.kind == kReply ? message_of(body::PlacedReply{}) : message_of(body::NoOp{})));
 }
 
 } // namespace yasmin::runtime::transport

@@ -60,8 +60,8 @@ private:
 
     void await(std::span<std::byte> destination, Pending* pending);
     std::size_t piece_of(std::size_t size) const;
-    void append_word(std::uint8_t operation, std::uint16_t width, Id segment, std::uint64_t offset,
-                     std::uint64_t value);
+    void append_word(body::Words batch, Word word);
+    void start_words(body::Words batch, Word word);
     void put_bytes(Place place, Bytes source, Order order);
     void reply(Bytes payload);
     void deliver(const Message& message, Bytes payload);
@@ -71,8 +71,9 @@ private:
     std::byte* reply_destination(const Message& reply, std::size_t lead = 0) const;
     void finish_reply();
     void require_aligned(std::uint64_t offset, std::uint32_t width) const;
-    void run_atomic(const Message& message, Bytes payload);
-    void run_words(const Message& message, Bytes payload);
+    void run_get(const body::Get& get);
+    void run_atomic(const body::Atomic& request, Bytes payload);
+    void run_words(body::Words batch, Bytes payload);
 
     const Exposed& exposed_;
     Receiver& receiver_;

@@ -13,6 +13,7 @@ struct Correspondent : Conversation {
 
     using Conversation::Conversation;
 
+    std::size_t backlog() const { return stream.unacknowledged(); }
     bool is_behind() const {
         return stream.backlog() > kMostBacklog || replies_awaited() > kMostRepliesAwaited;
     }
@@ -62,6 +63,10 @@ public:
         });
     }
 
+    std::size_t backlog(Node node) const final {
+        const auto found = peers_.find(key_of(node, 0));
+        return found == peers_.end() || found->second.gone ? 0 : found->second.backlog();
+    }
     bool congested() const final {
         const auto is_behind = [](const Peer* target) { return !target->gone && target->is_behind(); };
         return (last_addressed_ && is_behind(last_addressed_)) ||

@@ -40,32 +40,30 @@ public:
     explicit Stream(BufferPool& pool) : pool_(pool) {}
 
     /// Returns the room for the payload.
-    [[gnu::always_inline]] std::byte* append(Message message) {
-        const std::size_t size = sizeof message + message.size;
-        if (open_.used + size > std::min(open_.buffer.capacity, kBatch)) make_room(size);
-        std::byte* start = open_.buffer.bytes.get() + open_.used;
-        // Field by field: reading back in one piece what was just stored in several stalls the processor.
-        std::byte* next = start;
-        const auto write = [&](auto... fields) {
-            ((std::memcpy(next, &fields, sizeof fields), next += sizeof fields), ...);
-        };
-        write(message.kind, message.flags, message.count, message.size, message.place.segment,
-              message.place.offset, message.token);
-        static_assert(sizeof message == 32);
-        last_start_ = std::exchange(open_.used, open_.used + size);
+    std::byte* append(const Message& message) {
+        std::byte* start = reserve(message.size);
+        std::memcpy(start, &message, sizeof message);
         return start + sizeof message;
     }
+    template <MessageBody Body>
+    [[gnu::always_inline]] std::byte* append(const Body& body, std::uint32_t size = 0) {
+        std::byte* start = reserve(size);
+        // Word by word: reading back in one piece what was just stored in several stalls the processor.
+        const auto [head, first, second, third] = words_of(body, size);
+        const auto write = [&](auto... words) {
+            ((std::memcpy(start, &words, sizeof words), start += sizeof words), ...);
+        };
+        write(head, first, second, third);
+        return start;
+    }
     /// Lengthens the payload of the last message, and returns the new room. Null unless that message has
-    /// these fields, and its packet has the room.
-    [[gnu::always_inline]] std::byte* extend(std::uint8_t kind, std::uint8_t flags, std::uint16_t count,
-                                             Id segment, std::uint32_t size) {
+    /// this body, and its packet has the room.
+    template <MessageBody Body>
+    [[gnu::always_inline]] std::byte* extend(const Body& body, std::uint32_t size) {
         if (open_.used == 0 || open_.used + size > std::min(open_.buffer.capacity, kBatch)) return nullptr;
         std::byte* last = open_.buffer.bytes.get() + last_start_;
-        const auto has = [&](std::size_t offset, auto field) {
-            return std::memcmp(last + offset, &field, sizeof field) == 0;
-        };
-        if (!has(offsetof(Message, kind), kind) || !has(offsetof(Message, flags), flags) ||
-            !has(offsetof(Message, count), count) || !has(offsetof(Message, place), segment))
+        if (last[offsetof(Message, kind)] != std::byte{Body::kKind} ||
+            std::memcmp(last + kBodyOffset, &body, sizeof body) != 0)
             return nullptr;
         const auto payload = static_cast<std::uint32_t>(open_.used + size - last_start_ - sizeof(Message));
         std::memcpy(last + offsetof(Message, size), &payload, sizeof payload);
@@ -77,7 +75,7 @@ public:
     /// Has the other side acknowledge the message just appended without delay.
     void hurry() { open_.flags |= PacketHeader::kAckAtOnce; }
     void ask_for_acknowledgement() {
-        append({.kind = kNothing});
+        append(body::NoOp{});
         hurry();
     }
     /// What is appended from here on goes into another packet.
@@ -106,7 +104,10 @@ public:
 
     /// Bytes that are sealed into packets and not yet acknowledged.
     std::size_t backlog() const { return backlog_; }
-    /// Those of them that have departed. The other side may have to hold that much until a gap is filled.
+    /// The same, with those that are not sealed yet.
+    std::size_t unacknowledged() const { return backlog_ + open_.used; }
+    /// The bytes that have departed and are not acknowledged. The other side may have to hold that much
+    /// until a gap is filled.
     std::size_t in_flight() const { return in_flight_; }
     bool has_recalled() const { return !recalled_.empty(); }
     bool idle() const { return kept_.empty() && open_.used == 0; }
@@ -115,7 +116,7 @@ private:
     static constexpr std::size_t kBatch = 64 << 10;
     // Acknowledgements ride on packets going the other way. One travels alone only when this much has
     // arrived unanswered, with each packet counted as a little more than its bytes.
-    static constexpr std::size_t kAckAfter = 512 << 10, kPacketWeight = 4 << 10;
+    static constexpr std::size_t kAckAfter = Endpoint::kAckInterval, kPacketWeight = 4 << 10;
 
     struct Early {
         PacketHeader header;
@@ -123,6 +124,13 @@ private:
         std::size_t size;
     };
 
+    /// Room for a message and its payload.
+    [[gnu::always_inline]] std::byte* reserve(std::uint32_t payload) {
+        const std::size_t size = sizeof(Message) + payload;
+        if (open_.used + size > std::min(open_.buffer.capacity, kBatch)) make_room(size);
+        last_start_ = std::exchange(open_.used, open_.used + size);
+        return open_.buffer.bytes.get() + last_start_;
+    }
     void make_room(std::size_t size);
     void acknowledge(std::uint64_t received);
     void handle(const PacketHeader& header, Bytes messages, Deliver deliver);

@@ -2,6 +2,8 @@
 // Numbers are in the hosts' own byte order.
 #pragma once
 
+#include <bit>
+
 #include "runtime/transport/endpoint.hpp"
 
 namespace yasmin::runtime::transport {
@@ -22,30 +24,125 @@ struct PacketHeader {
 
 constexpr std::size_t kMaxPacket = sizeof(Message) + kMaxPayload;
 
-/// Kinds of Message. A get or a fetching atomic is answered by one reply, in the order of asking.
+/// The transport's own kinds of Message. A get or a fetching atomic is answered by one reply, in the order
+/// of the requests.
 enum Kind : std::uint8_t {
-    kPut = kFirstTransportKind, // payload: the bytes
-    kGet,                       // token: how many bytes; none makes it a mere receipt
-    kAtomic,                    // payload: an Atomic; flags: 1 to have the old value back
-    kReply,                     // payload: the bytes or the old value
-    kFarewell,
-    kNothing,
-    kPlacedReply, // never sent: stands for a reply whose payload is in place already
-
-    // A conversation passes these on to its endpoint.
-    kStall,     // to the first host's server. payload: a Stall
-    kAskWindow, // place, and token: how many bytes
-    kWindow,    // the answer. payload: a Window
-
-    // Small puts, or atomics with no reply, which a conversation carries out. flags: kStore or an Atomic::Op;
-    // count: their width; place and token: the first one; payload: a Word for each further one
+    kPut = kFirstTransportKind,
+    kGet,
+    kAtomic,
+    kReply,
+    kGoodbye,
+    kNoOp,
+    kPlacedReply,
+    kStall,
+    kWindowRequest,
+    kWindowReply,
     kWords,
 };
 
-/// One more operation like the first of its message.
+/// The body of each kind, which follows a Message's kind and size.
+namespace body {
+
+/// Payload: the bytes.
+struct Put {
+    static constexpr Kind kKind = kPut;
+    Place place;
+};
+/// A get of no bytes only asks for a reply, which confirms all operations before it.
+struct Get {
+    static constexpr Kind kKind = kGet;
+    Place place;
+    std::uint64_t length = 0;
+};
+/// Payload: a runtime::Atomic.
+struct Atomic {
+    static constexpr Kind kKind = kAtomic;
+    Place place;
+    std::uint64_t fetches = false; // whether a reply is to bring the old value
+};
+/// Payload: the bytes of a get, or an atomic's old value.
+struct Reply {
+    static constexpr Kind kKind = kReply;
+};
+/// Never sent: stands for a reply whose payload is in place already.
+struct PlacedReply {
+    static constexpr Kind kKind = kPlacedReply;
+};
+/// A batch of small puts, or of atomics with no reply. Payload: a Word for each.
+struct Words {
+    static constexpr Kind kKind = kWords;
+    static constexpr std::uint32_t kStore = 255;
+    Id segment = 0;
+    std::uint32_t operation = kStore; // or an Atomic::Op
+    std::uint32_t width = 0;
+};
+/// The sender is closing in good order.
+struct Goodbye {
+    static constexpr Kind kKind = kGoodbye;
+};
+struct NoOp {
+    static constexpr Kind kKind = kNoOp;
+};
+
+// The back ends handle the following.
+
+/// Tells the first host's server that a link has stopped answering.
+struct Stall {
+    static constexpr Kind kKind = kStall;
+    struct End {
+        std::uint32_t host = 0;
+        std::uint32_t interface = 0; // its index in the host's address
+
+        auto operator<=>(const End&) const = default;
+    };
+    End one, other;
+};
+/// Asks for a libfabric key to a range.
+struct WindowRequest {
+    static constexpr Kind kKind = kWindowRequest;
+    Place place;
+    std::uint64_t length = 0;
+};
+/// Payload: an ofi::Window.
+struct WindowReply {
+    static constexpr Kind kKind = kWindowReply;
+};
+
+} // namespace body
+
 struct Word {
     std::uint64_t offset, value;
 };
-constexpr std::uint8_t kStore = 255;
+
+constexpr std::size_t kBodyOffset = 8;
+
+template <class Body>
+concept MessageBody = std::is_same_v<decltype(Body::kKind), const Kind> &&
+                      (std::is_empty_v<Body> ||
+                       std::has_unique_object_representations_v<Body>)&&sizeof(Body) <=
+                      sizeof(Message) - kBodyOffset;
+
+/// A Message as four words, which unlike the struct can stay in registers.
+template <MessageBody Body>
+[[gnu::always_inline]] inline std::array<std::uint64_t, 4> words_of(const Body& body, std::uint32_t size) {
+    static_assert(offsetof(Message, kind) == 0 && offsetof(Message, size) == 4 && sizeof(Message) == 32);
+    constexpr bool kLittleEndian = std::endian::native == std::endian::little;
+    const std::uint64_t kind = Body::kKind, length = size;
+    std::array<std::uint64_t, 4> words{kLittleEndian ? kind | length << 32 : kind << 56 | length};
+    if constexpr (!std::is_empty_v<Body>) std::memcpy(&words[1], &body, sizeof body);
+    return words;
+}
+
+template <MessageBody Body>
+Message message_of(const Body& body, std::uint32_t size = 0) {
+    return std::bit_cast<Message>(words_of(body, size));
+}
+
+/// The message must be of the body's kind.
+template <MessageBody Body>
+Body body_of(const Message& message) {
+    Bytes bytes = bytes_of(message).subspan(kBodyOffset);
+    return take<Body>(bytes);
+}
 
 } // namespace yasmin::runtime::transport

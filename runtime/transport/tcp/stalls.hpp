@@ -1,20 +1,10 @@
 #pragma once
 
-#include "runtime/transport/endpoint.hpp"
+#include "runtime/transport/packets/wire.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 
-/// A link has stopped answering.
-struct Stall {
-    struct End {
-        std::uint32_t host = 0;
-        std::uint32_t interface = 0; // by its place in the host's card
-
-        auto operator<=>(const End&) const = default;
-    };
-
-    End one, other;
-};
+using body::Stall;
 
 /// Turns the reports of all nodes into few warnings. One dead port is noticed by every rank that talks
 /// through it, at either end, and is worth one line.

@@ -49,7 +49,7 @@ void TcpEndpoint::meet(Peer& peer) {
 
 void TcpEndpoint::receive(Node from, const Message& message, Bytes payload) {
     if (message.kind != kStall) return receiver_->receive(from, message, payload);
-    const std::string warning = stalls_.warning_about(take<Stall>(payload), *address_table_);
+    const std::string warning = stalls_.warning_about(body_of<Stall>(message), *address_table_);
     if (!warning.empty()) write_all(STDERR_FILENO, fmt::format("yasmin: warning: {}\n", warning));
 }
 

@@ -141,8 +141,8 @@ void TcpEndpoint::report_stall(Peer& peer, std::uint32_t own_interface, std::uin
     }
     const Stall stall{{host_of(self_), own_interface}, {host_of(peer.node), other_interface}};
     const Node registrar = address_table_->server_of(0);
-    if (self_ == registrar) return receive(self_, {.kind = kStall}, bytes_of(stall));
-    send(registrar, {.kind = kStall}, bytes_of(stall));
+    if (self_ == registrar) return receive(self_, message_of(stall), {});
+    send(registrar, message_of(stall));
 }
 
 void TcpEndpoint::give_up(Peer& peer, int reason) {
