@@ -16,6 +16,11 @@ yasmin_add_part(yasmin_base
     USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")
 
+# Its users link libsodium after it: the launcher statically, and the runtime as a shared library.
+find_path(SODIUM_HEADERS sodium.h REQUIRED)
+yasmin_add_part(yasmin_handshake SOURCES handshake.cpp USES yasmin_base)
+target_include_directories(yasmin_handshake SYSTEM PRIVATE ${SODIUM_HEADERS})
+
 # Apart, so that only the programs that use them load libuv and spdlog.
 find_library(UV_LIBRARY NAMES libuv_a.a libuv.a uv REQUIRED) # static for preference: yrun loads faster
 yasmin_add_part(yasmin_event_loop SOURCES event_loop.cpp framing.cpp USES yasmin_base ${UV_LIBRARY} ${CMAKE_DL_LIBS})

@@ -2,7 +2,7 @@ pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET libsodium)
 
 yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.cpp USES yasmin_base)
 
-yasmin_add_part(yasmin_runtime USES yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
+yasmin_add_part(yasmin_runtime USES yasmin_handshake yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
 # The layers, lowest first. Each uses only those before it.
 foreach(layer support bootstrap transport memory profile ipc coherence collectives locks heap rank)
     add_subdirectory(${layer})

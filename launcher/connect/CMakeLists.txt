@@ -26,7 +26,7 @@ yasmin_add_part(yasmin_connect
         ssh/session.cpp
         ssh/ssh_route.cpp
         ssh/system_ssh.cpp
-    USES yasmin_base yasmin_event_loop yasmin_managers yasmin_programs ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
+    USES yasmin_base yasmin_event_loop yasmin_handshake yasmin_managers yasmin_programs ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Only the headers: the libraries are loaded on first use.
 target_include_directories(yasmin_connect SYSTEM PUBLIC ${libssh_INCLUDE_DIRS})

@@ -1,9 +1,7 @@
 #include "launcher/connect/callback.hpp"
 
-#include <sodium.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <cerrno>
 
 #include "base/error.hpp"
@@ -14,6 +12,7 @@ namespace yasmin::connect {
 namespace {
 
 constexpr const char* kVariable = "YASMIN_CALL_BACK";
+constexpr std::size_t kAgentIdentitySize = 320; // room for any host name and a version
 
 std::string resolved(std::string_view field) {
     if (!field.starts_with('@')) return std::string(field);
@@ -41,36 +40,24 @@ Fd connect_to(const CallbackAddress& call) {
                     call.name, call.port, call.address));
 }
 
-const unsigned char* bytes_of(std::string_view text) {
-    return reinterpret_cast<const unsigned char*>(text.data());
-}
+std::string context_for(std::string_view port) { return fmt::format("callback to port {}", port); }
 
-/// The agent's part of the exchange.
-bool prove(int stream, const CallbackAddress& told) {
-    Call call{told.port, std::string(kTokenSize, 0), random_token(), told.name};
-    std::string answer(kTokenSize, 0);
-    return read_exactly(stream, call.parents_nonce.data(), kTokenSize) &&
-           write_all(stream, fmt::format("{} {} {} {}\n", call.agents_proof(told.secret), call.agents_nonce,
-                                         call.name, YASMIN_VERSION)) &&
-           read_exactly(stream, answer.data(), kTokenSize) &&
-           same_proof(answer, call.parents_proof(told.secret));
+bool authenticate(int stream, const CallbackAddress& parent) {
+    const std::string identity = fmt::format("{:<{}}", parent.name + " " YASMIN_VERSION, kAgentIdentitySize);
+    Handshake handshake(Handshake::Role::responder, {parent.secret, context_for(parent.port), identity});
+    while (!handshake.authenticated()) {
+        std::string input(handshake.wanted(), '\0');
+        if (!read_exactly(stream, input.data(), input.size()) || !handshake.step(input) ||
+            !write_all(stream, handshake.take_output()))
+            return false;
+    }
+    return true;
 }
 
 } // namespace
 
-std::string Call::proof_by(std::string_view side, std::string_view secret) const {
-    const std::string text = fmt::format("{} {} {} {} {}", side, port, parents_nonce, agents_nonce, name);
-    crypto_auth_hmacsha256_state state;
-    crypto_auth_hmacsha256_init(&state, bytes_of(secret), secret.size());
-    crypto_auth_hmacsha256_update(&state, bytes_of(text), text.size());
-    std::array<unsigned char, kTokenSize / 2> proof;
-    crypto_auth_hmacsha256_final(&state, proof.data());
-    return in_hex(proof);
-}
-
-bool same_proof(std::string_view offered, std::string_view expected) {
-    return offered.size() == expected.size() &&
-           sodium_memcmp(offered.data(), expected.data(), expected.size()) == 0;
+Handshake handshake_with_agent(std::string_view secret, int port) {
+    return {Handshake::Role::initiator, {secret, context_for(std::to_string(port)), "", kAgentIdentitySize}};
 }
 
 std::string CallbackAddress::as_variable() const {
@@ -84,7 +71,7 @@ Fd connect_to_parent() {
                                resolved(fields[3])};
     Fd stream = connect_to(call);
     send_promptly(stream.get());
-    if (!prove(stream.get(), call)) {
+    if (!authenticate(stream.get(), call)) {
         fail("{} got no answer from yrun on port {} of {}", call.name, call.port, call.address);
     }
     return stream;

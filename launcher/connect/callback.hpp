@@ -1,13 +1,13 @@
-// An agent whose starter carries no stream calls its parent over TCP. Each side proves that it knows a
-// secret, without sending it: the parent sends a nonce, the agent "PROOF NONCE NAME VERSION\n", and the
-// parent its proof.
+// An agent whose starter carries no stream connects to its parent over TCP, and they authenticate each other
+// with the Handshake of base/. The parent initiates it, so its open port gives away nothing that depends on
+// the secret.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 #include "base/fd.hpp"
-#include "base/text.hpp"
+#include "base/handshake.hpp"
 
 namespace yasmin::connect {
 
@@ -20,23 +20,9 @@ struct CallbackAddress {
     std::string as_variable() const;
 };
 
-/// Nonces and proofs are this many hexadecimal digits.
-constexpr std::size_t kTokenSize = 64;
-
-inline std::string random_token() { return random_hex(kTokenSize / 2); }
-
-/// What the two proofs are about. The port is among it, so that whoever listens on another cannot pass them
-/// on.
-struct Call {
-    std::string port, parents_nonce, agents_nonce, name;
-
-    std::string agents_proof(std::string_view secret) const { return proof_by("agent", secret); }
-    std::string parents_proof(std::string_view secret) const { return proof_by("parent", secret); }
-    std::string proof_by(std::string_view side, std::string_view secret) const;
-};
-
-/// Takes as long wherever they differ.
-bool same_proof(std::string_view offered, std::string_view expected);
+/// The parent's side. The port is the handshake's context, so that whoever listens on another cannot pass the
+/// proofs on. The agent's identity is "NAME VERSION", padded with spaces.
+Handshake handshake_with_agent(std::string_view secret, int port);
 
 /// In an agent: the blocking stream to its parent, or nothing if it was not told to call.
 Fd connect_to_parent();

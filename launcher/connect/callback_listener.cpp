@@ -13,7 +13,13 @@
 namespace yasmin::connect {
 namespace {
 
-constexpr std::size_t kMaxUnauthenticated = 64, kMaxLineLength = 512;
+constexpr std::size_t kMaxUnauthenticated = 64;
+
+/// These few bytes always fit into a new socket, and a failure shows as the stream's end.
+void send_output(const Fd& socket, Handshake& handshake) {
+    const std::string output = handshake.take_output();
+    ::send(socket.get(), output.data(), output.size(), MSG_NOSIGNAL);
+}
 
 } // namespace
 
@@ -32,32 +38,30 @@ void CallbackListener::accept() {
     if (!socket && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept an agent's call");
     if (!socket) return;
     if (clients_.size() == max_clients_) clients_.pop_front();
-    const auto client = clients_.insert(clients_.end(), {std::move(socket), random_token()});
-    ::send(client->socket.get(), client->nonce.data(), kTokenSize, MSG_NOSIGNAL);
+    const auto client =
+        clients_.insert(clients_.end(), {std::move(socket), handshake_with_agent(secret_, port_)});
+    send_output(client->socket, client->handshake);
     client->watch = FdWatch(loop_, client->socket.get(), [this, client](bool, bool) { read_proof(client); });
 }
 
 void CallbackListener::read_proof(std::list<Client>::iterator client) {
-    char block[kMaxLineLength];
-    const ssize_t count = ::recv(client->socket.get(), block, sizeof block, 0);
+    std::string block(client->handshake.wanted() - client->input.size(), '\0');
+    const ssize_t count = ::recv(client->socket.get(), block.data(), block.size(), 0);
     if (count < 0 && errno == EAGAIN) return;
-    if (count > 0) client->line.append(block, count);
-    if (count > 0 && !client->line.ends_with('\n') && client->line.size() < kMaxLineLength) return;
+    if (count > 0) client->input.append(block, 0, count);
+    if (count > 0 && client->input.size() < client->handshake.wanted()) return;
 
-    const std::string line = std::move(client->line);
-    const std::string nonce = std::move(client->nonce);
+    Handshake handshake = std::move(client->handshake);
+    const bool authenticated = handshake.step(client->input);
     Fd stream = std::move(client->socket);
     clients_.erase(client);
-    const std::vector<std::string_view> words = split(line);
-    if (!line.ends_with('\n') || words.size() != 4) return;
-    const Call call{std::to_string(port_), nonce, std::string(words[1]), std::string(words[2])};
-    if (secret_.empty() || !same_proof(words[0], call.agents_proof(secret_))) return;
+    const std::vector<std::string_view> identity = split(handshake.peer_identity());
+    if (!authenticated || identity.size() != 2) return;
 
     send_promptly(stream.get());
-    const std::string answer = call.parents_proof(secret_);
-    ::send(stream.get(), answer.data(), answer.size(), MSG_NOSIGNAL); // a failure shows as the stream's end
+    send_output(stream, handshake);
     const OnConnected on_connected = on_connected_;
-    on_connected(call.name, std::string(words[3]), std::move(stream));
+    on_connected(std::string(identity[0]), std::string(identity[1]), std::move(stream));
 }
 
 } // namespace yasmin::connect

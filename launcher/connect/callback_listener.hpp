@@ -6,6 +6,7 @@
 
 #include "base/event_loop.hpp"
 #include "base/fd.hpp"
+#include "base/handshake.hpp"
 
 namespace yasmin::connect {
 
@@ -23,9 +24,9 @@ public:
 private:
     struct Client {
         Fd socket;
-        std::string nonce;
+        Handshake handshake;
         FdWatch watch;
-        std::string line;
+        std::string input;
     };
 
     void accept();

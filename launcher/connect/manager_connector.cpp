@@ -47,7 +47,7 @@ public:
     void start(const Manager& manager, const std::string& agent) {
         try {
             const std::string secret =
-                manager.step_starter ? random_token() : std::string(variable(manager.job_secret));
+                manager.step_starter ? random_hex(32) : std::string(variable(manager.job_secret));
             listener_.emplace(loop_, secret, awaited_.size(),
                               [this](const std::string& name, const std::string& version, Fd stream) {
                                   welcome(name, version, std::move(stream));

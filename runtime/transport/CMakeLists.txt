@@ -5,7 +5,6 @@ target_sources(yasmin_runtime PRIVATE
     packets/stream.cpp
     tcp/bundle.cpp
     tcp/gauge.cpp
-    tcp/handshake.cpp
     tcp/host_address.cpp
     tcp/link.cpp
     tcp/sockets.cpp

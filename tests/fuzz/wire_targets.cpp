@@ -1,11 +1,12 @@
 // The runtime's formats between hosts, each alone.
 #include <algorithm>
 
+#include "base/handshake.hpp"
 #include "base/wire.hpp"
 #include "runtime/coherence/release/diff.hpp"
 #include "runtime/coherence/release/notice_log.hpp"
 #include "runtime/transport/packets/conversation.hpp"
-#include "runtime/transport/tcp/handshake.hpp"
+#include "runtime/transport/tcp/greeting.hpp"
 #include "runtime/transport/tcp/host_address.hpp"
 #include "tests/fuzz/runtime_input.hpp"
 
@@ -55,7 +56,7 @@ void take_packet(Conversation& conversation, Input& input) {
 
 } // namespace
 
-/// All that a process reads before it has a proven link: the hosts' records, and a stranger's side of the
+/// All that a process reads before it has a proven link: the hosts' records, and an outsider's side of the
 /// handshake.
 void handshake(std::string_view bytes) {
     Input input(bytes);
@@ -65,11 +66,12 @@ void handshake(std::string_view bytes) {
             tcp::paths_between("eth0 10.0.0.1\n", host.address);
         return;
     }
-    const Secret secret{1, 2, 3};
-    tcp::Handshake side =
-        choice == 0 ? tcp::Handshake(secret, Node{1}) : tcp::Handshake(secret, tcp::Greeting{.to = 1});
+    Handshake side = choice == 0
+                         ? Handshake(Handshake::Role::responder,
+                                     {.secret = "secret", .peer_identity_size = sizeof(tcp::Greeting)})
+                         : Handshake(Handshake::Role::initiator, {.secret = "secret"});
     for (std::string_view piece; (piece = input.take(side.wanted())).size() == side.wanted();) {
-        if (!side.step(bytes_in(piece))) fail("a stranger");
+        if (!side.step(piece)) fail("refused");
         FUZZ_CHECK(side.wanted() > 0);
     }
 }

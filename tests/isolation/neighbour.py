@@ -18,6 +18,8 @@ from typing import Iterator
 
 OWNER = pwd.getpwnam("tester")
 MOST = 16 << 20  # of one file or mapping
+NONCE, PROOF = 16, 32
+AGENT_RESPONSE = 320 + NONCE + PROOF
 
 
 def owners_processes() -> Iterator[Path]:
@@ -79,7 +81,7 @@ def call_ports(only: int) -> Iterator[tuple[str, socket.socket]]:
             line = socket.create_connection(("127.0.0.1", int(port, 16)))
             with suppress(ConnectionError):
                 line.sendall(b"Yasmin\x01\0" + struct.pack("6I16x32x", 1 - node % 2, node, 0, 0, 0, 1) + put)
-                line.sendall(b" %064d node1 0.1.0\n" % 0)
+                line.sendall(b"node1 0.1.0".ljust(AGENT_RESPONSE))
             yield "pmix" if address == "0100007F" else "port", line
 
 
@@ -111,9 +113,9 @@ def pose(port: str) -> None:
     with socket.create_server(("127.0.0.1", int(port))) as listener:
         print("listening", flush=True)
         line = listener.accept()[0]
-        line.sendall(b"0" * 64)
-        said = line.makefile().readline()
-        line.sendall(said.split()[0].encode())
+        line.sendall(bytes(NONCE))
+        said = line.recv(AGENT_RESPONSE, socket.MSG_WAITALL)
+        line.sendall(said[-PROOF:])
         print(said, bytes_until_dropped(line))
 
 

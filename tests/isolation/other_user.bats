@@ -116,7 +116,7 @@ has_listening_rank() { as_user --on node1 grep -q @yasmin-server /proc/net/unix;
     PATH=$PWD/slow:$PATH YASMIN_PORTS=20001 start_job salloc --quiet -N 2 yrun -x YASMIN_PORTS= keeper_of_secrets
     eventually test -e held
     run -0 --separate-stderr neighbour head knock 20001
-    [[ $output == "job:0 port:64" ]]
+    [[ $output == "job:0 port:16" ]]
     end_job
 }
 
@@ -125,7 +125,7 @@ has_listening_rank() { as_user --on node1 grep -q @yasmin-server /proc/net/unix;
     eventually test -s heard
     run ! as_user --on node1 env YASMIN_CALL_BACK=127.0.0.1,20000,node1,@PRIVATE yrun --agent
     wait $!
-    [[ $output == *"got no answer from yrun"* && $(<heard) == *" node1 "* && $(<heard) != *private* ]]
+    [[ $output == *"got no answer from yrun"* && $(<heard) == *"node1 "* && $(<heard) != *private* ]]
 }
 
 @test "someone who takes the name of the hub holds up no job" {

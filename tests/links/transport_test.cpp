@@ -5,7 +5,6 @@
 
 #include "runtime/transport/packets/conversation.hpp"
 #include "runtime/transport/tcp/gauge.hpp"
-#include "runtime/transport/tcp/handshake.hpp"
 #include "runtime/transport/tcp/host_address.hpp"
 #include "runtime/transport/tcp/sockets.hpp"
 #include "runtime/transport/tcp/stalls.hpp"
@@ -177,35 +176,6 @@ TEST(Conversation, RefusesPlacesOutsideWhatIsExposed) {
         EXPECT_THROW(target.talk.arrive(origin.flying[0].header, origin.flying[0].messages), Error);
         EXPECT_EQ(target.memory[0], 0U);
     }
-}
-
-/// Passes output back and forth, and tells whether both sides end up satisfied.
-bool shake(Handshake& dialler, Handshake& listener, std::string& transcript) {
-    for (Handshake* from : {&dialler, &listener, &dialler}) {
-        Handshake& to = from == &dialler ? listener : dialler;
-        const std::string bytes = from->take_output();
-        transcript += bytes;
-        if (bytes.size() != to.wanted() || !to.step(bytes_at(bytes.data(), bytes.size()))) return false;
-    }
-    return dialler.wanted() == 0 && listener.wanted() == 0;
-}
-
-TEST(Handshake, NeedsTheSecretAndTheRightNodeAndCannotBeReplayed) {
-    Secret secret, other{};
-    secret.fill('s');
-    const auto attempt = [&](const Secret& known, Node to, std::string& transcript) {
-        Handshake dialler(known, Greeting{.from = 1, .to = to}), listener(secret, Node{2});
-        return shake(dialler, listener, transcript);
-    };
-    std::string good, bad;
-    EXPECT_TRUE(attempt(secret, 2, good));
-    EXPECT_EQ(good.find("ssssssss"), std::string::npos);
-    EXPECT_FALSE(attempt(other, 2, bad));
-    EXPECT_FALSE(attempt(secret, 3, bad));
-
-    Handshake listener(secret, Node{2});
-    ASSERT_TRUE(listener.step(bytes_at(good.data(), sizeof(Greeting))));
-    EXPECT_FALSE(listener.step(bytes_at(good.data(), good.size()).last(sizeof(Proof))));
 }
 
 TEST(HostAddress, PathsLeaveOutAddressesThatBothHostsHave) {

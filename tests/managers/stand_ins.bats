@@ -65,14 +65,14 @@ in_sge() { as_user --on node1 env PE_HOSTFILE="$PWD/pe_hosts" "$@"; }
 #!/bin/bash
 IFS=, read -r _ port _ <<<"$3"
 exec 5<>"/dev/tcp/127.0.0.1/$port" 6<>"/dev/tcp/127.0.0.1/$port" 7<>"/dev/tcp/127.0.0.1/$port" # 7 stays silent
-printf '%064d %064d %s 0.1.0\n' 0 0 "$1" >&5
+printf '%-320s%048d' "$1 0.1.0" 0 >&5
 printf '%0600d' 0 >&6
 cat <&5 >>answers
 PATH=${PATH#*:} exec pbs_tmrsh "$@"
 END
     chmod +x slow/pbs_tmrsh
     run -0 in_pbs PATH="$PWD/slow:$PATH" yrun sh -c "$WHERE"
-    [[ $(in_order <<<"$output") == "$EVERYWHERE" && $(wc -c <answers) == 128 ]] # two nonces, and no proof
+    [[ $(in_order <<<"$output") == "$EVERYWHERE" && $(wc -c <answers) == 32 ]] # two nonces, and no proof
     run -1 grep "${COOKIE:0:8}" started
 }
 

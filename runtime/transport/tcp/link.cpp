@@ -30,16 +30,26 @@ ssize_t send_parts(int socket, std::span<iovec> parts) {
     return syscall(SYS_sendto, socket, gathered, size, MSG_NOSIGNAL, nullptr, 0);
 }
 
+std::string_view text_of(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
+Handshake handshake_for(bool dialled, const Greeting& greeting, const Secret& secret) {
+    const std::string_view key = text_of(bytes_of(secret)), context = "transport";
+    if (dialled) return {Handshake::Role::initiator, {key, context, text_of(bytes_of(greeting))}};
+    return {Handshake::Role::responder, {key, context, "", sizeof greeting}};
+}
+
 } // namespace
 
-Link::Link(Fd socket, Handshake handshake, bool dialled, Poller& poller, BufferPool& pool)
+Link::Link(Fd socket, bool dialled, const Greeting& greeting, const Secret& secret, Poller& poller,
+           BufferPool& pool)
     : socket_(std::move(socket)),
-      handshake_(std::move(handshake)),
+      greeting_(greeting),
+      handshake_(handshake_for(dialled, greeting, secret)),
       poller_(poller),
       pool_(pool),
       dialled_(dialled),
       watching_writes_(dialled),
-      input_(pool.take(sizeof(Challenge))) {
+      input_(pool.take(std::max(handshake_.wanted(), Handshake::kProofSize))) {
     poller_.add(socket_.get(), reinterpret_cast<std::uintptr_t>(this),
                 dialled ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
@@ -62,8 +72,19 @@ void Link::shake_hands() {
         if (proven()) return;
         filled_ += receive({input_.bytes.get() + filled_, handshake_.wanted() - filled_});
         if (filled_ < handshake_.wanted()) return;
-        if (!handshake_.step({input_.bytes.get(), std::exchange(filled_, 0)})) abandon(EACCES);
+        if (!step_handshake({input_.bytes.get(), std::exchange(filled_, 0)})) abandon(EACCES);
     }
+}
+
+/// A peer that greets another node, or in another protocol, gets no response.
+bool Link::step_handshake(Bytes input) {
+    if (!dialled_ && handshake_.peer_identity().empty()) {
+        Bytes identity = input;
+        const auto greeting = take<Greeting>(identity);
+        if (greeting.magic != kMagic || greeting.to != greeting_.to) return false;
+        greeting_ = greeting;
+    }
+    return handshake_.step(text_of(input));
 }
 
 std::size_t Link::receive(std::span<std::byte> first, std::span<std::byte> second) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "base/fd.hpp"
+#include "base/handshake.hpp"
 #include "runtime/support/poller.hpp"
 #include "runtime/transport/packets/conversation.hpp"
 #include "runtime/transport/tcp/gauge.hpp"
-#include "runtime/transport/tcp/handshake.hpp"
+#include "runtime/transport/tcp/greeting.hpp"
 #include "runtime/transport/tcp/watchdog.hpp"
 
 namespace yasmin::runtime::transport::tcp {
@@ -15,13 +16,16 @@ public:
     /// The most packets in one write. The kernel takes one long write far better than several short ones.
     static constexpr std::size_t kMostGathered = 16;
 
-    Link(Fd socket, Handshake handshake, bool dialled, Poller& poller, BufferPool& pool);
+    /// For an accepted socket, only the `to` of the greeting counts: the peer's must be the same.
+    Link(Fd socket, bool dialled, const Greeting& greeting, const Secret& secret, Poller& poller,
+         BufferPool& pool);
     Link(const Link&) = delete;
     ~Link();
 
     bool dialled() const { return dialled_; }
-    bool proven() const { return handshake_.wanted() == 0; }
-    const Greeting& greeting() const { return handshake_.greeting(); }
+    bool proven() const { return handshake_.authenticated(); }
+    /// That of an accepted link is to be trusted only once it is authenticated.
+    const Greeting& greeting() const { return greeting_; }
     std::uint32_t own_interface() const { return dialled_ ? greeting().origin : greeting().target; }
     std::uint32_t other_interface() const { return dialled_ ? greeting().target : greeting().origin; }
     int socket() const { return socket_.get(); }
@@ -54,6 +58,7 @@ public:
     bool nominated = false;
 
 private:
+    bool step_handshake(Bytes input);
     std::size_t receive(std::span<std::byte> first, std::span<std::byte> second = {});
     std::size_t read_into_buffer(std::size_t& asked);
     std::size_t read_into_place(Conversation& conversation, std::size_t& asked);
@@ -64,6 +69,7 @@ private:
     void watch_writes(bool on);
 
     Fd socket_;
+    Greeting greeting_;
     Handshake handshake_;
     Poller& poller_;
     BufferPool& pool_;

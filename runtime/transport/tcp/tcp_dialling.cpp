@@ -36,8 +36,8 @@ void TcpEndpoint::accept_callers() {
             drop(*strangers_.front(), ECONNABORTED);
             strangers_.pop_front();
         }
-        auto link = std::make_unique<Link>(std::move(socket), Handshake(address_table_->secret, self_), false,
-                                           poller_, pool_);
+        auto link = std::make_unique<Link>(std::move(socket), false, Greeting{.to = self_},
+                                           address_table_->secret, poller_, pool_);
         strangers_.push_back(link.get());
         links_[strangers_.back()].link = std::move(link);
     }
@@ -77,8 +77,8 @@ void TcpEndpoint::dial_path(Peer& peer, std::uint32_t index, Time now) {
             .origin = is_local ? 0 : interface_with(own_card, own_address_of(socket.get())),
             .target = index,
             .generation = peer.generation + 1};
-        auto link = std::make_unique<Link>(std::move(socket), Handshake(address_table_->secret, greeting),
-                                           true, poller_, pool_);
+        auto link =
+            std::make_unique<Link>(std::move(socket), true, greeting, address_table_->secret, poller_, pool_);
         peer.dials.push_back(link.get());
         links_[peer.dials.back()] = {std::move(link), &peer};
     }

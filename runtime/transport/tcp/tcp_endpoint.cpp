@@ -1,7 +1,6 @@
 // Sending and polling. tcp_dialling.cpp and tcp_tending.cpp have the other parts of the class.
 #include "runtime/transport/tcp/tcp_endpoint.hpp"
 
-#include <sodium.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -24,7 +23,6 @@ constexpr unsigned kDirectLooks = 1;
 TcpEndpoint::TcpEndpoint(Node self, std::uint32_t sibling)
     : PacketEndpoint(self, sibling),
       timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), "cannot create a timer")) {
-    if (sodium_init() < 0) fail("cannot start libsodium");
     poller_.add(timer_.get(), kTimerTag);
     if (sibling == 0) listener_ = listen_on(parse_port_range(settings().ports));
 }
