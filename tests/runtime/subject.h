@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <yasmin.h>
 
 #define CHECK(condition) ((condition) ? (void)0 : fail_check(__FILE__, __LINE__, #condition))
@@ -19,11 +20,17 @@ struct Case {
     void (*run)(void);
 };
 
-static int rank, ranks;
+__attribute__((weak)) int rank, ranks; /* weak, so that a program may have several files */
 
 static inline void fail_check(const char* file, int line, const char* condition) {
     fprintf(stderr, "%s:%d: rank %d: failed: %s\n", file, line, rank, condition);
     exit(1);
+}
+
+static inline double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static inline void barrier(void) { MUST(sci_barrier(sci_world())); }
@@ -45,10 +52,14 @@ static inline void in_two_threads(void* (*body)(void*)) {
     barrier();
 }
 
-static inline int run_cases(const struct Case* cases, size_t count, int argc, char** argv) {
-    MUST(sci_init(&argc, &argv));
+static inline void join_job(int* argc, char*** argv) {
+    MUST(sci_init(argc, argv));
     rank = sci_get_rank(sci_world());
     ranks = sci_get_groupsize(sci_world());
+}
+
+static inline int run_cases(const struct Case* cases, size_t count, int argc, char** argv) {
+    join_job(&argc, &argv);
     int ran = 0;
     for (size_t i = 0; i < count; ++i) {
         int chosen = argc == 1;

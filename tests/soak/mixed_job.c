@@ -193,12 +193,6 @@ static void leak(void) {
     kept = block;
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static double as_rank_0_has_it(double value) {
     MUST(sci_broadcast(sci_world(), &value, sizeof value, 0));
     return value;
@@ -227,10 +221,8 @@ static double seconds_wanted(void) {
 }
 
 int main(int argc, char** argv) {
-    MUST(sci_init(&argc, &argv));
+    join_job(&argc, &argv);
     shmem_init();
-    rank = sci_get_rank(sci_world());
-    ranks = sci_get_groupsize(sci_world());
     CHECK(ranks <= MOST_RANKS);
     MUST(sci_heap_create(MIB));
     desk = shared(sizeof *desk, SCI_COHERENT);
