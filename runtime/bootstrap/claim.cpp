@@ -12,11 +12,11 @@
 namespace yasmin::runtime {
 namespace {
 
-/// Holds the claimant's process id, `offer()` and `pmi_socket()`.
+/// Holds the claimant's process id, `launch_digest()` and `pmi_socket()`.
 constexpr const char* kVariable = "YASMIN_CLAIM";
 
 /// Tells one launch from another.
-std::string offer() {
+std::string launch_digest() {
     std::uint64_t digest = 0;
     for (const char* name : {"YASMIN_JOB", "PMI_FD", "PMI_PORT", "PMI_SIZE", "PMIX_NAMESPACE", "SLURM_JOB_ID",
                              "SLURM_STEP_ID"}) {
@@ -37,14 +37,14 @@ std::string pmi_socket() {
 
 void claim_place_in_job() {
     if (place_in_job_is_taken()) return;
-    setenv(kVariable, fmt::format("{} {} {}", getpid(), offer(), pmi_socket()).c_str(), 1);
+    setenv(kVariable, fmt::format("{} {} {}", getpid(), launch_digest(), pmi_socket()).c_str(), 1);
     if (pmi_socket() != "-") fcntl(pmi_descriptor(), F_SETFD, FD_CLOEXEC);
 }
 
 bool place_in_job_is_taken() {
     const std::vector<std::string_view> claim = split(variable(kVariable));
     // A rank that replaces itself with another program means that one to be a rank too.
-    return claim.size() == 3 && to_count(claim[0]) != getpid() && claim[1] == offer() &&
+    return claim.size() == 3 && to_count(claim[0]) != getpid() && claim[1] == launch_digest() &&
            (pmi_socket() == "-" || pmi_socket() == claim[2]);
 }
 

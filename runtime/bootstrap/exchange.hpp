@@ -22,7 +22,7 @@ public:
 };
 
 /// The launcher's PMI-2 service or, with no launcher, a job of one.
-/// Throws if a launcher has started several ranks and given them no way to meet.
+/// Throws if a launcher has started several ranks and given them no way to find each other.
 std::unique_ptr<Exchange> open_launcher_exchange();
 
 /// An exchange over the program's own all-gather of equal lengths.

@@ -31,7 +31,7 @@ struct Message {
 constexpr std::uint8_t kFirstTransportKind = 240;
 constexpr std::size_t kMaxPayload = 256 << 10;
 
-/// Counts operations that are under way. An endpoint raises it when one starts and lowers it when it ends.
+/// Counts operations that are in flight. An endpoint raises it when one starts and lowers it when it ends.
 using Pending = std::atomic<std::uint32_t>;
 
 /// Whether a put or a get needs its place among the operations towards its node.
@@ -62,12 +62,12 @@ struct AddressTable {
     void fields(auto& visit) { visit(secret, hosts, nodes); }
 };
 
-/// Hears what an endpoint takes in. It may compose messages from these calls, but not poll.
+/// Gets what an endpoint receives. It may compose messages from these calls, but not poll.
 class Receiver {
 public:
     virtual ~Receiver() = default;
     virtual void receive(Node from, const Message& message, Bytes payload) = 0;
-    /// The node has gone without a farewell, or every path to it has been dead for too long.
+    /// The node has ended without disconnecting, or every path to it has been dead for too long.
     virtual void lost(Node node, std::string_view reason) = 0;
 };
 
@@ -83,7 +83,7 @@ public:
 
     virtual ~Endpoint() = default;
 
-    /// What other nodes need, beside the host's card, to reach this one.
+    /// What other nodes need, beside the host's address, to reach this one.
     virtual std::string address() const = 0;
     /// Must come before any operation. Both arguments must outlive the endpoint.
     virtual void join(const AddressTable& address_table, Receiver& receiver) = 0;
@@ -115,7 +115,7 @@ public:
     /// Bytes that are queued for the node or not yet acknowledged by it; 0 once it is lost. It shrinks only
     /// in a poll, for which `descriptor` becomes readable. A limit on it should be well above kAckInterval.
     virtual std::size_t backlog(Node node) const = 0;
-    /// Whether so much is under way that the caller should poll before it adds more.
+    /// Whether so much is in flight that the caller should poll before it adds more.
     virtual bool congested() const = 0;
 
     virtual void flush() = 0;
@@ -126,7 +126,7 @@ public:
     /// Readable when `poll` has work.
     virtual int descriptor() const = 0;
 
-    /// Says farewell to every node that it has talked to. Poll until `closed` before destroying it.
+    /// Disconnects from every peer. Poll until `closed` before destroying it.
     virtual void close() = 0;
     virtual bool closed() const = 0;
 
@@ -136,7 +136,7 @@ public:
     }
 
 protected:
-    /// Has grown if `fence` was called since the last look.
+    /// Has grown if `fence` was called since the last count.
     std::uint64_t count_fences() { return fences_ += fenced_.exchange(false, std::memory_order_relaxed); }
 
     std::size_t unflushed_ = 0;
@@ -146,7 +146,7 @@ private:
     std::uint64_t fences_ = 0;
 };
 
-/// Listens at once, so that its card can be published.
+/// Listens at once, so that its address can be published.
 std::unique_ptr<Endpoint> open_endpoint(Node self);
 
 /// What other hosts need to reach the endpoints on this one.

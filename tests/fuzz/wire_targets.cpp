@@ -5,7 +5,7 @@
 #include "base/wire.hpp"
 #include "runtime/coherence/release/diff.hpp"
 #include "runtime/coherence/release/notice_log.hpp"
-#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/packets/rma_engine.hpp"
 #include "runtime/transport/tcp/greeting.hpp"
 #include "runtime/transport/tcp/host_address.hpp"
 #include "tests/fuzz/runtime_input.hpp"
@@ -38,9 +38,11 @@ struct Listener : Receiver {
     void lost(Node, std::string_view) override {}
 };
 
-void take_packet(Conversation& conversation, Input& input) {
-    PacketHeader header{
-        .flags = input.byte(), .slack = input.byte(), .number = input.number(), .received = input.number()};
+void take_packet(RmaEngine& engine, Input& input) {
+    PacketHeader header{.flags = input.byte(),
+                        .reorder_limit = input.byte(),
+                        .number = input.number(),
+                        .received = input.number()};
     Message message = message_from(input);
     const std::string payload = payload_from(input, 16);
     message.size = payload.size();
@@ -48,16 +50,16 @@ void take_packet(Conversation& conversation, Input& input) {
     if (header.flags & PacketHeader::kTimed) body += input.piece();
     header.size = body.size();
     std::byte* const place =
-        header.flags & PacketHeader::kSingle ? conversation.destination(header, message) : nullptr;
-    if (!place) return conversation.arrive(header, bytes_in(body));
+        header.flags & PacketHeader::kSingle ? engine.destination(header, message) : nullptr;
+    if (!place) return engine.receive_packet(header, bytes_in(body));
     copy_bytes(place, bytes_in(payload));
-    conversation.arrive_in_place(header, message);
+    engine.receive_in_place(header, message);
 }
 
 } // namespace
 
-/// All that a process reads before it has a proven link: the hosts' records, and an outsider's side of the
-/// handshake.
+/// All that a process reads before it has an authenticated link: the hosts' records, and an outsider's side
+/// of the handshake.
 void handshake(std::string_view bytes) {
     Input input(bytes);
     const int choice = input.byte() % 3;
@@ -76,23 +78,23 @@ void handshake(std::string_view bytes) {
     }
 }
 
-/// Packets in any order, for a conversation that has requests of its own under way.
+/// Packets in any order, for a stream that has requests of its own in flight.
 void packets(std::string_view bytes) {
     Guarded segment(256), replies(48);
     const Exposed exposed{{1, segment.inside()}};
     BufferPool pool;
     Listener listener;
-    Conversation conversation(1, pool, exposed, listener);
+    RmaEngine engine(1, pool, exposed, listener);
     Pending pending = 0;
     for (Input input(bytes); !input.empty();) {
         switch (input.byte() % 8) {
-            case 0: conversation.get({}, replies.inside().last(16 * (input.byte() % 3 + 1)), &pending); break;
-            case 1: conversation.atomic({}, {}, replies.inside().data(), &pending); break;
-            case 2: conversation.stream.next_departure(); break;
-            case 3: conversation.stream.recall(nullptr); break;
-            default: take_packet(conversation, input);
+            case 0: engine.get({}, replies.inside().last(16 * (input.byte() % 3 + 1)), &pending); break;
+            case 1: engine.atomic({}, {}, replies.inside().data(), &pending); break;
+            case 2: engine.stream.next_outgoing(); break;
+            case 3: engine.stream.retransmit(nullptr); break;
+            default: take_packet(engine, input);
         }
-        FUZZ_CHECK(pending == conversation.replies_awaited());
+        FUZZ_CHECK(pending == engine.replies_outstanding());
     }
 }
 

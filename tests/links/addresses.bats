@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Finding the way between hosts, and keeping strangers out.
+# Finding the way between hosts, and refusing outsiders.
 
 load ../support/scenario
 load links
@@ -72,7 +72,7 @@ add_bridge() { as_root --on "$1" sh -c "ip link add $2 type bridge && ip address
     [[ $output == *'YASMIN_INTERFACES: none of "eth7" is up'* ]]
 }
 
-@test "strangers who connect to a rank or a server, or send rubbish, are dropped" {
+@test "outsiders who connect to a rank or a server, or send rubbish, are refused" {
     start_job yrun -x YASMIN_PORTS=20000-20001 -H node1,node2 traffic stop
     # shellcheck disable=SC2016
     as_user bash -ec '
@@ -83,7 +83,7 @@ add_bridge() { as_root --on "$1" sh -c "ip link add $2 type bridge && ip address
             yes | head -c 100000 >&$line || true
             cat <&$line >/dev/null || true # returns when the other side hangs up
             for ((i = 0; i < 200; i++)); do exec {line}<>/dev/tcp/node2/$port; first=${first:-$line}; done
-            cat <&$first || true # the oldest silent caller makes room
+            cat <&$first || true # the oldest silent client makes room
             first=
         done' 2>/dev/null
     await_rounds 3

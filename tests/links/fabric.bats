@@ -37,7 +37,7 @@ listens_for_fabric() { (($(as_root --on node2 ss -Hltnp | grep -c '"traffic"') >
 @test "copies, atomics, and a target that never calls the library" { as_user yrun -H node1:2,node2 storing copies atomics progress; }
 @test "the job's status is that of the rank that failed" { check_status_is_the_culprits as_user yrun -H node1:2,node2:2; }
 
-@test "it is chosen unasked if every host has an RDMA device" {
+@test "it is chosen by default if every host has an RDMA device" {
     unset YASMIN_TRANSPORT
     pretend_rdma_device node2
     start_job yrun -H node1,node2 traffic stop
@@ -51,7 +51,7 @@ listens_for_fabric() { (($(as_root --on node2 ss -Hltnp | grep -c '"traffic"') >
     finish_job
 }
 
-@test "a device that no provider starts on leaves the job on TCP, in silence" {
+@test "a device that no provider starts on leaves the job on TCP, with no warning" {
     unset YASMIN_TRANSPORT FI_PROVIDER
     for host in node1 node2; do pretend_rdma_device $host; done
     run -0 as_user yrun -H node1,node2 traffic 1

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "runtime/transport/ofi/ofi_endpoint.hpp"
-#include "tests/links/errands.hpp"
+#include "tests/links/random_puts.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
@@ -16,49 +16,49 @@ constexpr std::size_t kWords = 1 << 19;
 // The deprecated name for FI_MR_VIRT_ADDR, FI_MR_ALLOCATED and FI_MR_PROV_KEY, which binds any provider.
 constexpr int kBasicRegistration = 1;
 
-struct Alarmed : Receiver {
+struct FailingReceiver : Receiver {
     void receive(Node, const Message&, Bytes) override { ADD_FAILURE() << "a message"; }
     void lost(Node, std::string_view reason) override { fail("lost: {}", reason); }
 };
 
-/// The provider here keeps no order: it completes what is under way at random.
+/// The provider here keeps no order: it completes what is in flight at random.
 TEST(Sequencer, LooseWritesRunTogetherButNotAcrossAFenceOrderedPutOrSharedByte) {
-    fi_ep_attr limits{.max_msg_size = 8 * Errands::kSlotWords * 4};
+    fi_ep_attr limits{.max_msg_size = 8 * RandomPuts::kSlotWords * 4};
     const Provider provider{std::make_shared<fi_info>(fi_info{.ep_attr = &limits})};
     unsigned overtaken = 0;
     for (unsigned seed = 1; seed <= 100; ++seed) {
         std::mt19937 random(seed);
-        Errands errands(random);
-        std::vector<std::uint64_t> memory(Errands::kWords);
+        RandomPuts series(random);
+        std::vector<std::uint64_t> memory(RandomPuts::kWords);
         const Exposed exposed{{kSegment, std::as_writable_bytes(std::span(memory))}};
         BufferPool pool;
-        Alarmed receiver;
+        FailingReceiver receiver;
         Peer origin(1, pool, exposed, receiver), target(0, pool, exposed, receiver);
         origin.provider = &provider;
-        origin.learn({.start = {kSegment}, .size = 8 * Errands::kWords, .is_open = true});
-        for (const Errands::Put& put : errands.puts) {
+        origin.add_window({.start = {kSegment}, .size = 8 * RandomPuts::kWords, .is_open = true});
+        for (const RandomPuts::Put& put : series.puts) {
             if (put.after_fence) origin.fence();
             origin.put(put.place(kSegment), put.bytes(), put.order);
         }
         Pending pending = 0;
         origin.drain(pending);
-        for (std::vector<Step> running; pending > 0;) {
-            for (; const Step* step = origin.steps.next(); origin.steps.started()) running.push_back(*step);
+        for (std::vector<RdmaOp> running; pending > 0;) {
+            for (; const RdmaOp* op = origin.rdma.next(); origin.rdma.started()) running.push_back(*op);
             for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
-                if (from->steps.holds_back(from->stream.departed() + 1)) continue;
-                if (const auto sent = from->stream.next_departure())
-                    to->arrive(sent->header, sent->packet ? sent->packet->own() : Bytes());
+                if (from->rdma.holds_back(from->stream.sent() + 1)) continue;
+                if (const auto sent = from->stream.next_outgoing())
+                    to->receive_packet(sent->header, sent->packet ? sent->packet->own() : Bytes());
             }
-            ASSERT_TRUE(errands.allow(memory)) << "seed " << seed;
+            ASSERT_TRUE(series.allow(memory)) << "seed " << seed;
             if (running.empty()) continue;
             const auto write = running.begin() + random() % running.size();
             copy_bytes(&memory[write->address / 8], write->local);
-            origin.steps.completed(*write);
+            origin.rdma.completed(*write);
             running.erase(write);
-            ASSERT_TRUE(errands.allow(memory)) << "seed " << seed;
+            ASSERT_TRUE(series.allow(memory)) << "seed " << seed;
         }
-        ASSERT_TRUE(memory == errands.outcome()) << "seed " << seed;
-        overtaken += errands.were_overtaken;
+        ASSERT_TRUE(memory == series.outcome()) << "seed " << seed;
+        overtaken += series.were_overtaken;
     }
     EXPECT_GT(overtaken, 20U);
 }
@@ -94,7 +94,7 @@ struct OverFabric : testing::TestWithParam<bool> {
 
     std::vector<std::uint64_t> memory = std::vector<std::uint64_t>(kWords);
     AddressTable address_table;
-    Alarmed receiver;
+    FailingReceiver receiver;
     std::unique_ptr<Endpoint> origin, target;
 };
 
@@ -102,9 +102,9 @@ TEST_P(OverFabric, PutsAndAtomicsOfAllSizesTakeEffectInOrder) {
     std::vector<std::uint64_t> source(kWords), model(kWords), fetched(kWords);
     std::iota(source.begin(), source.end(), 1);
     std::mt19937 random(1);
-    const std::unique_ptr<Endpoint> sibling = origin->open_context();
+    const std::unique_ptr<Endpoint> context = origin->open_context();
     for (int round = 0; round < 30; ++round) {
-        Endpoint& endpoint = round % 3 == 2 ? *sibling : *origin;
+        Endpoint& endpoint = round % 3 == 2 ? *context : *origin;
         const std::size_t area = round % 2 * (kWords / 2 - 10000); // the second spans two pinned windows
         for (int count = 0; count < 20; ++count) {
             const std::size_t at = area + random() % 10000, words = random() % 2 ? 1 + random() % 30000 : 1;
@@ -155,8 +155,8 @@ TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndRunsAwaitedAtomics) {
         origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
         drain(*origin);
     }
-    std::vector<std::uint64_t> decoy(kWords);
-    target->expose(kSegment, std::as_writable_bytes(std::span(decoy))); // where packets would go
+    std::vector<std::uint64_t> replacement(kWords);
+    target->expose(kSegment, std::as_writable_bytes(std::span(replacement))); // where packets would go
     std::fill(source.begin(), source.end(), 2);
     origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
     drain(*origin);
@@ -166,7 +166,7 @@ TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndRunsAwaitedAtomics) {
     finish(*origin, pending);
     EXPECT_EQ(before, 2U);
     EXPECT_EQ(memory[0], 7U);
-    EXPECT_EQ(decoy[0], 0U);
+    EXPECT_EQ(replacement[0], 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(, OverFabric, testing::Bool());

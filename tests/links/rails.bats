@@ -33,7 +33,7 @@ count_traffic() {
     echo "$first KiB over eth0, $second over eth1"
 }
 
-# More than the probes that measure a link. How evenly depends on the machine's load, and is the benchmark's affair.
+# More than the probes that measure a link. How evenly depends on the machine's load, and is left to the benchmark.
 both_links_carried_data() { ((first > 2048 && second > 2048)); }
 
 has_sent() { (($(sent node1 "$1") > $2)); }
@@ -63,7 +63,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     ((first < 200 && second > 20000))
 }
 
-@test "a link that is dead from the start is passed over in silence" {
+@test "a link that is dead from the start is skipped with no warning" {
     cut_link silently node2 1
     count_traffic yrun -H node1,node2 traffic 10
 }
@@ -81,7 +81,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     [[ $(<err) == "yasmin: warning: the link between node1 (eth1) and node2 (eth1) has stopped answering" ]]
 }
 
-@test "the job goes on without the link that carries small traffic and yrun's own connection" {
+@test "the job fails over from the link that carries small traffic and yrun's own connection" {
     start_job yrun --host-timeout 5m -H node1,node2 traffic stop
     await_rounds 3
     cut_link cable node2 0

@@ -3,17 +3,17 @@
 #include <numeric>
 #include <random>
 
-#include "runtime/transport/packets/conversation.hpp"
-#include "runtime/transport/tcp/gauge.hpp"
+#include "runtime/transport/packets/rma_engine.hpp"
+#include "runtime/transport/tcp/bandwidth.hpp"
 #include "runtime/transport/tcp/host_address.hpp"
 #include "runtime/transport/tcp/sockets.hpp"
 #include "runtime/transport/tcp/stalls.hpp"
-#include "tests/links/errands.hpp"
+#include "tests/links/random_puts.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 namespace {
 
-struct Deaf : Receiver {
+struct IgnoringReceiver : Receiver {
     void receive(Node, const Message&, Bytes) override {}
     void lost(Node, std::string_view) override {}
 };
@@ -24,15 +24,15 @@ struct Side {
     }
 
     /// Packets that have left, and have not arrived yet.
-    struct Flying {
+    struct InFlight {
         PacketHeader header;
         std::vector<std::byte> messages;
     };
 
     void send_all() {
-        while (const auto departure = talk.stream.next_departure()) {
-            Flying& copy = flying.emplace_back(Flying{departure->header});
-            if (const Stream::Packet* packet = departure->packet.get()) {
+        while (const auto outgoing = engine.stream.next_outgoing()) {
+            InFlight& copy = in_flight.emplace_back(InFlight{outgoing->header});
+            if (const Stream::Packet* packet = outgoing->packet.get()) {
                 copy.messages.assign(packet->buffer.bytes.get(), packet->buffer.bytes.get() + packet->used);
                 copy.messages.insert(copy.messages.end(), packet->borrowed.begin(), packet->borrowed.end());
             }
@@ -41,27 +41,27 @@ struct Side {
 
     /// Any packet may overtake any other, as on several links, and may come twice.
     void deliver_one(Side& to, std::mt19937& random) {
-        if (flying.empty()) return;
-        const auto packet = flying.begin() + random() % flying.size();
+        if (in_flight.empty()) return;
+        const auto packet = in_flight.begin() + random() % in_flight.size();
         Bytes payload = packet->messages;
         const bool single = packet->header.flags & PacketHeader::kSingle;
         const Message message = single ? take<Message>(payload) : Message{};
         if (std::byte* place =
-                single && random() % 4 ? to.talk.destination(packet->header, message) : nullptr) {
+                single && random() % 4 ? to.engine.destination(packet->header, message) : nullptr) {
             copy_bytes(place, payload);
-            to.talk.arrive_in_place(packet->header, message);
+            to.engine.receive_in_place(packet->header, message);
         } else {
-            to.talk.arrive(packet->header, packet->messages);
+            to.engine.receive_packet(packet->header, packet->messages);
         }
-        if (random() % 8 != 0) flying.erase(packet);
+        if (random() % 8 != 0) in_flight.erase(packet);
     }
 
     std::vector<std::uint64_t> memory;
     BufferPool pool;
     Exposed exposed;
-    Deaf receiver;
-    Conversation talk{0, pool, exposed, receiver};
-    std::vector<Flying> flying;
+    IgnoringReceiver receiver;
+    RmaEngine engine{0, pool, exposed, receiver};
+    std::vector<InFlight> in_flight;
 };
 
 TEST(Stream, OperationsTakeEffectOnceAndInOrderThoughLinksDie) {
@@ -73,19 +73,19 @@ TEST(Stream, OperationsTakeEffectOnceAndInOrderThoughLinksDie) {
         Side origin, target(kWords);
         std::vector<std::uint64_t> fetched(kAdds), read_back(bulk.size());
         Pending pending = 0;
-        origin.talk.expect_links(1 + seed % 3);
-        origin.talk.put({1, 8}, std::as_bytes(std::span(overwritten)));
-        origin.talk.put({1, 8}, std::as_bytes(std::span(bulk)));
-        origin.talk.get({1, 8}, std::as_writable_bytes(std::span(read_back)), &pending);
+        origin.engine.expect_links(1 + seed % 3);
+        origin.engine.put({1, 8}, std::as_bytes(std::span(overwritten)));
+        origin.engine.put({1, 8}, std::as_bytes(std::span(bulk)));
+        origin.engine.get({1, 8}, std::as_writable_bytes(std::span(read_back)), &pending);
         for (std::size_t started = 0; started < kAdds || pending > 0;) {
             if (started < kAdds)
-                origin.talk.atomic({1, 0}, {Atomic::Op::add, 8, 1}, &fetched[started++], &pending);
+                origin.engine.atomic({1, 0}, {Atomic::Op::add, 8, 1}, &fetched[started++], &pending);
             for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
                 if (random() % 2) from->send_all();
                 if (random() % 4) from->deliver_one(*to, random);
                 if (random() % 64) continue;
-                from->flying.resize(random() % (from->flying.size() + 1));
-                from->talk.stream.recall(nullptr);
+                from->in_flight.resize(random() % (from->in_flight.size() + 1));
+                from->engine.stream.retransmit(nullptr);
             }
         }
         std::vector<std::uint64_t> expected(kAdds);
@@ -100,25 +100,25 @@ TEST(Stream, LoosePutsOvertakeEachOtherButNoFenceOrderedPutOrSharedByte) {
     unsigned overtaken = 0;
     for (unsigned seed = 1; seed <= 100; ++seed) {
         std::mt19937 random(seed);
-        Errands errands(random);
-        Side origin, target(Errands::kWords);
+        RandomPuts series(random);
+        Side origin, target(RandomPuts::kWords);
         Pending pending = 0;
-        origin.talk.expect_links(1 + seed % 3);
-        for (const Errands::Put& put : errands.puts) {
-            if (put.after_fence) origin.talk.fence();
-            origin.talk.put(put.place(1), put.bytes(), put.order);
+        origin.engine.expect_links(1 + seed % 3);
+        for (const RandomPuts::Put& put : series.puts) {
+            if (put.after_fence) origin.engine.fence();
+            origin.engine.put(put.place(1), put.bytes(), put.order);
         }
-        origin.talk.drain(pending);
-        while (pending > 0 || !origin.flying.empty()) {
+        origin.engine.drain(pending);
+        while (pending > 0 || !origin.in_flight.empty()) {
             for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
                 from->send_all();
                 from->deliver_one(*to, random);
             }
-            ASSERT_TRUE(errands.allow(target.memory)) << "seed " << seed;
-            if (random() % 64 == 0) origin.talk.stream.recall(nullptr);
+            ASSERT_TRUE(series.allow(target.memory)) << "seed " << seed;
+            if (random() % 64 == 0) origin.engine.stream.retransmit(nullptr);
         }
-        ASSERT_TRUE(target.memory == errands.outcome()) << "seed " << seed;
-        overtaken += errands.were_overtaken;
+        ASSERT_TRUE(target.memory == series.outcome()) << "seed " << seed;
+        overtaken += series.were_overtaken;
     }
     EXPECT_GT(overtaken, 20U);
 }
@@ -138,17 +138,17 @@ TEST(Stream, WordsInARowShareAMessageAndKeepTheirOrder) {
             void* word =
                 reinterpret_cast<std::byte*>((segment == 1 ? model : other_model).data()) + place.offset;
             if (op == 0) {
-                origin.talk.put(place, bytes_of(atomic.operand).first(width));
+                origin.engine.put(place, bytes_of(atomic.operand).first(width));
                 copy_bytes(word, bytes_of(atomic.operand).first(width));
             } else {
-                origin.talk.atomic(place, atomic, nullptr, nullptr);
+                origin.engine.atomic(place, atomic, nullptr, nullptr);
                 atomic.apply(word);
             }
         }
     }
     origin.send_all();
-    EXPECT_LT(origin.talk.stream.backlog(), 17 * kCount);
-    while (!origin.flying.empty()) origin.deliver_one(target, random);
+    EXPECT_LT(origin.engine.stream.backlog(), 17 * kCount);
+    while (!origin.in_flight.empty()) origin.deliver_one(target, random);
     EXPECT_EQ(target.memory, model);
     EXPECT_EQ(other, other_model);
 }
@@ -158,22 +158,23 @@ TEST(Stream, WhatIsKeptForResendingStaysBoundedWhenNothingComesBack) {
     std::mt19937 random(1);
     const std::uint64_t word = 7;
     for (int i = 0; i < 5000; ++i) {
-        origin.talk.put({1, 0}, bytes_of(word));
+        origin.engine.put({1, 0}, bytes_of(word));
         origin.send_all();
-        while (!origin.flying.empty()) origin.deliver_one(target, random);
+        while (!origin.in_flight.empty()) origin.deliver_one(target, random);
         target.send_all();
-        while (!target.flying.empty()) target.deliver_one(origin, random);
+        while (!target.in_flight.empty()) target.deliver_one(origin, random);
     }
-    EXPECT_LT(origin.talk.stream.backlog(), 64U << 10);
+    EXPECT_LT(origin.engine.stream.backlog(), 64U << 10);
 }
 
-TEST(Conversation, RefusesPlacesOutsideWhatIsExposed) {
+TEST(RmaEngine, RefusesPlacesOutsideWhatIsExposed) {
     const std::uint64_t word = 7;
     for (const Place place : {Place{2, 0}, Place{1, 1}, Place{1, ~std::uint64_t{0} - 3}}) {
         Side origin, target;
-        origin.talk.put(place, bytes_of(word));
+        origin.engine.put(place, bytes_of(word));
         origin.send_all();
-        EXPECT_THROW(target.talk.arrive(origin.flying[0].header, origin.flying[0].messages), Error);
+        EXPECT_THROW(target.engine.receive_packet(origin.in_flight[0].header, origin.in_flight[0].messages),
+                     Error);
         EXPECT_EQ(target.memory[0], 0U);
     }
 }
@@ -196,27 +197,27 @@ TEST(Ports, AreARangeOrOnePort) {
         EXPECT_THROW(parse_port_range(bad), Error) << bad;
 }
 
-/// Links of these speeds, in bytes per nanosecond, carry `count` large packets as the gauges direct.
+/// Links of these bandwidths, in bytes per nanosecond, carry `count` large packets as the estimators direct.
 /// Returns how long that takes, once each link has been measured with one packet.
-Duration time_to_spread(const std::vector<double>& speeds, int count) {
+Duration time_to_stripe(const std::vector<double>& speeds, int count) {
     constexpr std::size_t kSize = 256 << 10;
-    std::vector<Gauge> gauges(speeds.size());
-    std::vector<const Gauge*> pointers;
+    std::vector<BandwidthEstimator> estimators(speeds.size());
+    std::vector<const BandwidthEstimator*> pointers;
     std::vector<Time> free_at(speeds.size());
     std::vector<std::uint16_t> echoes(speeds.size());
     std::multimap<Time, std::size_t> arrivals;
     Time now{};
     const auto send = [&](std::size_t link) {
-        gauges[link].note_departure(kSize, now);
+        estimators[link].note_sent(kSize, now);
         free_at[link] = std::max(free_at[link], now) + Duration(std::int64_t(kSize / speeds[link]));
         arrivals.emplace(free_at[link], link);
     };
     const auto await_echo = [&] {
         const auto arrival = arrivals.extract(arrivals.begin());
-        gauges[arrival.mapped()].note_echo(++echoes[arrival.mapped()], now = arrival.key());
+        estimators[arrival.mapped()].note_echo(++echoes[arrival.mapped()], now = arrival.key());
     };
     for (std::size_t link = 0; link < speeds.size(); ++link) {
-        pointers.push_back(&gauges[link]);
+        pointers.push_back(&estimators[link]);
         send(link);
         await_echo();
     }
@@ -229,51 +230,52 @@ Duration time_to_spread(const std::vector<double>& speeds, int count) {
     return now - start;
 }
 
-TEST(Spreading, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
+TEST(Striping, UsesEqualLinksEquallyAndNeverLosesByASlowOne) {
     for (const int count : {1, 2, 4, 11, 16, 100, 1000}) {
-        const Duration alone = time_to_spread({1.25}, count);
-        EXPECT_EQ(time_to_spread({1.25, 1.25}, count), alone / count * ((count + 1) / 2)) << count;
-        for (const double slow : {0.00125, 0.125, 0.5}) EXPECT_LE(time_to_spread({slow, 1.25}, count), alone);
+        const Duration alone = time_to_stripe({1.25}, count);
+        EXPECT_EQ(time_to_stripe({1.25, 1.25}, count), alone / count * ((count + 1) / 2)) << count;
+        for (const double slow : {0.00125, 0.125, 0.5}) EXPECT_LE(time_to_stripe({slow, 1.25}, count), alone);
     }
-    EXPECT_LT(time_to_spread({0.125, 1.25}, 1000), 0.93 * time_to_spread({1.25}, 1000));
+    EXPECT_LT(time_to_stripe({0.125, 1.25}, 1000), 0.93 * time_to_stripe({1.25}, 1000));
 }
 
-TEST(Spreading, AMuchSlowerLinkGetsOnlyWhatIsPlacedAndOnlyBehindADeepQueue) {
-    Gauge slow, fast;
-    for (auto [gauge, time] : {std::pair(&slow, 1000us), {&fast, 400us}}) {
-        for (std::uint16_t echo = 1; !gauge->is_known(); ++echo) {
-            EXPECT_TRUE(gauge->wants_probe(256 << 10));
-            gauge->start_afresh();
-            gauge->note_departure(256 << 10, Time{});
-            gauge->note_echo(echo, Time{} + time);
+TEST(Striping, AMuchSlowerLinkGetsOnlyWhatIsPlacedAndOnlyBehindADeepQueue) {
+    BandwidthEstimator slow, fast;
+    for (auto [bandwidth, time] : {std::pair(&slow, 1000us), {&fast, 400us}}) {
+        for (std::uint16_t echo = 1; !bandwidth->is_known(); ++echo) {
+            EXPECT_TRUE(bandwidth->wants_probe(256 << 10));
+            bandwidth->restart();
+            bandwidth->note_sent(256 << 10, Time{});
+            bandwidth->note_echo(echo, Time{} + time);
         }
     }
-    const Gauge* gauges[] = {&slow, &fast};
-    fast.note_departure(2 << 20, Time{});
-    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, true), 1U);
-    fast.note_departure(2 << 20, Time{});
-    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, true), 0U);
-    EXPECT_EQ(choose_for_bulk(gauges, 64 << 10, 0, false), 1U);
+    const BandwidthEstimator* estimators[] = {&slow, &fast};
+    fast.note_sent(2 << 20, Time{});
+    EXPECT_EQ(choose_for_bulk(estimators, 64 << 10, 0, true), 1U);
+    fast.note_sent(2 << 20, Time{});
+    EXPECT_EQ(choose_for_bulk(estimators, 64 << 10, 0, true), 0U);
+    EXPECT_EQ(choose_for_bulk(estimators, 64 << 10, 0, false), 1U);
 }
 
-TEST(Spreading, SmallTrafficMovesOnlyToAClearlyQuickerLink) {
-    EXPECT_EQ(choose_quickest(std::vector<Duration>{14us, 6us}), 0U);
-    EXPECT_EQ(choose_quickest(std::vector<Duration>{120us, 25us, 22us}), 1U);
+TEST(Striping, SmallTrafficMovesOnlyToAClearlyLowerLatency) {
+    EXPECT_EQ(choose_lowest_latency(std::vector<Duration>{14us, 6us}), 0U);
+    EXPECT_EQ(choose_lowest_latency(std::vector<Duration>{120us, 25us, 22us}), 1U);
 }
 
 TEST(Watchdog, TellsADeadLinkFromAReaderThatHasStopped) {
     using enum Watchdog::Health;
     const Time start = Clock::now();
-    const auto after = [&](Duration time, unsigned unanswered, Duration unheard, std::uint64_t acknowledged) {
+    const auto after = [&](Duration time, unsigned unanswered, Duration since_last_ack,
+                           std::uint64_t acknowledged) {
         Watchdog watchdog;
-        watchdog.judge({true, true, 100}, start);
-        return watchdog.judge({true, true, acknowledged, unanswered, unheard}, start + time);
+        watchdog.update({true, true, 100}, start);
+        return watchdog.update({true, true, acknowledged, unanswered, since_last_ack}, start + time);
     };
-    EXPECT_EQ(after(50ms, 0, 50ms, 100), sound);
-    EXPECT_EQ(after(200ms, 1, 200ms, 100), silent);
+    EXPECT_EQ(after(50ms, 0, 50ms, 100), healthy);
+    EXPECT_EQ(after(200ms, 1, 200ms, 100), suspect);
     EXPECT_EQ(after(2s, 3, 2s, 100), stalled);
-    EXPECT_EQ(after(2s, 3, 2s, 101), sound);
-    EXPECT_EQ(after(60s, 0, 20s, 100), silent); // its probes of a full window are answered
+    EXPECT_EQ(after(2s, 3, 2s, 101), healthy);
+    EXPECT_EQ(after(60s, 0, 20s, 100), suspect); // its probes of a full window are answered
 }
 
 TEST(StallLog, WarnsOnceForEachPortAndNotWithoutEnd) {

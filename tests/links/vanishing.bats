@@ -17,7 +17,7 @@ teardown() {
     abandon_job
 }
 
-is_deserted() { ! as_root --on "$1" ss -Hltnp | grep -q 'traffic\|yasmin-server'; }
+has_no_processes() { ! as_root --on "$1" ss -Hltnp | grep -q 'traffic\|yasmin-server'; }
 
 # The ranks on every host end by themselves, whatever the launcher makes of it.
 check_vanishing() {
@@ -26,8 +26,8 @@ check_vanishing() {
     SECONDS=0
     eventually grep -Eq 'node[13] cannot reach (rank 1 on )?node2|yrun: .*node2' err
     echo "named after $SECONDS s"
-    for host in node1 node2 node3; do eventually is_deserted $host; done
-    echo "deserted after $SECONDS s"
+    for host in node1 node2 node3; do eventually has_no_processes $host; done
+    echo "no process left after $SECONDS s"
     mend_link node2 0
     local status=0
     wait "$job" || status=$?

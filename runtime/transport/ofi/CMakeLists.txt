@@ -12,7 +12,7 @@ target_sources(yasmin_runtime PRIVATE
     fabric.cpp
     library.cpp
     ofi_endpoint.cpp
-    ofi_waiting.cpp
+    ofi_progress.cpp
     peer.cpp
     provider.cpp
     sequencer.cpp

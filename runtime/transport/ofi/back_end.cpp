@@ -15,8 +15,8 @@ std::unique_ptr<Endpoint> open_fabric(Node self, bool hardware_only) {
 void agree_on_back_end(std::unique_ptr<Endpoint>& endpoint, const AddressTable& address_table) {
     auto* fabric = dynamic_cast<OfiEndpoint*>(endpoint.get());
     if (!fabric) return;
-    const std::string card = fabric->address();
-    const std::string_view own = OfiEndpoint::provider_in(card);
+    const std::string address = fabric->address();
+    const std::string_view own = OfiEndpoint::provider_in(address);
     for (const AddressTable::Entry& node : address_table.nodes) {
         const std::string_view other = OfiEndpoint::provider_in(node.address);
         if (other == own) continue;

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kLargestInjected = 512, kLargestSmallSend = 8 << 10;
 constexpr std::size_t kLongestName = 256;
 constexpr int kKeyTries = 8;
-constexpr unsigned kMostRefusals = 32;
+constexpr unsigned kMaxFailedWaits = 32;
 
 /// Calls a function that returns its object through an argument.
 template <class Object, class Open>
@@ -45,7 +45,7 @@ fi_op operation_for(Atomic::Op op) {
 fi_datatype type_for(const Atomic& atomic) { return atomic.width == 4 ? FI_UINT32 : FI_UINT64; }
 
 /// Versions of EFA that do not know this option all emulate.
-bool has_atomics_on_card(fid_ep& efa) {
+bool has_atomics_on_nic(fid_ep& efa) {
     constexpr int kEmulatedAtomics = FI_OPT_EFA_RNR_RETRY + 3; // FI_OPT_EFA_EMULATED_ATOMICS in later headers
     bool emulated = true;
     std::size_t size = sizeof emulated;
@@ -58,7 +58,7 @@ Fabric::Fabric(Provider provider, std::size_t receive_buffers) : provider_(std::
     fi_info* info = provider_.info.get();
     if (info->ep_attr->max_msg_size < kLargestSend)
         fail("libfabric: {} has only short messages", provider_.name());
-    sparing_signals([&] {
+    preserving_signals([&] {
         create(fabric_, "fi_fabric",
                [&](auto** made) { return library().fabric(info->fabric_attr, made, nullptr); });
         create(domain_, "fi_domain",
@@ -85,14 +85,14 @@ Fabric::Fabric(Provider provider, std::size_t receive_buffers) : provider_(std::
     name_.resize(size);
     if (provider_.atomics) provider_.atomics = query_atomics();
 
-    std::vector<Job*> receives;
-    while (receives.size() < receive_buffers) receives.push_back(&take_job(Job::Kind::receive));
-    spare_[static_cast<int>(Job::Kind::receive)] = receives;
+    std::vector<Request*> receives;
+    while (receives.size() < receive_buffers) receives.push_back(&take_request(Request::Kind::receive));
+    spare_[static_cast<int>(Request::Kind::receive)] = receives;
     post_receives();
 }
 
 std::uint32_t Fabric::query_atomics() const {
-    if (provider_.name() == "efa" && has_atomics_on_card(*endpoint_)) return 0;
+    if (provider_.name() == "efa" && has_atomics_on_nic(*endpoint_)) return 0;
     using enum Atomic::Op;
     std::uint32_t offered = 0;
     for (const Atomic::Op op : {load, swap, add, bit_and, bit_or, bit_xor, compare_swap}) {
@@ -115,12 +115,12 @@ fi_addr_t Fabric::add_address(std::string_view name) {
     return address;
 }
 
-Fabric::Region Fabric::enrol(std::span<std::byte> memory, std::uint64_t access) {
+Fabric::Region Fabric::register_memory(std::span<std::byte> memory, std::uint64_t access) {
     const std::size_t key_bits = 8 * std::clamp<std::size_t>(provider_.info->domain_attr->mr_key_size, 1, 8);
     fid_mr* handle = nullptr;
     int result = -FI_ENOKEY;
     for (int tries = 0; result == -FI_ENOKEY && tries < kKeyTries; ++tries) {
-        std::uint64_t key = 0; // where the choice is ours, a stranger cannot guess it
+        std::uint64_t key = 0; // where the choice is ours, an outsider cannot guess it
         if (!(provider_.registration & FI_MR_PROV_KEY)) checked(getrandom(&key, sizeof key, 0), "getrandom");
         result = fi_mr_reg(domain_.get(), memory.data(), memory.size(), access, 0, key >> (64 - key_bits), 0,
                            &handle, nullptr);
@@ -137,36 +137,36 @@ Fabric::Region Fabric::enrol(std::span<std::byte> memory, std::uint64_t access) 
     return region;
 }
 
-Fabric::Region Fabric::enrol_if_demanded(std::span<std::byte> memory, std::uint64_t access) {
+Fabric::Region Fabric::register_if_required(std::span<std::byte> memory, std::uint64_t access) {
     if (!(provider_.registration & FI_MR_LOCAL)) return {};
-    Region region = enrol(memory, access);
+    Region region = register_memory(memory, access);
     if (!region.handle) fail("libfabric cannot register {} bytes of memory (see ulimit -l)", memory.size());
     return region;
 }
 
-Fabric::Job& Fabric::take_job(Job::Kind kind) {
-    std::vector<Job*>& spare = spare_[static_cast<int>(kind)];
+Fabric::Request& Fabric::take_request(Request::Kind kind) {
+    std::vector<Request*>& spare = spare_[static_cast<int>(kind)];
     if (!spare.empty()) {
-        Job& job = *spare.back();
+        Request& request = *spare.back();
         spare.pop_back();
-        return job;
+        return request;
     }
-    const std::size_t size = kind == Job::Kind::step         ? 3 * sizeof(std::uint64_t)
-                             : kind == Job::Kind::small_send ? kLargestSmallSend
-                                                             : kLargestSend;
-    Job& job = jobs_.emplace_back();
-    job.kind = kind;
-    job.buffer = {std::make_unique_for_overwrite<std::byte[]>(size), size};
-    job.buffer_region =
-        enrol_if_demanded({job.buffer.bytes.get(), size}, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
-    return job;
+    const std::size_t size = kind == Request::Kind::op           ? 3 * sizeof(std::uint64_t)
+                             : kind == Request::Kind::small_send ? kLargestSmallSend
+                                                                 : kLargestSend;
+    Request& request = requests_.emplace_back();
+    request.kind = kind;
+    request.buffer = {std::make_unique_for_overwrite<std::byte[]>(size), size};
+    request.buffer_region =
+        register_if_required({request.buffer.bytes.get(), size}, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
+    return request;
 }
 
-Fabric::Outcome Fabric::outcome_of(ssize_t result, Job* job) {
-    if (result == 0) return job ? Outcome::under_way : Outcome::done;
-    if (job) {
-        job->step_region = {};
-        spare_[static_cast<int>(job->kind)].push_back(job);
+Fabric::Outcome Fabric::outcome_of(ssize_t result, Request* request) {
+    if (result == 0) return request ? Outcome::in_flight : Outcome::done;
+    if (request) {
+        request->op_region = {};
+        spare_[static_cast<int>(request->kind)].push_back(request);
     }
     if (result != -FI_EAGAIN) throw Refused{static_cast<int>(-result)};
     return Outcome::try_later;
@@ -184,70 +184,71 @@ Fabric::Outcome Fabric::send(fi_addr_t to, std::initializer_list<Bytes> pieces, 
         std::byte bytes[kLargestInjected];
         return outcome_of(fi_inject(endpoint_.get(), gather(bytes), size, to), nullptr);
     }
-    Job& job = take_job(size <= kLargestSmallSend ? Job::Kind::small_send : Job::Kind::large_send);
-    job.owner = owner;
-    return outcome_of(fi_send(endpoint_.get(), gather(job.buffer.bytes.get()), size,
-                              descriptor_of(job.buffer_region), to, &job),
-                      &job);
+    Request& request =
+        take_request(size <= kLargestSmallSend ? Request::Kind::small_send : Request::Kind::large_send);
+    request.owner = owner;
+    return outcome_of(fi_send(endpoint_.get(), gather(request.buffer.bytes.get()), size,
+                              descriptor_of(request.buffer_region), to, &request),
+                      &request);
 }
 
-/// The job's buffer holds the old value, the operand and the value to compare with.
-ssize_t Fabric::post_atomic(fi_addr_t at, Job& job) {
-    const Step& step = job.step;
-    std::byte *before = job.buffer.bytes.get(), *operand = before + 8, *expected = before + 16;
-    step.atomic.deliver(step.atomic.operand, operand);
-    step.atomic.deliver(step.atomic.expected, expected);
-    void* own = descriptor_of(job.buffer_region);
-    const fi_datatype type = type_for(step.atomic);
-    const fi_op operation = operation_for(step.atomic.op);
+/// The request's buffer holds the old value, the operand and the value to compare with.
+ssize_t Fabric::post_atomic(fi_addr_t at, Request& request) {
+    const RdmaOp& op = request.op;
+    std::byte *before = request.buffer.bytes.get(), *operand = before + 8, *expected = before + 16;
+    op.atomic.deliver(op.atomic.operand, operand);
+    op.atomic.deliver(op.atomic.expected, expected);
+    void* own = descriptor_of(request.buffer_region);
+    const fi_datatype type = type_for(op.atomic);
+    const fi_op operation = operation_for(op.atomic.op);
     if (operation == FI_CSWAP) {
-        return fi_compare_atomic(endpoint_.get(), operand, 1, own, expected, own, before, own, at,
-                                 step.address, step.key, type, operation, &job);
+        return fi_compare_atomic(endpoint_.get(), operand, 1, own, expected, own, before, own, at, op.address,
+                                 op.key, type, operation, &request);
     }
-    return fi_fetch_atomic(endpoint_.get(), operand, 1, own, before, own, at, step.address, step.key, type,
-                           operation, &job);
+    return fi_fetch_atomic(endpoint_.get(), operand, 1, own, before, own, at, op.address, op.key, type,
+                           operation, &request);
 }
 
-Fabric::Outcome Fabric::start(fi_addr_t at, const Step& step, void* owner) {
-    Job& job = take_job(Job::Kind::step);
-    job.step = step;
-    job.owner = owner;
-    if (step.kind == Step::Kind::atomic) return outcome_of(post_atomic(at, job), &job);
+Fabric::Outcome Fabric::start(fi_addr_t at, const RdmaOp& op, void* owner) {
+    Request& request = take_request(Request::Kind::op);
+    request.op = op;
+    request.owner = owner;
+    if (op.kind == RdmaOp::Kind::atomic) return outcome_of(post_atomic(at, request), &request);
 
-    const bool writes = step.kind == Step::Kind::write;
-    job.step_region = enrol_if_demanded(step.local, writes ? FI_WRITE : FI_READ);
-    void* own = descriptor_of(job.step_region);
-    const iovec local{step.local.data(), step.local.size()};
-    const fi_rma_iov remote{step.address, step.local.size(), step.key};
-    const fi_msg_rma message{&local, &own, 1, at, &remote, 1, &job, 0};
+    const bool writes = op.kind == RdmaOp::Kind::write;
+    request.op_region = register_if_required(op.local, writes ? FI_WRITE : FI_READ);
+    void* own = descriptor_of(request.op_region);
+    const iovec local{op.local.data(), op.local.size()};
+    const fi_rma_iov remote{op.address, op.local.size(), op.key};
+    const fi_msg_rma message{&local, &own, 1, at, &remote, 1, &request, 0};
     return outcome_of(writes ? fi_writemsg(endpoint_.get(), &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
                              : fi_readmsg(endpoint_.get(), &message, FI_COMPLETION),
-                      &job);
+                      &request);
 }
 
 void Fabric::post_receives() {
-    for (std::vector<Job*>& spare = spare_[static_cast<int>(Job::Kind::receive)]; !spare.empty();
+    for (std::vector<Request*>& spare = spare_[static_cast<int>(Request::Kind::receive)]; !spare.empty();
          spare.pop_back()) {
-        Job& job = *spare.back();
-        const ssize_t result = fi_recv(endpoint_.get(), job.buffer.bytes.get(), job.buffer.capacity,
-                                       descriptor_of(job.buffer_region), FI_ADDR_UNSPEC, &job);
+        Request& request = *spare.back();
+        const ssize_t result = fi_recv(endpoint_.get(), request.buffer.bytes.get(), request.buffer.capacity,
+                                       descriptor_of(request.buffer_region), FI_ADDR_UNSPEC, &request);
         if (result == -FI_EAGAIN) return;
         checked_call(result, "fi_recv");
     }
 }
 
-void Fabric::finish(Job& job, std::size_t size, int failure, Listener& listener) {
-    if (job.kind == Job::Kind::receive) {
-        if (!failure) listener.arrived({job.buffer.bytes.get(), size});
-    } else if (job.kind == Job::Kind::step) {
-        job.step_region = {};
-        if (job.step.kind == Step::Kind::atomic && !failure)
-            copy_bytes(job.step.local.data(), {job.buffer.bytes.get(), job.step.local.size()});
-        listener.completed(job.owner, &job.step, failure);
+void Fabric::finish(Request& request, std::size_t size, int failure, Listener& listener) {
+    if (request.kind == Request::Kind::receive) {
+        if (!failure) listener.arrived({request.buffer.bytes.get(), size});
+    } else if (request.kind == Request::Kind::op) {
+        request.op_region = {};
+        if (request.op.kind == RdmaOp::Kind::atomic && !failure)
+            copy_bytes(request.op.local.data(), {request.buffer.bytes.get(), request.op.local.size()});
+        listener.completed(request.owner, &request.op, failure);
     } else {
-        listener.completed(job.owner, nullptr, failure);
+        listener.completed(request.owner, nullptr, failure);
     }
-    spare_[static_cast<int>(job.kind)].push_back(&job);
+    spare_[static_cast<int>(request.kind)].push_back(&request);
 }
 
 bool Fabric::progress(Listener& listener) {
@@ -255,42 +256,44 @@ bool Fabric::progress(Listener& listener) {
     fi_cq_msg_entry entries[8];
     const ssize_t count = fi_cq_read(completions_.get(), entries, std::size(entries));
     if (count == -FI_EAGAIN) return false;
-    refusals_ = 0;
+    failed_waits_ = 0;
     if (count == -FI_EAVAIL) {
         struct {
             fi_cq_err_entry entry;
             std::byte later_fields[64];
         } error{};
-        // An injected send has no job. Its loss shows when its packet stays unacknowledged.
-        if (fi_cq_readerr(completions_.get(), &error.entry, 0) == 1 && is_job(error.entry.op_context))
-            finish(*static_cast<Job*>(error.entry.op_context), 0, error.entry.err ? error.entry.err : FI_EIO,
-                   listener);
+        // An injected send has no request. Its loss shows when its packet stays unacknowledged.
+        if (fi_cq_readerr(completions_.get(), &error.entry, 0) == 1 && is_request(error.entry.op_context))
+            finish(*static_cast<Request*>(error.entry.op_context), 0,
+                   error.entry.err ? error.entry.err : FI_EIO, listener);
         return true;
     }
     for (const fi_cq_msg_entry& entry : std::span(entries, checked_call(count, "fi_cq_read")))
-        finish(*static_cast<Job*>(entry.op_context), entry.len, 0, listener);
+        finish(*static_cast<Request*>(entry.op_context), entry.len, 0, listener);
     return count > 0;
 }
 
-bool Fabric::is_job(const void* context) const {
-    return std::any_of(jobs_.begin(), jobs_.end(), [&](const Job& job) { return &job == context; });
+bool Fabric::is_request(const void* context) const {
+    return std::any_of(requests_.begin(), requests_.end(),
+                       [&](const Request& request) { return &request == context; });
 }
 
-bool Fabric::is_stirring() {
+bool Fabric::has_new_activity() {
     const bool readable = descriptor_ >= 0 && await_readable(descriptor_, Time{});
     return !std::exchange(was_readable_, readable) && readable; // some providers never clear it
 }
 
-Fabric::Rest Fabric::ask_to_rest() {
-    if (descriptor_ < 0) return Rest::nap;
+Fabric::WaitMode Fabric::try_wait() {
+    if (descriptor_ < 0) return WaitMode::timed;
     fid* queue = &completions_->fid;
     if (fi_trywait(fabric_.get(), &queue, 1) == FI_SUCCESS && !await_readable(descriptor_, Time{})) {
-        refusals_ = 0;
-        return Rest::sleep;
+        failed_waits_ = 0;
+        return WaitMode::sleep;
     }
-    if (refusals_ == kMostRefusals) return Rest::nap; // some providers never clear their descriptor
-    ++refusals_;
-    return Rest::none;
+    if (failed_waits_ == kMaxFailedWaits)
+        return WaitMode::timed; // some providers never clear their descriptor
+    ++failed_waits_;
+    return WaitMode::busy;
 }
 
 } // namespace yasmin::runtime::transport::ofi

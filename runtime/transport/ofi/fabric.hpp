@@ -21,8 +21,8 @@ public:
     public:
         virtual ~Listener() = default;
         virtual void arrived(Bytes bytes) = 0;
-        /// A send or a step of `owner` is over. `failure` is 0 or an FI_* code.
-        virtual void completed(void* owner, const Step* step, int failure) = 0;
+        /// A send or an RDMA operation of `owner` is over. `failure` is 0 or an FI_* code.
+        virtual void completed(void* owner, const RdmaOp* op, int failure) = 0;
     };
 
     struct Region {
@@ -30,13 +30,13 @@ public:
         std::uint64_t address = 0, key = 0;
     };
 
-    enum class Rest {
-        none,  // there is more to do
-        nap,   // nothing will announce more work
+    enum class WaitMode {
+        busy,  // there is more to do
+        timed, // nothing will announce more work
         sleep, // until the descriptor is readable
     };
 
-    enum class Outcome { done, under_way, try_later };
+    enum class Outcome { done, in_flight, try_later };
     /// Thrown when the provider turns an operation down for good.
     struct Refused {
         int failure;
@@ -54,55 +54,57 @@ public:
     void remove_address(fi_addr_t address) { fi_av_remove(addresses_.get(), &address, 1, 0); }
 
     /// Lets peers read and write this memory.
-    Region open(std::span<std::byte> memory) { return enrol(memory, FI_REMOTE_READ | FI_REMOTE_WRITE); }
+    Region open(std::span<std::byte> memory) {
+        return register_memory(memory, FI_REMOTE_READ | FI_REMOTE_WRITE);
+    }
 
     /// Sends the pieces as one message. They are copied.
     Outcome send(fi_addr_t to, std::initializer_list<Bytes> pieces, void* owner);
     /// A write completes when the target has the bytes.
-    Outcome start(fi_addr_t at, const Step& step, void* owner);
+    Outcome start(fi_addr_t at, const RdmaOp& op, void* owner);
 
     /// Lets the provider work, and reports what is over. Tells whether anything was.
     bool progress(Listener& listener);
     /// Whether its descriptor has become readable since the last call. A peer's read, write or atomic that
     /// the provider serves in software shows in no other way.
-    bool is_stirring();
+    bool has_new_activity();
     /// Negative if the provider has none.
     int descriptor() const { return descriptor_; }
     /// Call after `progress` has found nothing. The answer holds until the next call into the provider.
-    Rest ask_to_rest();
+    WaitMode try_wait();
 
 private:
-    struct Job {
-        fi_context2 context{}; // first, so that a completion's context is the job
-        enum class Kind { receive, small_send, large_send, step } kind{};
+    struct Request {
+        fi_context2 context{}; // first, so that a completion's context is the request
+        enum class Kind { receive, small_send, large_send, op } kind{};
         Buffer buffer;
-        Region buffer_region, step_region;
-        Step step;
+        Region buffer_region, op_region;
+        RdmaOp op;
         void* owner = nullptr;
     };
 
     std::uint32_t query_atomics() const;
-    Region enrol(std::span<std::byte> memory, std::uint64_t access);
-    Region enrol_if_demanded(std::span<std::byte> memory, std::uint64_t access);
-    Job& take_job(Job::Kind kind);
-    Outcome outcome_of(ssize_t result, Job* job);
-    ssize_t post_atomic(fi_addr_t at, Job& job);
-    bool is_job(const void* context) const;
+    Region register_memory(std::span<std::byte> memory, std::uint64_t access);
+    Region register_if_required(std::span<std::byte> memory, std::uint64_t access);
+    Request& take_request(Request::Kind kind);
+    Outcome outcome_of(ssize_t result, Request* request);
+    ssize_t post_atomic(fi_addr_t at, Request& request);
+    bool is_request(const void* context) const;
     void post_receives();
-    void finish(Job& job, std::size_t size, int failure, Listener& listener);
+    void finish(Request& request, std::size_t size, int failure, Listener& listener);
 
     Provider provider_;
     Owned<fid_fabric> fabric_;
     Owned<fid_domain> domain_;
     Owned<fid_cq> completions_;
     Owned<fid_av> addresses_;
-    std::list<Job> jobs_;
-    std::vector<Job*> spare_[4]; // by kind
+    std::list<Request> requests_;
+    std::vector<Request*> spare_[4]; // by kind
     Owned<fid_ep> endpoint_;
     std::string name_;
     int descriptor_ = -1;
     bool was_readable_ = false;
-    unsigned refusals_ = 0; // to rest, in a row
+    unsigned failed_waits_ = 0; // in a row
 };
 
 } // namespace yasmin::runtime::transport::ofi

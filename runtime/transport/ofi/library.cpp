@@ -11,13 +11,13 @@ namespace yasmin::runtime::transport::ofi {
 namespace {
 
 /// Blocks signals for as long as it lives, and then puts some handlers back as it found them.
-class SignalKeeper {
+class SignalGuard {
 public:
-    SignalKeeper() {
+    SignalGuard() {
         for (std::size_t i = 0; i < kTaken.size(); ++i) sigaction(kTaken[i], nullptr, &actions_[i]);
     }
-    SignalKeeper(const SignalKeeper&) = delete;
-    ~SignalKeeper() {
+    SignalGuard(const SignalGuard&) = delete;
+    ~SignalGuard() {
         for (std::size_t i = 0; i < kTaken.size(); ++i) sigaction(kTaken[i], &actions_[i], nullptr);
     }
 
@@ -38,7 +38,7 @@ std::atomic<bool> ending = false;
 }
 
 Library load() {
-    const SignalKeeper keeper;
+    const SignalGuard guard;
     const Library calls;
     on_exit([](int status, void*) { exit_status = status; }, nullptr);
     return calls;
@@ -55,8 +55,8 @@ void before_unloading(void (*handler)(int, void*)) { exit_handler = handler; }
 
 bool process_is_ending() { return ending.load(std::memory_order_relaxed); }
 
-void sparing_signals(FunctionRef<void()> start) {
-    const SignalKeeper keeper;
+void preserving_signals(FunctionRef<void()> start) {
+    const SignalGuard guard;
     start();
 }
 

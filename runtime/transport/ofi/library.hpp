@@ -31,7 +31,7 @@ bool process_is_ending();
 
 /// Runs code that may start providers. Some take over SIGSEGV and other signals, and start threads; the
 /// program gets its handlers back, and the threads take none of its signals.
-void sparing_signals(FunctionRef<void()> start);
+void preserving_signals(FunctionRef<void()> start);
 
 /// Passes on a call's result, or throws if it is negative.
 ssize_t checked_call(ssize_t result, const char* call);

@@ -1,4 +1,4 @@
-// Packets and steps. ofi_waiting.cpp has the other part of the class.
+// Packets and RDMA operations. ofi_progress.cpp has the other part of the class.
 #include "runtime/transport/ofi/ofi_endpoint.hpp"
 
 #include <sodium.h>
@@ -8,8 +8,8 @@
 namespace yasmin::runtime::transport::ofi {
 namespace {
 
-constexpr std::size_t kReceiveBuffers = 16, kSiblingReceiveBuffers = 4;
-constexpr std::size_t kMostSends = 8; // under way to one peer
+constexpr std::size_t kReceiveBuffers = 16, kContextReceiveBuffers = 4;
+constexpr std::size_t kMaxSends = 8; // in flight to one peer
 
 /// What follows the first line.
 std::string_view without_line(std::string_view text) {
@@ -28,14 +28,14 @@ std::uint64_t password_for(const Secret& secret) {
 
 } // namespace
 
-OfiEndpoint::OfiEndpoint(Node self, const Provider& provider, std::uint32_t sibling)
-    : PacketEndpoint(self, sibling),
-      fabric_(provider, sibling == 0 ? kReceiveBuffers : kSiblingReceiveBuffers),
-      tcp_(std::make_unique<tcp::TcpEndpoint>(self, sibling)),
+OfiEndpoint::OfiEndpoint(Node self, const Provider& provider, std::uint32_t context)
+    : PacketEndpoint(self, context),
+      fabric_(provider, context == 0 ? kReceiveBuffers : kContextReceiveBuffers),
+      tcp_(std::make_unique<tcp::TcpEndpoint>(self, context)),
       timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC), "cannot create a timer")),
-      wakeful_(checked(eventfd(1, EFD_NONBLOCK | EFD_CLOEXEC), "eventfd")) {
+      busy_event_(checked(eventfd(1, EFD_NONBLOCK | EFD_CLOEXEC), "eventfd")) {
     poller_.add(timer_.get(), kOwn);
-    poller_.add(wakeful_.get(), kOwn);
+    poller_.add(busy_event_.get(), kOwn);
     poller_.add(tcp_->descriptor(), kTcp);
 }
 
@@ -43,8 +43,8 @@ std::string OfiEndpoint::address() const {
     return tcp_->address() + '\n' + fabric_.provider().name() + '\n' + fabric_.name();
 }
 
-std::string_view OfiEndpoint::provider_in(std::string_view card) {
-    const std::string_view rest = without_line(card);
+std::string_view OfiEndpoint::provider_in(std::string_view address) {
+    const std::string_view rest = without_line(address);
     return rest.substr(0, rest.find('\n'));
 }
 
@@ -56,9 +56,9 @@ void OfiEndpoint::join(const AddressTable& address_table, Receiver& receiver) {
 }
 
 std::unique_ptr<Endpoint> OfiEndpoint::open_context() {
-    auto sibling = std::make_unique<OfiEndpoint>(self_, fabric_.provider(), ++siblings_opened_);
-    sibling->join(*address_table_, *receiver_);
-    return sibling;
+    auto context = std::make_unique<OfiEndpoint>(self_, fabric_.provider(), ++contexts_opened_);
+    context->join(*address_table_, *receiver_);
+    return context;
 }
 
 void OfiEndpoint::withdraw(Id segment) {
@@ -67,13 +67,13 @@ void OfiEndpoint::withdraw(Id segment) {
     PacketEndpoint::withdraw(segment);
 }
 
-void OfiEndpoint::meet(Peer& peer) {
+void OfiEndpoint::init_peer(Peer& peer) {
     peer.provider = &fabric_.provider();
-    if (peer.sibling != 0) return;
+    if (peer.context != 0) return;
     peer.address =
         fabric_.add_address(without_line(without_line(address_table_->nodes.at(peer.node).address)));
     if (!is_server(self_) || !is_server(peer.node)) return;
-    tcp_->ping(peer.node, peer.vigil.ping); // this socket's probes will find a host that vanishes
+    tcp_->ping(peer.node, peer.liveness.ping); // this socket's probes will find a host that vanishes
     tcp_->flush();
 }
 
@@ -83,7 +83,7 @@ void OfiEndpoint::receive(Node from, const Message& message, Bytes payload) {
         const Window window = windows_.grant(request.place, request.length);
         copy_bytes(sender_->stream.append(body::WindowReply{}, sizeof window), bytes_of(window));
     } else if (message.kind == kWindowReply) {
-        sender_->learn(take<Window>(payload));
+        sender_->add_window(take<Window>(payload));
     } else {
         receiver_->receive(from, message, payload);
     }
@@ -95,73 +95,72 @@ void OfiEndpoint::arrived(Bytes bytes) {
     if (frame.password != password_) return;
     if (frame.from >= address_table_->nodes.size() || frame.header.size > bytes.size())
         fail("a packet is malformed");
-    if (frame.sibling != 0 && (frame.header.number == 0 || frame.header.received > 0) &&
-        !peers_.contains(key_of(frame.from, frame.sibling)))
+    if (frame.context != 0 && (frame.header.number == 0 || frame.header.received > 0) &&
+        !peers_.contains(key_of(frame.from, frame.context)))
         return; // from one that has left, and been forgotten
-    if (!sender_ || sender_->node != frame.from || sender_->sibling != frame.sibling)
-        sender_ = &peer(frame.from, frame.sibling);
+    if (!sender_ || sender_->node != frame.from || sender_->context != frame.context)
+        sender_ = &peer(frame.from, frame.context);
     if (const Bytes name = bytes.subspan(frame.header.size); !name.empty())
         sender_->address = fabric_.add_address({reinterpret_cast<const char*>(name.data()), name.size()});
-    sender_->arrive(frame.header, bytes.first(frame.header.size));
+    sender_->receive_packet(frame.header, bytes.first(frame.header.size));
     mark_for_flush(*sender_);
 }
 
-void OfiEndpoint::completed(void* owner, const Step* step, int failure) {
+void OfiEndpoint::completed(void* owner, const RdmaOp* op, int failure) {
     Peer& peer = *static_cast<Peer*>(owner);
-    --under_way_;
-    if (step) {
-        ++peer.vigil.completions;
+    --in_flight_;
+    if (op) {
+        ++peer.liveness.completions;
     } else {
         --peer.sends; // which is no sign of life: a send may complete before it has left the host
     }
-    if (failure) return give_up(peer, library().strerror(failure));
-    if (step) peer.steps.completed(*step);
+    if (failure) return declare_lost(peer, library().strerror(failure));
+    if (op) peer.rdma.completed(*op);
     mark_for_flush(peer);
 }
 
 /// This and the next are false if the provider has no room.
-bool OfiEndpoint::start_steps(Peer& peer) {
-    while (const Step* step = peer.steps.next()) {
-        if (fabric_.start(peer.address, *step, &peer) == Fabric::Outcome::try_later) return false;
-        peer.steps.started();
-        ++under_way_;
+bool OfiEndpoint::start_rdma_ops(Peer& peer) {
+    while (const RdmaOp* op = peer.rdma.next()) {
+        if (fabric_.start(peer.address, *op, &peer) == Fabric::Outcome::try_later) return false;
+        peer.rdma.started();
+        ++in_flight_;
     }
     return true;
 }
 
 bool OfiEndpoint::send_packets(Peer& peer) {
-    while (peer.sends < kMostSends) {
+    while (peer.sends < kMaxSends) {
         if (!peer.unsent) {
-            peer.unsent = peer.steps.holds_back(peer.stream.departed() + 1)
-                              ? peer.stream.due_acknowledgement()
-                              : peer.stream.next_departure();
+            peer.unsent = peer.rdma.holds_back(peer.stream.sent() + 1) ? peer.stream.due_acknowledgement()
+                                                                       : peer.stream.next_outgoing();
         }
         if (!peer.unsent) break;
-        const Frame frame{password_, self_, sibling_, peer.unsent->header};
+        const Frame frame{password_, self_, context_, peer.unsent->header};
         const Stream::Packet* packet = peer.unsent->packet.get();
-        const bool introduces = sibling_ != 0 && frame.header.number == 1;
+        const bool sends_address = context_ != 0 && frame.header.number == 1;
         const Fabric::Outcome outcome = fabric_.send(
             peer.address,
             {bytes_of(frame), packet ? packet->own() : Bytes(), packet ? packet->borrowed : Bytes(),
-             introduces ? std::as_bytes(std::span(fabric_.name())) : Bytes()},
+             sends_address ? std::as_bytes(std::span(fabric_.name())) : Bytes()},
             &peer);
         if (outcome == Fabric::Outcome::try_later) return false;
         peer.unsent.reset();
-        peer.sends += outcome == Fabric::Outcome::under_way;
-        under_way_ += outcome == Fabric::Outcome::under_way;
+        peer.sends += outcome == Fabric::Outcome::in_flight;
+        in_flight_ += outcome == Fabric::Outcome::in_flight;
     }
     return true;
 }
 
 void OfiEndpoint::transmit(Peer& peer) {
-    if (peer.address == FI_ADDR_NOTAVAIL) return; // a sibling's later packet has overtaken its first
-    stay_awake();
+    if (peer.address == FI_ADDR_NOTAVAIL) return; // a context's later packet has overtaken its first
+    keep_polling();
     if (!std::exchange(peer.watched, true)) watched_.push_back(&peer);
     try {
-        const bool started = start_steps(peer), sent = send_packets(peer);
+        const bool started = start_rdma_ops(peer), sent = send_packets(peer);
         if (!(started && sent) && !std::exchange(peer.blocked, true)) blocked_.push_back(&peer);
     } catch (const Fabric::Refused& refused) {
-        give_up(peer, library().strerror(refused.failure));
+        declare_lost(peer, library().strerror(refused.failure));
     }
 }
 

@@ -5,17 +5,17 @@
 
 namespace yasmin::runtime::transport::ofi {
 
-/// Carries conversations and one-sided operations over libfabric. Providers do not tell when a peer has
-/// vanished, so a TCP endpoint, which carries no data, asks after peers that have gone quiet.
+/// Carries messages and one-sided operations over libfabric. Providers do not tell when a peer has
+/// vanished, so a TCP endpoint, which carries no data, probes the peers that do not answer.
 class OfiEndpoint final : public PacketEndpoint<Peer>, private Fabric::Listener {
 public:
-    OfiEndpoint(Node self, const Provider& provider, std::uint32_t sibling = 0);
+    OfiEndpoint(Node self, const Provider& provider, std::uint32_t context = 0);
     ~OfiEndpoint() override { fabric_.shut(); }
 
-    /// Its TCP endpoint's card, the provider's name and its address, on three lines.
+    /// Its TCP endpoint's address, the provider's name and the fabric address, on three lines.
     std::string address() const override;
-    /// The provider's name in a card; empty if it is that of a TCP endpoint.
-    static std::string_view provider_in(std::string_view card);
+    /// The provider's name in an endpoint address; empty if it is that of a TCP endpoint.
+    static std::string_view provider_in(std::string_view address);
     /// For a job that does not use libfabric after all. In place of `join`.
     std::unique_ptr<Endpoint> fall_back() { return std::move(tcp_); }
 
@@ -31,34 +31,35 @@ public:
     bool closed() const override;
 
 private:
-    using Rest = Fabric::Rest;
+    using WaitMode = Fabric::WaitMode;
 
-    /// Heads each packet. The first of a sibling is followed by its address, which no roster has.
+    /// Heads each packet. The first of a context is followed by its address, which is not in the address
+    /// table.
     struct Frame {
         std::uint64_t password = 0;
         Node from = 0;
-        std::uint32_t sibling = 0;
+        std::uint32_t context = 0;
         PacketHeader header;
     };
 
-    // ofi_endpoint.cpp: packets and steps.
-    void meet(Peer& peer) override;
+    // ofi_endpoint.cpp: packets and RDMA operations.
+    void init_peer(Peer& peer) override;
     void receive(Node from, const Message& message, Bytes payload) override;
     void arrived(Bytes bytes) override;
-    void completed(void* owner, const Step* step, int failure) override;
+    void completed(void* owner, const RdmaOp* op, int failure) override;
     void transmit(Peer& peer);
-    bool start_steps(Peer& peer);
+    bool start_rdma_ops(Peer& peer);
     bool send_packets(Peer& peer);
 
-    // ofi_waiting.cpp: sleeping, and peers that do not answer.
+    // ofi_progress.cpp: sleeping, and peers that do not answer.
     bool make_progress();
-    void stay_awake();
-    void set_rest(Rest rest);
+    void keep_polling();
+    void set_wait_mode(WaitMode mode);
     void prepare_to_sleep(Time now);
     void tick(Time now);
-    void forget_sibling(Peer& peer);
-    void ask_after(Peer& peer);
-    void give_up(Peer& peer, std::string_view reason);
+    void forget_context(Peer& peer);
+    void probe(Peer& peer);
+    void declare_lost(Peer& peer, std::string_view reason);
 
     Fabric fabric_;
     OwnWindows windows_{fabric_, exposed_};
@@ -66,13 +67,13 @@ private:
     std::uint64_t password_ = 0;
     Peer* sender_ = nullptr; // of the packet that is being handled
     std::vector<Peer*> blocked_, watched_;
-    std::size_t under_way_ = 0;
+    std::size_t in_flight_ = 0;
 
     Poller poller_;
-    Fd timer_, wakeful_; // the latter is readable unless the provider has agreed to sleeping
-    Rest rest_ = Rest::none;
+    Fd timer_, busy_event_; // the latter is readable unless the provider has agreed to sleeping
+    WaitMode wait_mode_ = WaitMode::busy;
     unsigned idle_polls_ = 0, idle_quick_polls_ = 0;
-    Time next_look_{}, next_tick_{}, timer_set_to_ = kNever;
+    Time next_epoll_{}, next_tick_{}, timer_set_to_ = kNever;
 };
 
 /// What a descriptor in the endpoint's poller is.

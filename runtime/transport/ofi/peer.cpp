@@ -3,69 +3,69 @@
 namespace yasmin::runtime::transport::ofi {
 namespace {
 
-constexpr std::size_t kLargestStep = 16 << 20; // so that a long transfer shows progress
+constexpr std::size_t kMaxRdmaSize = 16 << 20; // so that a long transfer shows progress
 
 } // namespace
 
 /// False if the range is in no open window.
-bool Peer::add_steps(Step step, Place place, Order order) {
-    const std::span<std::byte> local = step.local;
+bool Peer::add_rdma_ops(RdmaOp op, Place place, Order order) {
+    const std::span<std::byte> local = op.local;
     const std::size_t size = local.size();
     const Window* window = windows_.find(place, size);
-    if (!window && !std::exchange(asking_, true)) stream.append(body::WindowRequest{place, size});
+    if (!window && !std::exchange(window_requested_, true)) stream.append(body::WindowRequest{place, size});
     if (!window || !window->is_open) return false;
 
     runs_.extend(place, size, size > Endpoint::kMostCopied ? order : Order::kept);
-    step.run = runs_.number();
-    const std::size_t piece = std::min(kLargestStep, provider->info->ep_attr->max_msg_size);
-    step.key = window->key;
+    op.run = runs_.number();
+    const std::size_t piece = std::min(kMaxRdmaSize, provider->info->ep_attr->max_msg_size);
+    op.key = window->key;
     for (std::size_t done = 0; done < size; done += piece) {
-        step.address = window->address + (place.offset - window->start.offset) + done;
-        step.local = local.subspan(done, std::min(piece, size - done));
-        steps.add(step);
+        op.address = window->address + (place.offset - window->start.offset) + done;
+        op.local = local.subspan(done, std::min(piece, size - done));
+        rdma.add(op);
     }
     leave_confirming_to_caller();
     return true;
 }
 
-void Peer::learn(const Window& window) {
+void Peer::add_window(const Window& window) {
     windows_.add(window);
-    asking_ = false;
+    window_requested_ = false;
 }
 
 void Peer::put(Place place, Bytes source, Order order) {
     if (source.size() > Endpoint::kMostCopied) {
-        const Step write{.kind = Step::Kind::write,
-                         .may_join = provider->ordered_writes >= kLargestStep,
-                         .local = {const_cast<std::byte*>(source.data()), source.size()}};
-        if (add_steps(write, place, order)) return;
+        const RdmaOp write{.kind = RdmaOp::Kind::write,
+                           .may_join = provider->ordered_writes >= kMaxRdmaSize,
+                           .local = {const_cast<std::byte*>(source.data()), source.size()}};
+        if (add_rdma_ops(write, place, order)) return;
     }
-    Correspondent::put(place, source, order);
+    PeerBase::put(place, source, order);
 }
 
 void Peer::get(Place place, std::span<std::byte> destination, Pending* pending, Order order) {
     const bool worth_it =
         destination.size() > Endpoint::kMostCopied ||
-        (!destination.empty() && pending && is_quiet() && !(provider->registration & FI_MR_LOCAL));
-    const Step read{.kind = Step::Kind::read, .may_join = true, .local = destination, .pending = pending};
-    if (!worth_it || !add_steps(read, place, order)) Correspondent::get(place, destination, pending, order);
+        (!destination.empty() && pending && is_idle() && !(provider->registration & FI_MR_LOCAL));
+    const RdmaOp read{.kind = RdmaOp::Kind::read, .may_join = true, .local = destination, .pending = pending};
+    if (!worth_it || !add_rdma_ops(read, place, order)) PeerBase::get(place, destination, pending, order);
 }
 
 void Peer::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
-    if (result && pending && provider->carries_out(atomic) && is_quiet()) {
-        const Step step{.kind = Step::Kind::atomic,
+    if (result && pending && provider->supports(atomic) && is_idle()) {
+        const RdmaOp op{.kind = RdmaOp::Kind::atomic,
                         .local = {static_cast<std::byte*>(result), atomic.width},
                         .atomic = atomic,
                         .pending = pending};
-        if (add_steps(step, place, Order::kept)) return;
+        if (add_rdma_ops(op, place, Order::kept)) return;
     }
-    Correspondent::atomic(place, atomic, result, pending);
+    PeerBase::atomic(place, atomic, result, pending);
 }
 
 bool Peer::drain(Pending& pending) {
-    if (Correspondent::drain(pending)) return true; // its request waits for the steps
-    if (steps.idle()) return false;
-    steps.add({.kind = Step::Kind::receipt, .pending = &pending});
+    if (PeerBase::drain(pending)) return true; // its request waits for the RDMA operations
+    if (rdma.idle()) return false;
+    rdma.add({.kind = RdmaOp::Kind::marker, .pending = &pending});
     return true;
 }
 

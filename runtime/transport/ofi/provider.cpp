@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint32_t kApiVersion = FI_VERSION(1, 15);
 
 /// The list may be empty. `like` narrows it to one provider and device.
-Owned<fi_info> offers(const Wishes& wishes, std::uint64_t capabilities, std::uint64_t order,
+Owned<fi_info> offers(const Criteria& criteria, std::uint64_t capabilities, std::uint64_t order,
                       const fi_info* like = nullptr) {
     const Owned<fi_info> hints(library().dupinfo(nullptr));
     if (!hints) throw std::bad_alloc();
@@ -19,7 +19,7 @@ Owned<fi_info> offers(const Wishes& wishes, std::uint64_t capabilities, std::uin
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = order;
-    hints->domain_attr->mr_mode = wishes.registration;
+    hints->domain_attr->mr_mode = criteria.registration;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
@@ -29,7 +29,7 @@ Owned<fi_info> offers(const Wishes& wishes, std::uint64_t capabilities, std::uin
         hints->domain_attr->name = strdup(like->domain_attr->name);
     }
     fi_info* list = nullptr;
-    sparing_signals([&] { library().getinfo(kApiVersion, nullptr, nullptr, 0, hints.get(), &list); });
+    preserving_signals([&] { library().getinfo(kApiVersion, nullptr, nullptr, 0, hints.get(), &list); });
     return Owned<fi_info>(list);
 }
 
@@ -45,18 +45,18 @@ bool is_software(std::string_view name) {
 
 /// The ranks of a word's own host use the processor's atomics on it. libfabric leaves those undefined beside
 /// a provider's (fi_atomic(3)), and no query tells more. These providers have the target's processor run one
-/// atomic instruction. Others use the card (cxi), a lock (psm3), plain stores (opx) or two steps (ofi_rxd).
+/// atomic instruction. Others use the NIC (cxi), a lock (psm3), plain stores (opx) or two steps (ofi_rxd).
 bool runs_atomics_on_processor(std::string_view name) {
     return name.ends_with(";ofi_rxm") || is_among(name, "efa,sockets");
 }
 
-const fi_info* choose(const fi_info* list, const Wishes& wishes) {
+const fi_info* choose(const fi_info* list, const Criteria& criteria) {
     const fi_info* first = nullptr;
     for (const fi_info* offer = list; offer; offer = offer->next) {
         const std::string_view name = offer->fabric_attr->prov_name;
-        if (first ? name != first->fabric_attr->prov_name : wishes.hardware_only && is_software(name))
+        if (first ? name != first->fabric_attr->prov_name : criteria.hardware_only && is_software(name))
             continue;
-        if (is_among(offer->domain_attr->name, wishes.devices)) return offer;
+        if (is_among(offer->domain_attr->name, criteria.devices)) return offer;
         if (!first) first = offer;
     }
     return first;
@@ -64,14 +64,14 @@ const fi_info* choose(const fi_info* list, const Wishes& wishes) {
 
 } // namespace
 
-Provider find_provider(const Wishes& wishes) {
-    const Owned<fi_info> list = offers(wishes, 0, 0);
-    const fi_info* plain = choose(list.get(), wishes);
+Provider find_provider(const Criteria& criteria) {
+    const Owned<fi_info> list = offers(criteria, 0, 0);
+    const fi_info* plain = choose(list.get(), criteria);
     if (!plain) fail("libfabric has no provider of reliable messages and remote memory access here");
 
     const std::uint64_t atomics = runs_atomics_on_processor(plain->fabric_attr->prov_name) ? FI_ATOMIC : 0;
-    Owned<fi_info> better = offers(wishes, atomics, FI_ORDER_RMA_WAW, plain);
-    if (!better && atomics) better = offers(wishes, atomics, 0, plain);
+    Owned<fi_info> better = offers(criteria, atomics, FI_ORDER_RMA_WAW, plain);
+    if (!better && atomics) better = offers(criteria, atomics, 0, plain);
     const fi_info* same =
         choose(better.get(), {.devices = plain->domain_attr->name}); // not all heed that hint
     Provider provider{{library().dupinfo(same ? same : plain), Release()}};

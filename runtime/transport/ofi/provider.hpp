@@ -21,13 +21,13 @@ struct Provider {
     std::size_t ordered_writes = 0; // writes up to this size take effect in order
 
     std::string name() const { return info->fabric_attr->prov_name; }
-    bool carries_out(const Atomic& atomic) const { return atomics & bit_of(atomic); }
+    bool supports(const Atomic& atomic) const { return atomics & bit_of(atomic); }
     static std::uint32_t bit_of(const Atomic& atomic) {
         return 1U << (2 * static_cast<unsigned>(atomic.op) + (atomic.width == 8));
     }
 };
 
-struct Wishes {
+struct Criteria {
     bool hardware_only = false;
     /// A comma list of devices or interfaces. If none of a provider's is listed, its first is taken.
     std::string devices;
@@ -35,6 +35,6 @@ struct Wishes {
 };
 
 /// The first in libfabric's order, within what FI_PROVIDER allows. Throws if there is none.
-Provider find_provider(const Wishes& wishes);
+Provider find_provider(const Criteria& criteria);
 
 } // namespace yasmin::runtime::transport::ofi

@@ -3,7 +3,7 @@
 namespace yasmin::runtime::transport::ofi {
 namespace {
 
-constexpr std::size_t kMostRunning = 32;
+constexpr std::size_t kMaxRunning = 32;
 
 void lower(Pending* pending) {
     if (pending) pending->fetch_sub(1, std::memory_order_release);
@@ -11,44 +11,44 @@ void lower(Pending* pending) {
 
 } // namespace
 
-void Sequencer::add(Step step) {
+void Sequencer::add(RdmaOp op) {
     if (!stream_.idle() && stream_.newest() != last_after_) {
-        stream_.ask_for_acknowledgement();
+        stream_.request_acknowledgement();
         stream_.seal();
     }
-    step.after = last_after_ = stream_.newest();
-    if (step.pending) step.pending->fetch_add(1, std::memory_order_relaxed);
-    if (step.kind == Step::Kind::write) unwritten_ += step.local.size();
-    waiting_.push_back(step);
+    op.after = last_after_ = stream_.newest();
+    if (op.pending) op.pending->fetch_add(1, std::memory_order_relaxed);
+    if (op.kind == RdmaOp::Kind::write) unwritten_ += op.local.size();
+    waiting_.push_back(op);
 }
 
-const Step* Sequencer::next() {
+const RdmaOp* Sequencer::next() {
     for (; !waiting_.empty() && stream_.acknowledged() >= waiting_.front().after; waiting_.pop_front()) {
-        const Step& step = waiting_.front();
+        const RdmaOp& op = waiting_.front();
         if (running_ > 0) {
             const bool joins =
-                (step.may_join && step.kind == running_kind_) || (step.run != 0 && step.run == running_run_);
-            return joins && step.after == running_after_ && running_ < kMostRunning ? &step : nullptr;
+                (op.may_join && op.kind == running_kind_) || (op.run != 0 && op.run == running_run_);
+            return joins && op.after == running_after_ && running_ < kMaxRunning ? &op : nullptr;
         }
-        if (step.kind != Step::Kind::receipt) return &step;
-        lower(step.pending);
+        if (op.kind != RdmaOp::Kind::marker) return &op;
+        lower(op.pending);
     }
     return nullptr;
 }
 
 void Sequencer::started() {
-    const Step& step = waiting_.front();
+    const RdmaOp& op = waiting_.front();
     const bool alone = running_++ == 0;
-    running_kind_ = alone || step.kind == running_kind_ ? step.kind : Step::Kind::receipt;
-    running_run_ = alone || step.run == running_run_ ? step.run : 0;
-    running_after_ = step.after;
+    running_kind_ = alone || op.kind == running_kind_ ? op.kind : RdmaOp::Kind::marker;
+    running_run_ = alone || op.run == running_run_ ? op.run : 0;
+    running_after_ = op.after;
     waiting_.pop_front();
 }
 
-void Sequencer::completed(const Step& step) {
+void Sequencer::completed(const RdmaOp& op) {
     --running_;
-    if (step.kind == Step::Kind::write) unwritten_ -= step.local.size();
-    lower(step.pending);
+    if (op.kind == RdmaOp::Kind::write) unwritten_ -= op.local.size();
+    lower(op.pending);
 }
 
 } // namespace yasmin::runtime::transport::ofi

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "runtime/transport/ofi/fabric.hpp"
-#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/packets/rma_engine.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 

@@ -8,7 +8,7 @@ namespace yasmin::runtime::transport {
 namespace {
 
 constexpr std::size_t kSmallest = 256;
-constexpr std::size_t kMostSpare = 8 << 20;
+constexpr std::size_t kMaxSpare = 8 << 20;
 
 } // namespace
 
@@ -23,7 +23,7 @@ Buffer BufferPool::take(std::size_t size) {
 }
 
 void BufferPool::give_back(Buffer buffer) {
-    if (!buffer.bytes || spare_bytes_ + buffer.capacity > kMostSpare) return;
+    if (!buffer.bytes || spare_bytes_ + buffer.capacity > kMaxSpare) return;
     spare_bytes_ += buffer.capacity;
     spare_[std::countr_zero(buffer.capacity)].push_back(std::move(buffer));
 }

@@ -3,31 +3,31 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/packets/rma_engine.hpp"
 
 namespace yasmin::runtime::transport {
 
 /// What every back end knows of another endpoint.
-struct Correspondent : Conversation {
-    static constexpr std::size_t kMostBacklog = 4 << 20, kMostRepliesAwaited = 16 << 10;
+struct PeerBase : RmaEngine {
+    static constexpr std::size_t kMaxBacklog = 4 << 20, kMaxRepliesOutstanding = 16 << 10;
 
-    using Conversation::Conversation;
+    using RmaEngine::RmaEngine;
 
     std::size_t backlog() const { return stream.unacknowledged(); }
-    bool is_behind() const {
-        return stream.backlog() > kMostBacklog || replies_awaited() > kMostRepliesAwaited;
+    bool is_congested() const {
+        return stream.backlog() > kMaxBacklog || replies_outstanding() > kMaxRepliesOutstanding;
     }
-    /// Whether a farewell to it needs no more waiting for.
-    bool has_parted() const { return gone || other_side_has_left() || stream.idle(); }
+    /// Whether disconnecting from it needs no more waiting for.
+    bool is_closed() const { return gone || has_disconnected() || stream.idle(); }
 
-    std::uint32_t sibling = 0; // of its node; only the main endpoint, 0, can be called
+    std::uint32_t context = 0; // of its node; only the main endpoint, 0, accepts connections
     std::uint64_t fences = 0;  // of the endpoint, as of the last large transfer
     bool gone = false;
     bool to_flush = false, to_drain = false; // whether it is in those lists
 };
 
-/// The part of a back end that turns operations into conversations, one with each endpoint that it talks to.
-/// `Peer` is a Correspondent, and may hide that one's operations with its own.
+/// The part of a back end that hands each operation to the RMA engine of its peer.
+/// `Peer` is a PeerBase, and may hide that one's operations with its own.
 template <class Peer>
 class PacketEndpoint : public Endpoint, protected Receiver {
 public:
@@ -68,33 +68,33 @@ public:
         return found == peers_.end() || found->second.gone ? 0 : found->second.backlog();
     }
     bool congested() const final {
-        const auto is_behind = [](const Peer* target) { return !target->gone && target->is_behind(); };
-        return (last_addressed_ && is_behind(last_addressed_)) ||
-               std::any_of(to_drain_.begin(), to_drain_.end(), is_behind);
+        const auto is_congested = [](const Peer* target) { return !target->gone && target->is_congested(); };
+        return (last_addressed_ && is_congested(last_addressed_)) ||
+               std::any_of(to_drain_.begin(), to_drain_.end(), is_congested);
     }
 
 protected:
-    PacketEndpoint(Node self, std::uint32_t sibling) : self_(self), sibling_(sibling) {}
+    PacketEndpoint(Node self, std::uint32_t context) : self_(self), context_(context) {}
 
-    static std::uint64_t key_of(Node node, std::uint32_t sibling) {
-        return std::uint64_t{sibling} << 32 | node;
+    static std::uint64_t key_of(Node node, std::uint32_t context) {
+        return std::uint64_t{context} << 32 | node;
     }
 
-    Peer& peer(Node node, std::uint32_t sibling = 0) {
+    Peer& peer(Node node, std::uint32_t context = 0) {
         const auto [entry, is_new] =
-            peers_.try_emplace(key_of(node, sibling), node, pool_, exposed_, static_cast<Receiver&>(*this));
+            peers_.try_emplace(key_of(node, context), node, pool_, exposed_, static_cast<Receiver&>(*this));
         if (is_new) {
-            entry->second.sibling = sibling;
-            meet(entry->second);
+            entry->second.context = context;
+            init_peer(entry->second);
         }
         return entry->second;
     }
     /// Called once for each peer, before anything is queued for it.
-    virtual void meet(Peer& peer) = 0;
-    /// Only for another node's sibling.
+    virtual void init_peer(Peer& peer) = 0;
+    /// Only for another node's context.
     void forget(Peer& peer) {
         std::erase(to_flush_, &peer);
-        peers_.erase(key_of(peer.node, peer.sibling));
+        peers_.erase(key_of(peer.node, peer.context));
     }
 
     void mark_for_flush(Peer& peer) {
@@ -118,10 +118,10 @@ protected:
         unflushed_ = 0;
     }
 
-    void say_farewells() {
+    void disconnect_all() {
         closing_ = true;
         for (auto& [key, other] : peers_) {
-            other.say_farewell();
+            other.send_disconnect();
             mark_for_flush(other);
         }
         flush();
@@ -134,8 +134,8 @@ protected:
     bool is_server(Node node) const { return node >= address_table_->server_of(0); }
 
     const Node self_;
-    const std::uint32_t sibling_;
-    std::uint32_t siblings_opened_ = 0;
+    const std::uint32_t context_;
+    std::uint32_t contexts_opened_ = 0;
     const AddressTable* address_table_ = nullptr;
     Receiver* receiver_ = nullptr;
     Exposed exposed_;

@@ -16,7 +16,7 @@ public:
         const auto overlaps = [&](const Range& other) {
             return other.segment == range.segment && other.start < range.end && range.start < other.end;
         };
-        const bool joins = order == Order::loose && !open_.empty() && open_.size() < kMostRanges &&
+        const bool joins = order == Order::loose && !open_.empty() && open_.size() < kMaxRanges &&
                            std::none_of(open_.begin(), open_.end(), overlaps);
         if (!joins) {
             end();
@@ -36,7 +36,7 @@ public:
     std::uint64_t number() const { return number_; }
 
 private:
-    static constexpr std::size_t kMostRanges = 64;
+    static constexpr std::size_t kMaxRanges = 64;
 
     struct Range {
         Id segment;

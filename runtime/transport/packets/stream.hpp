@@ -9,28 +9,28 @@
 
 namespace yasmin::runtime::transport {
 
-/// The conversation between two endpoints, which outlives the links that carry it. Packets are numbered
-/// and kept until acknowledged; whatever order and however often they arrive, each is handled once, in
-/// turn. Does no I/O.
+/// A reliable, ordered stream between two endpoints: a sliding window with cumulative acknowledgements and a
+/// reorder buffer. It outlives the links that carry it. Packets are numbered and kept until acknowledged;
+/// whatever order and however often they arrive, each is handled once, in turn. Does no I/O.
 class Stream {
 public:
-    /// Tells links apart.
-    using Carrier = const void*;
+    /// Identifies a link.
+    using LinkId = const void*;
 
     struct Packet {
         Buffer buffer;
         std::size_t used = 0;
         Bytes borrowed; // follows the buffer's bytes
-        std::uint8_t flags = 0, slack = 0;
-        bool may_vanish = false; // if the borrowed bytes are gone, the other side has had them
-        Carrier carrier = nullptr;
+        std::uint8_t flags = 0, reorder_limit = 0;
+        bool may_be_unmapped = false; // if the borrowed bytes are gone, the other side has had them
+        LinkId link = nullptr;
 
         Bytes own() const { return {buffer.bytes.get(), used}; }
         std::size_t size() const { return used + borrowed.size(); }
     };
 
     /// What to write to a link. It stays valid even if the packet is acknowledged meanwhile.
-    struct Departure {
+    struct Outgoing {
         PacketHeader header;
         std::shared_ptr<const Packet> packet; // null for a bare acknowledgement
     };
@@ -73,44 +73,46 @@ public:
     /// of the borrowed payloads of its kind that come just before it.
     void append_borrowing(const Message& message, const std::byte* payload, bool unordered);
     /// Has the other side acknowledge the message just appended without delay.
-    void hurry() { open_.flags |= PacketHeader::kAckAtOnce; }
-    void ask_for_acknowledgement() {
+    void request_immediate_ack() { open_.flags |= PacketHeader::kAckAtOnce; }
+    void request_acknowledgement() {
         append(body::NoOp{});
-        hurry();
+        request_immediate_ack();
     }
     /// What is appended from here on goes into another packet.
     void seal();
 
     /// Numbers of packets.
-    std::uint64_t newest() const { return acknowledged_ + kept_.size() + (open_.used > 0); }
-    std::uint64_t departed() const { return departed_; }
+    std::uint64_t newest() const { return acknowledged_ + send_queue_.size() + (open_.used > 0); }
+    std::uint64_t sent() const { return sent_; }
     std::uint64_t acknowledged() const { return acknowledged_; }
 
-    /// The packet that is next to depart, if any.
+    /// The packet that is next to be sent, if any.
     const Packet* next_packet();
-    bool has_departure() const { return !recalled_.empty() || departed_ < newest() || untold_ >= kAckAfter; }
+    bool has_outgoing() const {
+        return !to_retransmit_.empty() || sent_ < newest() || weight_since_ack_ >= kAckAfter;
+    }
     /// That packet or, failing that, an acknowledgement that is due.
-    std::optional<Departure> next_departure(Carrier carrier = nullptr);
-    std::optional<Departure> due_acknowledgement();
+    std::optional<Outgoing> next_outgoing(LinkId link = nullptr);
+    std::optional<Outgoing> due_acknowledgement();
     /// Makes an acknowledgement due if anything has arrived since the last one, and tells whether so.
     bool acknowledge_soon();
-    /// What a link has carried departs again, unless it is acknowledged first.
-    void recall(Carrier carrier);
+    /// What a link has carried is sent again, unless it is acknowledged first.
+    void retransmit(LinkId link);
 
     /// Takes a whole packet. Throws if it is malformed.
-    void arrive(const PacketHeader& header, Bytes messages, Deliver deliver);
+    void receive_packet(const PacketHeader& header, Bytes messages, Deliver deliver);
     /// If the payload of this packet may go into place now: how many packets before it are not handled yet.
-    std::optional<std::size_t> lead_of(const PacketHeader& header) const;
+    std::optional<std::size_t> distance_ahead(const PacketHeader& header) const;
 
     /// Bytes that are sealed into packets and not yet acknowledged.
     std::size_t backlog() const { return backlog_; }
     /// The same, with those that are not sealed yet.
     std::size_t unacknowledged() const { return backlog_ + open_.used; }
-    /// The bytes that have departed and are not acknowledged. The other side may have to hold that much
+    /// The bytes that have been sent and are not acknowledged. The other side may have to hold that much
     /// until a gap is filled.
     std::size_t in_flight() const { return in_flight_; }
-    bool has_recalled() const { return !recalled_.empty(); }
-    bool idle() const { return kept_.empty() && open_.used == 0; }
+    bool has_retransmissions() const { return !to_retransmit_.empty(); }
+    bool idle() const { return send_queue_.empty() && open_.used == 0; }
 
 private:
     static constexpr std::size_t kBatch = 64 << 10;
@@ -118,7 +120,7 @@ private:
     // arrived unanswered, with each packet counted as a little more than its bytes.
     static constexpr std::size_t kAckAfter = Endpoint::kAckInterval, kPacketWeight = 4 << 10;
 
-    struct Early {
+    struct OutOfOrder {
         PacketHeader header;
         Buffer messages;
         std::size_t size;
@@ -134,22 +136,24 @@ private:
     void make_room(std::size_t size);
     void acknowledge(std::uint64_t received);
     void handle(const PacketHeader& header, Bytes messages, Deliver deliver);
-    void keep_early(const PacketHeader& header, Bytes messages);
-    const std::shared_ptr<Packet>& packet(std::uint64_t number) { return kept_[number - acknowledged_ - 1]; }
+    void hold_out_of_order(const PacketHeader& header, Bytes messages);
+    const std::shared_ptr<Packet>& packet(std::uint64_t number) {
+        return send_queue_[number - acknowledged_ - 1];
+    }
 
     BufferPool& pool_;
     Packet open_;
-    std::size_t last_start_ = 0;               // of the last message in it
-    std::shared_ptr<Packet> spare_;            // saves an allocation for each packet
-    std::deque<std::shared_ptr<Packet>> kept_; // the first has the number acknowledged_ + 1
-    std::vector<std::uint64_t> recalled_;      // in descending order
-    std::uint64_t acknowledged_ = 0, departed_ = 0;
+    std::size_t last_start_ = 0;                     // of the last message in it
+    std::shared_ptr<Packet> spare_;                  // saves an allocation for each packet
+    std::deque<std::shared_ptr<Packet>> send_queue_; // the first has the number acknowledged_ + 1
+    std::vector<std::uint64_t> to_retransmit_;       // in descending order
+    std::uint64_t acknowledged_ = 0, sent_ = 0;
     std::size_t backlog_ = 0, in_flight_ = 0;
-    std::uint8_t run_kind_ = 0, run_slack_ = 0; // of the last packet, if it borrows
+    std::uint8_t run_kind_ = 0, run_reorder_limit_ = 0; // of the last packet, if it borrows
 
     std::uint64_t received_ = 0;
-    std::map<std::uint64_t, Early> early_;
-    std::size_t untold_ = 0; // weight of what arrived since the last acknowledgement left
+    std::map<std::uint64_t, OutOfOrder> reorder_buffer_;
+    std::size_t weight_since_ack_ = 0; // weight of what arrived since the last acknowledgement left
 };
 
 } // namespace yasmin::runtime::transport

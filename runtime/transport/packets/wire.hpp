@@ -12,14 +12,14 @@ struct PacketHeader {
     static constexpr std::uint8_t kSingle = 1; // one message, whose payload may be read straight into place
     static constexpr std::uint8_t kAckAtOnce = 2; // the sender waits for the acknowledgement
     static constexpr std::uint8_t kTimed = 4;     // to be counted in `echo`
-    static constexpr std::uint8_t kQuickest = 8;  // small packets should come back over the same link
+    static constexpr std::uint8_t kPrimary = 8;   // small packets should come back over the same link
 
     std::uint32_t size = 0; // of the messages
     std::uint8_t flags = 0;
-    std::uint8_t slack = 0;     // its payload may be placed ahead of this many packets before it
-    std::uint16_t echo = 0;     // how many timed packets have come the other way over this link
-    std::uint64_t number = 0;   // in its stream, from 1; with 0, what follows is mere padding
-    std::uint64_t received = 0; // every packet of the opposite direction up to this one has been handled
+    std::uint8_t reorder_limit = 0; // its payload may be placed ahead of this many packets before it
+    std::uint16_t echo = 0;         // how many timed packets have come the other way over this link
+    std::uint64_t number = 0;       // in its stream, from 1; with 0, what follows is mere padding
+    std::uint64_t received = 0;     // every packet of the opposite direction up to this one has been handled
 };
 
 constexpr std::size_t kMaxPacket = sizeof(Message) + kMaxPayload;
@@ -31,7 +31,7 @@ enum Kind : std::uint8_t {
     kGet,
     kAtomic,
     kReply,
-    kGoodbye,
+    kDisconnect,
     kNoOp,
     kPlacedReply,
     kStall,
@@ -77,8 +77,8 @@ struct Words {
     std::uint32_t width = 0;
 };
 /// The sender is closing in good order.
-struct Goodbye {
-    static constexpr Kind kKind = kGoodbye;
+struct Disconnect {
+    static constexpr Kind kKind = kDisconnect;
 };
 struct NoOp {
     static constexpr Kind kKind = kNoOp;

@@ -11,7 +11,7 @@ constexpr std::uint64_t kMagic = 0x01'6e'69'6d'73'61'59; // "Yasmin", then the v
 struct Greeting {
     std::uint64_t magic = kMagic;
     Node from = 0, to = 0;
-    std::uint32_t sibling = 0;            // which endpoint of `from`; 0 is its main one
+    std::uint32_t context = 0;            // which endpoint of `from`; 0 is its main one
     std::uint32_t origin = 0, target = 0; // the two interfaces, each by its index in its host's address
     std::uint32_t generation = 0;         // above that of every link that `from` has had to `to`
 };

@@ -22,14 +22,14 @@ std::string describe_interfaces(const std::string& chosen) {
         addresses[found.interface] += " " + found.text;
     if (addresses.empty() && chosen.empty()) fail("no network interface leads to other hosts");
     if (addresses.empty()) fail("YASMIN_INTERFACES: none of {} is up and has an address", in_quotes(chosen));
-    std::string card;
-    for (const auto& [name, list] : addresses) card += fmt::format("{}{}\n", name, list);
-    return card;
+    std::string host;
+    for (const auto& [name, list] : addresses) host += fmt::format("{}{}\n", name, list);
+    return host;
 }
 
-std::vector<Interface> interfaces_in(std::string_view card) {
+std::vector<Interface> interfaces_in(std::string_view host) {
     std::vector<Interface> interfaces;
-    for (const std::string_view line : split(card, "\n")) {
+    for (const std::string_view line : split(host, "\n")) {
         const std::vector<std::string_view> words = split(line);
         if (words.empty()) fail("a host's list of interfaces is malformed");
         interfaces.push_back({words[0], {words.begin() + 1, words.end()}});
@@ -37,15 +37,15 @@ std::vector<Interface> interfaces_in(std::string_view card) {
     return interfaces;
 }
 
-std::uint32_t interface_with(std::string_view card, std::string_view address) {
-    const std::vector<Interface> interfaces = interfaces_in(card);
+std::uint32_t interface_with(std::string_view host, std::string_view address) {
+    const std::vector<Interface> interfaces = interfaces_in(host);
     const auto owns = [&](const Interface& interface) { return has(interface.addresses, address); };
     return std::find_if(interfaces.begin(), interfaces.end(), owns) - interfaces.begin();
 }
 
-std::vector<Interface> paths_between(std::string_view own_card, std::string_view other_card) {
-    const std::vector<std::string_view> own = split(own_card);
-    std::vector<Interface> paths = interfaces_in(other_card);
+std::vector<Interface> paths_between(std::string_view own_host, std::string_view other_host) {
+    const std::vector<std::string_view> own = split(own_host);
+    std::vector<Interface> paths = interfaces_in(other_host);
     for (Interface& path : paths)
         std::erase_if(path.addresses, [&](std::string_view address) { return has(own, address); });
     return paths;

@@ -64,28 +64,28 @@ std::string own_address_of(int socket) {
     return address_text(reinterpret_cast<const sockaddr&>(address));
 }
 
-Fd accept_caller(int listener, Duration idle) {
-    Fd caller = new_socket([&] { return accept4(listener, nullptr, nullptr, kSocketFlags); });
-    if (caller) tune(caller.get(), idle);
-    return caller;
+Fd accept_connection(int listener, Duration idle) {
+    Fd accepted = new_socket([&] { return accept4(listener, nullptr, nullptr, kSocketFlags); });
+    if (accepted) tune(accepted.get(), idle);
+    return accepted;
 }
 
-Fd dial(const std::string& address, const std::string& port, Duration idle) {
+Fd start_connect(const std::string& address, const std::string& port, Duration idle) {
     const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
     if (getaddrinfo(address.c_str(), port.c_str(), &hints, &found) != 0)
         fail("\"{}\" is not an address", address);
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
-    Fd line = new_socket([&] { return socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0); });
-    if (!line) return {};
-    tune(line.get(), idle);
-    if (connect(line.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) return {};
-    return line;
+    Fd connection = new_socket([&] { return socket(found->ai_family, SOCK_STREAM | kSocketFlags, 0); });
+    if (!connection) return {};
+    tune(connection.get(), idle);
+    if (connect(connection.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) return {};
+    return connection;
 }
 
 Duration socket_timeout() { return std::max<Duration>(settings().link_timeout / 2, 1s); }
 
-Vitals vitals_of(int socket) {
+TcpState tcp_state_of(int socket) {
     tcp_info info{};
     socklen_t size = sizeof info;
     getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size);
@@ -93,7 +93,7 @@ Vitals vitals_of(int socket) {
             .outstanding = info.tcpi_unacked > 0 || info.tcpi_notsent_bytes > 0,
             .acknowledged = info.tcpi_bytes_acked,
             .unanswered = std::max(info.tcpi_retransmits, info.tcpi_probes),
-            .unheard = info.tcpi_last_ack_recv * 1ms,
+            .since_last_ack = info.tcpi_last_ack_recv * 1ms,
             .round_trip = std::min<Duration>(info.tcpi_min_rtt * 1us, 250ms)}; // all ones before a sample
 }
 

@@ -10,16 +10,16 @@ namespace yasmin::runtime::transport::tcp {
 
 std::string own_address_of(int socket);
 
-/// Empty when nobody is waiting. A socket that has been `idle` that long probes the other host.
-Fd accept_caller(int listener, Duration idle);
+/// Empty when no connection is pending. A socket that has been `idle` that long probes the other host.
+Fd accept_connection(int listener, Duration idle);
 
 /// Starts to connect. Empty, with errno set, if that fails at once.
-Fd dial(const std::string& address, const std::string& port, Duration idle);
+Fd start_connect(const std::string& address, const std::string& port, Duration idle);
 
 /// How long a socket goes unanswered before the kernel gives it up: half of YASMIN_LINK_TIMEOUT. The other
-/// half goes to dialling again.
+/// half goes to reconnecting.
 Duration socket_timeout();
 
-Vitals vitals_of(int socket);
+TcpState tcp_state_of(int socket);
 
 } // namespace yasmin::runtime::transport::tcp

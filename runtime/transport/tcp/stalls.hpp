@@ -10,7 +10,7 @@ using body::Stall;
 /// through it, at either end, and is worth one line.
 class StallLog {
 public:
-    /// Empty if this is no news.
+    /// Empty if either end has been named before.
     std::string warning_about(const Stall& stall, const AddressTable& address_table);
 
 private:

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "runtime/transport/packets/packet_endpoint.hpp"
-#include "runtime/transport/tcp/bundle.hpp"
+#include "runtime/transport/tcp/rail_set.hpp"
 #include "runtime/transport/tcp/stalls.hpp"
 
 namespace yasmin::runtime::transport::tcp {
@@ -12,21 +12,21 @@ namespace yasmin::runtime::transport::tcp {
 struct Path {
     std::uint32_t own_interface = 0; // where its last link began
     bool has_worked = false, reported = false;
-    int failure = 0; // of the last dial
-    Time down_since{}, dialled_at{}, next_dial{};
-    Duration pause{};
+    int failure = 0; // of the last attempt to connect
+    Time down_since{}, last_attempt{}, next_attempt{};
+    Duration backoff{};
 };
 
-struct Peer : Correspondent {
-    using Correspondent::Correspondent;
+struct Peer : PeerBase {
+    using PeerBase::PeerBase;
 
-    bool may_dial() const { return sibling == 0; }
+    bool may_connect() const { return context == 0; }
 
-    Bundle links{*this};
-    std::vector<Link*> dials;     // not proven yet
-    std::vector<Path> paths;      // empty until first use
-    std::uint32_t generation = 0; // the highest among its links so far
-    bool active = false;          // used since the last tick
+    RailSet links{*this};
+    std::vector<Link*> connecting; // not authenticated yet
+    std::vector<Path> paths;       // empty until first use
+    std::uint32_t generation = 0;  // the highest among its links so far
+    bool active = false;           // used since the last tick
     bool watched = false;
     Time unreachable_since{};
 };
@@ -35,8 +35,8 @@ struct Peer : Correspondent {
 /// one dies.
 class TcpEndpoint final : public PacketEndpoint<Peer> {
 public:
-    /// Only a node's main endpoint, sibling 0, listens.
-    explicit TcpEndpoint(Node self, std::uint32_t sibling = 0);
+    /// Only a node's main endpoint, context 0, listens.
+    explicit TcpEndpoint(Node self, std::uint32_t context = 0);
 
     std::string address() const override;
     void join(const AddressTable& address_table, Receiver& receiver) override;
@@ -46,59 +46,61 @@ public:
     bool poll() override;
     bool quick_poll() override;
     int descriptor() const override { return poller_.descriptor(); }
-    void close() override { say_farewells(); }
+    void close() override { disconnect_all(); }
     bool closed() const override;
 
     /// Counts in `pending` until the node has answered.
-    void ping(Node node, Pending& pending) { queue_to(node).ask_for_receipt(pending); }
-    /// Whether the node has said farewell, or been given up.
+    void ping(Node node, Pending& pending) { queue_to(node).request_confirmation(pending); }
+    /// Whether the node has disconnected, or been declared lost.
     bool has_lost(Node node) const;
 
 private:
-    struct Carrier {
+    struct LinkEntry {
         std::unique_ptr<Link> link;
-        Peer* peer = nullptr; // null for a caller that is not proven yet
+        Peer* peer = nullptr; // null for an accepted link that is not authenticated yet
     };
 
     // tcp_endpoint.cpp
-    void meet(Peer& peer) override;
+    void init_peer(Peer& peer) override;
     void receive(Node from, const Message& message, Bytes payload) override;
     void transmit(Peer& peer);
-    bool serve(Link& link);
+    bool progress_link(Link& link);
 
-    // tcp_dialling.cpp
+    // tcp_connecting.cpp
     Duration idle_before_probing() const;
-    void accept_callers();
-    void start_dialling(Peer& peer);
-    void dial_path(Peer& peer, std::uint32_t index, Time now);
-    void adopt(Link& link);
+    void accept_connections();
+    void start_connecting(Peer& peer);
+    void connect_path(Peer& peer, std::uint32_t index, Time now);
+    void activate(Link& link);
     void drop(Link& link, int reason);
-    void bury_broken_links();
-    void forget_sibling(Peer& peer);
+    void remove_broken_links();
+    void forget_context(Peer& peer);
 
-    // tcp_tending.cpp
+    // tcp_monitoring.cpp
     void watch(Peer& peer);
-    void tend_watched();
-    bool tend(Peer& peer, Time now);
-    void tend_paths(Peer& peer, Time now);
-    void judge_reachability(Peer& peer, Time now);
+    void check_watched();
+    bool check_peer(Peer& peer, Time now);
+    void reconnect_paths(Peer& peer, Time now);
+    void check_reachability(Peer& peer, Time now);
     void report_stall(Peer& peer, std::uint32_t own_interface, std::uint32_t other_interface);
-    void give_up(Peer& peer, int reason);
+    void declare_lost(Peer& peer, int reason);
 
     std::uint32_t host_of(Node node) const { return address_table_->nodes.at(node).host; }
-    const std::string& card_of_host(Node node) const { return address_table_->hosts[host_of(node)].address; }
+    const std::string& host_address_of(Node node) const {
+        return address_table_->hosts[host_of(node)].address;
+    }
 
     Poller poller_;
     Fd listener_, timer_;
-    std::unordered_map<const Link*, Carrier> links_;
-    std::list<Link*> strangers_; // oldest first
+    std::unordered_map<const Link*, LinkEntry> links_;
+    std::list<Link*> unauthenticated_; // oldest first
     std::vector<Link*> broken_;
     std::vector<Peer*> watched_;
-    std::vector<std::uint64_t> departed_siblings_; // the latest ones, by key
+    std::vector<std::uint64_t> closed_contexts_; // the latest ones, by key
     StallLog stalls_;
-    Link* last_heard_ = nullptr;
-    Peer* last_speaker_ = nullptr; // whose link that is
-    unsigned direct_looks_ = 0;    // at that link, that glances may still take
+    Link* last_read_link_ = nullptr;
+    Peer* last_read_peer_ = nullptr; // whose link that is
+    unsigned direct_reads_ = 0;      // of that link, that quick polls may still take
 };
 
 } // namespace yasmin::runtime::transport::tcp

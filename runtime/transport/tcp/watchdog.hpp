@@ -5,12 +5,12 @@
 namespace yasmin::runtime::transport::tcp {
 
 /// What the kernel knows of a socket.
-struct Vitals {
+struct TcpState {
     bool connected = false;
     bool outstanding = false;       // it holds bytes that the other kernel has not acknowledged
     std::uint64_t acknowledged = 0; // bytes so far
     unsigned unanswered = 0;        // retransmissions or probes in a row
-    Duration unheard{};             // since the other kernel last answered
+    Duration since_last_ack{};      // since the other kernel last answered
     Duration round_trip{};          // the shortest seen
 };
 
@@ -19,29 +19,32 @@ struct Vitals {
 class Watchdog {
 public:
     enum class Health {
-        sound,
-        silent,  // worth going round, though it may only have lost a packet or have a slow reader
+        healthy,
+        suspect, // worth failing over, though it may only have lost a packet or have a slow reader
         stalled, // worth replacing, and a warning
     };
 
-    static constexpr Duration kSilentAfter = 100ms, kStalledAfter = 1s;
+    static constexpr Duration kSuspectAfter = 100ms, kStalledAfter = 1s;
 
-    Health judge(const Vitals& vitals, Time now) {
-        if (!vitals.outstanding || !last_.outstanding || vitals.acknowledged != last_.acknowledged)
-            moved_ = now;
-        last_ = vitals;
-        const Duration silence = now - moved_ - 4 * vitals.round_trip;
-        const bool dead = std::min(silence, vitals.unheard) >= kStalledAfter && vitals.unanswered >= 2;
-        return health_ = dead ? Health::stalled : silence >= kSilentAfter ? Health::silent : Health::sound;
+    Health update(const TcpState& tcp_state, Time now) {
+        if (!tcp_state.outstanding || !last_.outstanding || tcp_state.acknowledged != last_.acknowledged)
+            last_progress_ = now;
+        last_ = tcp_state;
+        const Duration silence = now - last_progress_ - 4 * tcp_state.round_trip;
+        const bool dead =
+            std::min(silence, tcp_state.since_last_ack) >= kStalledAfter && tcp_state.unanswered >= 2;
+        return health_ = dead                       ? Health::stalled
+                         : silence >= kSuspectAfter ? Health::suspect
+                                                    : Health::healthy;
     }
 
     Health health() const { return health_; }
-    const Vitals& vitals() const { return last_; }
+    const TcpState& tcp_state() const { return last_; }
 
 private:
-    Vitals last_;
-    Time moved_{};
-    Health health_ = Health::sound;
+    TcpState last_;
+    Time last_progress_{};
+    Health health_ = Health::healthy;
 };
 
 } // namespace yasmin::runtime::transport::tcp

@@ -1,4 +1,4 @@
-#include "runtime/transport/packets/conversation.hpp"
+#include "runtime/transport/packets/rma_engine.hpp"
 
 #include <algorithm>
 
@@ -13,24 +13,24 @@ constexpr std::size_t kWordsAhead = 12;
 
 } // namespace
 
-std::size_t Conversation::piece_of(std::size_t size) const {
+std::size_t RmaEngine::piece_of(std::size_t size) const {
     if (links_ <= 1 || size <= kSmallestPiece) return kMaxPayload;
     return std::clamp(round_up(size / (2 * links_), kSmallestPiece), kSmallestPiece, kMaxPayload);
 }
 
-void Conversation::reply(Bytes payload) {
+void RmaEngine::reply(Bytes payload) {
     if (payload.size() > Endpoint::kMostCopied)
         return stream.append_borrowing(message_of(body::Reply{}, payload.size()), payload.data(), true);
     move_bytes(stream.append(body::Reply{}, payload.size()), payload);
 }
 
-void Conversation::await(std::span<std::byte> destination, Pending* pending) {
-    awaited_.push_back({destination, pending});
+void RmaEngine::expect_reply(std::span<std::byte> destination, Pending* pending) {
+    outstanding_.push_back({destination, pending});
     if (pending) pending->fetch_add(1, std::memory_order_relaxed);
     unconfirmed_ = false;
 }
 
-[[gnu::always_inline]] inline void Conversation::append_word(body::Words batch, Word word) {
+[[gnu::always_inline]] inline void RmaEngine::append_word(body::Words batch, Word word) {
     std::byte* room = stream.extend(batch, sizeof word);
     if (!room) [[unlikely]]
         return start_words(batch, word);
@@ -38,11 +38,11 @@ void Conversation::await(std::span<std::byte> destination, Pending* pending) {
     copy_bytes(room + sizeof word.offset, bytes_of(word.value));
 }
 
-[[gnu::noinline]] void Conversation::start_words(body::Words batch, Word word) {
+[[gnu::noinline]] void RmaEngine::start_words(body::Words batch, Word word) {
     copy_bytes(stream.append(batch, sizeof word), bytes_of(word));
 }
 
-void Conversation::put(Place place, Bytes source, Order order) {
+void RmaEngine::put(Place place, Bytes source, Order order) {
     unconfirmed_ = true;
     if (!is_word(source)) return put_bytes(place, source, order);
     std::uint64_t value = 0;
@@ -51,7 +51,7 @@ void Conversation::put(Place place, Bytes source, Order order) {
                 {place.offset, value});
 }
 
-[[gnu::noinline]] void Conversation::put_bytes(Place place, Bytes source, Order order) {
+[[gnu::noinline]] void RmaEngine::put_bytes(Place place, Bytes source, Order order) {
     if (source.size() <= Endpoint::kMostCopied)
         return move_bytes(stream.append(body::Put{place}, source.size()), source);
     const std::size_t piece = piece_of(source.size());
@@ -64,75 +64,75 @@ void Conversation::put(Place place, Bytes source, Order order) {
 }
 
 /// Requests are too small to gain by leaving their order.
-void Conversation::get(Place place, std::span<std::byte> destination, Pending* pending, Order) {
+void RmaEngine::get(Place place, std::span<std::byte> destination, Pending* pending, Order) {
     const std::size_t piece = piece_of(destination.size());
     for (std::size_t done = 0; done < destination.size(); done += piece) {
         const std::size_t size = std::min(destination.size() - done, piece);
         stream.append(body::Get{{place.segment, place.offset + done}, size});
-        await(destination.subspan(done, size), pending);
+        expect_reply(destination.subspan(done, size), pending);
     }
 }
 
-void Conversation::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
+void RmaEngine::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
     unconfirmed_ = true;
     if (is_word(atomic, result))
         return append_word({place.segment, static_cast<std::uint32_t>(atomic.op), atomic.width},
                            {place.offset, atomic.operand});
     copy_bytes(stream.append(body::Atomic{place, result != nullptr}, sizeof atomic), bytes_of(atomic));
-    if (result) await({static_cast<std::byte*>(result), atomic.width}, pending);
+    if (result) expect_reply({static_cast<std::byte*>(result), atomic.width}, pending);
 }
 
-bool Conversation::drain(Pending& pending) {
-    if (settled()) return false;
-    ask_for_receipt(pending);
+bool RmaEngine::drain(Pending& pending) {
+    if (is_complete()) return false;
+    request_confirmation(pending);
     return true;
 }
 
-void Conversation::ask_for_receipt(Pending& pending) {
+void RmaEngine::request_confirmation(Pending& pending) {
     stream.append(body::Get{});
-    await({}, &pending);
+    expect_reply({}, &pending);
 }
 
-void Conversation::say_farewell() {
-    stream.append(body::Goodbye{});
-    stream.hurry();
+void RmaEngine::send_disconnect() {
+    stream.append(body::Disconnect{});
+    stream.request_immediate_ack();
 }
 
 /// Empty if it is not exposed.
-std::span<std::byte> Conversation::memory_of(Id segment) const {
+std::span<std::byte> RmaEngine::memory_of(Id segment) const {
     const auto found = exposed_.find(segment);
     return found == exposed_.end() ? std::span<std::byte>() : found->second;
 }
 
-inline std::byte* Conversation::locate(std::span<std::byte> memory, std::uint64_t offset,
-                                       std::size_t size) const {
+inline std::byte* RmaEngine::locate(std::span<std::byte> memory, std::uint64_t offset,
+                                    std::size_t size) const {
     if (memory.empty() || size > memory.size() || offset > memory.size() - size)
         fail("rank {} reaches for memory outside any segment", node);
     return memory.data() + offset;
 }
 
-std::byte* Conversation::locate(Place place, std::size_t size) const {
+std::byte* RmaEngine::locate(Place place, std::size_t size) const {
     return locate(memory_of(place.segment), place.offset, size);
 }
 
-std::byte* Conversation::reply_destination(const Message& reply, std::size_t lead) const {
-    if (lead >= awaited_.size() || awaited_[lead].destination.size() != reply.size)
+std::byte* RmaEngine::reply_destination(const Message& reply, std::size_t ahead) const {
+    if (ahead >= outstanding_.size() || outstanding_[ahead].destination.size() != reply.size)
         fail("a reply fits no request");
-    return awaited_[lead].destination.data();
+    return outstanding_[ahead].destination.data();
 }
 
-void Conversation::finish_reply() {
-    if (awaited_.empty()) fail("a reply fits no request");
-    if (Pending* pending = awaited_.front().pending) pending->fetch_sub(1, std::memory_order_release);
-    awaited_.pop_front();
+void RmaEngine::finish_reply() {
+    if (outstanding_.empty()) fail("a reply fits no request");
+    if (Pending* pending = outstanding_.front().pending) pending->fetch_sub(1, std::memory_order_release);
+    outstanding_.pop_front();
 }
 
-inline void Conversation::require_aligned(std::uint64_t offset, std::uint32_t width) const {
+inline void RmaEngine::require_aligned(std::uint64_t offset, std::uint32_t width) const {
     if ((width != 4 && width != 8) || (offset & (width - 1)))
         fail("rank {} asks for a misaligned atomic", node);
 }
 
-void Conversation::run_words(body::Words batch, Bytes payload) {
+void RmaEngine::run_words(body::Words batch, Bytes payload) {
     if (batch.width > sizeof(Word::value)) fail("rank {} sends a word that is too wide", node);
     const std::span<std::byte> memory = memory_of(batch.segment);
     while (!payload.empty()) {
@@ -153,19 +153,19 @@ void Conversation::run_words(body::Words batch, Bytes payload) {
     }
 }
 
-void Conversation::run_get(const body::Get& get) {
+void RmaEngine::run_get(const body::Get& get) {
     if (get.length > kMaxPayload) fail("rank {} asks for too much at once", node);
     reply(get.length ? Bytes(locate(get.place, get.length), get.length) : Bytes());
 }
 
-void Conversation::run_atomic(const body::Atomic& request, Bytes payload) {
+void RmaEngine::run_atomic(const body::Atomic& request, Bytes payload) {
     const auto atomic = take<Atomic>(payload);
     require_aligned(request.place.offset, atomic.width);
     const std::uint64_t before = atomic.apply(locate(request.place, atomic.width));
     if (request.fetches) atomic.deliver(before, stream.append(body::Reply{}, atomic.width));
 }
 
-void Conversation::deliver(const Message& message, Bytes payload) {
+void RmaEngine::deliver(const Message& message, Bytes payload) {
     switch (message.kind) {
         case kPut:
             std::atomic_thread_fence(std::memory_order_release); // earlier puts are seen first
@@ -176,26 +176,26 @@ void Conversation::deliver(const Message& message, Bytes payload) {
         case kReply: move_bytes(reply_destination(message), payload); return finish_reply();
         case kPlacedReply: return finish_reply();
         case kNoOp: return;
-        case kGoodbye: left_ = true; return;
+        case kDisconnect: disconnected_ = true; return;
         default: return receiver_.receive(node, message, payload);
     }
 }
 
-void Conversation::arrive(const PacketHeader& header, Bytes messages) {
-    stream.arrive(header, messages,
-                  [this](const Message& message, Bytes payload) { deliver(message, payload); });
+void RmaEngine::receive_packet(const PacketHeader& header, Bytes messages) {
+    stream.receive_packet(header, messages,
+                          [this](const Message& message, Bytes payload) { deliver(message, payload); });
 }
 
-std::byte* Conversation::destination(const PacketHeader& header, const Message& message) {
-    const std::optional<std::size_t> lead = stream.lead_of(header);
-    if (!lead) return nullptr;
+std::byte* RmaEngine::destination(const PacketHeader& header, const Message& message) {
+    const std::optional<std::size_t> ahead = stream.distance_ahead(header);
+    if (!ahead) return nullptr;
     if (message.kind == kPut) return locate(body_of<body::Put>(message).place, message.size);
-    return message.kind == kReply ? reply_destination(message, *lead) : nullptr;
+    return message.kind == kReply ? reply_destination(message, *ahead) : nullptr;
 }
 
-void Conversation::arrive_in_place(const PacketHeader& header, const Message& placed) {
-    arrive(header,
-           bytes_of(placed.kind == kReply ? message_of(body::PlacedReply{}) : message_of(body::NoOp{})));
+void RmaEngine::receive_in_place(const PacketHeader& header, const Message& placed) {
+    receive_packet(
+        header, bytes_of(placed.kind == kReply ? message_of(body::PlacedReply{}) : message_of(body::NoOp{})));
 }
 
 } // namespace yasmin::runtime::transport

@@ -1,4 +1,4 @@
-// Random series of puts, and what a target may hold while they are under way.
+// Random series of puts, and what a target may hold while they are in flight.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace yasmin::runtime::transport {
 
 /// Each put fills its words with its own number, from 1.
-class Errands {
+class RandomPuts {
 public:
     static constexpr std::size_t kSlots = 24, kSlotWords = 2100, kWords = kSlots * kSlotWords, kCount = 30;
 
@@ -24,7 +24,7 @@ public:
         Bytes bytes() const { return std::as_bytes(std::span(words)); }
     };
 
-    explicit Errands(std::mt19937& random) {
+    explicit RandomPuts(std::mt19937& random) {
         for (std::size_t number = 1, stage = 0; number <= kCount; ++number) {
             const std::size_t slots = random() % 8 ? 1 : 6, size = random() % 8 ? slots * kSlotWords : 1;
             const Order order = random() % 8 ? Order::loose : Order::kept;

@@ -12,9 +12,9 @@ using Exposed = std::map<Id, std::span<std::byte>>;
 
 /// One-sided operations as messages of a stream: starts this side's, and carries out the other side's.
 /// Does no I/O.
-class Conversation {
+class RmaEngine {
 public:
-    Conversation(Node other, BufferPool& pool, const Exposed& exposed, Receiver& receiver)
+    RmaEngine(Node other, BufferPool& pool, const Exposed& exposed, Receiver& receiver)
         : stream(pool), node(other), exposed_(exposed), receiver_(receiver) {}
 
     /// Whether an operation takes only a Word on the wire, if it follows one like it.
@@ -27,24 +27,24 @@ public:
     void get(Place place, std::span<std::byte> destination, Pending* pending, Order order = Order::kept);
     void atomic(Place place, const Atomic& atomic, void* result, Pending* pending);
     void fence() { runs_.end(); }
-    /// Asks for a receipt, unless everything is known to have taken effect. Tells whether it did.
+    /// Requests a confirmation, unless everything is known to have taken effect. Tells whether it did.
     bool drain(Pending& pending);
-    void ask_for_receipt(Pending& pending);
+    void request_confirmation(Pending& pending);
     /// The caller will know by other means that the puts so far have taken effect.
     void leave_confirming_to_caller() { unconfirmed_ = false; }
-    void say_farewell();
+    void send_disconnect();
 
-    bool settled() const { return !unconfirmed_ && awaited_.empty(); }
-    std::size_t replies_awaited() const { return awaited_.size(); }
-    bool other_side_has_left() const { return left_; }
+    bool is_complete() const { return !unconfirmed_ && outstanding_.empty(); }
+    std::size_t replies_outstanding() const { return outstanding_.size(); }
+    bool has_disconnected() const { return disconnected_; }
 
-    /// Has large transfers cut finely enough to be spread over this many links.
+    /// Has large transfers cut finely enough to be striped over this many links.
     void expect_links(std::size_t count) { links_ = count; }
 
-    void arrive(const PacketHeader& header, Bytes messages);
+    void receive_packet(const PacketHeader& header, Bytes messages);
     /// Where the payload of a packet's single message belongs, or null if it cannot go there now.
     std::byte* destination(const PacketHeader& header, const Message& message);
-    void arrive_in_place(const PacketHeader& header, const Message& message);
+    void receive_in_place(const PacketHeader& header, const Message& message);
 
     Stream stream;
     const Node node;
@@ -53,12 +53,12 @@ protected:
     Runs runs_;
 
 private:
-    struct Awaited {
+    struct OutstandingReply {
         std::span<std::byte> destination;
         Pending* pending;
     };
 
-    void await(std::span<std::byte> destination, Pending* pending);
+    void expect_reply(std::span<std::byte> destination, Pending* pending);
     std::size_t piece_of(std::size_t size) const;
     void append_word(body::Words batch, Word word);
     void start_words(body::Words batch, Word word);
@@ -68,7 +68,7 @@ private:
     std::span<std::byte> memory_of(Id segment) const;
     std::byte* locate(std::span<std::byte> memory, std::uint64_t offset, std::size_t size) const;
     std::byte* locate(Place place, std::size_t size) const;
-    std::byte* reply_destination(const Message& reply, std::size_t lead = 0) const;
+    std::byte* reply_destination(const Message& reply, std::size_t ahead = 0) const;
     void finish_reply();
     void require_aligned(std::uint64_t offset, std::uint32_t width) const;
     void run_get(const body::Get& get);
@@ -77,10 +77,10 @@ private:
 
     const Exposed& exposed_;
     Receiver& receiver_;
-    std::deque<Awaited> awaited_;
+    std::deque<OutstandingReply> outstanding_;
     std::size_t links_ = 1;
     bool unconfirmed_ = false; // something has started since the last operation that is answered
-    bool left_ = false;
+    bool disconnected_ = false;
 };
 
 } // namespace yasmin::runtime::transport

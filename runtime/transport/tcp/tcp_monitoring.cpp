@@ -1,5 +1,5 @@
-// The part of TcpEndpoint that looks after its peers at every tick: it notices stalled links, dials the
-// paths that have none, and gives a node up. A peer that is idle and reachable costs no ticks.
+// The part of TcpEndpoint that checks its peers at every tick: it notices stalled links, reconnects the
+// paths that have none, and declares a node lost. A peer that is idle and reachable costs no ticks.
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -13,10 +13,10 @@ namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr Duration kTick = 50ms;
-// A new call finds a link that has come back sooner than the kernel's ever rarer repeats of the old one.
-constexpr Duration kDialPatience = 1s;
+// A new attempt finds a link that has come back sooner than the kernel's ever rarer retries of the old one.
+constexpr Duration kConnectTimeout = 1s;
 // A firewall that is being reloaded may refuse for a moment.
-constexpr Duration kRefusalPatience = 1s;
+constexpr Duration kRefusalTimeout = 1s;
 
 bool is_stalled(const Link* link) { return link->watchdog.health() == Watchdog::Health::stalled; }
 
@@ -33,39 +33,39 @@ void TcpEndpoint::watch(Peer& peer) {
     peer.watched = true;
 }
 
-void TcpEndpoint::tend_watched() {
+void TcpEndpoint::check_watched() {
     std::uint64_t ticks = 0;
     if (read(timer_.get(), &ticks, sizeof ticks) < 0) return;
     const Time now = Clock::now();
-    std::erase_if(watched_, [&](Peer* other) { return !(other->watched = tend(*other, now)); });
+    std::erase_if(watched_, [&](Peer* other) { return !(other->watched = check_peer(*other, now)); });
     if (watched_.empty()) set_period(timer_, 0s);
 }
 
 /// Tells whether the peer needs further ticks.
-bool TcpEndpoint::tend(Peer& peer, Time now) {
+bool TcpEndpoint::check_peer(Peer& peer, Time now) {
     if (peer.gone) return false;
-    const bool outstanding = peer.links.examine(now);
+    const bool outstanding = peer.links.check_health(now);
     for (const Link* link : peer.links.all()) {
         if (is_stalled(link)) report_stall(peer, link->own_interface(), link->other_interface());
     }
-    tend_paths(peer, now);
+    reconnect_paths(peer, now);
     if (outstanding || peer.stream.next_packet()) mark_for_flush(peer); // its links may have changed roles
-    if (std::exchange(peer.active, false) || outstanding || !peer.dials.empty() ||
+    if (std::exchange(peer.active, false) || outstanding || !peer.connecting.empty() ||
         peer.unreachable_since != Time{})
         return true;
 
-    // Neither side is to hold buffers for a conversation that has paused.
-    for (Link* link : peer.links.all()) link->rest();
+    // Neither side is to hold buffers for a stream that has paused.
+    for (Link* link : peer.links.all()) link->free_input();
     if (!peer.links.all().empty() && peer.stream.acknowledge_soon()) mark_for_flush(peer);
     return false;
 }
 
-void TcpEndpoint::tend_paths(Peer& peer, Time now) {
-    if (peer.gone || !peer.may_dial() || peer.other_side_has_left()) {
+void TcpEndpoint::reconnect_paths(Peer& peer, Time now) {
+    if (peer.gone || !peer.may_connect() || peer.has_disconnected()) {
         peer.unreachable_since = {};
         return;
     }
-    judge_reachability(peer, now);
+    check_reachability(peer, now);
     const bool reachable = peer.unreachable_since == Time{};
     if (peer.gone || (closing_ && reachable)) return;
 
@@ -83,30 +83,31 @@ void TcpEndpoint::tend_paths(Peer& peer, Time now) {
         if (path.has_worked && unanswered && now - path.down_since >= Watchdog::kStalledAfter)
             report_stall(peer, path.own_interface, index);
 
-        bool dialling = false;
-        for (Link* call : peer.dials) {
-            if (!serves(call)) continue;
-            dialling = true;
-            if (now - path.dialled_at > kDialPatience && !vitals_of(call->socket()).connected)
-                drop(*call, ETIMEDOUT);
+        bool is_connecting = false;
+        for (Link* attempt : peer.connecting) {
+            if (!serves(attempt)) continue;
+            is_connecting = true;
+            if (now - path.last_attempt > kConnectTimeout && !tcp_state_of(attempt->socket()).connected)
+                drop(*attempt, ETIMEDOUT);
         }
-        const bool due = now >= path.next_dial || (!reachable && now >= path.dialled_at + kDialPatience);
-        if (!dialling && due) dial_path(peer, index, now);
+        const bool due =
+            now >= path.next_attempt || (!reachable && now >= path.last_attempt + kConnectTimeout);
+        if (!is_connecting && due) connect_path(peer, index, now);
     }
 }
 
-void TcpEndpoint::judge_reachability(Peer& peer, Time now) {
-    // A dead end may lead to some other machine, whose answers say nothing about this node.
+void TcpEndpoint::check_reachability(Peer& peer, Time now) {
+    // A path that has never worked may lead to some other machine, whose answers say nothing about this node.
     const bool any_has_worked =
         std::any_of(peer.paths.begin(), peer.paths.end(), [](const Path& path) { return path.has_worked; });
     const auto counts = [&](const Path& path) { return path.has_worked || !any_has_worked; };
-    // The kernel takes calls for a process that is stopped.
-    const auto is_taken = [&](const Link* call) {
-        return counts(peer.paths[call->other_interface()]) && vitals_of(call->socket()).connected;
+    // The kernel accepts connections for a process that is stopped.
+    const auto is_taken = [&](const Link* attempt) {
+        return counts(peer.paths[attempt->other_interface()]) && tcp_state_of(attempt->socket()).connected;
     };
     const std::span<Link* const> links = peer.links.all();
     if (!std::all_of(links.begin(), links.end(), is_stalled) ||
-        std::any_of(peer.dials.begin(), peer.dials.end(), is_taken)) {
+        std::any_of(peer.connecting.begin(), peer.connecting.end(), is_taken)) {
         peer.unreachable_since = {};
         return;
     }
@@ -122,16 +123,18 @@ void TcpEndpoint::judge_reachability(Peer& peer, Time now) {
     const auto is_refused = [](const Path& path) { return !path.has_worked || path.failure == ECONNREFUSED; };
     const bool refused_everywhere =
         any_has_worked && std::all_of(peer.paths.begin(), peer.paths.end(), is_refused) &&
-        std::none_of(peer.dials.begin(), peer.dials.end(),
-                     [&](const Link* call) { return counts(peer.paths[call->other_interface()]); });
+        std::none_of(peer.connecting.begin(), peer.connecting.end(),
+                     [&](const Link* attempt) { return counts(peer.paths[attempt->other_interface()]); });
     const bool refuses =
-        closing_ ? reason == ECONNREFUSED && (any_has_worked || peer.dials.empty()) : refused_everywhere;
-    const Duration patience = !refuses ? 2 * socket_timeout() : closing_ ? 0s : kRefusalPatience;
-    // After this process was itself stopped, only a dial that has failed since proves anything.
-    const auto failed_lately = [&](const Path& path) { return path.dialled_at >= now - 3 * kDialPatience; };
-    if (now - peer.unreachable_since >= patience &&
+        closing_ ? reason == ECONNREFUSED && (any_has_worked || peer.connecting.empty()) : refused_everywhere;
+    const Duration timeout = !refuses ? 2 * socket_timeout() : closing_ ? 0s : kRefusalTimeout;
+    // After this process was itself stopped, only an attempt that has failed since proves anything.
+    const auto failed_lately = [&](const Path& path) {
+        return path.last_attempt >= now - 3 * kConnectTimeout;
+    };
+    if (now - peer.unreachable_since >= timeout &&
         std::any_of(peer.paths.begin(), peer.paths.end(), failed_lately))
-        give_up(peer, reason);
+        declare_lost(peer, reason);
 }
 
 void TcpEndpoint::report_stall(Peer& peer, std::uint32_t own_interface, std::uint32_t other_interface) {
@@ -140,19 +143,19 @@ void TcpEndpoint::report_stall(Peer& peer, std::uint32_t own_interface, std::uin
         return;
     }
     const Stall stall{{host_of(self_), own_interface}, {host_of(peer.node), other_interface}};
-    const Node registrar = address_table_->server_of(0);
-    if (self_ == registrar) return receive(self_, message_of(stall), {});
-    send(registrar, message_of(stall));
+    const Node reporter = address_table_->server_of(0);
+    if (self_ == reporter) return receive(self_, message_of(stall), {});
+    send(reporter, message_of(stall));
 }
 
-void TcpEndpoint::give_up(Peer& peer, int reason) {
+void TcpEndpoint::declare_lost(Peer& peer, int reason) {
     // Nobody is to wait for the rest of a host that has vanished.
-    const auto goes_too = [&](const Peer& other) {
+    const auto is_lost_too = [&](const Peer& other) {
         return &other == &peer || (reason != ECONNREFUSED && host_of(other.node) == host_of(peer.node));
     };
-    for (auto& [key, other] : peers_) other.gone |= goes_too(other);
-    for (auto& [key, carrier] : links_) {
-        if (carrier.peer && goes_too(*carrier.peer)) drop(*carrier.link, ECANCELED);
+    for (auto& [key, other] : peers_) other.gone |= is_lost_too(other);
+    for (auto& [key, entry] : links_) {
+        if (entry.peer && is_lost_too(*entry.peer)) drop(*entry.link, ECANCELED);
     }
     lost(peer.node, std::generic_category().message(reason));
 }
