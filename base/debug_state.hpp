@@ -36,7 +36,7 @@ struct DebugState {
         Word steps; ///< Entries into collective calls and returns from them: odd while inside one.
     };
 
-    /// Where a lock's address stands while it is held.
+    /// Where a lock's address is kept while it is held.
     Word& slot_for_held(const void* lock) {
         return held[reinterpret_cast<std::uintptr_t>(lock) * 0x9e3779b97f4a7c15U >> (64 - kHeldBits)];
     }

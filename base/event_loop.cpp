@@ -47,7 +47,7 @@ void guarded(uv_loop_t* loop, const Task& task) {
 }
 
 template <class Uv>
-void call_back(Uv* uv) {
+void dispatch(Uv* uv) {
     guarded(uv->loop, static_cast<Handle*>(uv->data)->callback);
 }
 
@@ -131,12 +131,12 @@ Timer::Timer(EventLoop& loop, std::function<void()> callback)
 
 void Timer::once(Millis delay) {
     uv_update_time(handle_->uv.timer.loop);
-    uv_timer_start(&handle_->uv.timer, call_back, std::max(delay, Millis(0)).count(), 0);
+    uv_timer_start(&handle_->uv.timer, dispatch, std::max(delay, Millis(0)).count(), 0);
 }
 
 void Timer::every(Millis period) {
     uv_update_time(handle_->uv.timer.loop);
-    uv_timer_start(&handle_->uv.timer, call_back, period.count(), period.count());
+    uv_timer_start(&handle_->uv.timer, dispatch, period.count(), period.count());
 }
 
 void Timer::stop() { uv_timer_stop(&handle_->uv.timer); }
@@ -146,7 +146,7 @@ bool Timer::running() const { return handle_ && uv_is_active(&handle_->uv.handle
 SignalWatch::SignalWatch(EventLoop& loop, int signal, std::function<void()> callback)
     : handle_(make_handle(std::move(callback),
                           [&](auto& uv) { return uv_signal_init(&loop.state().loop, &uv.signal); })) {
-    const auto on_signal = [](uv_signal_t* uv, int) { call_back(uv); };
+    const auto on_signal = [](uv_signal_t* uv, int) { dispatch(uv); };
     check(uv_signal_start(&handle_->uv.signal, on_signal, signal), "cannot handle a signal");
 }
 
@@ -158,7 +158,7 @@ Deferred::Deferred(EventLoop& loop, std::function<void()> callback)
 void Deferred::arm() {
     uv_idle_start(&handle_->uv.idle, [](uv_idle_t* idle) {
         uv_idle_stop(idle);
-        call_back(idle);
+        dispatch(idle);
     });
 }
 

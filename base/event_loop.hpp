@@ -1,4 +1,4 @@
-// A small owning face on libuv. Everything here belongs to the loop's thread, except `post`.
+// Owning wrappers around libuv. Everything here belongs to the loop's thread, except `post`.
 // A watch or timer may be destroyed at any moment, even from its own callback, but before its loop.
 #pragma once
 

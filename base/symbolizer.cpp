@@ -61,21 +61,21 @@ std::string text_of(const char* text) { return text ? text : ""; }
 CodeMap::CodeMap(std::string_view maps) {
     for (const std::string_view text : split(maps, "\n")) {
         const std::string line(text);
-        Stretch stretch{};
+        Range range{};
         char rights[5] = {};
         const std::size_t path = line.find_first_of("/[");
-        const int count = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64, &stretch.start,
-                                      &stretch.end, rights, &stretch.first.offset);
+        const int count = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64, &range.start,
+                                      &range.end, rights, &range.first.offset);
         if (count < 4 || rights[2] != 'x' || path == line.npos) continue;
-        stretch.first.path = line.substr(path);
-        stretches_.push_back(std::move(stretch));
+        range.first.path = line.substr(path);
+        ranges_.push_back(std::move(range));
     }
 }
 
 CodeAddress CodeMap::find(std::uint64_t address) const {
-    for (const Stretch& stretch : stretches_) {
-        if (address >= stretch.start && address < stretch.end)
-            return {stretch.first.path, stretch.first.offset + address - stretch.start};
+    for (const Range& range : ranges_) {
+        if (address >= range.start && address < range.end)
+            return {range.first.path, range.first.offset + address - range.start};
     }
     return {"", address};
 }

@@ -28,11 +28,11 @@ public:
     CodeAddress find(std::uint64_t address) const;
 
 private:
-    struct Stretch {
+    struct Range {
         std::uint64_t start, end;
         CodeAddress first;
     };
-    std::vector<Stretch> stretches_;
+    std::vector<Range> ranges_;
 };
 
 struct SourcePlace {

@@ -11,7 +11,7 @@
 namespace yasmin {
 namespace {
 
-constexpr std::size_t kMostFds = 253; // the kernel's limit for one message
+constexpr std::size_t kMaxFds = 253; // the kernel's limit for one message
 
 struct LocalAddress {
     explicit LocalAddress(std::string_view name)
@@ -58,8 +58,8 @@ Fd connect_to_own(std::string_view name) {
 }
 
 Fd accept_owner(const Fd& listener) {
-    Fd line(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    return line && peer_of(line.get()).uid == ::geteuid() ? std::move(line) : Fd();
+    Fd socket(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    return socket && peer_of(socket.get()).uid == ::geteuid() ? std::move(socket) : Fd();
 }
 
 ucred peer_of(int socket) {
@@ -70,8 +70,8 @@ ucred peer_of(int socket) {
 }
 
 bool send_with_fds(int socket, std::string_view bytes, std::span<const int> fds) {
-    if (fds.size() > kMostFds) fail("cannot pass {} descriptors at once", fds.size());
-    alignas(cmsghdr) char control[CMSG_SPACE(kMostFds * sizeof(int))] = {};
+    if (fds.size() > kMaxFds) fail("cannot pass {} descriptors at once", fds.size());
+    alignas(cmsghdr) char control[CMSG_SPACE(kMaxFds * sizeof(int))] = {};
     iovec part{const_cast<char*>(bytes.data()), bytes.size()};
     msghdr message{.msg_iov = &part, .msg_iovlen = 1};
     if (!fds.empty()) {
@@ -85,7 +85,7 @@ bool send_with_fds(int socket, std::string_view bytes, std::span<const int> fds)
 }
 
 ssize_t receive_with_fds(int socket, void* to, std::size_t size, std::vector<Fd>& fds) {
-    alignas(cmsghdr) char control[CMSG_SPACE(kMostFds * sizeof(int))];
+    alignas(cmsghdr) char control[CMSG_SPACE(kMaxFds * sizeof(int))];
     iovec part{to, size};
     msghdr message{
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};

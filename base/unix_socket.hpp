@@ -21,11 +21,11 @@ Fd listen_local(std::string_view name, int type = SOCK_STREAM);
 /// Empty if nobody listens on the name.
 Fd connect_local(std::string_view name, int type = SOCK_STREAM);
 
-/// Empty unless this user listens on the name. Never waits, since a stranger who has taken the name may never
-/// accept.
+/// Empty unless this user listens on the name. Never waits, since another user who has taken the name may
+/// never accept.
 Fd connect_to_own(std::string_view name);
 
-/// Empty if nobody has called, or another user has.
+/// Empty if nobody has connected, or another user has.
 Fd accept_owner(const Fd& listener);
 
 /// The process and user at the other end, as the kernel knows them.

@@ -33,7 +33,7 @@ void check_limit(const Host& host) {
 /// A new entry has no name yet, and no slots.
 Host& HostList::entry(const std::string& name) {
     if (const Host* listed = find(name)) return hosts_[listed - hosts_.data()];
-    if (hosts_.size() == kMostHosts) fail("more than {} hosts, which is the limit", kMostHosts);
+    if (hosts_.size() == kMaxHosts) fail("more than {} hosts, which is the limit", kMaxHosts);
     const std::string_view label = short_name(name);
     if (!label.empty() && !find_by_short_name(label)) by_short_name_.insert(label, hosts_.size());
     by_name_.insert(name, hosts_.size());
@@ -41,7 +41,7 @@ Host& HostList::entry(const std::string& name) {
 }
 
 void HostList::count_slots(int change) {
-    if (change > kMostRanks - slots_) fail("more than {} slots, which is the limit", kMostRanks);
+    if (change > kMaxRanks - slots_) fail("more than {} slots, which is the limit", kMaxRanks);
     slots_ += change;
 }
 
@@ -53,7 +53,7 @@ void HostList::add(Host host) {
     } else {
         listed.slots += host.slots;
         listed.counted = true;
-        listed.max_slots = std::min(listed.max_slots + host.max_slots, kMostRanks);
+        listed.max_slots = std::min(listed.max_slots + host.max_slots, kMaxRanks);
         reconcile(listed.user, host.user, listed, "users");
         reconcile(listed.port, host.port, listed, "ports");
         reconcile(listed.interfaces, host.interfaces, listed, "interfaces");

@@ -9,8 +9,8 @@
 
 namespace yasmin {
 
-constexpr int kMostHosts = 1'000'000;
-constexpr int kMostRanks = 16'000'000;
+constexpr int kMaxHosts = 1'000'000;
+constexpr int kMaxRanks = 16'000'000;
 
 struct Host {
     std::string name;                     ///< As first written; an IPv6 address has no brackets.
@@ -20,7 +20,7 @@ struct Host {
     std::string user;                     ///< Empty: as ssh would choose.
     int port = 0;                         ///< 0: as ssh would choose.
     std::vector<std::string> interfaces;  ///< For the runtime's traffic.
-    std::string directory;                ///< Stands in for the caller's working directory.
+    std::string directory;                ///< Replaces the caller's working directory.
     std::vector<std::string> environment; ///< NAME=VALUE.
 
     void fields(auto& visit) {
@@ -32,7 +32,7 @@ struct Host {
 class HostList {
 public:
     /// A host that is already listed gains the slots. Throws if the two mentions contradict
-    /// each other, or if the list passes kMostHosts or kMostRanks.
+    /// each other, or if the list passes kMaxHosts or kMaxRanks.
     void add(Host host);
     /// The same, but a host that is already listed is replaced.
     void put(Host host);

@@ -54,7 +54,7 @@ HostPattern::HostPattern(std::string_view entry) {
     if (colon == name.npos) return;
     const std::string_view count = name.substr(colon + 1);
     if (!is_digits(count)) fail("{}: a number of slots must follow the colon", in_quotes(entry));
-    slots_ = parse_count(count, 0, kMostRanks, entry);
+    slots_ = parse_count(count, 0, kMaxRanks, entry);
 }
 
 void HostPattern::parse_name(std::string_view name) {
@@ -100,8 +100,8 @@ std::vector<HostPattern::Range> HostPattern::parse_ranges(std::string_view list,
         count += static_cast<std::size_t>(*last - *first) + 1;
     }
     if (ranges.empty()) fail("{} has empty brackets", in_quotes(name));
-    if (count > kMostHosts / size_) {
-        fail("{} stands for more than {} hosts, which is the limit", in_quotes(name), kMostHosts);
+    if (count > kMaxHosts / size_) {
+        fail("{} stands for more than {} hosts, which is the limit", in_quotes(name), kMaxHosts);
     }
     size_ *= count;
     return ranges;

@@ -13,7 +13,7 @@ namespace yasmin {
 /// One entry, such as "alice@rack[1-2]n[01-16,20]:4" or "[::1]:2".
 class HostPattern {
 public:
-    /// Throws an Error if it is malformed or stands for more than kMostHosts names.
+    /// Throws an Error if it is malformed or stands for more than kMaxHosts names.
     explicit HostPattern(std::string_view entry);
 
     const std::string& user() const { return user_; }

@@ -33,8 +33,8 @@ HostList read_hostfile(const std::string& path, HostGroups* groups) {
 
 HostList parse_hostfile(std::string_view text, std::string_view origin, HostGroups* groups) {
     const std::string plain = plain_text(text, origin);
-    HostGroups unasked;
-    HostList hosts = is_yaml(plain) ? parse_yaml_hostfile(plain, origin, groups ? *groups : unasked)
+    HostGroups unused;
+    HostList hosts = is_yaml(plain) ? parse_yaml_hostfile(plain, origin, groups ? *groups : unused)
                                     : parse_line_hostfile(plain, origin);
     if (hosts.empty())
         fail("{}: no hosts: the file is empty, or leaves out every host that it names", origin);

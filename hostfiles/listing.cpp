@@ -16,9 +16,9 @@ bool HostSettings::set(std::string_view key, std::string_view value) {
         setting = count;
     };
     if (name == "slots" || name == "cpu" || name == "count" || name == "np") {
-        take(slots, 0, kMostRanks);
+        take(slots, 0, kMaxRanks);
     } else if (name == "max_slots" || name == "slots_max" || name == "max_cpu" || name == "max_count") {
-        take(max_slots, 0, kMostRanks);
+        take(max_slots, 0, kMaxRanks);
     } else if (name == "port") {
         take(port, 1, 65535);
     } else if (name == "user" || name == "username" || name == "user_name") {
@@ -50,10 +50,10 @@ void HostSettings::apply(Host& host) const {
 }
 
 void Listing::expand(const HostPattern& entry, const std::function<void(const std::string&)>& take) {
-    constexpr std::size_t kMostExpanded = 2 * std::size_t{kMostHosts};
+    constexpr std::size_t kMaxExpanded = 2 * std::size_t{kMaxHosts};
     expanded_ += entry.size() - 1;
-    if (expanded_ > kMostExpanded)
-        fail("the ranges stand for more than {} names, which is the limit", kMostExpanded);
+    if (expanded_ > kMaxExpanded)
+        fail("the ranges stand for more than {} names, which is the limit", kMaxExpanded);
     entry.expand(take);
 }
 

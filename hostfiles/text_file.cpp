@@ -10,7 +10,7 @@
 namespace yasmin {
 
 std::string read_text_file(const std::string& path) {
-    constexpr std::size_t kMostMebibytes = 128;
+    constexpr std::size_t kMaxMebibytes = 128;
     const std::string what = "cannot read " + path;
     const Fd file(
         checked(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), what));
@@ -18,8 +18,8 @@ std::string read_text_file(const std::string& path) {
     char block[1 << 16];
     while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), what)) {
         text.append(block, count);
-        if (text.size() > kMostMebibytes << 20) {
-            fail("{}: longer than {} MiB, which is the limit", path, kMostMebibytes);
+        if (text.size() > kMaxMebibytes << 20) {
+            fail("{}: longer than {} MiB, which is the limit", path, kMaxMebibytes);
         }
         if (std::memchr(block, '\0', count)) break; // enough for plain_text to refuse it
     }

@@ -35,7 +35,7 @@ auto at_line(std::string_view origin, int line, Work&& work) {
 
 /// Runs `work`, and puts "ORIGIN: " before an Error.
 template <class Work>
-auto blaming(std::string_view origin, Work&& work) {
+auto with_origin(std::string_view origin, Work&& work) {
     try {
         return work();
     } catch (const Error& error) {

@@ -14,7 +14,7 @@
 namespace yasmin {
 namespace {
 
-constexpr std::size_t kMostMebibytes = 16;
+constexpr std::size_t kMaxMebibytes = 16;
 
 std::size_t weight_of(const Yaml& node) {
     std::size_t bytes = sizeof node + node.key.size() + node.text.size();
@@ -65,9 +65,9 @@ private:
 
     /// Aliases of aliases can make a few lines stand for gigabytes.
     Yaml copy_of(const Yaml& node) {
-        constexpr std::size_t kMostCopied = 128 << 20;
+        constexpr std::size_t kMaxCopied = 128 << 20;
         copied_ += weight_of(node);
-        if (copied_ > kMostCopied)
+        if (copied_ > kMaxCopied)
             throw PlacedError(origin_, node.line, "the aliases stand for too much text");
         return node;
     }
@@ -146,17 +146,17 @@ std::vector<std::string> Yaml::words() const {
 }
 
 Yaml parse_yaml(const std::string& text, std::string_view origin) {
-    if (text.size() > kMostMebibytes << 20) {
-        fail("{}: longer than {} MiB, which is the limit for YAML", origin, kMostMebibytes);
+    if (text.size() > kMaxMebibytes << 20) {
+        fail("{}: longer than {} MiB, which is the limit for YAML", origin, kMaxMebibytes);
     }
     std::istringstream stream(text);
     TreeBuilder builder(origin);
     try {
         YAML::Parser parser(stream);
         // On a stray "," yaml-cpp 0.7 gives empty documents without end.
-        constexpr int kMostDocuments = 8;
+        constexpr int kMaxDocuments = 8;
         for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-            if (documents == kMostDocuments) fail("{}: not valid YAML: text outside the document", origin);
+            if (documents == kMaxDocuments) fail("{}: not valid YAML: text outside the document", origin);
         }
     } catch (const YAML::Exception& error) {
         throw PlacedError(origin, error.mark.line + 1,

@@ -12,15 +12,16 @@ namespace {
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == 0x7f; }
 
-/// Puts `tokens` in place of %j and %a, and passes the text around them through `literal`.
-std::string expand(std::string_view pattern, JobTokens tokens, std::string (*literal)(std::string_view)) {
+/// Puts `placeholders` in place of %j and %a, and passes the text around them through `literal`.
+std::string expand(std::string_view pattern, JobPlaceholders placeholders,
+                   std::string (*literal)(std::string_view)) {
     std::string result, text;
     const auto flush = [&] { result += text.empty() ? "" : literal(std::exchange(text, {})); };
     for (; !pattern.empty(); pattern.remove_prefix(1)) {
         if (pattern.starts_with("%j") || pattern.starts_with("%a")) {
             flush();
             pattern.remove_prefix(1);
-            result += pattern.front() == 'j' ? tokens.id : tokens.index;
+            result += pattern.front() == 'j' ? placeholders.id : placeholders.index;
             continue;
         }
         if (pattern.starts_with("%%")) pattern.remove_prefix(1);
@@ -54,11 +55,11 @@ std::string script_word(std::string_view text) {
     return word + '\'';
 }
 
-std::string native_pattern(std::string_view pattern, JobTokens tokens) {
-    return manager_can_name(pattern) ? expand(pattern, tokens, unchanged) : "/dev/null";
+std::string native_pattern(std::string_view pattern, JobPlaceholders placeholders) {
+    return manager_can_name(pattern) ? expand(pattern, placeholders, unchanged) : "/dev/null";
 }
 
-std::string script_body(const BatchJob& job, JobTokens variables, std::string_view verb) {
+std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view verb) {
     std::string body = fmt::format("cd {} || exit {}\n", script_word(job.directory), kJobLostStatus);
     const auto open = [&](int stream, const std::string& pattern, std::string_view also) {
         if (pattern.empty() || manager_can_name(pattern)) return;

@@ -17,17 +17,17 @@ bool is_plain(std::string_view text);
 std::string script_word(std::string_view text);
 
 /// How a manager spells the job's id and array index.
-struct JobTokens {
+struct JobPlaceholders {
     std::string_view id, index;
 };
 
 /// The manager's own form of an output pattern. Managers cannot name every path: for the others
 /// this is /dev/null, and the script's body opens the file.
-std::string native_pattern(std::string_view pattern, JobTokens tokens);
+std::string native_pattern(std::string_view pattern, JobPlaceholders placeholders);
 
 /// The lines that enter the job's directory, open its files and run its command as `verb COMMAND`.
 /// `variables` are shell expressions.
-std::string script_body(const BatchJob& job, JobTokens variables, std::string_view verb);
+std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view verb);
 
 /// "FIRST-LAST:STEP"
 std::string array_text(const ArrayRange& range);

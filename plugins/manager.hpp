@@ -28,8 +28,8 @@ struct StepStarter {
     std::vector<Step> (*steps)(std::span<const std::string> hosts, const std::vector<std::string>& program);
 
     /// From all that it has printed, the line that says why copies ended or never ran. Empty if none does.
-    std::string_view (*complaint)(std::string_view output);
-    /// Marks a complaint that gives only a copy's exit status.
+    std::string_view (*error_message)(std::string_view output);
+    /// Marks an error message that gives only a copy's exit status.
     std::string_view bare_exit;
 
     /// The variables in which a copy finds its host's name, and the address of the host that started it.
@@ -53,7 +53,7 @@ struct Manager {
     std::string_view busy_starter = {};
 
     /// Set if that starter connects no streams: a variable that holds the same secret in all of a
-    /// job's processes, with which an agent can call back.
+    /// job's processes, with which an agent can connect back.
     const char* job_secret = nullptr;
 
     const StepStarter* step_starter = nullptr;

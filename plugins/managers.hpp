@@ -14,12 +14,12 @@ inline bool is_set(const std::string& name) { return !variable(name).empty(); }
 
 /// The hostfile whose path is in that variable.
 inline HostList hostfile_in(const std::string& name) {
-    return blaming(name, [&] { return read_hostfile(std::string(variable(name))); });
+    return with_origin(name, [&] { return read_hostfile(std::string(variable(name))); });
 }
 
 /// The list of hosts in that variable.
 inline HostList host_list_in(const std::string& name) {
-    return blaming(name, [&] { return parse_host_list(variable(name)); });
+    return with_origin(name, [&] { return parse_host_list(variable(name)); });
 }
 
 } // namespace yasmin

@@ -11,15 +11,15 @@ yasmin_add_part(yasmin_pmi
         world.cpp
     USES yasmin_pmi_codec)
 
-yasmin_add_part(yasmin_pmix_link SOURCES pmix/link.cpp USES yasmin_pmi yasmin_event_loop)
+yasmin_add_part(yasmin_pmix_channel SOURCES pmix/channel.cpp USES yasmin_pmi yasmin_event_loop)
 
 if(NOT YASMIN_HAS_PMIX)
     return()
 endif()
-add_executable(pmix-server pmix/door.cpp pmix/info.cpp pmix/main.cpp pmix/namespaces.cpp pmix/upcalls.cpp)
-target_link_libraries(pmix-server PRIVATE yasmin_pmix_link PkgConfig::pmix)
+add_executable(pmix-server pmix/handoff.cpp pmix/info.cpp pmix/main.cpp pmix/namespaces.cpp pmix/upcalls.cpp)
+target_link_libraries(pmix-server PRIVATE yasmin_pmix_channel PkgConfig::pmix)
 set_target_properties(pmix-server PROPERTIES
-    ENABLE_EXPORTS ON # for pmix/door.cpp
+    ENABLE_EXPORTS ON # for pmix/handoff.cpp
     INSTALL_RPATH $ORIGIN/../../lib
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/yasmin)
 install(TARGETS pmix-server DESTINATION libexec/yasmin)

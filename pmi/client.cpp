@@ -28,7 +28,7 @@ Entries identity() {
 
 Client::Client(int socket) : socket_(socket) {
     const Command greeting{"init", {{"pmi_version", "2"}, {"pmi_subversion", "0"}}};
-    if (converse(greeting.name, encode_pmi1(greeting), take_pmi1).number("pmi_version") != 2)
+    if (round_trip(greeting.name, encode_pmi1(greeting), take_pmi1).number("pmi_version") != 2)
         fail_at(greeting.name, "it speaks only PMI-1");
     const Command welcome = call({"fullinit", identity()});
     rank_ = welcome.number("rank");
@@ -59,10 +59,10 @@ void Client::finalize() noexcept {
 }
 
 Command Client::call(const Command& command) {
-    return converse(command.name, encode_pmi2(command), take_pmi2);
+    return round_trip(command.name, encode_pmi2(command), take_pmi2);
 }
 
-Command Client::converse(const std::string& step, std::string_view request, Take take) {
+Command Client::round_trip(const std::string& step, std::string_view request, Take take) {
     while (!request.empty()) {
         const ssize_t count =
             TEMP_FAILURE_RETRY(::send(socket_, request.data(), request.size(), MSG_NOSIGNAL));

@@ -27,7 +27,7 @@ private:
     using Take = std::optional<Command> (*)(std::string_view&);
 
     Command call(const Command& command);
-    Command converse(const std::string& step, std::string_view request, Take take);
+    Command round_trip(const std::string& step, std::string_view request, Take take);
 
     int socket_;
     int rank_ = 0, size_ = 1;

@@ -67,12 +67,12 @@ void LocalWorld::get(const std::string& key, OnValue done) {
 
 void LocalWorld::fence(int rank, std::function<void()> done) {
     if (!in_fence_.emplace(rank, std::move(done)).second) fail("it entered a fence twice");
-    if (in_fence_.size() < identity_.local_ranks.size()) return notice_hopeless_waits();
+    if (in_fence_.size() < identity_.local_ranks.size()) return check_stuck_waiters();
     Fence arrival{{FenceKey::Kind::kPmi, {{identity_.world, kEveryRank}}}, std::exchange(unshared_, {})};
-    ask(std::move(arrival), [this](const Answer& answer) { release_fence(answer.data); });
+    ask(std::move(arrival), [this](const Answer& answer) { complete_fence(answer.data); });
 }
 
-void LocalWorld::release_fence(std::string_view entries) {
+void LocalWorld::complete_fence(std::string_view entries) {
     for (wire::Reader reader(entries); !reader.rest().empty();) {
         std::string key, value;
         reader(key, value);
@@ -90,21 +90,21 @@ void LocalWorld::get_host_attribute(const std::string& key, bool wait, OnValue d
     const auto value = entry(host_attributes_, key);
     if (value || !wait) return done(value);
     awaiting_attribute_.emplace(key, std::move(done));
-    notice_hopeless_waits();
+    check_stuck_waiters();
 }
 
 void LocalWorld::rank_exited(int rank) {
     exited_.insert(rank);
-    notice_hopeless_waits();
+    check_stuck_waiters();
 }
 
-void LocalWorld::notice_hopeless_waits() {
+void LocalWorld::check_stuck_waiters() {
     if (awaiting_attribute_.size() + in_fence_.size() + exited_.size() >= identity_.local_ranks.size()) {
         for (const auto& waiter : std::exchange(awaiting_attribute_, {})) waiter.second(std::nullopt);
     }
     if (in_fence_.empty()) return;
     for (const int rank : exited_) {
-        if (!in_fence_.contains(rank)) return ask(Desertion{{identity_.world, rank}, true});
+        if (!in_fence_.contains(rank)) return ask(EarlyExit{{identity_.world, rank}, true});
     }
 }
 

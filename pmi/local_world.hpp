@@ -55,8 +55,8 @@ private:
 
     /// Calls back with the entry as it stands once the world has been described.
     void when_described(const Table& table, const std::string& key, OnValue done);
-    void release_fence(std::string_view entries);
-    void notice_hopeless_waits();
+    void complete_fence(std::string_view entries);
+    void check_stuck_waiters();
 
     Identity identity_;
     std::string name_;

@@ -67,18 +67,18 @@ struct Fetch {
 struct Abort {
     RankId rank;
     int status = 1;
-    std::string deed; ///< follows "rank R on HOST " in the message
-    void fields(auto& visit) { visit(rank, status, deed); }
+    std::string what; ///< follows "rank R on HOST " in the message
+    void fields(auto& visit) { visit(rank, status, what); }
 };
 
 /// A rank has exited too early. It has no answer.
-struct Desertion {
+struct EarlyExit {
     RankId rank;
     bool awaited = false; ///< others wait for it at a fence; else it only did not finalize
     void fields(auto& visit) { visit(rank, awaited); }
 };
 
-using Request = std::variant<Fence, Publish, Lookup, Unpublish, Spawn, Fetch, Abort, Desertion>;
+using Request = std::variant<Fence, Publish, Lookup, Unpublish, Spawn, Fetch, Abort, EarlyExit>;
 
 struct Answer {
     bool ok = true;

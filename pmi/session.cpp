@@ -24,7 +24,7 @@ void Session::receive(std::string_view bytes) {
 }
 
 void Session::rank_exited() {
-    if (stage_ == Stage::kPmi1 || stage_ == Stage::kPmi2) world_.ask(Desertion{id(), false});
+    if (stage_ == Stage::kPmi1 || stage_ == Stage::kPmi2) world_.ask(EarlyExit{id(), false});
     world_.rank_exited(rank_);
 }
 

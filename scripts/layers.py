@@ -17,8 +17,8 @@ USES: dict[str, list[str]] = {
 
 # Within these, a folder may use only those before it.
 LAYERS = {
-    "launcher": "placement options programs plan stage connect protocol tree output mpi verdict profile "
-                "debug agent warm job doctor submit yrun yasmin".split(),
+    "launcher": "placement options programs plan stage connect protocol tree output mpi status profile "
+                "debug agent persistent job doctor submit yrun yasmin".split(),
     "runtime": "include settings support bootstrap transport memory profile ipc coherence collectives locks heap "
                "server rank interpose api toolchain".split(),
     "profiler": "record analysis report collect".split(),

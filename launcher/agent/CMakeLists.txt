@@ -2,10 +2,10 @@ yasmin_add_part(yasmin_agent
     SOURCES
         agent.cpp
         descendants.cpp
-        keeper.cpp
+        reaper.cpp
         rank_input.cpp
         rank_output.cpp
         roles.cpp
         spawner.cpp
         teardown.cpp
-    USES yasmin_debug yasmin_launcher_mpi yasmin_plan yasmin_stage yasmin_tree_links)
+    USES yasmin_debug yasmin_launcher_mpi yasmin_plan yasmin_stage yasmin_tree_connections)

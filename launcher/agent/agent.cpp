@@ -12,7 +12,7 @@
 #include "base/process.hpp"
 #include "base/signals.hpp"
 #include "launcher/agent/descendants.hpp"
-#include "launcher/agent/keeper.hpp"
+#include "launcher/agent/reaper.hpp"
 #include "launcher/plan/environment.hpp"
 
 namespace yasmin::agent {
@@ -24,7 +24,7 @@ using std::chrono::microseconds;
 namespace {
 
 /// Starting ranks gives way to other events this often.
-constexpr Millis kStartingTurn{10};
+constexpr Millis kStartSlice{10};
 /// With yrun gone, nobody waits for a checkpoint.
 constexpr Millis kOrphanGrace{1000};
 
@@ -60,7 +60,7 @@ microseconds to_duration(timeval time) {
 
 Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
     : loop_(loop),
-      job_(decode_job(assignment.charter.job)),
+      job_(decode_job(assignment.config.job)),
       host_(assignment.members.at(0).host),
       host_plan_(decode_host_plan(assignment.members[0].plan)),
       spawner_(job_.inheritance),
@@ -77,42 +77,42 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
           [](std::string_view job, std::string_view host) {
               find_programs(decode_job_plan(job), decode_host_plan(host));
           }),
-      debug_(loop, job_.id, job_.debug, debug_links()),
+      debug_(loop, job_.id, job_.debug, debug_callbacks()),
       output_(
           loop, assignment.credit, [this](const Output& output) { parent_.send(output); },
-          [this] { settler_.arm(); }),
+          [this] { advancer_.arm(); }),
       input_(loop, count_readers(job_, host_plan_.ranks), [this](InputTaken taken) { parent_.send(taken); }),
       teardown_(loop, output_,
                 [this] {
                     parent_.send(Note{host_, "some processes did not end on SIGKILL and are left behind"});
                     abandoned_children_ = true;
-                    settle();
+                    advance();
                 }),
       signals_(open_signals()),
       signal_watch_(loop, signals_.get(), [this](bool, bool) { on_signals(); }),
       starter_(loop, [this] { start_some(); }),
-      settler_(loop, [this] { settle(); }) {
-    if (assignment.charter.staged.empty() || host_plan_.ranks.empty()) {
+      advancer_(loop, [this] { advance(); }) {
+    if (assignment.config.staged.empty() || host_plan_.ranks.empty()) {
         get_ready(job_.plan);
     } else {
-        await_staged_files(assignment.charter.staged);
+        await_staged_files(assignment.config.staged);
     }
 }
 
-debug::HostService::Links Agent::debug_links() {
+debug::HostService::Callbacks Agent::debug_callbacks() {
     const auto running_ranks = [this] {
         std::vector<debug::Target> targets;
-        for (const auto& [pid, rank] : ranks_) targets.push_back({rank.serial, rank.id.world, pid});
+        for (const auto& [pid, rank] : ranks_) targets.push_back({rank.global_rank, rank.id.world, pid});
         return targets;
     };
     const auto send = [this](std::string bytes) { parent_.send(Debug{host_, std::move(bytes)}); };
-    return {send, running_ranks, [this] { settler_.arm(); }};
+    return {send, running_ranks, [this] { advancer_.arm(); }};
 }
 
 void Agent::await_staged_files(const stage::Manifest& manifest) {
     report_failure_of([&] {
         remove_if_killed(staged_.emplace(manifest, job_.plan, host_plan_).folder());
-        parent_.send(Wants{staged_->wanted()});
+        parent_.send(FilesNeeded{staged_->wanted()});
     });
 }
 
@@ -159,7 +159,7 @@ void Agent::handle(const Start&) {
 void Agent::handle(const Spawn& spawn) {
     idle_reported_ = false;
     if (!teardown_.begun()) {
-        prepare({spawn.world, spawn.first_serial, decode_job_plan(spawn.job_plan),
+        prepare({spawn.world, spawn.first_global_rank, decode_job_plan(spawn.job_plan),
                  decode_host_plan(spawn.host_plan)});
     }
     handle(Start{});
@@ -167,7 +167,7 @@ void Agent::handle(const Spawn& spawn) {
 
 void Agent::start_some() {
     if (!started_ || suspended_) return;
-    const Millis until = EventLoop::now() + kStartingTurn;
+    const Millis until = EventLoop::now() + kStartSlice;
     report_failure_of([&] {
         while (!unstarted_.empty() && EventLoop::now() < until) {
             World& world = unstarted_.front();
@@ -175,12 +175,12 @@ void Agent::start_some() {
             if (++world.started == world.host.ranks.size()) unstarted_.pop_front();
         }
     });
-    (unstarted_.empty() ? settler_ : starter_).arm();
+    (unstarted_.empty() ? advancer_ : starter_).arm();
 }
 
 void Agent::start_rank(World& world) {
     const int local = static_cast<int>(world.started), rank = world.host.ranks[local];
-    const int serial = world.first_serial + rank, program = world.job.program_of(rank);
+    const int global_rank = world.first_global_rank + rank, program = world.job.program_of(rank);
     const Binding& binding = world.bindings[local];
 
     const mpi::RankAccess access = mpi_.open_rank({world.index, rank}, program);
@@ -189,26 +189,26 @@ void Agent::start_rank(World& world) {
     variables.push_back("YASMIN_JOB=" + job_.id);
     variables.push_back(fmt::format("YASMIN_RESTART={}", job_.restart));
 
-    std::optional<Program> stand_in =
-        debug_.prepare_rank(serial, world.index > 0, world.programs.at(program), variables);
+    std::optional<Program> placeholder =
+        debug_.prepare_rank(global_rank, world.index > 0, world.programs.at(program), variables);
 
-    const bool reads = job_.reads_stdin(serial), interactive = reads && job_.stdin_is_terminal;
+    const bool reads = job_.reads_stdin(global_rank), interactive = reads && job_.stdin_is_terminal;
     const auto open_output = [&](Stream stream, StreamSpec spec) {
         spec.shared |= world.index > 0;
-        return output_.open(serial, stream, spec, interactive);
+        return output_.open(global_rank, stream, spec, interactive);
     };
-    const Fd in = reads ? input_.open(serial) : Fd();
+    const Fd in = reads ? input_.open(global_rank) : Fd();
     const Fd out = open_output(Stream::kOut, job_.streams.out);
     const Fd err = job_.streams.joined ? Fd() : open_output(Stream::kErr, job_.streams.err);
 
     const Rank record{
-        serial, {world.index, rank}, std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
+        global_rank, {world.index, rank}, std::chrono::system_clock::now(), std::chrono::steady_clock::now()};
     const pid_t pid =
-        spawner_.spawn(stand_in ? *stand_in : world.programs.at(program), variables,
+        spawner_.spawn(placeholder ? *placeholder : world.programs.at(program), variables,
                        {in.get(), out.get(), (err ? err : out).get(), access.socket.get()}, binding);
     ranks_.emplace(pid, record);
     has_children_ = true;
-    if (stand_in) debug_.attach_gdb({serial, world.index, pid}, *stand_in);
+    if (placeholder) debug_.attach_gdb({global_rank, world.index, pid}, *placeholder);
     log::info("rank {} is process {}", rank, pid);
     if (world.job.placement.report) {
         parent_.send(Note{host_, fmt::format("rank {}: {}", rank, describe_binding(pid, binding))});
@@ -235,21 +235,21 @@ void Agent::handle(const Suspend& suspend) {
 }
 
 void Agent::handle(const End& message) {
-    dismissed_ = true;
+    must_exit_ = true;
     end(message.signal, job_.grace);
 }
 
 void Agent::on_parent_lost() {
-    dismissed_ = true;
+    must_exit_ = true;
     output_.add_credit(std::numeric_limits<std::int64_t>::max() / 2); // to read and drop
     end(SIGTERM, std::min(job_.grace, kOrphanGrace));
 }
 
 void Agent::end(int signal, Millis grace) {
     unstarted_.clear();
-    if (signal != 0) debug_.let_go();
+    if (signal != 0) debug_.detach();
     teardown_.begin(signal, grace, rank_groups());
-    settle();
+    advance();
 }
 
 void Agent::on_signals() {
@@ -277,18 +277,18 @@ void Agent::reap(pid_t first) {
         parent_.send(exits);
         idle_reported_ = false;
     }
-    settle();
+    advance();
 }
 
 void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits) {
     const auto found = ranks_.extract(pid);
     if (!found) return;
     const Rank& rank = found.mapped();
-    output_.catch_up(rank.serial);
-    input_.close(rank.serial);
+    output_.catch_up(rank.global_rank);
+    input_.close(rank.global_rank);
     mpi_.rank_exited(rank.id);
     exits.ranks.push_back(
-        {.serial = rank.serial,
+        {.global_rank = rank.global_rank,
          .pid = pid,
          .wait_status = status,
          .started = duration_cast<microseconds>(rank.started.time_since_epoch()),
@@ -299,7 +299,7 @@ void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits
 }
 
 /// Takes the steps that are due once ranks, their leftovers or their output have come to an end.
-void Agent::settle() {
+void Agent::advance() {
     if (!unstarted_.empty() || !(started_ || teardown_.begun())) return;
     if (ranks_.empty() && teardown_.begun()) mpi_.finish();
     if (has_children_ && !abandoned_children_) {
@@ -312,7 +312,7 @@ void Agent::settle() {
     }
     if (!output_.drained() || debug_.busy()) return;
     if (!std::exchange(idle_reported_, true)) parent_.send(Idle{});
-    if (dismissed_) parent_.when_sent([this] { loop_.stop(); });
+    if (must_exit_) parent_.when_sent([this] { loop_.stop(); });
 }
 
 } // namespace yasmin::agent

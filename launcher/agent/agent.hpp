@@ -12,12 +12,12 @@
 #include "launcher/debug/host_service.hpp"
 #include "launcher/mpi/host_service.hpp"
 #include "launcher/stage/receiver.hpp"
-#include "launcher/tree/parent_link.hpp"
+#include "launcher/tree/parent_connection.hpp"
 
 namespace yasmin::agent {
 
 /// Runs one job's ranks on this host, and stops the loop when nothing of the job is left.
-/// The process must have come from `fork_under_keeper`.
+/// The process must have come from `fork_under_reaper`.
 class Agent {
 public:
     Agent(EventLoop& loop, tree::Parent parent, const protocol::Assign& assignment);
@@ -25,7 +25,7 @@ public:
 private:
     /// This host's share of one world.
     struct World {
-        int index, first_serial;
+        int index, first_global_rank;
         JobPlan job;
         HostPlan host;
         std::map<int, Program> programs;
@@ -34,7 +34,7 @@ private:
     };
 
     struct Rank {
-        int serial;
+        int global_rank;
         mpi::RankId id;
         std::chrono::system_clock::time_point started;
         std::chrono::steady_clock::time_point started_steady;
@@ -64,9 +64,9 @@ private:
     void record_exit(pid_t pid, int status, const rusage& usage, protocol::Exits& exits);
     void end(int signal, Millis grace);
     void on_parent_lost();
-    void settle();
+    void advance();
     std::set<pid_t> rank_groups() const;
-    debug::HostService::Links debug_links();
+    debug::HostService::Callbacks debug_callbacks();
 
     EventLoop& loop_;
     const protocol::JobSpec job_;
@@ -75,7 +75,7 @@ private:
     std::optional<stage::Receiver> staged_;
     int pieces_taken_ = 0;
     Spawner spawner_;
-    tree::ParentLink parent_;
+    tree::ParentConnection parent_;
     mpi::HostService mpi_;
     debug::HostService debug_;
     RankOutput output_;
@@ -83,11 +83,11 @@ private:
     Teardown teardown_;
     Fd signals_;
     FdWatch signal_watch_;
-    Deferred starter_, settler_;
+    Deferred starter_, advancer_;
 
     std::deque<World> unstarted_;
     std::map<pid_t, Rank> ranks_;
-    bool started_ = false, suspended_ = false, dismissed_ = false;
+    bool started_ = false, suspended_ = false, must_exit_ = false;
     bool has_children_ = false, abandoned_children_ = false, idle_reported_ = false;
 };
 

@@ -21,12 +21,12 @@ namespace {
 
 struct Listed {
     pid_t pid, group;
-    bool is_tidier;
+    bool is_pmix_server;
 };
 
 std::multimap<pid_t, Listed> processes_by_parent() {
     std::multimap<pid_t, Listed> processes;
-    const std::string tidier = fmt::format("({})", pmi::pmix::kServerName);
+    const std::string pmix_server = fmt::format("({})", pmi::pmix::kServerName);
     DIR* proc = ::opendir("/proc");
     if (!proc) fail_errno("cannot list /proc");
     while (const dirent* entry = ::readdir(proc)) {
@@ -38,7 +38,7 @@ std::multimap<pid_t, Listed> processes_by_parent() {
         const char* after_name = std::strrchr(text, ')');
         pid_t parent = 0, group = 0;
         if (after_name && std::sscanf(after_name, ") %*c %d %d", &parent, &group) == 2) {
-            processes.insert({parent, {pid, group, std::strstr(text, tidier.c_str()) != nullptr}});
+            processes.insert({parent, {pid, group, std::strstr(text, pmix_server.c_str()) != nullptr}});
         }
     }
     ::closedir(proc);
@@ -66,8 +66,9 @@ void signal_descendants(int signal, const std::set<pid_t>& spared) {
     signal_all_but(signal, [&](const Listed& process) { return spared.contains(process.group); });
 }
 
-void kill_descendants(bool include_tidier) {
-    signal_all_but(SIGKILL, [=](const Listed& process) { return process.is_tidier && !include_tidier; });
+void kill_descendants(bool include_pmix_server) {
+    signal_all_but(SIGKILL,
+                   [=](const Listed& process) { return process.is_pmix_server && !include_pmix_server; });
 }
 
 } // namespace yasmin::agent

@@ -13,8 +13,8 @@ void become_subreaper();
 /// meanwhile may be missed.
 void signal_descendants(int signal, const std::set<pid_t>& spared = {});
 
-/// Sends SIGKILL to every descendant. Until `include_tidier`, that spares the PMIx server, which removes
+/// Sends SIGKILL to every descendant. Until `include_pmix_server`, that spares the PMIx server, which removes
 /// the dead ranks' files and then exits by itself.
-void kill_descendants(bool include_tidier);
+void kill_descendants(bool include_pmix_server);
 
 } // namespace yasmin::agent

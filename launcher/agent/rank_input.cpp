@@ -10,28 +10,28 @@ namespace yasmin::agent {
 namespace {
 
 constexpr int kLargePipe = 256 << 10;
-constexpr std::size_t kMostLargePipes = 16; // the kernel rations each user's pipe memory
+constexpr std::size_t kMaxLargePipes = 16; // the kernel rations each user's pipe memory
 
 } // namespace
 
 RankInput::RankInput(EventLoop& loop, int readers, std::function<void(protocol::InputTaken)> acknowledge)
     : loop_(loop), unopened_(readers), acknowledge_(std::move(acknowledge)) {}
 
-Fd RankInput::open(int serial) {
+Fd RankInput::open(int global_rank) {
     Pipe ends = make_pipe();
-    if (readers_.size() + unopened_ <= kMostLargePipes) ::fcntl(ends.write.get(), F_SETPIPE_SZ, kLargePipe);
-    FdWatch watch(loop_, ends.write.get(), [this, serial](bool, bool) {
-        if (!write_to(readers_.at(serial))) drop(serial);
+    if (readers_.size() + unopened_ <= kMaxLargePipes) ::fcntl(ends.write.get(), F_SETPIPE_SZ, kLargePipe);
+    FdWatch watch(loop_, ends.write.get(), [this, global_rank](bool, bool) {
+        if (!write_to(readers_.at(global_rank))) drop(global_rank);
         acknowledge_taken();
     });
     watch.want(false, !blocks_.empty());
-    readers_[serial] = {std::move(ends.write), std::move(watch)};
+    readers_[global_rank] = {std::move(ends.write), std::move(watch)};
     --unopened_;
     return std::move(ends.read);
 }
 
-void RankInput::close(int serial) {
-    if (readers_.contains(serial)) drop(serial);
+void RankInput::close(int global_rank) {
+    if (readers_.contains(global_rank)) drop(global_rank);
     acknowledge_taken();
 }
 
@@ -39,10 +39,10 @@ void RankInput::feed(std::string block) {
     const std::size_t number = first_block_ + blocks_.size();
     blocks_.push_back({std::move(block), readers_.size() + unopened_});
     std::vector<int> finished;
-    for (auto& [serial, reader] : readers_) {
-        if (reader.block == number && !write_to(reader)) finished.push_back(serial);
+    for (auto& [global_rank, reader] : readers_) {
+        if (reader.block == number && !write_to(reader)) finished.push_back(global_rank);
     }
-    for (const int serial : finished) drop(serial);
+    for (const int global_rank : finished) drop(global_rank);
     acknowledge_taken();
 }
 
@@ -65,10 +65,10 @@ bool RankInput::write_to(Reader& reader) {
     return true;
 }
 
-void RankInput::drop(int serial) {
-    for (std::size_t i = readers_.at(serial).block - first_block_; i < blocks_.size(); ++i)
+void RankInput::drop(int global_rank) {
+    for (std::size_t i = readers_.at(global_rank).block - first_block_; i < blocks_.size(); ++i)
         --blocks_[i].readers_left;
-    readers_.erase(serial);
+    readers_.erase(global_rank);
 }
 
 void RankInput::acknowledge_taken() {

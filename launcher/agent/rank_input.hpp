@@ -20,10 +20,10 @@ public:
     RankInput(EventLoop& loop, int readers, std::function<void(protocol::InputTaken)> acknowledge);
 
     /// Returns the end for the rank to read.
-    Fd open(int serial);
+    Fd open(int global_rank);
 
     /// The rank has ended, and holds up nobody any more.
-    void close(int serial);
+    void close(int global_rank);
 
     /// An empty block is the end.
     void feed(std::string block);
@@ -41,7 +41,7 @@ private:
     };
 
     bool write_to(Reader& reader);
-    void drop(int serial);
+    void drop(int global_rank);
     void acknowledge_taken();
 
     EventLoop& loop_;

@@ -16,14 +16,14 @@ constexpr std::size_t kLongestTail = 1 << 20;
 constexpr std::size_t kUsualPipe = 64 << 10, kLargePipe = 256 << 10;
 /// Room before what is read, where a short tail can join it without the whole being copied.
 constexpr std::size_t kHeadroom = 4 << 10;
-constexpr int kMostLargePipes = 16; // the kernel rations each user's pipe memory
+constexpr int kMaxLargePipes = 16; // the kernel rations each user's pipe memory
 constexpr Millis kPromptDelay{50};
 
 /// A rank that keeps writing less than this is left alone for a moment, so that its writes add up.
 /// Waking for each would cost it more than the writes do.
-constexpr std::int64_t kTrickle = 1024;
-constexpr int kMostTrickles = 4; // in one millisecond
-constexpr Millis kRest{1};
+constexpr std::int64_t kSmallRead = 1024;
+constexpr int kMaxSmallReads = 4; // in one millisecond
+constexpr Millis kBatchDelay{1};
 
 /// A terminal that changes no byte. Empty if the host has none left.
 Pipe make_raw_terminal(const protocol::StreamSpec& spec) {
@@ -48,14 +48,15 @@ RankOutput::RankOutput(EventLoop& loop, std::int64_t credit, Send send, std::fun
       send_(std::move(send)),
       on_drained_(std::move(on_drained)),
       prompt_timer_(loop, [this] { show_prompts(); }),
-      rest_timer_(loop, [this] { end_rests(); }),
+      delay_timer_(loop, [this] { resume_delayed(); }),
       buffer_(Mapping::zeroes(kHeadroom + kLargePipe)) {}
 
-Fd RankOutput::open(int serial, protocol::Stream stream, const protocol::StreamSpec& spec, bool interactive) {
+Fd RankOutput::open(int global_rank, protocol::Stream stream, const protocol::StreamSpec& spec,
+                    bool interactive) {
     Pipe ends = spec.terminal ? make_raw_terminal(spec) : Pipe{};
     const bool terminal = static_cast<bool>(ends.read);
     if (!terminal) ends = make_pipe();
-    const Key key{serial, stream};
+    const Key key{global_rank, stream};
     FdWatch watch(loop_, ends.read.get(), [this, key](bool, bool) { on_readable(key); });
     sources_[key] = {std::move(ends.read), std::move(watch), spec.shared, interactive || terminal};
     return std::move(ends.write);
@@ -68,18 +69,18 @@ void RankOutput::on_readable(Key key) {
         return parked_.push_back(key);
     }
     const std::int64_t before = bytes_read_;
-    if (!read(key) || bytes_read_ - before >= kTrickle) return;
+    if (!read(key) || bytes_read_ - before >= kSmallRead) return;
     const Millis now = EventLoop::now();
-    source.trickles = now == source.trickled_at ? source.trickles + 1 : 1;
-    source.trickled_at = now;
-    if (source.trickles < kMostTrickles) return;
+    source.small_reads = now == source.small_read_at ? source.small_reads + 1 : 1;
+    source.small_read_at = now;
+    if (source.small_reads < kMaxSmallReads) return;
     source.watch.want(false, false);
-    if (resting_.empty()) rest_timer_.once(kRest);
-    resting_.push_back(key);
+    if (delayed_.empty()) delay_timer_.once(kBatchDelay);
+    delayed_.push_back(key);
 }
 
-void RankOutput::end_rests() {
-    for (const Key& key : std::exchange(resting_, {})) {
+void RankOutput::resume_delayed() {
+    for (const Key& key : std::exchange(delayed_, {})) {
         if (sources_.contains(key)) sources_.at(key).watch.want(true, false);
     }
 }
@@ -97,9 +98,9 @@ void RankOutput::add_credit(std::int64_t bytes) {
     if (winding_down_) wind_down();
 }
 
-void RankOutput::catch_up(int serial) {
+void RankOutput::catch_up(int global_rank) {
     for (const auto stream : {protocol::Stream::kOut, protocol::Stream::kErr}) {
-        while (read({serial, stream})) continue;
+        while (read({global_rank, stream})) continue;
     }
 }
 
@@ -122,7 +123,7 @@ bool RankOutput::read(Key key) {
     }
     const std::string_view bytes(fresh_bytes(), count);
     bytes_read_ += count;
-    if (bytes.size() >= kUsualPipe / 2 && !source.enlarged && enlarged_pipes_ < kMostLargePipes) {
+    if (bytes.size() >= kUsualPipe / 2 && !source.enlarged && enlarged_pipes_ < kMaxLargePipes) {
         source.enlarged = true;
         ++enlarged_pipes_;
         ::fcntl(source.fd.get(), F_SETPIPE_SZ, kLargePipe);

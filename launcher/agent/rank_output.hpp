@@ -24,12 +24,12 @@ public:
     RankOutput(EventLoop& loop, std::int64_t credit, Send send, std::function<void()> on_drained);
 
     /// Returns the end for the rank to write to. An `interactive` rank's unfinished line is always shown.
-    Fd open(int serial, protocol::Stream stream, const protocol::StreamSpec& spec, bool interactive);
+    Fd open(int global_rank, protocol::Stream stream, const protocol::StreamSpec& spec, bool interactive);
 
     void add_credit(std::int64_t bytes);
 
     /// Sends what a rank has written so far, as far as the credit goes.
-    void catch_up(int serial);
+    void catch_up(int global_rank);
 
     /// No writer is waited for any more: a stream ends as soon as it is empty.
     void wind_down();
@@ -48,12 +48,12 @@ private:
         bool within_line = false; ///< What was sent last did not end its line.
         std::string tail;         ///< The start of a line, not yet sent.
         Millis tail_since{0};
-        Millis trickled_at{0};
-        int trickles = 0; ///< Small reads at that time.
+        Millis small_read_at{0};
+        int small_reads = 0; ///< Small reads at that time.
     };
 
     void on_readable(Key key);
-    void end_rests();
+    void resume_delayed();
     char* fresh_bytes() const;
     bool read(Key key);
     void cut(Key key, Source& source, std::string_view bytes);
@@ -69,8 +69,8 @@ private:
     std::map<Key, Source> sources_;
     std::set<Key> prompts_;   ///< Their tails are to be shown if they stay unfinished.
     std::vector<Key> parked_; ///< Readable, and waiting in turn for credit.
-    std::vector<Key> resting_;
-    Timer prompt_timer_, rest_timer_;
+    std::vector<Key> delayed_;
+    Timer prompt_timer_, delay_timer_;
     Mapping buffer_;
     int enlarged_pipes_ = 0;
     bool winding_down_ = false;

@@ -7,7 +7,7 @@
 
 #include "base/log.hpp"
 #include "launcher/agent/agent.hpp"
-#include "launcher/tree/child_links.hpp"
+#include "launcher/tree/child_connections.hpp"
 #include "launcher/tree/relay.hpp"
 
 namespace yasmin::agent {
@@ -30,26 +30,26 @@ void run_relay(tree::Parent parent, protocol::Assign assignment) {
     ::prctl(PR_SET_NAME, "yasmin-relay");
     std::signal(SIGPIPE, SIG_IGN);
     raise_descriptor_limit();
-    assignment.charter.connect.may_prompt = false;
+    assignment.config.connect.may_prompt = false;
 
     EventLoop loop;
-    tree::ChildLinks links(loop, assignment.charter.connect);
+    tree::ChildConnections connections(loop, assignment.config.connect);
     std::optional<tree::Relay> relay;
-    std::optional<tree::ParentLink> link;
+    std::optional<tree::ParentConnection> connection;
     Deferred leave_if_finished(loop, [&] {
-        if (relay->finished()) link->when_sent([&] { loop.stop(); });
+        if (relay->finished()) connection->when_sent([&] { loop.stop(); });
     });
     const auto from_above = [&](const protocol::Down& message) {
         relay->from_above(message);
         leave_if_finished.arm();
     };
-    link.emplace(loop, std::move(parent), assignment,
-                 tree::ParentLink::Handlers{from_above, [&] { loop.stop(); }});
-    relay.emplace(std::move(assignment), links, [&](const protocol::Up& message) {
-        link->send(message);
+    connection.emplace(loop, std::move(parent), assignment,
+                       tree::ParentConnection::Handlers{from_above, [&] { loop.stop(); }});
+    relay.emplace(std::move(assignment), connections, [&](const protocol::Up& message) {
+        connection->send(message);
         leave_if_finished.arm();
     });
-    links.serve(relay->branch());
+    connections.serve(relay->branch());
     loop.run();
 }
 

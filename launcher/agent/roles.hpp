@@ -2,14 +2,14 @@
 #pragma once
 
 #include "launcher/protocol/messages.hpp"
-#include "launcher/tree/parent_link.hpp"
+#include "launcher/tree/parent_connection.hpp"
 
 namespace yasmin::agent {
 
 /// Waits for the first message. Exits if the parent goes without one.
 protocol::Down await_role(const tree::Parent& parent);
 
-/// Runs a job's ranks here. The process must have come from `fork_under_keeper`.
+/// Runs a job's ranks here. The process must have come from `fork_under_reaper`.
 void run_agent(tree::Parent parent, const protocol::Assign& assignment);
 
 /// Starts the agents of several hosts, this one among them, and passes their messages on.

@@ -13,18 +13,18 @@ yasmin_add_part(yasmin_connect
         local.cpp
         manager_connector.cpp
         starter.cpp
-        starter_run.cpp
-        stragglers.cpp
+        starter_process.cpp
+        exiting_starters.cpp
         ssh/config.cpp
-        ssh/dial.cpp
+        ssh/tcp_connect.cpp
         ssh/keywords.cpp
         ssh/known_hosts.cpp
         ssh/libssh.cpp
         ssh/login.cpp
         ssh/pattern.cpp
-        ssh/relay.cpp
+        ssh/forwarder.cpp
         ssh/session.cpp
-        ssh/ssh_route.cpp
+        ssh/secure_shell.cpp
         ssh/system_ssh.cpp
     USES yasmin_base yasmin_event_loop yasmin_handshake yasmin_managers yasmin_programs ${SODIUM_LIBRARY} ${CMAKE_DL_LIBS})
 

@@ -17,7 +17,7 @@
 namespace yasmin::connect {
 namespace {
 
-constexpr const char* kBroughtVariable = "YASMIN_AGENT_BROUGHT";
+constexpr const char* kCopiedVariable = "YASMIN_AGENT_COPIED";
 
 AgentFile map_file(std::string_view name, const std::string& path) {
     const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path));
@@ -80,11 +80,11 @@ std::string receiving_script() {
         script += fmt::format("get {} {}; ", shell_word(file.name), file.contents.size());
     }
     return script +
-           fmt::format(R"(chmod -R u+x "$d"; {}=1 LD_LIBRARY_PATH=$d/lib "$d/bin/yrun" {})", kBroughtVariable,
+           fmt::format(R"(chmod -R u+x "$d"; {}=1 LD_LIBRARY_PATH=$d/lib "$d/bin/yrun" {})", kCopiedVariable,
                        kAgentFlag) +
            "\n";
 }
 
-bool was_brought() { return !variable(kBroughtVariable).empty(); }
+bool is_agent_copy() { return !variable(kCopiedVariable).empty(); }
 
 } // namespace yasmin::connect

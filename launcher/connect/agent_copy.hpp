@@ -24,6 +24,6 @@ const std::vector<AgentFile>& agent_files();
 std::string receiving_script();
 
 /// Whether this process is such a copy.
-bool was_brought();
+bool is_agent_copy();
 
 } // namespace yasmin::connect

@@ -14,10 +14,10 @@ namespace {
 constexpr std::string_view kAbsent = "yrun-agent-absent ";
 
 /// Line by line with a shell at the other end. It never reads past a line that it returns.
-class Dialogue {
+class ShellDialogue {
 public:
-    Dialogue(Link& link, Deadline deadline, const Cancellation& cancellation)
-        : link_(link), deadline_(deadline), cancellation_(cancellation) {}
+    ShellDialogue(Connection& connection, Deadline deadline, const Cancellation& cancellation)
+        : connection_(connection), deadline_(deadline), cancellation_(cancellation) {}
 
     /// Skips to a line that starts with one of the marks.
     std::string expect(std::string_view mark, std::string_view other_mark) {
@@ -34,7 +34,7 @@ public:
     void send(std::string_view bytes) {
         while (!bytes.empty()) {
             await(POLLOUT);
-            const ssize_t count = ::send(link_.stream.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+            const ssize_t count = ::send(connection_.stream.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
             if (count < 0 && errno != EAGAIN) ended();
             bytes.remove_prefix(std::max<ssize_t>(count, 0));
         }
@@ -45,37 +45,38 @@ private:
         char block[4096];
         for (std::string line;;) {
             await(POLLIN);
-            const ssize_t count = ::recv(link_.stream.get(), block, sizeof block, MSG_PEEK);
+            const ssize_t count = ::recv(connection_.stream.get(), block, sizeof block, MSG_PEEK);
             if (count < 0 && errno == EAGAIN) continue;
             if (count <= 0) ended();
             const std::size_t end = std::string_view(block, count).find('\n');
             const std::size_t size = std::min<std::size_t>(end, count);
             if (line.size() < sizeof block) line.append(block, size);
-            read_exactly(link_.stream.get(), block, size + (end == size));
+            read_exactly(connection_.stream.get(), block, size + (end == size));
             if (end == size) return line;
         }
     }
 
     void await(short events) {
-        if (cancellation_.wait(link_.stream.get(), events, deadline_) && Clock::now() < deadline_) return;
+        if (cancellation_.wait(connection_.stream.get(), events, deadline_) && Clock::now() < deadline_)
+            return;
         fail("no agent started within {} s; is the host down, or does a shell start-up file wait?",
              kLoginLimit.count());
     }
 
     [[noreturn]] void ended() {
-        std::string words = link_.carrier->last_words();
+        std::string words = connection_.session->last_error();
         if (!noise_.empty() && words.empty()) words = "the login ended with the words: " + last_line(noise_);
-        throw Ended(words.empty() ? "the login ended before an agent started" : words);
+        throw LoginEnded(words.empty() ? "the login ended before an agent started" : words);
     }
 
-    Link& link_;
+    Connection& connection_;
     Deadline deadline_;
     const Cancellation& cancellation_;
     std::string noise_;
 };
 
 /// Returns the version that the copy reports.
-std::string bring_agent(Dialogue& dialogue, std::string_view machine, const std::string& path) {
+std::string copy_agent(ShellDialogue& dialogue, std::string_view machine, const std::string& path) {
     utsname own;
     ::uname(&own);
     if (machine != own.machine) {
@@ -90,18 +91,18 @@ std::string bring_agent(Dialogue& dialogue, std::string_view machine, const std:
     return dialogue.expect(kGreeting);
 }
 
-bool is_loader_complaint(std::string_view words) {
+bool is_loader_error(std::string_view words) {
     return contains(words, "error while loading shared libraries") ||
            contains(words, "not found (required by") || contains(words, "symbol lookup error");
 }
 
 } // namespace
 
-Errand agent_errand(const Settings& settings, AgentSource source, const Cancellation& cancellation) {
+RemoteCommand agent_command(const Settings& settings, AgentSource source, const Cancellation& cancellation) {
     const std::string path = settings.agent_path.empty() ? own_yrun() : settings.agent_path;
     // A copy's temporary path may be anybody's on another host.
-    const bool installed =
-        source == AgentSource::kInstalled && !contains(path, "\n") && !(was_brought() && path == own_yrun());
+    const bool installed = source == AgentSource::kInstalled && !contains(path, "\n") &&
+                           !(is_agent_copy() && path == own_yrun());
 
     // The login shell may be of the sh, csh or fish family; this means the same to all.
     std::string command =
@@ -109,22 +110,22 @@ Errand agent_errand(const Settings& settings, AgentSource source, const Cancella
     if (installed)
         command = fmt::format("test -x {0} && exec {0} {1}; {2}", shell_word(path), kAgentFlag, command);
 
-    return {command, [&, path, installed](Link& link, Deadline deadline) {
-                Dialogue dialogue(link, deadline, cancellation);
+    return {command, [&, path, installed](Connection& connection, Deadline deadline) {
+                ShellDialogue dialogue(connection, deadline, cancellation);
                 std::string line;
                 try {
                     line = dialogue.expect(kGreeting, kAbsent);
-                } catch (const Ended& ended) {
-                    if (installed && is_loader_complaint(ended.what())) throw UnfitAgent(ended.what());
+                } catch (const LoginEnded& ended) {
+                    if (installed && is_loader_error(ended.what())) throw IncompatibleAgent(ended.what());
                     throw;
                 }
                 const bool absent = line.starts_with(kAbsent);
-                const std::string version = absent ? bring_agent(dialogue, line.substr(kAbsent.size()), path)
+                const std::string version = absent ? copy_agent(dialogue, line.substr(kAbsent.size()), path)
                                                    : line.substr(kGreeting.size());
                 if (version == YASMIN_VERSION) return;
                 const std::string mismatch = fmt::format("its {} is version {}, and this one is {}", path,
                                                          last_line(version), YASMIN_VERSION);
-                if (settings.bring_agent && installed) throw UnfitAgent(mismatch);
+                if (settings.copy_agent && installed) throw IncompatibleAgent(mismatch);
                 fail("{}; install the same version there, or use --stage", mismatch);
             }};
 }

@@ -1,21 +1,21 @@
 // From a login shell to a running agent: the command, and the dialogue that follows it.
 #pragma once
 
-#include "launcher/connect/route.hpp"
+#include "launcher/connect/remote_shell.hpp"
 
 namespace yasmin::connect {
 
 enum class AgentSource {
     kInstalled, ///< the host's own yrun, or ours if it has none
-    kBrought,   ///< ours
+    kCopied,    ///< ours
 };
 
-/// The host has a yrun that will not do, and another login with kBrought can replace it.
-struct UnfitAgent : Error {
+/// The host has a yrun that will not do, and another login with kCopied can replace it.
+struct IncompatibleAgent : Error {
     using Error::Error;
 };
 
-/// The errand refers to `settings` and `cancellation`.
-Errand agent_errand(const Settings& settings, AgentSource source, const Cancellation& cancellation);
+/// The result refers to `settings` and `cancellation`.
+RemoteCommand agent_command(const Settings& settings, AgentSource source, const Cancellation& cancellation);
 
 } // namespace yasmin::connect

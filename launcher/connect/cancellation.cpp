@@ -16,7 +16,7 @@ void Cancellation::cancel() {
     const std::scoped_lock lock(mutex_);
     cancelled_ = true;
     ::eventfd_write(event_.get(), 1);
-    for (const int socket : tied_) ::shutdown(socket, SHUT_RDWR);
+    for (const int socket : sockets_) ::shutdown(socket, SHUT_RDWR);
 }
 
 bool Cancellation::wait(int fd, short events, Deadline deadline) const {
@@ -30,15 +30,15 @@ bool Cancellation::wait(int fd, short events, Deadline deadline) const {
     }
 }
 
-Cancellation::Tie::Tie(Cancellation& owner, int socket) : owner_(owner), socket_(socket) {
+Cancellation::SocketGuard::SocketGuard(Cancellation& owner, int socket) : owner_(owner), socket_(socket) {
     const std::scoped_lock lock(owner_.mutex_);
     if (owner_.cancelled_) throw Cancelled();
-    owner_.tied_.push_back(socket);
+    owner_.sockets_.push_back(socket);
 }
 
-Cancellation::Tie::~Tie() {
+Cancellation::SocketGuard::~SocketGuard() {
     const std::scoped_lock lock(owner_.mutex_);
-    std::erase(owner_.tied_, socket_);
+    std::erase(owner_.sockets_, socket_);
 }
 
 } // namespace yasmin::connect

@@ -30,11 +30,11 @@ public:
     void sleep(Clock::duration time) const { wait(-1, 0, Clock::now() + time); }
 
     /// While it lives, cancelling also shuts down a socket: for a library that blocks in `read`.
-    class Tie {
+    class SocketGuard {
     public:
-        Tie(Cancellation& owner, int socket);
-        Tie(const Tie&) = delete;
-        ~Tie();
+        SocketGuard(Cancellation& owner, int socket);
+        SocketGuard(const SocketGuard&) = delete;
+        ~SocketGuard();
 
     private:
         Cancellation& owner_;
@@ -45,7 +45,7 @@ private:
     Fd event_;
     std::mutex mutex_;
     bool cancelled_ = false;
-    std::vector<int> tied_;
+    std::vector<int> sockets_;
 };
 
 } // namespace yasmin::connect

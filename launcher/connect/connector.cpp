@@ -9,7 +9,7 @@
 #include "base/thread.hpp"
 #include "launcher/connect/agent_start.hpp"
 #include "launcher/connect/manager_connector.hpp"
-#include "launcher/connect/ssh/ssh_route.hpp"
+#include "launcher/connect/ssh/secure_shell.hpp"
 #include "launcher/connect/starter.hpp"
 
 namespace yasmin::connect {
@@ -17,8 +17,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostLoginsAtOnce = 64;
-constexpr int kMostTries = 9; // about 6 seconds of pauses in all
+constexpr std::size_t kMaxLoginsAtOnce = 64;
+constexpr int kMaxTries = 9; // about 6 seconds of pauses in all
 
 /// Grows with each try, and differs between the hosts that one jump host turned away together.
 Clock::duration pause_after(int tries) {
@@ -30,8 +30,8 @@ Clock::duration pause_after(int tries) {
 /// Runs each login on a thread, since name lookup, ssh-agent and the starters all block.
 class ThreadedConnector : public Connector {
 public:
-    ThreadedConnector(EventLoop& loop, Settings settings, std::unique_ptr<Route> route)
-        : loop_(loop), settings_(std::move(settings)), route_(std::move(route)) {}
+    ThreadedConnector(EventLoop& loop, Settings settings, std::unique_ptr<RemoteShell> shell)
+        : loop_(loop), settings_(std::move(settings)), shell_(std::move(shell)) {}
 
     ~ThreadedConnector() override {
         *wanted_ = false;
@@ -47,7 +47,7 @@ public:
         }
         for (std::size_t i = 0; i < batch.size(); ++i) {
             waiting_.push_back({std::move(batch[i]), i, shared});
-            if (working_ == kMostLoginsAtOnce) continue;
+            if (working_ == kMaxLoginsAtOnce) continue;
             workers_.push_back(start_thread([this] { work(); }));
             ++working_;
         }
@@ -73,38 +73,40 @@ private:
 
     void work() {
         while (std::optional<Request> request = next_request()) {
-            auto link = std::make_shared<Link>();
+            auto connection = std::make_shared<Connection>();
             std::string reason;
             try {
                 cancellation_.sleep({});
-                *link = reach(request->destination);
+                *connection = log_in_to(request->destination);
             } catch (const Cancelled&) {
                 return;
             } catch (const std::exception& error) {
                 reason = error.what();
             }
-            loop_.post([wanted = wanted_, done = std::move(*request), link = std::move(link), reason] {
-                if (!*wanted) return;
-                if (link->stream) return done.outcomes->connected(done.index, std::move(*link));
-                done.outcomes->failed(done.index, reason);
-            });
+            loop_.post(
+                [wanted = wanted_, done = std::move(*request), connection = std::move(connection), reason] {
+                    if (!*wanted) return;
+                    if (connection->stream)
+                        return done.outcomes->connected(done.index, std::move(*connection));
+                    done.outcomes->failed(done.index, reason);
+                });
         }
     }
 
-    Link reach(const Destination& destination) {
+    Connection log_in_to(const Destination& destination) {
         if (destination.host.starts_with('-') || destination.user.starts_with('-')) {
             fail("the name of a host or user cannot start with \"-\"");
         }
         AgentSource source = AgentSource::kInstalled;
         for (int tries = 1;; ++tries) {
             try {
-                return route_->open(destination, agent_errand(settings_, source, cancellation_),
+                return shell_->open(destination, agent_command(settings_, source, cancellation_),
                                     cancellation_);
-            } catch (const UnfitAgent& unfit) {
-                log::info("{}: {}; bringing our own", destination.host, unfit.what());
-                source = AgentSource::kBrought;
-            } catch (const Dropped& dropped) {
-                if (tries >= kMostTries) throw;
+            } catch (const IncompatibleAgent& incompatible) {
+                log::info("{}: {}; sending a copy of ours", destination.host, incompatible.what());
+                source = AgentSource::kCopied;
+            } catch (const ConnectionDropped& dropped) {
+                if (tries >= kMaxTries) throw;
                 log::info("{}: {}; trying again", destination.host, dropped.what());
                 cancellation_.sleep(pause_after(tries));
             }
@@ -113,7 +115,7 @@ private:
 
     EventLoop& loop_;
     const Settings settings_;
-    const std::unique_ptr<Route> route_;
+    const std::unique_ptr<RemoteShell> shell_;
     Cancellation cancellation_;
     std::shared_ptr<bool> wanted_ = std::make_shared<bool>(true); // read and written on the loop only
     std::vector<std::thread> workers_;
@@ -130,14 +132,14 @@ std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings) {
         return make_manager_connector(loop, std::move(settings), *manager);
     }
     if (settings.via == "rsh") return make_starter_connector(loop, std::move(settings), rsh_command);
-    std::unique_ptr<Route> route = make_ssh_route(settings);
-    return std::make_unique<ThreadedConnector>(loop, std::move(settings), std::move(route));
+    std::unique_ptr<RemoteShell> shell = make_secure_shell(settings);
+    return std::make_unique<ThreadedConnector>(loop, std::move(settings), std::move(shell));
 }
 
 std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter,
-                                                  StarterHabits habits) {
+                                                  StarterTraits traits) {
     return std::make_unique<ThreadedConnector>(loop, std::move(settings),
-                                               make_starter_route(std::move(starter), std::move(habits)));
+                                               make_starter_shell(std::move(starter), std::move(traits)));
 }
 
 } // namespace yasmin::connect

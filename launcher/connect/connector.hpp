@@ -28,45 +28,45 @@ struct Settings {
     std::string via;                      ///< "libssh", "ssh", "rsh", or empty to choose for each host
     std::vector<std::string> ssh_options; ///< each as for `ssh -o`
     std::string agent_path;               ///< where the hosts should have yrun; empty: where this one is
-    bool bring_agent = false;             ///< send this yrun to a host that has another version
+    bool copy_agent = false;              ///< send this yrun to a host that has another version
     bool may_prompt = false;              ///< ssh may ask on the terminal; never true for an agent
 
-    void fields(auto& visit) { visit(via, ssh_options, agent_path, bring_agent); }
+    void fields(auto& visit) { visit(via, ssh_options, agent_path, copy_agent); }
 };
 
 /// Whatever carries a stream: a session, a process. Destroying it hangs up without waiting for the
 /// host, and what has not left by then is lost.
-class Carrier {
+class Session {
 public:
-    virtual ~Carrier() = default;
-    /// Once the stream has ended: one line on why, such as the agent's last complaint. May be empty.
-    virtual std::string last_words() = 0;
+    virtual ~Session() = default;
+    /// Once the stream has ended: one line on why, such as the agent's last error message. May be empty.
+    virtual std::string last_error() = 0;
 };
 
-/// The carrier's last words, or a plain statement if it has none or is null.
-inline std::string why_closed(Carrier* carrier) {
-    const std::string words = carrier ? carrier->last_words() : "";
+/// The session's last error, or a plain statement if it has none or is null.
+inline std::string why_closed(Session* session) {
+    const std::string words = session ? session->last_error() : "";
     return words.empty() ? "the connection was closed" : words;
 }
 
 /// The way to one agent, which runs, is of our version, and has sent nothing that `stream` lacks.
-struct Link {
+struct Connection {
     Fd stream; ///< a non-blocking stream socket; shutting down its writing side reaches the agent
-    std::unique_ptr<Carrier> carrier;
-    std::string detour; ///< if the system's ssh had to stand in for libssh: why
+    std::unique_ptr<Session> session;
+    std::string fallback_reason; ///< if the system's ssh had to replace libssh: why
 };
 
 /// Exactly one of these is called for each destination, with its index in the batch, from the event
 /// loop and never from within `connect`.
 struct Outcomes {
-    std::function<void(std::size_t index, Link link)> connected;
+    std::function<void(std::size_t index, Connection connection)> connected;
     /// `reason` is one line that does not repeat the host: "cannot reach HOST: REASON" reads well.
     std::function<void(std::size_t index, std::string reason)> failed;
 };
 
 class Connector {
 public:
-    /// Abandons the attempts under way, at once and with no further call. Links live on.
+    /// Abandons the attempts under way, at once and with no further call. Connections live on.
     virtual ~Connector() = default;
     /// Starts an agent on every destination, concurrently. May be called again for more.
     virtual void connect(std::vector<Destination> batch, Outcomes outcomes) = 0;
@@ -83,13 +83,13 @@ using StarterCommand =
     std::function<std::vector<std::string>(const Destination&, const std::string& command)>;
 
 /// Where a resource manager's starter differs from rsh.
-struct StarterHabits {
+struct StarterTraits {
     bool must_end_by_itself = false;
     std::string busy; ///< if not empty: part of a refusal that may not last
 };
 
 /// Reaches each host through its own run of a starter that works as rsh does.
 std::unique_ptr<Connector> make_starter_connector(EventLoop& loop, Settings settings, StarterCommand starter,
-                                                  StarterHabits habits = {});
+                                                  StarterTraits traits = {});
 
 } // namespace yasmin::connect

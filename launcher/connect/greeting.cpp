@@ -10,10 +10,10 @@
 
 namespace yasmin::connect {
 
-std::string_view after_greeting(std::string_view complaints) {
-    const std::size_t start = complaints.rfind(kGreeting);
-    if (start == complaints.npos) return complaints;
-    return complaints.substr(std::min(complaints.find('\n', start), complaints.size()));
+std::string_view after_greeting(std::string_view error_output) {
+    const std::size_t start = error_output.rfind(kGreeting);
+    if (start == error_output.npos) return error_output;
+    return error_output.substr(std::min(error_output.find('\n', start), error_output.size()));
 }
 
 ParentStreams greet_parent() {

@@ -14,14 +14,14 @@ inline constexpr std::string_view kAgentFlag = "--agent";
 inline constexpr std::string_view kGreeting = "yrun-agent-ready ";
 
 /// What is left of an agent's standard error without the login's noise.
-std::string_view after_greeting(std::string_view complaints);
+std::string_view after_greeting(std::string_view error_output);
 
 struct ParentStreams {
     Fd in, out; ///< pipes or sockets, blocking, closed on exec
 };
 
 /// The first thing an agent does. Greets the connector that started it and takes over standard input
-/// and output, leaving /dev/null in their place. Standard error stays, for `Carrier::last_words`.
+/// and output, leaving /dev/null in their place. Standard error stays, for `Session::last_error`.
 ParentStreams greet_parent();
 
 } // namespace yasmin::connect

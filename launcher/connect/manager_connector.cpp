@@ -12,7 +12,7 @@
 #include "launcher/connect/callback.hpp"
 #include "launcher/connect/callback_listener.hpp"
 #include "launcher/connect/greeting.hpp"
-#include "launcher/connect/starter_run.hpp"
+#include "launcher/connect/starter_process.hpp"
 #include "launcher/programs/installation.hpp"
 
 namespace yasmin::connect {
@@ -22,21 +22,21 @@ using namespace std::chrono_literals;
 
 constexpr const char* kSecretVariable = "YASMIN_CALL_BACK_SECRET";
 
-class CalledBack final : public Carrier {
+class CallbackSession final : public Session {
 public:
-    CalledBack(std::shared_ptr<StarterRun> run, int stream)
+    CallbackSession(std::shared_ptr<StarterProcess> run, int stream)
         : run_(std::move(run)), stream_(duplicate(stream)) {}
     /// The agent must hear of it before the starter is waited for.
-    ~CalledBack() override { ::shutdown(stream_.get(), SHUT_RDWR); }
+    ~CallbackSession() override { ::shutdown(stream_.get(), SHUT_RDWR); }
 
-    std::string last_words() override { return run_->last_words(); }
+    std::string last_error() override { return run_->last_error(); }
 
 private:
-    std::shared_ptr<StarterRun> run_;
+    std::shared_ptr<StarterProcess> run_;
     Fd stream_;
 };
 
-/// Starts the agents of one call to `connect`, and waits for them to call back.
+/// Starts the agents of one call to `connect`, and waits for them to connect back.
 class Batch {
 public:
     Batch(EventLoop& loop, const std::vector<Destination>& destinations, Outcomes outcomes)
@@ -50,7 +50,7 @@ public:
                 manager.step_starter ? random_hex(32) : std::string(variable(manager.job_secret));
             listener_.emplace(loop_, secret, awaited_.size(),
                               [this](const std::string& name, const std::string& version, Fd stream) {
-                                  welcome(name, version, std::move(stream));
+                                  on_connected(name, version, std::move(stream));
                               });
             if (manager.step_starter) return start_step(*manager.step_starter, agent, secret);
             start_each(manager, agent);
@@ -61,9 +61,9 @@ public:
 
 private:
     struct Running {
-        std::shared_ptr<StarterRun> run;
+        std::shared_ptr<StarterProcess> run;
         FdWatch watch;
-        Timer reminder;
+        Timer poll_timer;
         std::size_t missing = 0;
     };
     struct Awaited {
@@ -100,39 +100,39 @@ private:
     void run(Command command, const StepStarter* step, const std::vector<std::string>& hosts) {
         log::info("starting {} agent(s): {}", hosts.size(), joined(command.argv, " "));
         Running& starter = running_.emplace_back(Running{
-            std::make_shared<StarterRun>(std::move(command), step, stragglers_), {}, {}, hosts.size()});
+            std::make_shared<StarterProcess>(std::move(command), step, exiting_), {}, {}, hosts.size()});
         for (const std::string& host : hosts) awaited_[host].starter = &starter;
-        starter.reminder = Timer(loop_, [this, &starter] { examine(starter); });
+        starter.poll_timer = Timer(loop_, [this, &starter] { check_starter(starter); });
         starter.watch = FdWatch(loop_, starter.run->output(), [this, &starter](bool, bool) {
             if (starter.run->drain()) starter.watch = {};
-            examine(starter);
+            check_starter(starter);
         });
     }
 
     /// The end of its output comes a moment before its own end, or long before if it closed it.
-    void examine(Running& starter) {
+    void check_starter(Running& starter) {
         if (starter.missing == 0) return;
-        if (starter.run->has_ended() || !starter.run->complaint().empty()) {
-            const std::string words = starter.run->last_words();
+        if (starter.run->has_ended() || !starter.run->error_message().empty()) {
+            const std::string words = starter.run->last_error();
             give_up_on(&starter, words.empty() ? "its agent ended before it called back" : words);
         } else if (!starter.watch) {
-            starter.reminder.once(10ms);
+            starter.poll_timer.once(10ms);
         }
     }
 
-    void welcome(const std::string& name, const std::string& version, Fd stream) {
+    void on_connected(const std::string& name, const std::string& version, Fd stream) {
         const auto found = awaited_.find(name);
         if (found == awaited_.end()) return;
         const Awaited awaited = found->second;
         awaited_.erase(found);
         if (awaited_.empty()) listener_.reset();
-        if (--awaited.starter->missing == 0) awaited.starter->run->all_have_called();
+        if (--awaited.starter->missing == 0) awaited.starter->run->all_connected();
         if (version != YASMIN_VERSION) {
             return outcomes_.failed(awaited.index, fmt::format("its yrun is version {}, and this one is {}",
                                                                last_line(version), YASMIN_VERSION));
         }
-        auto carrier = std::make_unique<CalledBack>(awaited.starter->run, stream.get());
-        outcomes_.connected(awaited.index, {std::move(stream), std::move(carrier)});
+        auto session = std::make_unique<CallbackSession>(awaited.starter->run, stream.get());
+        outcomes_.connected(awaited.index, {std::move(stream), std::move(session)});
     }
 
     /// Null stands for every starter. A host that the reason names is reported first.
@@ -158,7 +158,7 @@ private:
 
     EventLoop& loop_;
     Outcomes outcomes_;
-    std::shared_ptr<Stragglers> stragglers_ = std::make_shared<Stragglers>();
+    std::shared_ptr<ExitingStarters> exiting_ = std::make_shared<ExitingStarters>();
     std::list<Running> running_;
     std::map<std::string, Awaited> awaited_;
     std::optional<CallbackListener> listener_;

@@ -16,41 +16,41 @@
 namespace yasmin::connect {
 namespace {
 
-constexpr off_t kMostComplaints = 1 << 20;
+constexpr off_t kMaxErrorOutput = 1 << 20;
 
 /// A file that cannot grow takes a starter's standard error: nobody has to drain it.
-Fd make_complaints_file() {
+Fd make_error_file() {
     Fd file(checked(::memfd_create("stderr", MFD_CLOEXEC | MFD_ALLOW_SEALING), "cannot create a buffer"));
-    checked(::ftruncate(file.get(), kMostComplaints), "cannot size a buffer");
+    checked(::ftruncate(file.get(), kMaxErrorOutput), "cannot size a buffer");
     checked(::fcntl(file.get(), F_ADD_SEALS, F_SEAL_GROW), "cannot seal a buffer");
     return file;
 }
 
-class Starter : public Carrier {
+class Starter : public Session {
 public:
     Starter(std::vector<std::string> argv, int stream, Explain explain, bool on_terminal,
-            std::shared_ptr<Stragglers> stragglers)
-        : name_(argv[0]), explain_(explain), on_terminal_(on_terminal), stragglers_(std::move(stragglers)) {
+            std::shared_ptr<ExitingStarters> exiting)
+        : name_(argv[0]), explain_(explain), on_terminal_(on_terminal), exiting_(std::move(exiting)) {
         if (on_terminal)
             argv.insert(argv.begin(), {"/bin/sh", "-c", R"(trap '' INT QUIT TSTP; exec "$@")", "sh"});
         process_ = Process({.argv = std::move(argv),
                             .in = stream,
                             .out = stream,
-                            .err = complaints_.get(),
+                            .err = error_output_.get(),
                             .own_session = !on_terminal});
     }
 
     ~Starter() override {
-        if (stragglers_) stragglers_->keep(std::move(process_));
+        if (exiting_) exiting_->keep(std::move(process_));
         if (!on_terminal_) return;
         process_.signal(SIGTERM); // at a password prompt, it has the terminal's echo to restore
         await_exit();
     }
 
-    std::string last_words() override {
+    std::string last_error() override {
         await_exit();
-        std::string text(std::max<off_t>(::lseek(complaints_.get(), 0, SEEK_CUR), 0), '\0');
-        text.resize(std::max<ssize_t>(::pread(complaints_.get(), text.data(), text.size(), 0), 0));
+        std::string text(std::max<off_t>(::lseek(error_output_.get(), 0, SEEK_CUR), 0), '\0');
+        text.resize(std::max<ssize_t>(::pread(error_output_.get(), text.data(), text.size(), 0), 0));
         std::string words = explain_(after_greeting(text));
         if (words.empty() && status_.value_or(0) != 0)
             return fmt::format("{} ended with status {}", name_, *status_);
@@ -69,54 +69,54 @@ private:
     std::string name_;
     Explain explain_;
     bool on_terminal_;
-    std::shared_ptr<Stragglers> stragglers_;
-    Fd complaints_ = make_complaints_file();
+    std::shared_ptr<ExitingStarters> exiting_;
+    Fd error_output_ = make_error_file();
     Process process_;
     std::optional<int> status_;
 };
 
-class StarterRoute : public Route {
+class StarterShell : public RemoteShell {
 public:
-    StarterRoute(StarterCommand starter, StarterHabits habits)
+    StarterShell(StarterCommand starter, StarterTraits traits)
         : starter_(std::move(starter)),
-          busy_(std::move(habits.busy)),
-          stragglers_(habits.must_end_by_itself ? std::make_shared<Stragglers>() : nullptr) {}
+          busy_(std::move(traits.busy)),
+          exiting_(traits.must_end_by_itself ? std::make_shared<ExitingStarters>() : nullptr) {}
 
-    Link open(const Destination& destination, const Errand& errand, Cancellation&) override {
-        std::vector<std::string> argv = starter_(destination, errand.command);
+    Connection open(const Destination& destination, const RemoteCommand& remote, Cancellation&) override {
+        std::vector<std::string> argv = starter_(destination, remote.command);
         log::info("{}: starting the agent through {}", destination.host, argv[0]);
-        Link link = run_starter(std::move(argv), last_line, false, stragglers_);
+        Connection connection = run_starter(std::move(argv), last_line, false, exiting_);
         try {
-            errand.meet(link, Clock::now() + kLoginLimit);
-        } catch (const Ended& ended) {
-            if (!busy_.empty() && contains(ended.what(), busy_)) throw Dropped(ended.what());
+            remote.await_agent(connection, Clock::now() + kLoginLimit);
+        } catch (const LoginEnded& ended) {
+            if (!busy_.empty() && contains(ended.what(), busy_)) throw ConnectionDropped(ended.what());
             throw;
         }
-        return link;
+        return connection;
     }
 
 private:
     StarterCommand starter_;
     std::string busy_;
-    std::shared_ptr<Stragglers> stragglers_;
+    std::shared_ptr<ExitingStarters> exiting_;
 };
 
 } // namespace
 
-Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal,
-                 std::shared_ptr<Stragglers> stragglers) {
+Connection run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal,
+                       std::shared_ptr<ExitingStarters> exiting) {
     auto [near, far] = make_socket_pair();
     set_nonblocking(near.get());
     try {
         return {std::move(near), std::make_unique<Starter>(std::move(argv), far.get(), explain, on_terminal,
-                                                           std::move(stragglers))};
+                                                           std::move(exiting))};
     } catch (const Error& error) {
         throw NoStarter(error.what());
     }
 }
 
-std::unique_ptr<Route> make_starter_route(StarterCommand starter, StarterHabits habits) {
-    return std::make_unique<StarterRoute>(std::move(starter), std::move(habits));
+std::unique_ptr<RemoteShell> make_starter_shell(StarterCommand starter, StarterTraits traits) {
+    return std::make_unique<StarterShell>(std::move(starter), std::move(traits));
 }
 
 std::vector<std::string> rsh_command(const Destination& destination, const std::string& command) {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "launcher/connect/route.hpp"
-#include "launcher/connect/stragglers.hpp"
+#include "launcher/connect/exiting_starters.hpp"
+#include "launcher/connect/remote_shell.hpp"
 
 namespace yasmin::connect {
 
@@ -17,15 +17,15 @@ struct NoStarter : Error {
 };
 
 /// Makes one line of what a starter wrote to standard error.
-using Explain = std::string (*)(std::string_view complaints);
+using Explain = std::string (*)(std::string_view error_output);
 
-/// Runs `argv` with the link's stream as its input and output. Only with `on_terminal` can it ask
+/// Runs `argv` with the connection's stream as its input and output. Only with `on_terminal` can it ask
 /// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it. Hanging up kills it, unless
-/// `stragglers` is given.
-Link run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false,
-                 std::shared_ptr<Stragglers> stragglers = {});
+/// `exiting` is given.
+Connection run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false,
+                       std::shared_ptr<ExitingStarters> exiting = {});
 
-std::unique_ptr<Route> make_starter_route(StarterCommand starter, StarterHabits habits);
+std::unique_ptr<RemoteShell> make_starter_shell(StarterCommand starter, StarterTraits traits);
 
 std::vector<std::string> rsh_command(const Destination& destination, const std::string& command);
 

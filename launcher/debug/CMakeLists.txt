@@ -7,11 +7,11 @@ yasmin_add_part(yasmin_debug
         job_socket.cpp
         messages.cpp
         report.cpp
-        seat.cpp
-        seats.cpp
+        gdb_terminal.cpp
+        gdb_terminals.cpp
         stacks_command.cpp
         stopped_process.cpp
-    USES yasmin_event_loop yasmin_launcher_profile yasmin_output yasmin_programs yasmin_symbolizer yasmin_verdict)
+    USES yasmin_event_loop yasmin_launcher_profile yasmin_output yasmin_programs yasmin_symbolizer yasmin_status)
 
 # Every rank loads it, so it has as few mappings, relocations and symbols as can be.
 add_library(crash-hook MODULE crash_hook.c crash_hook_exec.c)

@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "crash_notice.h"
+#include "crash_event.h"
 
 /* The C library's sigaction, by a name that nobody wraps. */
 int __sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous);
@@ -46,18 +46,19 @@ static void step_back_from_null(ucontext_t* context) {
 #endif
 }
 
-static void await_agent(const struct CrashNotice* notice) {
-    const long line = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+static void await_agent(const struct CrashEvent* event) {
+    const long connection = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     struct ucred peer;
     socklen_t size = sizeof peer;
     char byte;
-    if (syscall(SYS_connect, line, &agent, offsetof(struct sockaddr_un, sun_path) + 1 + name_size) == 0 &&
-        syscall(SYS_getsockopt, line, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+    if (syscall(SYS_connect, connection, &agent, offsetof(struct sockaddr_un, sun_path) + 1 + name_size) ==
+            0 &&
+        syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
         peer.uid == (uid_t)syscall(SYS_geteuid) &&
-        syscall(SYS_sendto, line, notice, sizeof *notice, MSG_NOSIGNAL, NULL, 0) > 0) {
-        while (syscall(SYS_read, line, &byte, 1) < 0 && errno == EINTR) continue;
+        syscall(SYS_sendto, connection, event, sizeof *event, MSG_NOSIGNAL, NULL, 0) > 0) {
+        while (syscall(SYS_read, connection, &byte, 1) < 0 && errno == EINTR) continue;
     }
-    syscall(SYS_close, line);
+    syscall(SYS_close, connection);
 }
 
 static void on_crash(int signal, siginfo_t* info, void* opaque) {
@@ -67,16 +68,16 @@ static void on_crash(int signal, siginfo_t* info, void* opaque) {
         registers = context->uc_mcontext;
         step_back_from_null(context);
     }
-    const struct CrashNotice notice = {(int32_t)syscall(SYS_gettid), signal, info ? info->si_code : SI_USER,
-                                       info ? (uintptr_t)info->si_addr : 0,
-                                       context ? instruction_of(context) : 0};
-    await_agent(&notice);
+    const struct CrashEvent event = {(int32_t)syscall(SYS_gettid), signal, info ? info->si_code : SI_USER,
+                                     info ? (uintptr_t)info->si_addr : 0,
+                                     context ? instruction_of(context) : 0};
+    await_agent(&event);
     if (context) context->uc_mcontext = registers;
     static const struct sigaction fatal;
     __sigaction(signal, &fatal, NULL);
     /* It arrives on return, with the registers as they were. */
-    if (syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), notice.thread, signal, info) < 0)
-        syscall(SYS_tkill, notice.thread, signal);
+    if (syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), event.thread, signal, info) < 0)
+        syscall(SYS_tkill, event.thread, signal);
 }
 
 static const char* socket_name(void) {

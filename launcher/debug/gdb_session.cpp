@@ -16,11 +16,11 @@ namespace yasmin::debug {
 namespace {
 
 constexpr useconds_t kPause = 10'000;
-constexpr std::size_t kMostQuoted = 500;
+constexpr std::size_t kMaxQuoted = 500;
 
 /// Where the runtime catches its page faults as SIGSEGV, it calls one function when it starts to, and another
 /// when a fault turns out not to be its own. Its faults all have the code SEGV_ACCERR, which is 2, and
-/// the summons of a rank that was stopped has -89.
+/// the server's signal to a rank that was stopped has -89.
 /// A program with no `main` ends the script there, and stays at its first instruction.
 constexpr std::string_view kScript = R"(set $runtime_takes_faults = 0
 set breakpoint pending on
@@ -38,7 +38,7 @@ continue
 
 bool still_waits(pid_t rank) {
     try {
-        return contains(read_file(fmt::format("/proc/{}/cmdline", rank)), kStandInFlag);
+        return contains(read_file(fmt::format("/proc/{}/cmdline", rank)), kAwaitGdbFlag);
     } catch (const Error&) {
         return false;
     }
@@ -62,7 +62,7 @@ GdbSession::GdbSession(EventLoop& loop, const Target& rank, const std::string& d
     const Fd& far = ends.write;
     const Command gdb{
         .argv = {"setsid", "--ctty", "gdb", "-q", "-cd", directory, "-iex", "set pagination off", "-iex",
-                 fmt::format("set prompt (gdb {}) ", rank.serial), "-p", std::to_string(rank.pid), "-x",
+                 fmt::format("set prompt (gdb {}) ", rank.global_rank), "-p", std::to_string(rank.pid), "-x",
                  fmt::format("/proc/{}/fd/{}", ::getpid(), script_.get())},
         .environment = std::move(environment),
         .in = far.get(),
@@ -90,14 +90,14 @@ void GdbSession::pump() {
     char block[1 << 14];
     const ssize_t count = ::read(terminal_.get(), block, sizeof block);
     if (count > 0) {
-        if (first_words_.size() < kMostQuoted) first_words_.append(block, count);
-        return send_(Text{rank_.serial, std::string(block, count)});
+        if (first_output_.size() < kMaxQuoted) first_output_.append(block, count);
+        return send_(Text{rank_.global_rank, std::string(block, count)});
     }
     if (count < 0 && errno == EAGAIN) return;
     watch_ = {};
     const std::string problem =
-        fmt::format("gdb did not attach: {}", trimmed(std::string_view(first_words_).substr(0, kMostQuoted)));
-    send_(HangUp{rank_.serial, still_waits(rank_.pid) ? problem : ""});
+        fmt::format("gdb did not attach: {}", trimmed(std::string_view(first_output_).substr(0, kMaxQuoted)));
+    send_(HangUp{rank_.global_rank, still_waits(rank_.pid) ? problem : ""});
 }
 
 } // namespace yasmin::debug

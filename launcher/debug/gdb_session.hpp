@@ -1,4 +1,4 @@
-// A rank starts as a stand-in that waits for gdb and then becomes the program. It therefore stays its
+// A rank starts as a placeholder that waits for gdb and then becomes the program. It therefore stays its
 // agent's child, with the streams, binding and exit status of any other rank.
 #pragma once
 
@@ -15,7 +15,7 @@
 
 namespace yasmin::debug {
 
-constexpr std::string_view kStandInFlag = "--await-gdb";
+constexpr std::string_view kAwaitGdbFlag = "--await-gdb";
 
 /// `words` are the program's path and then its argv. Returns only by throwing.
 void become_once_traced(char** words);
@@ -37,7 +37,7 @@ private:
     std::function<void(const Message&)> send_;
     Fd script_, terminal_;
     FdWatch watch_;
-    std::string untyped_, first_words_;
+    std::string untyped_, first_output_;
 };
 
 } // namespace yasmin::debug

@@ -11,7 +11,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
-#include "launcher/debug/crash_notice.h"
+#include "launcher/debug/crash_event.h"
 #include "launcher/debug/hook_fit.h"
 #include "launcher/debug/inspector.hpp"
 #include "launcher/programs/installation.hpp"
@@ -49,16 +49,16 @@ std::optional<Target> rank_above(pid_t pid, const std::vector<Target>& ranks) {
 
 } // namespace
 
-HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions options, Links links)
+HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions options, Callbacks callbacks)
     : loop_(loop),
       options_(std::move(options)),
-      links_(std::move(links)),
+      callbacks_(std::move(callbacks)),
       socket_name_(fmt::format("{}-yasmin-{}-{:08x}", ::getpid(), job, ::arc4random())),
       hook_(options_.no_backtrace ? "" : find_hook()) {
     if (!options_.profile_file.empty()) {
         reports_.emplace(loop, socket_name_ + "-profile", [this](std::string bytes) {
-            links_.send(encode(Report{std::move(bytes)}));
-            links_.on_done();
+            callbacks_.send(encode(Report{std::move(bytes)}));
+            callbacks_.on_done();
         });
     }
     if (hook_.empty()) return;
@@ -66,14 +66,15 @@ HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions o
     listener_watch_ = FdWatch(loop, listener_.get(), [this](bool, bool) { accept(); });
 }
 
-std::optional<Program> HostService::prepare_rank(int serial, bool is_spawned, const Program& program,
+std::optional<Program> HostService::prepare_rank(int global_rank, bool is_spawned, const Program& program,
                                                  std::vector<std::string>& variables) const {
     if (reports_) variables.push_back(is_spawned ? "YASMIN_PROFILE=" : reports_->variable());
-    if (std::binary_search(options_.gdb_ranks.begin(), options_.gdb_ranks.end(), serial)) {
-        Program stand_in = program;
-        stand_in.path = own_executable();
-        stand_in.argv.insert(stand_in.argv.begin(), {stand_in.path, std::string(kStandInFlag), program.path});
-        return stand_in;
+    if (std::binary_search(options_.gdb_ranks.begin(), options_.gdb_ranks.end(), global_rank)) {
+        Program placeholder = program;
+        placeholder.path = own_executable();
+        placeholder.argv.insert(placeholder.argv.begin(),
+                                {placeholder.path, std::string(kAwaitGdbFlag), program.path});
+        return placeholder;
     }
     if (hook_.empty() || !hook_fits(program.path.c_str())) return std::nullopt;
     std::string preload(kPreload);
@@ -95,72 +96,72 @@ void HostService::attach_gdb(const Target& rank, const Program& program) {
         return variable.starts_with(kPreload) || variable.starts_with("TERM=");
     });
     environment.push_back("TERM=" + options_.terminal_type);
-    gdbs_.try_emplace(rank.serial, loop_, rank, program.directory, std::move(environment),
-                      [this](const Message& message) { links_.send(encode(message)); });
+    gdbs_.try_emplace(rank.global_rank, loop_, rank, program.directory, std::move(environment),
+                      [this](const Message& message) { callbacks_.send(encode(message)); });
 }
 
 void HostService::receive(std::string_view bytes) {
     const Message message = decode(bytes);
     if (const auto* ask = std::get_if<AskStacks>(&message)) {
-        inspect(ask->question, links_.running_ranks());
-    } else if (const auto* text = std::get_if<Text>(&message); text && gdbs_.contains(text->serial)) {
-        gdbs_.at(text->serial).type(text->bytes);
-    } else if (const auto* size = std::get_if<Resize>(&message); size && gdbs_.contains(size->serial)) {
-        gdbs_.at(size->serial).resize(size->rows, size->columns);
+        inspect(ask->request_id, callbacks_.running_ranks());
+    } else if (const auto* text = std::get_if<Text>(&message); text && gdbs_.contains(text->global_rank)) {
+        gdbs_.at(text->global_rank).type(text->bytes);
+    } else if (const auto* size = std::get_if<Resize>(&message); size && gdbs_.contains(size->global_rank)) {
+        gdbs_.at(size->global_rank).resize(size->rows, size->columns);
     } else if (const auto* hang_up = std::get_if<HangUp>(&message)) {
-        gdbs_.erase(hang_up->serial);
+        gdbs_.erase(hang_up->global_rank);
     }
 }
 
-void HostService::let_go() {
+void HostService::detach() {
     listener_watch_ = {};
     listener_.reset();
-    callers_.clear();
+    clients_.clear();
     gdbs_.clear();
     for (Inspection& inspection : inspections_) {
         const bool may_explain_the_end =
-            inspection.question == Snapshots::kCrashes && inspection.callers.empty();
+            inspection.request_id == Snapshots::kCrashes && inspection.clients.empty();
         if (!may_explain_the_end) ::kill(inspection.inspector, SIGKILL);
     }
 }
 
 void HostService::accept() {
-    Fd line = accept_owner(listener_);
-    if (!line) return;
-    const auto caller = callers_.insert(callers_.end(), {std::move(line)});
-    caller->watch = FdWatch(loop_, caller->line.get(), [this, caller](bool, bool) { hear(caller); });
+    Fd socket = accept_owner(listener_);
+    if (!socket) return;
+    const auto client = clients_.insert(clients_.end(), {std::move(socket)});
+    client->watch = FdWatch(loop_, client->socket.get(), [this, client](bool, bool) { read_from(client); });
 }
 
-void HostService::hear(std::list<Caller>::iterator caller) {
-    caller->watch = {};
-    CrashNotice notice{};
-    const pid_t pid = peer_of(caller->line.get()).pid;
-    const std::optional<Target> rank = rank_above(pid, links_.running_ranks());
-    if (::read(caller->line.get(), &notice, sizeof notice) != sizeof notice || !rank) {
-        callers_.erase(caller);
+void HostService::read_from(std::list<Client>::iterator client) {
+    client->watch = {};
+    CrashEvent event{};
+    const pid_t pid = peer_of(client->socket.get()).pid;
+    const std::optional<Target> rank = rank_above(pid, callbacks_.running_ranks());
+    if (::read(client->socket.get(), &event, sizeof event) != sizeof event || !rank) {
+        clients_.erase(client);
         return;
     }
-    caller->crash = Target{rank->serial,   rank->world,       pid, notice.thread, notice.signal, notice.code,
-                           notice.address, notice.instruction};
+    client->crash = Target{rank->global_rank, rank->world, pid,           event.thread,
+                           event.signal,      event.code,  event.address, event.instruction};
     inspect_crashes();
 }
 
 /// One inspector at a time: the first crash usually ends the job, and the others are then never read.
 void HostService::inspect_crashes() {
     if (!inspections_.empty()) return;
-    std::list<Caller> heard;
+    std::list<Client> crashed;
     std::vector<Target> targets;
-    for (auto next = callers_.begin(); next != callers_.end();) {
-        const auto caller = next++;
-        if (!caller->crash) continue;
-        targets.push_back(*caller->crash);
-        heard.splice(heard.end(), callers_, caller);
+    for (auto next = clients_.begin(); next != clients_.end();) {
+        const auto client = next++;
+        if (!client->crash) continue;
+        targets.push_back(*client->crash);
+        crashed.splice(crashed.end(), clients_, client);
     }
-    if (!heard.empty()) inspect(Snapshots::kCrashes, std::move(targets), std::move(heard));
+    if (!crashed.empty()) inspect(Snapshots::kCrashes, std::move(targets), std::move(crashed));
 }
 
-void HostService::inspect(int question, std::vector<Target> targets, std::list<Caller> callers) {
-    if (targets.empty()) return links_.send(encode(Snapshots{question}));
+void HostService::inspect(int request_id, std::vector<Target> targets, std::list<Client> clients) {
+    if (targets.empty()) return callbacks_.send(encode(Snapshots{request_id}));
     std::pair<Fd, Fd> ends;
     pid_t inspector = 0;
     try {
@@ -172,18 +173,18 @@ void HostService::inspect(int question, std::vector<Target> targets, std::list<C
         return log::info("cannot read stacks: {}", error.what());
     }
     const auto inspection = inspections_.emplace(inspections_.end());
-    inspection->question = question;
-    inspection->callers = std::move(callers);
+    inspection->request_id = request_id;
+    inspection->clients = std::move(clients);
     inspection->inspector = inspector;
     const auto received = [this, inspection](std::string_view frame) {
-        inspection->callers.clear();
+        inspection->clients.clear();
         if (frame.empty()) return;
-        links_.send(encode(Snapshots{inspection->question, std::get<Snapshots>(decode(frame)).ranks}));
+        callbacks_.send(encode(Snapshots{inspection->request_id, std::get<Snapshots>(decode(frame)).ranks}));
     };
     const auto closed = [this, inspection] {
         inspections_.erase(inspection);
         inspect_crashes();
-        links_.on_done();
+        callbacks_.on_done();
     };
     inspection->channel.emplace(loop_, std::move(ends.first), Fd(), FrameChannel::Handlers{received, closed});
     inspection->channel->send(encode(Inspect{std::move(targets)}));

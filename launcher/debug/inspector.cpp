@@ -26,7 +26,7 @@ constexpr std::string_view kRuntime = "libyasmin.so";
 
 using Frames = std::vector<CodeAddress>; ///< Innermost first.
 
-struct Subject {
+struct Tracee {
     Snapshot snapshot;
     std::string executable;
     std::unique_ptr<StoppedProcess> process;
@@ -75,19 +75,19 @@ void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot
     }
 }
 
-void stop(Subject& subject) {
-    Target& target = subject.snapshot.target;
+void stop(Tracee& tracee) {
+    Target& target = tracee.snapshot.target;
     if (!target.signal) target.pid = behind_wrappers(target.pid);
     char path[PATH_MAX] = {};
     if (::readlink(fmt::format("/proc/{}/exe", target.pid).c_str(), path, sizeof path - 1) > 0)
-        subject.executable = path;
-    subject.snapshot.program = base_name(subject.executable);
-    subject.process = std::make_unique<StoppedProcess>(target.pid, target.thread);
+        tracee.executable = path;
+    tracee.snapshot.program = base_name(tracee.executable);
+    tracee.process = std::make_unique<StoppedProcess>(target.pid, target.thread);
 }
 
-void read_and_release(Subject& subject, std::chrono::steady_clock::time_point deadline) {
-    const std::unique_ptr<StoppedProcess> process = std::move(subject.process);
-    const Target& target = subject.snapshot.target;
+void read_and_resume(Tracee& tracee, std::chrono::steady_clock::time_point deadline) {
+    const std::unique_ptr<StoppedProcess> process = std::move(tracee.process);
+    const Target& target = tracee.snapshot.target;
     const std::vector<pid_t> threads = process->await_stop(deadline);
     if (threads.empty()) fail("it is held up in the kernel, perhaps by a file system or a device");
     const std::string maps = read_file(fmt::format("/proc/{}/maps", target.pid));
@@ -96,24 +96,24 @@ void read_and_release(Subject& subject, std::chrono::steady_clock::time_point de
         const std::vector<std::uint64_t> all = process->unwind(thread);
         // Inside the instruction that crashed lie the hook's own frames.
         auto first = target.instruction ? std::find(all.begin(), all.end(), target.instruction) : all.begin();
-        if (first == all.end()) subject.threads[thread] = {code.find(target.instruction)};
-        for (; first != all.end(); ++first) subject.threads[thread].push_back(code.find(*first));
+        if (first == all.end()) tracee.threads[thread] = {code.find(target.instruction)};
+        for (; first != all.end(); ++first) tracee.threads[thread].push_back(code.find(*first));
     }
-    if (!target.signal) read_debug_state(*process, maps, subject.snapshot);
+    if (!target.signal) read_debug_state(*process, maps, tracee.snapshot);
 }
 
-/// Puts stacks into words, and leaves out what a user would skip.
-class Narrator {
+/// Symbolizes stack traces, and leaves out what a user would skip.
+class StackFormatter {
 public:
-    void narrate(Subject& subject) {
-        Snapshot& snapshot = subject.snapshot;
+    void format(Tracee& tracee) {
+        Snapshot& snapshot = tracee.snapshot;
         std::set<std::string> calls;
-        for (auto& [thread, frames] : subject.threads) {
+        for (auto& [thread, frames] : tracee.threads) {
             const bool is_main = thread == snapshot.target.pid, crashed = snapshot.target.signal != 0;
             if (!is_main && !crashed && std::all_of(frames.begin(), frames.end(), is_library)) continue;
             drop_start(frames);
-            const std::string call = crashed ? "" : cut_at_public_call(frames, subject.executable);
-            if (call.empty()) drop_innards(frames, crashed ? is_system : is_library);
+            const std::string call = crashed ? "" : cut_at_public_call(frames, tracee.executable);
+            if (call.empty()) drop_callees(frames, crashed ? is_system : is_library);
 
             Stack& stack = snapshot.threads.emplace_back();
             if (!is_main && !crashed) stack.emplace_back("(another thread)");
@@ -158,7 +158,7 @@ private:
     }
 
     /// Keeps the call into a library, and nothing of what that called in turn.
-    static void drop_innards(Frames& frames, bool (*is_inside)(const CodeAddress&)) {
+    static void drop_callees(Frames& frames, bool (*is_inside)(const CodeAddress&)) {
         const auto caller = std::find_if_not(frames.begin(), frames.end(), is_inside);
         if (caller != frames.begin()) frames.erase(frames.begin(), caller - 1);
     }
@@ -183,32 +183,32 @@ private:
 } // namespace
 
 void run_inspector() {
-    std::signal(SIGTERM, SIG_IGN); // the job ends while a backtrace is still being put into words
+    std::signal(SIGTERM, SIG_IGN); // the job ends while a backtrace is still being symbolized
     ::alarm(kWorkLimit.count());
     ::unsetenv("DEBUGINFOD_URLS");
     const Message request = decode(read_frame(STDIN_FILENO).value_or(""));
 
-    std::vector<Subject> subjects;
-    for (const Target& target : std::get<Inspect>(request).targets) subjects.push_back({{target}});
-    const auto for_each_subject = [&](const auto& step) {
-        for (Subject& subject : subjects) {
+    std::vector<Tracee> tracees;
+    for (const Target& target : std::get<Inspect>(request).targets) tracees.push_back({{target}});
+    const auto for_each_tracee = [&](const auto& step) {
+        for (Tracee& tracee : tracees) {
             try {
-                if (subject.snapshot.threads.empty()) step(subject);
+                if (tracee.snapshot.threads.empty()) step(tracee);
             } catch (const Error& error) {
-                subject.snapshot.threads = {{fmt::format("(no stack: {})", error.what())}};
+                tracee.snapshot.threads = {{fmt::format("(no stack: {})", error.what())}};
             }
         }
     };
     // All stop before any is read: the picture is of one moment, and no rank takes the processor.
-    for_each_subject(stop);
+    for_each_tracee(stop);
     const auto deadline = std::chrono::steady_clock::now() + kStopLimit;
-    for_each_subject([&](Subject& subject) { read_and_release(subject, deadline); });
+    for_each_tracee([&](Tracee& tracee) { read_and_resume(tracee, deadline); });
     send_frame(STDIN_FILENO, "");
 
-    std::optional<Narrator> narrator;
-    for_each_subject([&](Subject& subject) { (narrator ? *narrator : narrator.emplace()).narrate(subject); });
+    std::optional<StackFormatter> formatter;
+    for_each_tracee([&](Tracee& tracee) { (formatter ? *formatter : formatter.emplace()).format(tracee); });
     Snapshots answer;
-    for (Subject& subject : subjects) answer.ranks.push_back(std::move(subject.snapshot));
+    for (Tracee& tracee : tracees) answer.ranks.push_back(std::move(tracee.snapshot));
     send_frame(STDIN_FILENO, encode(answer));
 }
 

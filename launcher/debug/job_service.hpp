@@ -8,11 +8,11 @@
 #include <set>
 #include <string>
 
+#include "launcher/debug/gdb_terminals.hpp"
 #include "launcher/debug/messages.hpp"
-#include "launcher/debug/seats.hpp"
-#include "launcher/profile/report_outlet.hpp"
+#include "launcher/profile/report_writer.hpp"
 #include "launcher/protocol/job_spec.hpp"
-#include "launcher/verdict/verdict.hpp"
+#include "launcher/status/job_status.hpp"
 
 namespace yasmin::debug {
 
@@ -20,7 +20,7 @@ namespace yasmin::debug {
 /// profiles.
 class JobService {
 public:
-    struct Links {
+    struct Callbacks {
         std::function<void(int host, std::string bytes)> send; ///< To a HostService.
         std::function<bool(int host)> has_started;
         std::function<void(const std::string& message)> say;
@@ -28,13 +28,14 @@ public:
         std::function<void(const std::string& message)> end_job;
     };
 
-    /// `spec` and `verdict` outlive it. Throws an Error if --gdb or --profile cannot be done.
-    JobService(EventLoop& loop, const protocol::JobSpec& spec, const job::Verdict& verdict, Links links);
+    /// `spec` and `job_status` outlive it. Throws an Error if --gdb or --profile cannot be done.
+    JobService(EventLoop& loop, const protocol::JobSpec& spec, const job::JobStatus& job_status,
+               Callbacks callbacks);
 
     void receive(int host, std::string_view bytes);
 
-    /// Call after the verdict has heard of exits: a backtrace follows the message about its rank.
-    void tell_crashes();
+    /// Call after the JobStatus has been given the exits: a backtrace follows the message about its rank.
+    void print_backtraces();
 
     /// Calls back, perhaps at once, with the merged tree. A host that takes too long is named in it instead.
     void gather_stacks(std::function<void(const std::string& text)> done);
@@ -43,46 +44,46 @@ public:
     void print(const protocol::Output& output);
 
     /// Takes the terminal back from gdb.
-    void close_seats();
+    void close_terminals();
 
     /// Call once nothing of the job is left.
     void finish();
 
 private:
-    struct Question {
+    struct StackRequest {
         std::function<void(const std::string&)> done;
         std::set<int> silent_hosts;
         std::vector<Snapshot> ranks;
-        Timer patience;
+        Timer timer;
     };
 
-    struct Visitor {
-        std::shared_ptr<FrameChannel> line; ///< Until it is given to a seat.
-        std::optional<int> seat;
+    struct Client {
+        std::shared_ptr<FrameChannel> channel; ///< Until it is given to the GdbTerminals.
+        std::optional<int> gdb_rank;
     };
 
     void accept();
-    void serve(int visitor, std::string_view frame);
-    void see_off(int visitor);
-    void conclude(int question);
-    void tell_gdb(int serial, const Message& message);
+    void serve(int client, std::string_view frame);
+    void disconnect(int client);
+    void finish_request(int request_id);
+    void send_to_gdb(int global_rank, const Message& message);
     void print_kept_output(std::size_t leave);
 
     EventLoop& loop_;
     const protocol::JobSpec& spec_;
-    const job::Verdict& verdict_;
-    Links links_;
+    const job::JobStatus& job_status_;
+    Callbacks callbacks_;
     Fd listener_;
     FdWatch listener_watch_;
-    std::map<int, Visitor> visitors_;
-    std::map<int, Question> questions_;
+    std::map<int, Client> clients_;
+    std::map<int, StackRequest> requests_;
     int last_number_ = 0;
     std::map<int, Snapshot> crashes_; ///< The last one in each rank, until the rank ends.
-    std::set<std::vector<Stack>> told_;
-    std::optional<Seats> seats_;
+    std::set<std::vector<Stack>> printed_;
+    std::optional<GdbTerminals> terminals_;
     std::deque<protocol::StoredOutput> kept_;
     std::size_t kept_bytes_ = 0;
-    std::optional<profile::ReportOutlet> reports_;
+    std::optional<profile::ReportWriter> reports_;
 };
 
 } // namespace yasmin::debug

@@ -15,13 +15,13 @@ using Stack = std::vector<std::string>;
 
 /// A process to look at.
 struct Target {
-    int serial = 0, world = 0, pid = 0;
+    int global_rank = 0, world = 0, pid = 0;
     int thread = 0, signal = 0, code = 0; ///< These and the rest are for a crash.
     std::uint64_t address = 0, instruction = 0;
-    void fields(auto& visit) { visit(serial, world, pid, thread, signal, code, address, instruction); }
+    void fields(auto& visit) { visit(global_rank, world, pid, thread, signal, code, address, instruction); }
 };
 
-/// Where one rank stands, or stood when it crashed.
+/// One rank's stack traces and waits, now or when it crashed.
 struct Snapshot {
     Target target;
     std::string program;
@@ -40,41 +40,41 @@ struct Inspect {
 
 /// From yrun to agents, and from `yasmin stacks` to yrun, which answers with Text.
 struct AskStacks {
-    int question = 0;
-    void fields(auto& visit) { visit(question); }
+    int request_id = 0;
+    void fields(auto& visit) { visit(request_id); }
 };
 
 struct Snapshots {
     static constexpr int kCrashes = -1;
-    int question = kCrashes;
+    int request_id = kCrashes;
     std::vector<Snapshot> ranks;
-    void fields(auto& visit) { visit(question, ranks); }
+    void fields(auto& visit) { visit(request_id, ranks); }
 };
 
 /// From a terminal to yrun: show me this rank's gdb.
-struct TakeSeat {
+struct AttachTerminal {
     static constexpr int kOutput = -1; ///< The ranks' output instead.
-    int serial = 0;
-    void fields(auto& visit) { visit(serial); }
+    int global_rank = 0;
+    void fields(auto& visit) { visit(global_rank); }
 };
 
 /// What a gdb prints, or what is typed to it.
 struct Text {
-    int serial = 0;
+    int global_rank = 0;
     std::string bytes;
-    void fields(auto& visit) { visit(serial, bytes); }
+    void fields(auto& visit) { visit(global_rank, bytes); }
 };
 
 struct Resize {
-    int serial = 0, rows = 0, columns = 0;
-    void fields(auto& visit) { visit(serial, rows, columns); }
+    int global_rank = 0, rows = 0, columns = 0;
+    void fields(auto& visit) { visit(global_rank, rows, columns); }
 };
 
 /// The gdb or its terminal is gone.
 struct HangUp {
-    int serial = 0;
+    int global_rank = 0;
     std::string problem; ///< If not empty, the rank cannot go on.
-    void fields(auto& visit) { visit(serial, problem); }
+    void fields(auto& visit) { visit(global_rank, problem); }
 };
 
 /// From an agent to yrun: a ProfileReport as the profiler sent it.
@@ -83,7 +83,7 @@ struct Report {
     void fields(auto& visit) { visit(bytes); }
 };
 
-using Message = std::variant<Inspect, AskStacks, Snapshots, TakeSeat, Text, Resize, HangUp, Report>;
+using Message = std::variant<Inspect, AskStacks, Snapshots, AttachTerminal, Text, Resize, HangUp, Report>;
 
 std::string encode(const Message& message);
 /// Throws an Error for a malformed message.

@@ -25,7 +25,7 @@ const char* verb(const Ranks& ranks, const char* singular, const char* plural) {
 }
 
 /// Recursion becomes one line, and a program's names cannot steer the terminal.
-Stack tidied(const Stack& stack) {
+Stack sanitized(const Stack& stack) {
     Stack lines;
     for (auto frame = stack.begin(); frame != stack.end();) {
         const auto next =
@@ -69,8 +69,9 @@ std::string awaited_members(const std::vector<Snapshot>& ranks) {
     std::map<std::tuple<int, std::uint64_t, std::uint64_t, std::string>, Ranks> waiters;
     for (const Snapshot& rank : ranks) {
         for (const auto& [group, steps] : rank.group_steps) {
-            steps_by_group[{rank.target.world, group}][rank.target.serial] = steps;
-            if (steps % 2) waiters[{rank.target.world, group, steps, rank.call}].insert(rank.target.serial);
+            steps_by_group[{rank.target.world, group}][rank.target.global_rank] = steps;
+            if (steps % 2)
+                waiters[{rank.target.world, group, steps, rank.call}].insert(rank.target.global_rank);
         }
     }
     std::string out;
@@ -94,10 +95,10 @@ std::string awaited_locks(const std::vector<Snapshot>& ranks) {
     std::map<std::pair<int, std::uint64_t>, Ranks> holders;
     for (const Snapshot& rank : ranks) {
         const Target& target = rank.target;
-        for (const std::uint64_t lock : rank.held) holders[{target.world, lock}].insert(target.serial);
+        for (const std::uint64_t lock : rank.held) holders[{target.world, lock}].insert(target.global_rank);
         for (const std::uint64_t lock : rank.awaited) {
-            const int owner = lock & DebugState::kPrivate ? target.serial : kShared;
-            waiters[{target.world, lock & ~DebugState::kPrivate, owner}].insert(target.serial);
+            const int owner = lock & DebugState::kPrivate ? target.global_rank : kShared;
+            waiters[{target.world, lock & ~DebugState::kPrivate, owner}].insert(target.global_rank);
         }
     }
     std::string out;
@@ -119,10 +120,10 @@ std::string backtrace(const Snapshot& crash, const std::string& rank) {
     const Target& target = crash.target;
     const bool has_address =
         (target.signal == SIGSEGV || target.signal == SIGBUS) && target.code > 0 && target.code != SI_KERNEL;
-    std::string out = fmt::format("backtrace of rank {} ({}, {}{}):", rank, tidied({crash.program})[0],
+    std::string out = fmt::format("backtrace of rank {} ({}, {}{}):", rank, sanitized({crash.program})[0],
                                   signal_name(target.signal),
                                   has_address ? fmt::format(" at address {:#x}", target.address) : "");
-    const Stack lines = crash.threads.empty() ? Stack() : tidied(crash.threads[0]);
+    const Stack lines = crash.threads.empty() ? Stack() : sanitized(crash.threads[0]);
     for (auto line = lines.rbegin(); line != lines.rend(); ++line) out += "\n    " + *line;
     return out;
 }
@@ -132,9 +133,9 @@ std::string merged_stacks(const std::vector<Snapshot>& ranks) {
     for (const Snapshot& rank : ranks) {
         for (const Stack& stack : rank.threads) {
             Node* node = &root;
-            for (const std::string& frame : tidied(stack)) {
+            for (const std::string& frame : sanitized(stack)) {
                 node = &node->child(frame);
-                node->ranks.insert(rank.target.serial);
+                node->ranks.insert(rank.target.global_rank);
             }
         }
     }

@@ -13,11 +13,11 @@
 namespace yasmin::debug {
 namespace {
 
-constexpr std::chrono::seconds kPatience{60};
+constexpr std::chrono::seconds kTimeout{60};
 
 constexpr std::string_view kHelp = R"(Usage: yasmin stacks [JOB]
 
-Shows where every rank of a running job stands, and lets the job run on. Use it on the host where
+Shows a stack trace of every rank of a running job, and lets the job run on. Use it on the host where
 yrun runs. JOB is the job's id or yrun's process id, and is needed only if you have several jobs.
 )";
 
@@ -31,12 +31,12 @@ Fd choose_job(std::string_view wanted) {
     Fd chosen;
     std::vector<std::string> choices;
     for (const std::string& job : list_jobs()) {
-        Fd line = connect_to_job(job);
-        if (!line) continue;
-        const pid_t pid = peer_of(line.get()).pid;
+        Fd socket = connect_to_job(job);
+        if (!socket) continue;
+        const pid_t pid = peer_of(socket.get()).pid;
         if (!wanted.empty() && wanted != job && wanted != std::to_string(pid)) continue;
         choices.push_back(fmt::format("\n  {}  process {}  {}", job, pid, command_line_of(pid)));
-        chosen = std::move(line);
+        chosen = std::move(socket);
     }
     if (choices.size() > 1) fail("you have several jobs; name one of them:{}", joined(choices, ""));
     if (chosen) return chosen;
@@ -53,7 +53,7 @@ int stacks_command(int argc, const char* const* argv) {
     }
     if (argc > 2) fail("stacks takes one job at most");
     const Fd job = choose_job(word);
-    set_patience(job.get(), SO_RCVTIMEO, kPatience);
+    set_patience(job.get(), SO_RCVTIMEO, kTimeout);
     send_frame(job.get(), encode(AskStacks{}));
     const std::optional<std::string> answer = read_frame(job.get());
     if (!answer) fail("the job gave no answer: it has ended, or is suspended");

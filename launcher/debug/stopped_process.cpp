@@ -14,7 +14,7 @@
 namespace yasmin::debug {
 namespace {
 
-constexpr std::size_t kMostFrames = 256;
+constexpr std::size_t kMaxFrames = 256;
 constexpr useconds_t kPause = 200;
 
 std::vector<pid_t> threads_of(pid_t pid) {
@@ -34,7 +34,7 @@ int take_frame(Dwfl_Frame* frame, void* list) {
     bool is_exact = false;
     if (!elfutils().dwfl_frame_pc(frame, &address, &is_exact)) return DWARF_CB_ABORT;
     instructions.push_back(is_exact ? address : address - 1);
-    return instructions.size() < kMostFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
+    return instructions.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 } // namespace

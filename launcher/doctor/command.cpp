@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "base/log.hpp"
-#include "launcher/doctor/rounds.hpp"
-#include "launcher/warm/hub_client.hpp"
+#include "launcher/doctor/checker.hpp"
+#include "launcher/persistent/mux_client.hpp"
 
 namespace yasmin::doctor {
 namespace {
@@ -40,11 +40,11 @@ int run_command(int argc, const char* const* argv) {
     raise_descriptor_limit();
     std::signal(SIGPIPE, SIG_IGN);
 
-    Plan plan = plan_job(options, warm::booted_hosts);
+    Plan plan = plan_job(options, persistent::booted_hosts);
     if (options.stage) {
         for (ProgramPlan& program : plan.job.programs) program.argv = {kAnyProgram};
     }
-    const std::vector<Finding> findings = diagnose(visit_hosts(options, plan), inheritance.limits);
+    const std::vector<Finding> findings = diagnose(check_hosts(options, plan), inheritance.limits);
     fmt::print("{}", describe(findings, plan.hosts.size()));
     return !findings.empty() && findings[0].stops ? 1 : 0;
 }

@@ -12,16 +12,16 @@ namespace yasmin::doctor {
 namespace {
 
 constexpr std::chrono::seconds kSlowLogin{3};
-constexpr std::size_t kMostNamed = 8;
+constexpr std::size_t kMaxNamed = 8;
 constexpr std::uint64_t kDescriptorsForRank = 4, kSpareDescriptors = 64;
 
 class Findings {
 public:
-    void stops(const Visit& visit, std::string what, std::string cure) {
-        add(true, visit, std::move(what), std::move(cure));
+    void stops(const HostReport& report, std::string what, std::string cure) {
+        add(true, report, std::move(what), std::move(cure));
     }
-    void slows(const Visit& visit, std::string what, std::string cure) {
-        add(false, visit, std::move(what), std::move(cure));
+    void slows(const HostReport& report, std::string what, std::string cure) {
+        add(false, report, std::move(what), std::move(cure));
     }
 
     std::vector<Finding> sorted() && {
@@ -31,117 +31,120 @@ public:
     }
 
 private:
-    void add(bool stops, const Visit& visit, std::string what, std::string cure) {
+    void add(bool stops, const HostReport& report, std::string what, std::string cure) {
         const auto [entry, is_new] = index_.try_emplace(what, list_.size());
         if (is_new) list_.push_back({stops, std::move(what), std::move(cure)});
         std::vector<std::string>& hosts = list_[entry->second].hosts;
-        if (hosts.empty() || hosts.back() != visit.host) hosts.push_back(visit.host);
+        if (hosts.empty() || hosts.back() != report.host) hosts.push_back(report.host);
     }
 
     std::vector<Finding> list_;
     std::map<std::string, std::size_t> index_;
 };
 
-void check_login(const Visit& visit, Findings& findings) {
-    if (!visit.failure.empty()) {
-        findings.stops(visit, visit.failure,
+void check_login(const HostReport& report, Findings& findings) {
+    if (!report.failure.empty()) {
+        findings.stops(report, report.failure,
                        "see to that, or leave the host out with --exclude; -v shows each step");
     }
-    if (!visit.detour.empty()) {
-        findings.slows(visit, "logins take the slower way: " + visit.detour,
+    if (!report.fallback_reason.empty()) {
+        findings.slows(report, "logins take the slower way: " + report.fallback_reason,
                        "`yasmin boot` logs in once for all the jobs to come");
     }
-    if (visit.login_time > kSlowLogin) {
-        findings.slows(visit, fmt::format("a login takes more than {} s", kSlowLogin.count()),
+    if (report.login_time > kSlowLogin) {
+        findings.slows(report, fmt::format("a login takes more than {} s", kSlowLogin.count()),
                        "look for slow commands in the shell's start-up files, or use `yasmin boot`");
     }
-    if (visit.facts && visit.facts->agent_was_brought) {
-        findings.slows(visit, "it has no usable yrun at this host's path, so each job first sends a copy",
+    if (report.facts && report.facts->agent_was_copied) {
+        findings.slows(report, "it has no usable yrun at this host's path, so each job first sends a copy",
                        "install Yasmin at the same path on every host");
     }
 }
 
-void check_limits(const Visit& visit, const std::vector<protocol::Limit>& callers, Findings& findings) {
-    const std::vector<std::uint64_t>& hard = visit.facts->hard_limits;
+void check_limits(const HostReport& report, const std::vector<protocol::Limit>& own_limits,
+                  Findings& findings) {
+    const std::vector<std::uint64_t>& hard = report.facts->hard_limits;
     const auto raise = [](std::string_view item) {
         return fmt::format("have the hard limit `{}` raised in /etc/security/limits.conf", item);
     };
-    const std::uint64_t ranks = visit.ranks;
+    const std::uint64_t ranks = report.ranks;
     if (hard.at(RLIMIT_NOFILE) < ranks * kDescriptorsForRank + kSpareDescriptors) {
-        findings.stops(visit,
+        findings.stops(report,
                        fmt::format("{} open files are too few for {} ranks", hard[RLIMIT_NOFILE], ranks),
                        raise("nofile"));
     }
     if (hard.at(RLIMIT_NPROC) <= ranks) {
-        findings.stops(visit, fmt::format("{} processes are too few for {} ranks", hard[RLIMIT_NPROC], ranks),
+        findings.stops(report,
+                       fmt::format("{} processes are too few for {} ranks", hard[RLIMIT_NPROC], ranks),
                        raise("nproc"));
     }
-    if (visit.facts->has_rdma && hard.at(RLIMIT_MEMLOCK) != RLIM_INFINITY) {
-        findings.slows(visit, fmt::format("RDMA may lock only {} KiB of memory", hard[RLIMIT_MEMLOCK] >> 10),
+    if (report.facts->has_rdma && hard.at(RLIMIT_MEMLOCK) != RLIM_INFINITY) {
+        findings.slows(report, fmt::format("RDMA may lock only {} KiB of memory", hard[RLIMIT_MEMLOCK] >> 10),
                        raise("memlock"));
     }
     const std::map<int, std::string_view> inherited = {
         {RLIMIT_STACK, "stack"}, {RLIMIT_AS, "as"}, {RLIMIT_DATA, "data"}};
-    for (const protocol::Limit& limit : callers) {
+    for (const protocol::Limit& limit : own_limits) {
         const auto item = inherited.find(limit.resource);
         if (item == inherited.end() || hard.at(limit.resource) >= limit.soft) continue;
         findings.slows(
-            visit,
+            report,
             fmt::format("its `{}` limit of {} KiB is below yours", item->second, hard[limit.resource] >> 10),
             raise(item->second));
     }
 }
 
-void check_host(const Visit& visit, Findings& findings) {
-    const HostFacts& facts = *visit.facts;
-    for (const std::string& fault : facts.path_faults) {
-        findings.stops(visit, fault,
-                       contains(fault, "working directory")
+void check_host(const HostReport& report, Findings& findings) {
+    const HostFacts& facts = *report.facts;
+    for (const std::string& error : facts.path_errors) {
+        findings.stops(report, error,
+                       contains(error, "working directory")
                            ? "create it there, or choose another with --wdir"
                            : "install it there, or have yrun carry it with --stage");
     }
-    if (visit.ranks > facts.cpus) {
-        findings.slows(visit, fmt::format("{} ranks would share {} CPUs", visit.ranks, facts.cpus),
+    if (report.ranks > facts.cpus) {
+        findings.slows(report, fmt::format("{} ranks would share {} CPUs", report.ranks, facts.cpus),
                        "give it fewer slots, or use --ppn cores");
     }
 }
 
-void check_network(const Visit& visit, Findings& findings) {
-    const HostFacts& facts = *visit.facts;
+void check_network(const HostReport& report, Findings& findings) {
+    const HostFacts& facts = *report.facts;
     for (const std::string& name : facts.missing_interfaces) {
-        findings.stops(visit, fmt::format("interface {} is missing, down or without an address", name),
+        findings.stops(report, fmt::format("interface {} is missing, down or without an address", name),
                        "correct YASMIN_INTERFACES, or the hostfile's `interfaces`");
     }
-    if (facts.endpoint.addresses.empty() && facts.missing_interfaces.empty()) {
-        findings.stops(visit, "it has no address that other hosts could reach",
+    if (facts.listen_address.addresses.empty() && facts.missing_interfaces.empty()) {
+        findings.stops(report, "it has no address that other hosts could reach",
                        "bring up a network interface");
     }
-    if (facts.ports != 0 && facts.ports <= visit.ranks) {
-        findings.stops(visit, fmt::format("YASMIN_PORTS is too narrow for {} ranks", visit.ranks),
+    if (facts.ports != 0 && facts.ports <= report.ranks) {
+        findings.stops(report, fmt::format("YASMIN_PORTS is too narrow for {} ranks", report.ranks),
                        "allow a port for each rank of a host, and one more");
     }
-    for (const auto& [peer, why] : visit.unreachable_peers) {
+    for (const auto& [peer, why] : report.unreachable_peers) {
         findings.stops(
-            visit, fmt::format("no TCP connection to {} ({})", peer, why),
+            report, fmt::format("no TCP connection to {} ({})", peer, why),
             "have firewalls and routes allow TCP between all hosts, or name open ports in YASMIN_PORTS");
     }
-    if (!facts.userfault_fault.empty()) {
-        findings.slows(visit,
-                       facts.userfault_fault + ", so shared pages move the slower way, through mprotect",
+    if (!facts.userfault_error.empty()) {
+        findings.slows(report,
+                       facts.userfault_error + ", so shared pages move the slower way, through mprotect",
                        "use Linux 5.19 or later, and in a container allow the userfaultfd system call");
     }
 }
 
 } // namespace
 
-std::vector<Finding> diagnose(const std::vector<Visit>& visits, const std::vector<protocol::Limit>& limits) {
+std::vector<Finding> diagnose(const std::vector<HostReport>& reports,
+                              const std::vector<protocol::Limit>& limits) {
     Findings findings;
-    for (const Visit& visit : visits) {
-        check_login(visit, findings);
-        if (!visit.facts) continue;
-        check_host(visit, findings);
-        check_limits(visit, limits, findings);
-        if (visits.size() > 1) check_network(visit, findings);
+    for (const HostReport& report : reports) {
+        check_login(report, findings);
+        if (!report.facts) continue;
+        check_host(report, findings);
+        check_limits(report, limits, findings);
+        if (reports.size() > 1) check_network(report, findings);
     }
     return std::move(findings).sorted();
 }
@@ -150,7 +153,7 @@ std::string describe(const std::vector<Finding>& findings, std::size_t hosts) {
     std::string text;
     std::size_t problems = 0;
     for (const Finding& finding : findings) {
-        const std::size_t named = std::min(finding.hosts.size(), kMostNamed),
+        const std::size_t named = std::min(finding.hosts.size(), kMaxNamed),
                           more = finding.hosts.size() - named;
         text += fmt::format("{}: {}{}: {}\n    cure: {}\n", finding.stops ? "problem" : "warning",
                             joined({finding.hosts.data(), named}, ", "),

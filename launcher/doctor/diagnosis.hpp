@@ -12,11 +12,11 @@
 namespace yasmin::doctor {
 
 /// All that was learnt of one host.
-struct Visit {
+struct HostReport {
     std::string host;
     int ranks = 0;
-    std::string failure; ///< why it was not reached, or did not answer
-    std::string detour;  ///< as in connect::Link
+    std::string failure;         ///< why it was not reached, or did not answer
+    std::string fallback_reason; ///< as in connect::Connection
     std::chrono::milliseconds login_time{0};
     std::optional<HostFacts> facts;
     std::vector<std::pair<std::string, std::string>> unreachable_peers; ///< and why
@@ -29,7 +29,8 @@ struct Finding {
 };
 
 /// What stops a job comes first, and hosts with the same finding share it. `limits` are the caller's.
-std::vector<Finding> diagnose(const std::vector<Visit>& visits, const std::vector<protocol::Limit>& limits);
+std::vector<Finding> diagnose(const std::vector<HostReport>& reports,
+                              const std::vector<protocol::Limit>& limits);
 
 std::string describe(const std::vector<Finding>& findings, std::size_t hosts);
 

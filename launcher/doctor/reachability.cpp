@@ -20,7 +20,7 @@
 namespace yasmin::doctor {
 namespace {
 
-constexpr std::chrono::seconds kPatience{5};
+constexpr std::chrono::seconds kTimeout{5};
 
 /// Empty for an address that no other host could use.
 std::string numeric_address(const ifaddrs& entry) {
@@ -33,21 +33,21 @@ std::string numeric_address(const ifaddrs& entry) {
 }
 
 /// Returns the port.
-int answer_with(std::string token, PortRange ports) {
+int answer_with(std::string identity, PortRange ports) {
     const int listener = listen_on(ports).release();
     set_nonblocking(listener, false);
-    run_detached([listener, token = std::move(token)] {
+    run_detached([listener, identity = std::move(identity)] {
         for (;;) {
-            const Fd caller(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
-            if (caller) write_all(caller.get(), token);
-            if (!caller && errno != ECONNABORTED) return;
+            const Fd client(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+            if (client) write_all(client.get(), identity);
+            if (!client && errno != ECONNABORTED) return;
         }
     });
     return port_of(listener);
 }
 
-struct Call {
-    std::size_t endpoint;
+struct ConnectTest {
+    std::size_t target;
     std::string address;
     Fd socket; // empty once there is an outcome
     std::string outcome = "no answer";
@@ -58,23 +58,23 @@ struct Call {
     }
 };
 
-Call place_call(std::size_t endpoint, const std::string& address, int port) {
-    Call call{endpoint, address};
+ConnectTest start_test(std::size_t target, const std::string& address, int port) {
+    ConnectTest test{target, address};
     const auto found = look_up(address, std::to_string(port)).first;
-    if (!found) return call;
-    call.socket = Fd(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (!call.socket ||
-        (::connect(call.socket.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS)) {
-        call.end(std::strerror(errno));
+    if (!found) return test;
+    test.socket = Fd(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    if (!test.socket ||
+        (::connect(test.socket.get(), found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS)) {
+        test.end(std::strerror(errno));
     }
-    return call;
+    return test;
 }
 
 } // namespace
 
-Endpoint open_endpoint(PortRange ports, std::vector<std::string>& interfaces) {
-    Endpoint endpoint{.token = "yasmin doctor " + random_hex(8)};
-    endpoint.port = answer_with(endpoint.token, ports);
+ListenAddress start_listening(PortRange ports, std::vector<std::string>& interfaces) {
+    ListenAddress target{.identity = "yasmin doctor " + random_hex(8)};
+    target.port = answer_with(target.identity, ports);
 
     ifaddrs* first = nullptr;
     checked(::getifaddrs(&first), "cannot list the network interfaces");
@@ -86,47 +86,47 @@ Endpoint open_endpoint(PortRange ports, std::vector<std::string>& interfaces) {
             (!chosen.empty() && !std::count(chosen.begin(), chosen.end(), entry->ifa_name)))
             continue;
         std::erase(interfaces, entry->ifa_name);
-        endpoint.addresses.push_back(std::move(address));
+        target.addresses.push_back(std::move(address));
     }
-    return endpoint;
+    return target;
 }
 
-std::vector<std::string> try_endpoints(const std::vector<Endpoint>& endpoints) {
-    std::vector<Call> calls;
-    for (std::size_t i = 0; i < endpoints.size(); ++i) {
-        for (const std::string& address : endpoints[i].addresses)
-            calls.push_back(place_call(i, address, endpoints[i].port));
+std::vector<std::string> try_connecting(const std::vector<ListenAddress>& targets) {
+    std::vector<ConnectTest> tests;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        for (const std::string& address : targets[i].addresses)
+            tests.push_back(start_test(i, address, targets[i].port));
     }
 
-    std::vector<bool> reached(endpoints.size());
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    std::vector<bool> reached(targets.size());
+    const auto deadline = std::chrono::steady_clock::now() + kTimeout;
     for (;;) {
         std::vector<pollfd> fds;
-        fds.reserve(calls.size());
-        for (const Call& call : calls)
-            fds.push_back({reached[call.endpoint] ? -1 : call.socket.get(), POLLIN});
+        fds.reserve(tests.size());
+        for (const ConnectTest& test : tests)
+            fds.push_back({reached[test.target] ? -1 : test.socket.get(), POLLIN});
         const auto left =
             std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
         if (std::all_of(fds.begin(), fds.end(), [](const pollfd& fd) { return fd.fd < 0; })) break;
         if (::poll(fds.data(), fds.size(), std::max<int>(left.count(), 0)) <= 0) break;
-        for (std::size_t i = 0; i < calls.size(); ++i) {
+        for (std::size_t i = 0; i < tests.size(); ++i) {
             if (!fds[i].revents) continue;
             char answer[64];
             const ssize_t count = ::read(fds[i].fd, answer, sizeof answer);
-            const std::size_t endpoint = calls[i].endpoint;
-            if (count > 0 && std::string_view(answer, count) == endpoints[endpoint].token)
-                reached[endpoint] = true;
-            calls[i].end(count < 0 ? std::strerror(errno) : "something else answers");
+            const std::size_t target = tests[i].target;
+            if (count > 0 && std::string_view(answer, count) == targets[target].identity)
+                reached[target] = true;
+            tests[i].end(count < 0 ? std::strerror(errno) : "something else answers");
         }
     }
 
-    std::vector<std::string> faults(endpoints.size());
-    for (const Call& call : calls) {
-        std::string& fault = faults[call.endpoint];
-        if (!reached[call.endpoint])
-            fault += fmt::format("{}{}: {}", fault.empty() ? "" : "; ", call.address, call.outcome);
+    std::vector<std::string> errors(targets.size());
+    for (const ConnectTest& test : tests) {
+        std::string& error = errors[test.target];
+        if (!reached[test.target])
+            error += fmt::format("{}{}: {}", error.empty() ? "" : "; ", test.address, test.outcome);
     }
-    return faults;
+    return errors;
 }
 
 } // namespace yasmin::doctor

@@ -11,9 +11,9 @@ namespace yasmin::doctor {
 
 /// Listens, for as long as the process lives. The addresses are those of `interfaces`, or of all but
 /// the loopback if it is empty; the names that have none are left in it.
-Endpoint open_endpoint(PortRange ports, std::vector<std::string>& interfaces);
+ListenAddress start_listening(PortRange ports, std::vector<std::string>& interfaces);
 
 /// For each endpoint, empty if one of its addresses leads to it, or else what happened at each.
-std::vector<std::string> try_endpoints(const std::vector<Endpoint>& endpoints);
+std::vector<std::string> try_connecting(const std::vector<ListenAddress>& targets);
 
 } // namespace yasmin::doctor

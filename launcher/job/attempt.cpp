@@ -21,26 +21,26 @@ constexpr int kInputBlocks = 8; // under way at once
 constexpr Millis kSlowLaunch{1000}, kProgressPeriod{200};
 constexpr Millis kShortestTick{125};
 
-connect::Settings connect_settings(const Attempt::Setting& setting) {
-    return {.via = setting.plan.via,
-            .ssh_options = setting.options.ssh_options,
+connect::Settings connect_settings(const Attempt::Context& context) {
+    return {.via = context.plan.via,
+            .ssh_options = context.options.ssh_options,
             .agent_path = own_executable(),
-            .bring_agent = setting.options.stage,
+            .copy_agent = context.options.stage,
             .may_prompt = true};
 }
 
 /// Under Slurm even this host's CPUs and GPUs belong to the step.
-bool may_skip_login(const Attempt::Setting& setting) {
-    return setting.options.via.empty() && setting.plan.via != "slurm";
+bool may_skip_login(const Attempt::Context& context) {
+    return context.options.via.empty() && context.plan.via != "slurm";
 }
 
 /// Programs are looked up here, from the caller's directory.
-stage::Sender files_to_stage(const Attempt::Setting& setting) {
+stage::Sender files_to_stage(const Attempt::Context& context) {
     stage::Sender sender;
-    if (!setting.options.stage) return sender;
-    const JobPlan& job = setting.plan.job;
+    if (!context.options.stage) return sender;
+    const JobPlan& job = context.plan.job;
     for (int index = 0; index < std::ssize(job.programs); ++index) {
-        const auto environment = program_environment(job, setting.plan.hosts[0], index, environ);
+        const auto environment = program_environment(job, context.plan.hosts[0], index, environ);
         sender.add_program(find_program(job.programs[index].argv, environment, job.directory).path,
                            std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
     }
@@ -48,21 +48,21 @@ stage::Sender files_to_stage(const Attempt::Setting& setting) {
 }
 
 /// A booted agent is outside any allocation.
-std::unique_ptr<warm::HubClient> find_hub(const Attempt::Setting& setting) {
-    if (!setting.plan.via.empty() || !setting.plan.job.manager.empty()) return nullptr;
-    return warm::HubClient::find(setting.loop, setting.options.ssh_options);
+std::unique_ptr<persistent::MuxClient> find_mux(const Attempt::Context& context) {
+    if (!context.plan.via.empty() || !context.plan.job.manager.empty()) return nullptr;
+    return persistent::MuxClient::find(context.loop, context.options.ssh_options);
 }
 
-Charter make_charter(const Attempt::Setting& setting, const stage::Manifest& staged) {
+JobConfig make_config(const Attempt::Context& context, const stage::Manifest& staged) {
     int fanout = tree::kDefaultFanout;
     if (const std::string_view chosen = variable("YASMIN_FANOUT"); !chosen.empty()) {
-        fanout = parse_count(chosen, 2, kMostHosts, fmt::format("YASMIN_FANOUT={}", chosen));
+        fanout = parse_count(chosen, 2, kMaxHosts, fmt::format("YASMIN_FANOUT={}", chosen));
     }
-    if (find_manager(setting.plan.via)) fanout = kMostHosts; // its starter may work only where the job began
-    const Millis silence = setting.options.host_timeout;
-    const Millis tick = silence > Millis(0) ? std::max(silence / kSilentTicks, kShortestTick) : kTick;
+    if (find_manager(context.plan.via)) fanout = kMaxHosts; // its starter may work only where the job began
+    const Millis silence = context.options.host_timeout;
+    const Millis tick = silence > Millis(0) ? std::max(silence / kMaxSilentTicks, kShortestTick) : kTick;
     return {
-        encode(setting.spec), connect_settings(setting), fanout, setting.options.verbosity > 0, staged, tick};
+        encode(context.spec), connect_settings(context), fanout, context.options.verbosity > 0, staged, tick};
 }
 
 mpi::Layout layout_of(const Plan& plan) {
@@ -71,9 +71,9 @@ mpi::Layout layout_of(const Plan& plan) {
     return layout;
 }
 
-mpi::JobFacts make_facts(const Attempt::Setting& setting) {
-    const Plan& plan = setting.plan;
-    mpi::JobFacts facts{.slots = plan.job.universe, .keep_going = setting.options.keep_going};
+mpi::JobFacts make_facts(const Attempt::Context& context) {
+    const Plan& plan = context.plan;
+    mpi::JobFacts facts{.slots = plan.job.universe, .keep_going = context.options.keep_going};
     for (const HostPlan& host : plan.hosts) facts.host_names.push_back(host.host.name);
     facts.layout = layout_of(plan);
     return facts;
@@ -81,38 +81,38 @@ mpi::JobFacts make_facts(const Attempt::Setting& setting) {
 
 } // namespace
 
-Attempt::Attempt(Setting setting)
-    : setting_(std::move(setting)),
-      hub_(find_hub(setting_)),
-      verdict_(setting_.options.keep_going,
-               {[this](const std::string& message) { say(message); }, [this](int signal) { end(signal); }}),
-      staged_(files_to_stage(setting_)),
-      links_(setting_.loop, connect_settings(setting_), hub_.get()),
-      branch_(make_charter(setting_, staged_.manifest()), links_, *this),
-      coordinator_(make_facts(setting_), coordinator_links()),
-      spawn_planner_(setting_.plan),
-      debug_(setting_.loop, setting_.spec, verdict_, debug_links()),
-      progress_timer_(setting_.loop, [this] { show_progress(); }) {
-    links_.serve(branch_);
+Attempt::Attempt(Context context)
+    : context_(std::move(context)),
+      mux_(find_mux(context_)),
+      job_status_(context_.options.keep_going, {[this](const std::string& message) { say(message); },
+                                                [this](int signal) { end(signal); }}),
+      staged_(files_to_stage(context_)),
+      connections_(context_.loop, connect_settings(context_), mux_.get()),
+      branch_(make_config(context_, staged_.manifest()), connections_, *this),
+      coordinator_(make_facts(context_), coordinator_callbacks()),
+      spawn_planner_(context_.plan),
+      debug_(context_.loop, context_.spec, job_status_, debug_callbacks()),
+      progress_timer_(context_.loop, [this] { show_progress(); }) {
+    connections_.serve(branch_);
     std::vector<Member> members;
     std::vector<int> hosts;
-    for (const HostPlan& host : setting_.plan.hosts) {
+    for (const HostPlan& host : context_.plan.hosts) {
         hosts.push_back(members.emplace_back(enlist(host)).host);
     }
-    enrol_ranks(setting_.plan, hosts);
+    enrol_ranks(context_.plan, hosts);
     unready_.insert(hosts.begin(), hosts.end());
 
     // No rank starts before every host is known to be there. Without logins, that is known already.
-    const auto needs_login = [](const Member& member) { return member.route == Route::kLogin; };
+    const auto needs_login = [](const Member& member) { return member.method == LaunchMethod::kLogin; };
     // A lone host need not wait either, unless reading the terminal could take the answers meant for ssh.
-    const bool lone = members.size() == 1 && !setting_.spec.stdin_is_terminal;
+    const bool lone = members.size() == 1 && !context_.spec.stdin_is_terminal;
     const bool at_once = lone || std::none_of(members.begin(), members.end(), needs_login);
     branch_.add(std::move(members));
-    if (at_once && !setting_.options.stage) start();
+    if (at_once && !context_.options.stage) start();
     progress_timer_.once(kSlowLaunch);
 }
 
-mpi::JobLinks Attempt::coordinator_links() {
+mpi::JobCallbacks Attempt::coordinator_callbacks() {
     return {.send =
                 [this](int host, std::string bytes) {
                     send(Service{host, std::move(bytes)});
@@ -122,72 +122,74 @@ mpi::JobLinks Attempt::coordinator_links() {
                     send(Service{kEveryHost, std::move(bytes)});
                 },
             .end_job =
-                [this](mpi::RankId culprit, int status, const std::string& deed) {
-                    verdict_.rank_spoiled_job(first_serials_.at(culprit.world) + culprit.rank, status, deed);
+                [this](mpi::RankId failed_rank, int status, const std::string& what) {
+                    job_status_.rank_failed(first_global_ranks_.at(failed_rank.world) + failed_rank.rank,
+                                            status, what);
                 },
             .plan_world = [this](mpi::RankId parent,
                                  const auto& programs) { return plan_world(parent, programs); },
             .start_world = [this] { return start_world(); },
             .drop_world = [this] { spawn_planner_.withdraw(); },
             .tell =
-                [this](mpi::RankId rank, const std::string& deed) {
-                    if (!verdict_.ending())
-                        say(verdict_.who(first_serials_.at(rank.world) + rank.rank) + " " + deed);
+                [this](mpi::RankId rank, const std::string& what) {
+                    if (!job_status_.ending())
+                        say(job_status_.who(first_global_ranks_.at(rank.world) + rank.rank) + " " + what);
                 }};
 }
 
-debug::JobService::Links Attempt::debug_links() {
+debug::JobService::Callbacks Attempt::debug_callbacks() {
     const auto to_host = [this](int host, std::string bytes) {
-        if (started_ && verdict_.cause() != Cause::kLaunch) send(Debug{host, std::move(bytes)});
+        if (started_ && job_status_.cause() != Cause::kLaunch) send(Debug{host, std::move(bytes)});
     };
     const auto has_started = [this](int host) {
-        return started_ && verdict_.cause() != Cause::kLaunch && !unready_.contains(host);
+        return started_ && job_status_.cause() != Cause::kLaunch && !unready_.contains(host);
     };
-    return {
-        to_host, has_started, [this](const std::string& message) { say(message); },
-        [this](const Output& output) { setting_.console.write(output); },
-        [this](const std::string& message) { verdict_.end(Cause::kLaunch, kOwnFailure, message, SIGTERM); }};
+    return {to_host, has_started, [this](const std::string& message) { say(message); },
+            [this](const Output& output) { context_.console.write(output); },
+            [this](const std::string& message) {
+                job_status_.end(Cause::kLaunch, kOwnFailure, message, SIGTERM);
+            }};
 }
 
 void Attempt::say(const std::string& message) {
-    if (verdict_.ending()) debug_.close_seats();
-    setting_.console.say(message);
+    if (job_status_.ending()) debug_.close_terminals();
+    context_.console.say(message);
 }
 
 Member Attempt::enlist(const HostPlan& host) {
     Member member{
-        verdict_.add_host(host.host.name), {host.host.name, host.host.user, host.host.port}, encode(host)};
+        job_status_.add_host(host.host.name), {host.host.name, host.host.user, host.host.port}, encode(host)};
     host_by_name_[lowercase(host.host.name)] = member.host;
-    if (may_skip_login(setting_) && connect::is_this_host(member.destination)) {
-        member.route = Route::kLocal;
-    } else if (hub_ && hub_->has(member.destination)) {
-        member.route = Route::kWarm;
+    if (may_skip_login(context_) && connect::is_this_host(member.destination)) {
+        member.method = LaunchMethod::kLocal;
+    } else if (mux_ && mux_->has(member.destination)) {
+        member.method = LaunchMethod::kPersistent;
     }
     return member;
 }
 
 void Attempt::enrol_ranks(const Plan& plan, const std::vector<int>& hosts) {
-    mpi::RankId id{static_cast<int>(first_serials_.size()), 0};
-    first_serials_.push_back(static_cast<int>(verdict_.ranks().size()));
+    mpi::RankId id{static_cast<int>(first_global_ranks_.size()), 0};
+    first_global_ranks_.push_back(static_cast<int>(job_status_.ranks().size()));
     for (const int place : plan.host_of_each_rank()) {
-        const int serial = verdict_.add_rank(id, hosts[place]);
-        setting_.console.add_rank(serial, verdict_.ranks()[serial].name(), verdict_.hosts()[hosts[place]],
-                                  setting_.spec.reads_stdin(serial));
+        const int global_rank = job_status_.add_rank(id, hosts[place]);
+        context_.console.add_rank(global_rank, job_status_.ranks()[global_rank].name(),
+                                  job_status_.hosts()[hosts[place]], context_.spec.reads_stdin(global_rank));
         ++id.rank;
     }
 }
 
 /// Hosts are matched by name, and those that are new to the job are logged in to.
-std::vector<mpi::Share> Attempt::plan_world(mpi::RankId parent,
-                                            const std::vector<mpi::SpawnedProgram>& programs) {
-    if (verdict_.ending()) fail("the job is ending");
+std::vector<mpi::HostShare> Attempt::plan_world(mpi::RankId parent,
+                                                const std::vector<mpi::SpawnedProgram>& programs) {
+    if (job_status_.ending()) fail("the job is ending");
     next_world_ = spawn_planner_.plan(parent, programs);
     for (const HostPlan& host : next_world_.hosts) {
         if (!lost_hosts_.contains(lowercase(host.host.name))) continue;
         spawn_planner_.withdraw();
         fail("{} is lost", host.host.name);
     }
-    std::vector<mpi::Share> shares;
+    std::vector<mpi::HostShare> shares;
     std::vector<Member> newcomers;
     for (const HostPlan& host : next_world_.hosts) {
         const std::string name = lowercase(host.host.name);
@@ -199,30 +201,31 @@ std::vector<mpi::Share> Attempt::plan_world(mpi::RankId parent,
 }
 
 mpi::Started Attempt::start_world() {
-    if (verdict_.ending()) fail("the job is ending");
+    if (job_status_.ending()) fail("the job is ending");
     std::vector<int> hosts;
     for (const HostPlan& host : next_world_.hosts)
         hosts.push_back(host_by_name_.at(lowercase(host.host.name)));
     enrol_ranks(next_world_, hosts);
-    const int world = static_cast<int>(first_serials_.size()) - 1;
+    const int world = static_cast<int>(first_global_ranks_.size()) - 1;
     const std::string job_plan = encode(next_world_.job);
     for (std::size_t place = 0; place < hosts.size(); ++place) {
-        send(Spawn{hosts[place], world, first_serials_.back(), job_plan, encode(next_world_.hosts[place])});
+        send(Spawn{hosts[place], world, first_global_ranks_.back(), job_plan,
+                   encode(next_world_.hosts[place])});
     }
     mpi::Layout layout = layout_of(next_world_);
     for (int& host : layout.host_of_rank) host = hosts[host];
-    return {std::move(layout), verdict_.hosts()};
+    return {std::move(layout), job_status_.hosts()};
 }
 
 void Attempt::start() {
-    if (verdict_.ending() || std::exchange(started_, true)) return;
+    if (job_status_.ending() || std::exchange(started_, true)) return;
     log::info("starting the ranks");
     send(Start{});
-    const int rank = setting_.spec.stdin_rank;
+    const int rank = context_.spec.stdin_rank;
     if (rank == Options::kNoRank) return;
-    const int host = rank == Options::kAllRanks ? kEveryHost : verdict_.ranks().at(rank).host;
-    input_.emplace(setting_.loop, [this, host](std::string block) {
-        if (setting_.spec.stdin_is_terminal && block.ends_with('\n')) setting_.console.line_was_typed();
+    const int host = rank == Options::kAllRanks ? kEveryHost : job_status_.ranks().at(rank).host;
+    input_.emplace(context_.loop, [this, host](std::string block) {
+        if (context_.spec.stdin_is_terminal && block.ends_with('\n')) context_.console.line_was_typed();
         send(Input{host, std::move(block)});
     });
     input_->allow(kInputBlocks);
@@ -231,11 +234,11 @@ void Attempt::start() {
 void Attempt::end(int signal) {
     log::info("ending the job");
     progress_timer_.stop();
-    setting_.console.show_status("");
+    context_.console.show_status("");
     input_.reset();
-    if (verdict_.cause() == Cause::kTimeout && unready_.empty()) {
+    if (job_status_.cause() == Cause::kTimeout && unready_.empty()) {
         return debug_.gather_stacks([this, signal](const std::string& stacks) {
-            say(fmt::format("where the ranks stand:\n{}", trimmed(stacks)));
+            say(fmt::format("stack traces:\n{}", trimmed(stacks)));
             send(End{signal});
             finish_if_done();
         });
@@ -247,7 +250,7 @@ void Attempt::end(int signal) {
 void Attempt::finish_if_done() {
     if (!finished()) return;
     debug_.finish();
-    setting_.on_finished();
+    context_.on_finished();
 }
 
 void Attempt::show_progress() {
@@ -255,27 +258,27 @@ void Attempt::show_progress() {
     progress_timer_.once(kProgressPeriod);
     if (connect::is_asking_user()) return;
     if (std::exchange(unready_shown_, unready_.size()) == unready_.size()) return;
-    const std::size_t all = setting_.plan.hosts.size();
-    setting_.console.show_status(
+    const std::size_t all = context_.plan.hosts.size();
+    context_.console.show_status(
         fmt::format("{} of {} hosts ready; waiting for {}", all - unready_.size(), all, awaited_hosts()));
 }
 
 std::string Attempt::awaited_hosts() const {
-    const std::string& first = verdict_.hosts()[*unready_.begin()];
+    const std::string& first = job_status_.hosts()[*unready_.begin()];
     return unready_.size() == 1 ? first
                                 : fmt::format("{} and {}", first, counted(unready_.size() - 1, "other"));
 }
 
 void Attempt::time_out() {
-    verdict_.timed_out(setting_.options.timeout, unready_.empty() ? "" : awaited_hosts());
+    job_status_.timed_out(context_.options.timeout, unready_.empty() ? "" : awaited_hosts());
 }
 
 void Attempt::from_below(const Up& message) {
     std::visit([this](const auto& content) { this->handle(content); }, message);
 }
 
-void Attempt::handle(const Wants& wants) {
-    staged_.want(wants.files);
+void Attempt::handle(const FilesNeeded& needed) {
+    staged_.want(needed.files);
     send_pieces();
 }
 
@@ -285,22 +288,22 @@ void Attempt::handle(const PiecesTaken& taken) {
 }
 
 void Attempt::send_pieces() {
-    if (verdict_.ending()) return;
-    while (auto piece = staged_.next(setting_.plan.hosts.size())) send(std::move(*piece));
+    if (job_status_.ending()) return;
+    while (auto piece = staged_.next(context_.plan.hosts.size())) send(std::move(*piece));
 }
 
 void Attempt::handle(const Ready& ready) {
-    log::info("{}: ready", verdict_.hosts().at(ready.host));
+    log::info("{}: ready", job_status_.hosts().at(ready.host));
     if (unready_.erase(ready.host) == 0 || !unready_.empty()) return;
-    setting_.console.show_status("");
+    context_.console.show_status("");
     start();
 }
 
 void Attempt::handle(const Unreachable& report) {
     const std::string& host = report.members.at(0).destination.host;
-    if (report.members[0].host < std::ssize(setting_.plan.hosts)) {
-        return verdict_.end(Cause::kLaunch, kOwnFailure,
-                            fmt::format("cannot reach {}: {}", host, report.reason), SIGTERM);
+    if (report.members[0].host < std::ssize(context_.plan.hosts)) {
+        return job_status_.end(Cause::kLaunch, kOwnFailure,
+                               fmt::format("cannot reach {}: {}", host, report.reason), SIGTERM);
     }
     lost_hosts_.insert(lowercase(host)); // only a spawn wanted it
     coordinator_.host_lost(report.members[0].host, "it cannot be reached: " + report.reason);
@@ -308,21 +311,22 @@ void Attempt::handle(const Unreachable& report) {
 
 void Attempt::handle(const Lost& lost) {
     if (!started_) { // --keep-going is for a job that runs
-        const std::string message = fmt::format("lost {}: {}", verdict_.hosts().at(lost.host), lost.reason);
-        return verdict_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);
+        const std::string message =
+            fmt::format("lost {}: {}", job_status_.hosts().at(lost.host), lost.reason);
+        return job_status_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);
     }
-    verdict_.hosts_lost(lost);
-    for (const int host : lost.hosts) lost_hosts_.insert(lowercase(verdict_.hosts().at(host)));
+    job_status_.hosts_lost(lost);
+    for (const int host : lost.hosts) lost_hosts_.insert(lowercase(job_status_.hosts().at(host)));
     for (const int host : lost.hosts) coordinator_.host_lost(host, "it is lost");
-    for (const RankRecord& rank : verdict_.ranks()) {
+    for (const RankRecord& rank : job_status_.ranks()) {
         const bool here = rank.lost && std::count(lost.hosts.begin(), lost.hosts.end(), rank.host);
-        if (here && !verdict_.ending()) coordinator_.rank_exited(rank.id);
+        if (here && !job_status_.ending()) coordinator_.rank_exited(rank.id);
     }
 }
 
 void Attempt::handle(const Failure& failure) {
-    const std::string message = fmt::format("{}: {}", verdict_.hosts().at(failure.host), failure.reason);
-    verdict_.end(Cause::kLaunch, failure.status, message, SIGTERM);
+    const std::string message = fmt::format("{}: {}", job_status_.hosts().at(failure.host), failure.reason);
+    job_status_.end(Cause::kLaunch, failure.status, message, SIGTERM);
 }
 
 void Attempt::handle(const Output& output) {
@@ -332,18 +336,18 @@ void Attempt::handle(const Output& output) {
 
 void Attempt::handle(const Exits& exits) {
     for (const Exit& exit : exits.ranks) {
-        const RankRecord& rank = verdict_.ranks().at(exit.serial);
+        const RankRecord& rank = job_status_.ranks().at(exit.global_rank);
         if (log::enabled()) {
-            log::info("{}: rank {} ended with status {}", verdict_.hosts()[rank.host], rank.name(),
+            log::info("{}: rank {} ended with status {}", job_status_.hosts()[rank.host], rank.name(),
                       shell_status(exit.wait_status));
         }
-        verdict_.rank_exited(exit);
+        job_status_.rank_exited(exit);
         spawn_planner_.rank_exited(rank.id);
     }
-    debug_.tell_crashes();
+    debug_.print_backtraces();
     // Afterwards, so that a rank's own failure is named rather than what a neighbour's exit led to.
     for (const Exit& exit : exits.ranks) {
-        if (!verdict_.ending()) coordinator_.rank_exited(verdict_.ranks()[exit.serial].id);
+        if (!job_status_.ending()) coordinator_.rank_exited(job_status_.ranks()[exit.global_rank].id);
     }
 }
 
@@ -352,9 +356,9 @@ void Attempt::handle(const InputTaken& taken) {
 }
 
 void Attempt::handle(const Note& note) {
-    const std::string line = fmt::format("{}: {}", verdict_.hosts().at(note.host), note.text);
+    const std::string line = fmt::format("{}: {}", job_status_.hosts().at(note.host), note.text);
     if (note.log) return log::write(line);
-    setting_.console.say(line);
+    context_.console.say(line);
 }
 
 } // namespace yasmin::job

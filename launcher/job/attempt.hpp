@@ -12,19 +12,19 @@
 #include "launcher/mpi/coordinator.hpp"
 #include "launcher/mpi/spawn_planner.hpp"
 #include "launcher/output/console.hpp"
+#include "launcher/persistent/mux_client.hpp"
 #include "launcher/protocol/job_spec.hpp"
 #include "launcher/stage/sender.hpp"
-#include "launcher/tree/child_links.hpp"
-#include "launcher/verdict/verdict.hpp"
-#include "launcher/warm/hub_client.hpp"
+#include "launcher/status/job_status.hpp"
+#include "launcher/tree/child_connections.hpp"
 
 namespace yasmin::job {
 
-/// One try of a job: the root of the tree, from the first login until nothing of it is left.
+/// One attempt at a job: the root of the tree, from the first login until nothing of it is left.
 class Attempt : tree::Branch::Owner {
 public:
     /// All of it outlives the attempt.
-    struct Setting {
+    struct Context {
         EventLoop& loop;
         const Options& options;
         const Plan& plan;
@@ -34,23 +34,23 @@ public:
     };
 
     /// Throws if an output file cannot be made.
-    explicit Attempt(Setting setting);
+    explicit Attempt(Context context);
 
-    Verdict& verdict() { return verdict_; }
-    bool finished() const { return verdict_.ending() && branch_.idle(); }
+    JobStatus& job_status() { return job_status_; }
+    bool finished() const { return job_status_.ending() && branch_.idle(); }
 
     /// To every agent.
     void send(const protocol::Down& message) { branch_.send(message); }
 
-    /// Says where the job stands, and ends it.
+    /// Prints the stack traces, and ends the job.
     void time_out();
 
     /// Call when the console may have room again.
-    void resume_output() { branch_.hold_output(setting_.console.congested()); }
+    void resume_output() { branch_.pause_output(context_.console.congested()); }
 
 private:
     void from_below(const protocol::Up& message) override;
-    void handle(const protocol::Wants& wants);
+    void handle(const protocol::FilesNeeded& needed);
     void handle(const protocol::PiecesTaken& taken);
     void handle(const protocol::Ready& ready);
     void handle(const protocol::Unreachable& report);
@@ -62,14 +62,15 @@ private:
     void handle(const protocol::Debug& debug) { debug_.receive(debug.host, debug.bytes); }
     void handle(const protocol::InputTaken& taken);
     void handle(const protocol::Note& note);
-    void handle(const protocol::Suspended&) { setting_.on_suspended(); }
+    void handle(const protocol::Suspended&) { context_.on_suspended(); }
     void handle(const protocol::Idle&) { finish_if_done(); }
-    void handle(const protocol::Beat&) {}
+    void handle(const protocol::Heartbeat&) {}
 
-    mpi::JobLinks coordinator_links();
-    debug::JobService::Links debug_links();
+    mpi::JobCallbacks coordinator_callbacks();
+    debug::JobService::Callbacks debug_callbacks();
     void say(const std::string& message);
-    std::vector<mpi::Share> plan_world(mpi::RankId parent, const std::vector<mpi::SpawnedProgram>& programs);
+    std::vector<mpi::HostShare> plan_world(mpi::RankId parent,
+                                           const std::vector<mpi::SpawnedProgram>& programs);
     mpi::Started start_world();
     protocol::Member enlist(const HostPlan& host);
     void enrol_ranks(const Plan& plan, const std::vector<int>& hosts);
@@ -80,11 +81,11 @@ private:
     void show_progress();
     std::string awaited_hosts() const;
 
-    Setting setting_;
-    std::unique_ptr<warm::HubClient> hub_;
-    Verdict verdict_;
+    Context context_;
+    std::unique_ptr<persistent::MuxClient> mux_;
+    JobStatus job_status_;
     stage::Sender staged_;
-    tree::ChildLinks links_;
+    tree::ChildConnections connections_;
     tree::Branch branch_;
     mpi::Coordinator coordinator_;
     mpi::SpawnPlanner spawn_planner_;
@@ -92,7 +93,7 @@ private:
     debug::JobService debug_;
     std::optional<InputReader> input_;
     std::unordered_map<std::string, int> host_by_name_;
-    std::vector<int> first_serials_; ///< Of each world.
+    std::vector<int> first_global_ranks_; ///< Of each world.
     std::set<int> unready_;
     std::set<std::string> lost_hosts_;
     Timer progress_timer_;

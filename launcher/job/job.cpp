@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "launcher/job/attempt.hpp"
 #include "launcher/output/files.hpp"
-#include "launcher/verdict/summary.hpp"
+#include "launcher/status/summary.hpp"
 
 namespace yasmin::job {
 namespace {
@@ -44,7 +44,7 @@ bool runs_under_a_shell_on_a_terminal() {
     return terminal && ::tcgetpgrp(terminal.get()) == ::getpgrp() && ::getsid(0) != ::getpid();
 }
 
-/// What outlasts the tries of a job: its console, its signals and its clock.
+/// What outlasts the attempts at a job: its console, its signals and its clock.
 class Job {
 public:
     Job(const Options& options, const Plan& plan)
@@ -71,20 +71,20 @@ public:
         if (options_.timeout > Millis(0)) timeout_.once(options_.timeout);
         log::info("job {}: {} on {}", spec_.id, counted(plan_.job.size, "rank"),
                   counted(plan_.hosts.size(), "host"));
-        try_job();
+        start_attempt();
         loop_.run();
 
-        const int status = attempt_->verdict().status();
+        const int status = attempt_->job_status().status();
         if (!summary) return status;
         const Outcome outcome{spec_.id, status, spec_.restart, EventLoop::now() - began};
-        if (!write_all(summary.get(), summarise(outcome, attempt_->verdict())) ||
+        if (!write_all(summary.get(), summarise(outcome, attempt_->job_status())) ||
             ::close(summary.release()) < 0) {
             fail_errno("cannot write to " + summary_path());
         }
         return status;
     }
 
-    Cause cause() { return attempt_->verdict().cause(); }
+    Cause cause() { return attempt_->job_status().cause(); }
 
 private:
     enum class Phase : std::uint8_t { kRunning, kFlushing, kClosing };
@@ -93,9 +93,9 @@ private:
         return output::expand_pattern(options_.summary_file, {"%r", "%h", spec_.id});
     }
 
-    void try_job() {
+    void start_attempt() {
         phase_ = Phase::kRunning;
-        attempt_.emplace(Attempt::Setting{loop_, options_, plan_, spec_, console_,
+        attempt_.emplace(Attempt::Context{loop_, options_, plan_, spec_, console_,
                                           [this] { advancer_.arm(); },
                                           [this] {
                                               if (suspender_.running()) suspender_.once(Millis(0));
@@ -114,7 +114,7 @@ private:
         if ((cause() == Cause::kRank || cause() == Cause::kLostHost) && !must_end_ &&
             spec_.restart < options_.restarts) {
             console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
-            return try_job();
+            return start_attempt();
         }
         phase_ = Phase::kClosing;
         console_.close_files();
@@ -128,10 +128,10 @@ private:
 
     void on_output_failure(int status, const std::string& message) {
         must_end_ = true;
-        Verdict& verdict = attempt_->verdict();
-        const bool verdict_is_silent = verdict.ending() && verdict.cause() != Cause::kNone;
-        if (verdict_is_silent && verdict.cause() != Cause::kOutput && !message.empty()) console_.say(message);
-        verdict.end(Cause::kOutput, status, message, SIGTERM);
+        JobStatus& job_status = attempt_->job_status();
+        const bool cause_is_known = job_status.ending() && job_status.cause() != Cause::kNone;
+        if (cause_is_known && job_status.cause() != Cause::kOutput && !message.empty()) console_.say(message);
+        job_status.end(Cause::kOutput, status, message, SIGTERM);
     }
 
     void handle_signals() {
@@ -164,22 +164,22 @@ private:
     /// Only the keyboard's signals mean "at once" the second time: `timeout` and batch systems repeat theirs.
     void interrupt(int signal) {
         suspend(false);
-        Verdict& verdict = attempt_->verdict();
-        const bool insists = verdict.ending() && (signal == SIGINT || signal == SIGQUIT);
-        verdict.end(Cause::kSignal, 128 + signal, fmt::format("got {}", signal_name(signal)), signal);
-        if (insists) attempt_->send(protocol::End{SIGKILL});
-        bound_the_end(kStallWait, insists);
+        JobStatus& job_status = attempt_->job_status();
+        const bool is_repeated = job_status.ending() && (signal == SIGINT || signal == SIGQUIT);
+        job_status.end(Cause::kSignal, 128 + signal, fmt::format("got {}", signal_name(signal)), signal);
+        if (is_repeated) attempt_->send(protocol::End{SIGKILL});
+        limit_shutdown(kStallWait, is_repeated);
     }
 
     void time_out() {
         attempt_->time_out();
         must_end_ = true;
-        if (cause() != Cause::kNone) bound_the_end(std::max(options_.grace, kStallWait), false);
+        if (cause() != Cause::kNone) limit_shutdown(std::max(options_.grace, kStallWait), false);
     }
 
-    void bound_the_end(Millis patience, bool killed) {
+    void limit_shutdown(Millis timeout, bool killed) {
         must_end_ = true;
-        stall_left_ = stall_patience_ = std::min(patience, stall_patience_);
+        stall_left_ = stall_timeout_ = std::min(timeout, stall_timeout_);
         killed_ |= killed;
         if (!ranks_due_) ranks_due_ = EventLoop::now() + options_.grace + kKillWait;
         stall_checker_.every(kStallCheck);
@@ -188,10 +188,10 @@ private:
     void check_for_stall() {
         const std::uint64_t before = std::exchange(bytes_written_, console_.bytes_written());
         const bool moved = bytes_written_ != before;
-        const bool ranks_run = attempt_->verdict().running() > 0;
+        const bool ranks_run = attempt_->job_status().running() > 0;
         const bool agent_is_stuck = ranks_run && EventLoop::now() > *ranks_due_;
         const bool stalled = killed_ || agent_is_stuck || (!moved && !console_.drained() && !ranks_run);
-        stall_left_ = stalled ? stall_left_ - kStallCheck : stall_patience_;
+        stall_left_ = stalled ? stall_left_ - kStallCheck : stall_timeout_;
         if (stall_left_ > Millis(0)) return;
         if (!console_.drained()) console_.say("dropping output that nobody reads");
         stall_checker_ = Timer(loop_, [this] { loop_.stop(); });
@@ -208,7 +208,7 @@ private:
     std::vector<SignalWatch> signals_;
     std::optional<Attempt> attempt_;
     Phase phase_ = Phase::kRunning;
-    Millis stall_patience_ = Millis::max(), stall_left_{0};
+    Millis stall_timeout_ = Millis::max(), stall_left_{0};
     std::optional<Millis> ranks_due_;
     std::uint64_t bytes_written_ = 0;
     bool must_end_ = false, suspended_ = false, killed_ = false;

@@ -7,11 +7,11 @@ yasmin_add_part(yasmin_launcher_mpi
         messages.cpp
         name_service.cpp
         pmi_socket.cpp
-        pmix_gate.cpp
-        questions.cpp
+        pmix_listener.cpp
+        pending_requests.cpp
         spawn_planner.cpp
         spawn_queue.cpp
-    USES yasmin_plan yasmin_pmi yasmin_pmix_link)
+    USES yasmin_plan yasmin_pmi yasmin_pmix_channel)
 if(TARGET pmix-server)
     add_dependencies(yasmin_launcher_mpi pmix-server)
 endif()

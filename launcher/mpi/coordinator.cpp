@@ -12,28 +12,29 @@ namespace yasmin::mpi {
 
 class Coordinator::State {
 public:
-    State(JobFacts facts, JobLinks links) : facts_(std::move(facts)), links_(std::move(links)) {
+    State(JobFacts facts, JobCallbacks callbacks)
+        : facts_(std::move(facts)), callbacks_(std::move(callbacks)) {
         add_world(std::move(facts_.layout));
     }
 
-    void take(const Question& question) {
-        require_host(question.host);
-        std::visit([&](const auto& request) { this->serve(question, request); }, question.request);
+    void take(const HostRequest& asked) {
+        require_host(asked.host);
+        std::visit([&](const auto& request) { this->serve(asked, request); }, asked.request);
     }
     void take(const Reply& reply) const {
         require_host(reply.host);
-        links_.send(reply.host, encode(reply));
+        callbacks_.send(reply.host, encode(reply));
     }
     void take(NeedMap) {
-        if (!std::exchange(first_map_sent_, true)) links_.broadcast(encode(worlds_.front()));
+        if (!std::exchange(first_map_sent_, true)) callbacks_.broadcast(encode(worlds_.front()));
     }
-    void take(const Rehearsed& report) { spawns_.take(report); }
+    void take(const SpawnCheckResult& report) { spawns_.take(report); }
     void take(const auto&) const { fail("a host sent what only the root may send"); }
 
     void rank_exited(RankId rank) {
         fences_.rank_exited(rank);
-        judge(rank);
-        if (const auto deserter = fences_.deserter()) blame(*deserter, true);
+        check_early_exit(rank);
+        if (const auto exited_member = fences_.exited_member()) blame(*exited_member, true);
     }
 
     void host_lost(int host, const std::string& reason) { spawns_.take({host, reason}); }
@@ -57,31 +58,31 @@ private:
         return map;
     }
 
-    pmi::OnAnswer answerer(const Question& question) const {
-        return [this, host = question.host, ticket = question.ticket](const pmi::Answer& answer) {
-            take(Reply{host, ticket, answer});
+    pmi::OnAnswer answerer(const HostRequest& asked) const {
+        return [this, host = asked.host, request_id = asked.request_id](const pmi::Answer& answer) {
+            take(Reply{host, request_id, answer});
         };
     }
 
     /// Publish, Lookup and Unpublish.
-    void serve(const Question& question, const auto& request) { names_.serve(request, answerer(question)); }
+    void serve(const HostRequest& asked, const auto& request) { names_.serve(request, answerer(asked)); }
 
-    void serve(const Question& question, const pmi::Fence& fence) {
-        auto completed = fences_.arrive(question.host, fence);
-        if (const auto deserter = fences_.deserter()) return blame(*deserter, true);
+    void serve(const HostRequest& asked, const pmi::Fence& fence) {
+        auto completed = fences_.arrive(asked.host, fence);
+        if (const auto exited_member = fences_.exited_member()) return blame(*exited_member, true);
         if (!completed) return;
-        const std::string release = encode(Release{fence.key, std::move(completed->data)});
-        if (completed->hosts.size() > kFewHosts) return links_.broadcast(release);
-        for (const int host : completed->hosts) links_.send(host, release);
+        const std::string complete = encode(FenceComplete{fence.key, std::move(completed->data)});
+        if (completed->hosts.size() > kFewHosts) return callbacks_.broadcast(complete);
+        for (const int host : completed->hosts) callbacks_.send(host, complete);
     }
 
-    void serve(const Question& question, const pmi::Fetch& fetch) {
-        if (!pmi::exists(fetch.owner, worlds_)) return answerer(question)({false, "there is no such rank"});
+    void serve(const HostRequest& asked, const pmi::Fetch& fetch) {
+        if (!pmi::exists(fetch.owner, worlds_)) return answerer(asked)({false, "there is no such rank"});
         const std::vector<int>& hosts = worlds_[fetch.owner.world].layout.host_of_rank;
-        links_.send(hosts[std::max(fetch.owner.rank, 0)], encode(question));
+        callbacks_.send(hosts[std::max(fetch.owner.rank, 0)], encode(asked));
     }
 
-    void serve(const Question& question, const pmi::Spawn& spawn) { spawns_.add(spawn, answerer(question)); }
+    void serve(const HostRequest& asked, const pmi::Spawn& spawn) { spawns_.add(spawn, answerer(asked)); }
 
     int admit_world(const pmi::Spawn& spawn, Started started) {
         facts_.host_names = std::move(started.host_names);
@@ -92,12 +93,12 @@ private:
         return map.world;
     }
 
-    void serve(const Question&, const pmi::Abort& abort) { end_job(abort.rank, abort.status, abort.deed); }
+    void serve(const HostRequest&, const pmi::Abort& abort) { end_job(abort.rank, abort.status, abort.what); }
 
     /// The report of the rank's exit may be yet to come, and a status of its own says more than we can.
-    void serve(const Question&, const pmi::Desertion& desertion) {
-        deserters_[desertion.rank] |= desertion.awaited;
-        if (fences_.has_exited(desertion.rank)) judge(desertion.rank);
+    void serve(const HostRequest&, const pmi::EarlyExit& early_exit) {
+        early_exits_[early_exit.rank] |= early_exit.awaited;
+        if (fences_.has_exited(early_exit.rank)) check_early_exit(early_exit.rank);
     }
 
     /// Ranks of different worlds may connect, so every host learns of every world, in order.
@@ -109,15 +110,15 @@ private:
         for (const auto& host : newest.hosts) {
             if (!informed_.insert(host.first).second) continue;
             for (int world = 0; world < newest.world; ++world)
-                links_.send(host.first, encode(worlds_[world]));
+                callbacks_.send(host.first, encode(worlds_[world]));
         }
-        links_.broadcast(encode(newest));
+        callbacks_.broadcast(encode(newest));
     }
 
-    void judge(RankId rank) {
-        const auto desertion = deserters_.find(rank);
-        if (desertion == deserters_.end()) return;
-        const bool awaited = desertion->second;
+    void check_early_exit(RankId rank) {
+        const auto early_exit = early_exits_.find(rank);
+        if (early_exit == early_exits_.end()) return;
+        const bool awaited = early_exit->second;
         if (awaited || (!facts_.keep_going && fences_.exited_count() < rank_count_)) blame(rank, awaited);
     }
 
@@ -127,30 +128,30 @@ private:
             awaited ? "exited while other ranks wait for it" : "exited without finalizing, while others run");
     }
 
-    void end_job(RankId culprit, int status, const std::string& deed) {
-        if (!std::exchange(ended_, true)) links_.end_job(culprit, status, deed);
+    void end_job(RankId failed_rank, int status, const std::string& what) {
+        if (!std::exchange(ended_, true)) callbacks_.end_job(failed_rank, status, what);
     }
 
     /// Up to here, a message to each costs less than one to every host of a large job.
     static constexpr std::size_t kFewHosts = 4;
 
     JobFacts facts_;
-    JobLinks links_;
+    JobCallbacks callbacks_;
     std::deque<pmi::WorldMap> worlds_;
     std::size_t rank_count_ = 0;
     bool first_map_sent_ = false;
     std::unordered_set<int> informed_; ///< hosts that have every map; filled at the first spawn
     Fences fences_{worlds_};
     NameService names_;
-    SpawnQueue spawns_{links_, [this](const pmi::Spawn& spawn, Started started) {
+    SpawnQueue spawns_{callbacks_, [this](const pmi::Spawn& spawn, Started started) {
                            return admit_world(spawn, std::move(started));
                        }};
-    std::map<RankId, bool> deserters_; ///< whether others are known to wait for it
+    std::map<RankId, bool> early_exits_; ///< whether others are known to wait for it
     bool ended_ = false;
 };
 
-Coordinator::Coordinator(JobFacts facts, JobLinks links)
-    : state_(std::make_unique<State>(std::move(facts), std::move(links))) {}
+Coordinator::Coordinator(JobFacts facts, JobCallbacks callbacks)
+    : state_(std::make_unique<State>(std::move(facts), std::move(callbacks))) {}
 
 Coordinator::~Coordinator() = default;
 

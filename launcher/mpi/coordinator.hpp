@@ -11,7 +11,7 @@
 namespace yasmin::mpi {
 
 /// A host's share of a world that is to be spawned.
-struct Share {
+struct HostShare {
     int host = 0;
     std::string host_name;
     std::string job_plan, host_plan; ///< encoded
@@ -23,20 +23,20 @@ struct Started {
 };
 
 /// What the Coordinator needs from the job. Messages to one host arrive in the order they were sent.
-struct JobLinks {
+struct JobCallbacks {
     /// To the HostService of one host.
     std::function<void(int host, std::string message)> send;
-    /// To every HostService, also those yet to start, with one copy for each link of the tree.
+    /// To every HostService, also those yet to start, with one copy for each connection of the tree.
     std::function<void(std::string message)> broadcast;
-    /// Ends the job with `status` and the message "rank R on HOST " + `deed`.
-    std::function<void(RankId culprit, int status, std::string deed)> end_job;
+    /// Ends the job with `status` and the message "rank R on HOST " + `what`.
+    std::function<void(RankId failed_rank, int status, std::string what)> end_job;
     /// Plans the next world, and has the job reach its hosts; throws an Error if it cannot. Before another is
     /// planned it is started, which may throw too, or else dropped.
-    std::function<std::vector<Share>(RankId parent, const std::vector<SpawnedProgram>&)> plan_world;
+    std::function<std::vector<HostShare>(RankId parent, const std::vector<SpawnedProgram>&)> plan_world;
     std::function<Started()> start_world;
     std::function<void()> drop_world;
-    /// Tells the user "rank R on HOST " + `deed`.
-    std::function<void(RankId rank, std::string deed)> tell;
+    /// Tells the user "rank R on HOST " + `what`.
+    std::function<void(RankId rank, std::string what)> tell;
 };
 
 struct JobFacts {
@@ -49,7 +49,7 @@ struct JobFacts {
 /// The job-wide side of PMI and PMIx: fences, aborts, published names and spawning. Does no I/O.
 class Coordinator {
 public:
-    Coordinator(JobFacts facts, JobLinks links);
+    Coordinator(JobFacts facts, JobCallbacks callbacks);
     ~Coordinator();
 
     /// Takes a message from any host's HostService; it says which.

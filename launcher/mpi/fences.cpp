@@ -40,7 +40,7 @@ std::optional<Fences::Completed> Fences::arrive(int host, const pmi::Fence& fenc
     return completed;
 }
 
-std::optional<RankId> Fences::deserter() const {
+std::optional<RankId> Fences::exited_member() const {
     for (const auto& [key, rounds] : open_) {
         if (rounds.empty()) continue;
         for (const RankId member : key.members) {

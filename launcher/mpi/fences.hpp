@@ -31,7 +31,7 @@ public:
     std::size_t exited_count() const { return exited_.size(); }
 
     /// A rank that has exited, and for whose host some fence still waits.
-    std::optional<pmi::RankId> deserter() const;
+    std::optional<pmi::RankId> exited_member() const;
 
 private:
     struct Round {

@@ -2,21 +2,21 @@
 
 #include "base/error.hpp"
 #include "base/unix_socket.hpp"
+#include "launcher/mpi/pending_requests.hpp"
 #include "launcher/mpi/pmi_socket.hpp"
-#include "launcher/mpi/pmix_gate.hpp"
-#include "launcher/mpi/questions.hpp"
+#include "launcher/mpi/pmix_listener.hpp"
 
 namespace yasmin::mpi {
 
 class HostService::State {
 public:
-    State(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse)
+    State(EventLoop& loop, std::string job, int host, SendToRoot send, CheckSpawn check_spawn)
         : loop_(loop),
           job_(std::move(job)),
           host_(host),
           send_(std::move(send)),
-          rehearse_(std::move(rehearse)),
-          questions_(host, send_),
+          check_spawn_(std::move(check_spawn)),
+          requests_(host, send_),
           pmix_({loop, job_, host, maps_, asker(), [this] { need_map(); }}) {}
 
     void add_world(int world, int size, std::vector<int> local_ranks) {
@@ -45,33 +45,33 @@ public:
         pmix_.rank_exited(rank);
         // MPI_Comm_spawn does not return before the new ranks have called MPI_Init.
         if (rank.world > 0 && !socket->second.used() && pmix_.never_joined(rank)) {
-            questions_.ask(pmi::Desertion{rank, true}, {});
+            requests_.ask(pmi::EarlyExit{rank, true}, {});
         }
     }
 
     void finish() { pmix_.close(); }
 
-    void take(const Reply& reply) { questions_.take(reply); }
-    void take(Release& release) { questions_.take(std::move(release)); }
-    void take(const Question& question) {
-        const auto* fetch = std::get_if<pmi::Fetch>(&question.request);
+    void take(const Reply& reply) { requests_.take(reply); }
+    void take(FenceComplete& complete) { requests_.take(std::move(complete)); }
+    void take(const HostRequest& asked) {
+        const auto* fetch = std::get_if<pmi::Fetch>(&asked.request);
         if (!fetch) fail("the root asked what no host can answer");
         pmix_.fetch(*fetch,
-                    [this, host = question.host, ticket = question.ticket](const pmi::Answer& answer) {
-                        send_(encode(Reply{host, ticket, answer}));
+                    [this, host = asked.host, request_id = asked.request_id](const pmi::Answer& answer) {
+                        send_(encode(Reply{host, request_id, answer}));
                     });
     }
-    void take(const Rehearsal& rehearsal) {
-        Rehearsed report{host_};
+    void take(const SpawnCheck& check) {
+        SpawnCheckResult report{host_};
         try {
-            rehearse_(rehearsal.job_plan, rehearsal.host_plan);
+            check_spawn_(check.job_plan, check.host_plan);
         } catch (const Error& error) {
-            report.fault = error.what();
+            report.error = error.what();
         }
         send_(encode(report));
     }
     void take(NeedMap) const { fail("the root sent what only a host may send"); }
-    void take(const Rehearsed&) const { take(NeedMap{}); }
+    void take(const SpawnCheckResult&) const { take(NeedMap{}); }
 
     /// A host that joins late may see a map out of turn, and gets that one again.
     void take(pmi::WorldMap& map) {
@@ -85,7 +85,7 @@ public:
 private:
     pmi::Ask asker() {
         return [this](pmi::Request request, pmi::OnAnswer done) {
-            questions_.ask(std::move(request), std::move(done));
+            requests_.ask(std::move(request), std::move(done));
         };
     }
 
@@ -97,17 +97,17 @@ private:
     std::string job_;
     int host_;
     SendToRoot send_;
-    Rehearse rehearse_;
-    Questions questions_;
+    CheckSpawn check_spawn_;
+    PendingRequests requests_;
     bool map_requested_ = false;
     std::deque<pmi::WorldMap> maps_;
     std::map<int, pmi::LocalWorld> worlds_;
     std::map<RankId, PmiSocket> sockets_;
-    PmixGate pmix_;
+    PmixListener pmix_;
 };
 
-HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse)
-    : state_(std::make_unique<State>(loop, std::move(job), host, std::move(send), std::move(rehearse))) {}
+HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send, CheckSpawn check_spawn)
+    : state_(std::make_unique<State>(loop, std::move(job), host, std::move(send), std::move(check_spawn))) {}
 
 HostService::~HostService() = default;
 

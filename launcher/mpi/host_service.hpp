@@ -32,10 +32,10 @@ public:
     using SendToRoot = std::function<void(std::string message)>;
 
     /// Throws an Error if this host could not start its share of a world. Both plans are encoded.
-    using Rehearse = std::function<void(std::string_view job_plan, std::string_view host_plan)>;
+    using CheckSpawn = std::function<void(std::string_view job_plan, std::string_view host_plan)>;
 
     /// `job` is the job's id, `host` this host's index in the job's list.
-    HostService(EventLoop& loop, std::string job, int host, SendToRoot send, Rehearse rehearse);
+    HostService(EventLoop& loop, std::string job, int host, SendToRoot send, CheckSpawn check_spawn);
     ~HostService();
 
     /// Announces the ranks of a world that will run here, in rising order.

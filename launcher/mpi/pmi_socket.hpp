@@ -11,7 +11,7 @@ class PmiSocket {
 public:
     PmiSocket(EventLoop& loop, Fd socket, pmi::LocalWorld& world, int rank, int program);
 
-    /// Takes in the rank's last words, and closes the socket.
+    /// Takes in what the rank sent last, and closes the socket.
     void rank_exited();
 
     bool used() const { return session_.used(); }

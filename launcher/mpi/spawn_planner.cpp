@@ -57,7 +57,7 @@ Plan SpawnPlanner::fill(World& world, RankId parent, const std::vector<SpawnedPr
     std::map<int, int> place_of_host;
     for (const SpawnedProgram& program : programs) {
         const int first_rank = static_cast<int>(world.host_of_rank.size());
-        if (program.count > kMostRanks - first_rank) fail("a world can have at most {} ranks", kMostRanks);
+        if (program.count > kMaxRanks - first_rank) fail("a world can have at most {} ranks", kMaxRanks);
         world.job.programs.push_back(
             inherit(origin.programs[origin.program_of(parent.rank)], program, first_rank));
         const std::vector<int> hosts = candidates(program.hosts, parents_host);

@@ -15,12 +15,13 @@ public:
     /// Takes a world that has started into the job, and returns its number.
     using Admit = std::function<int(const pmi::Spawn&, Started)>;
 
-    /// `links` must outlive this.
-    SpawnQueue(const JobLinks& links, Admit admit) : links_(links), admit_(std::move(admit)) {}
+    /// `callbacks` must outlive this.
+    SpawnQueue(const JobCallbacks& callbacks, Admit admit)
+        : callbacks_(callbacks), admit_(std::move(admit)) {}
 
     void add(pmi::Spawn spawn, pmi::OnAnswer done);
     /// Ignores a host that is not awaited.
-    void take(const Rehearsed& report);
+    void take(const SpawnCheckResult& report);
 
 private:
     struct Request {
@@ -28,16 +29,16 @@ private:
         pmi::OnAnswer done;
     };
 
-    void rehearse_first();
+    void check_first();
     void start_first();
     void answer_first(const pmi::Answer& answer);
 
-    const JobLinks& links_;
+    const JobCallbacks& callbacks_;
     Admit admit_;
     std::deque<Request> requests_;
     std::map<int, std::string>
         awaited_;       ///< the first request's hosts that have yet to report, with their names
-    std::string fault_; ///< the first that was reported
+    std::string error_; ///< the first that was reported
 };
 
 } // namespace yasmin::mpi

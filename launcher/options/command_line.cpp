@@ -80,9 +80,9 @@ private:
 
         if (name == "app" || name == "configfile") return read_programs(values(spelling, attached, 1)[0]);
         if (const ForeignOption* foreign = find_foreign_option(spelling, personality_)) {
-            if (foreign->is_refused()) blaming(spelling, [&] { foreign->translate({}); });
+            if (foreign->is_refused()) with_origin(spelling, [&] { foreign->translate({}); });
             const Words given = values(spelling, attached, foreign->arity);
-            return blaming(spelling, [&] { own_.apply(foreign->translate(given)); });
+            return with_origin(spelling, [&] { own_.apply(foreign->translate(given)); });
         }
         const std::optional<int> arity = own_.arity(name);
         if (!arity) return read_short_forms(word);
@@ -92,7 +92,7 @@ private:
         } else {
             for (std::string& value : values(spelling, attached, *arity)) words.push_back(std::move(value));
         }
-        blaming(spelling, [&] { own_.apply(std::move(words)); });
+        with_origin(spelling, [&] { own_.apply(std::move(words)); });
     }
 
     /// "-n4" and "-lv". Nothing else is taken apart: "-output-dir" must not become "-o utput-dir".

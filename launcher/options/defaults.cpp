@@ -40,13 +40,13 @@ void apply_member(const Yaml& member, const std::string& folder, OwnOptions& own
     if (!arity)
         fail("unknown key {}; the keys are the options that yrun --help lists", in_quotes(member.key));
     if (*arity == 0) {
-        const bool on = blaming(name, [&] { return parse_switch(member.scalar()); });
+        const bool on = with_origin(name, [&] { return parse_switch(member.scalar()); });
         if (!on && name.size() == 1) fail("{}: use the option's long name", name);
         return own.apply({on ? option : option + "=false"});
     }
     for (const std::string& value : member.words()) {
         const bool is_hostfile = name == "hostfile" || name == "f";
-        blaming(name, [&] { own.apply({option, is_hostfile ? hostfile_path(value, folder) : value}); });
+        with_origin(name, [&] { own.apply({option, is_hostfile ? hostfile_path(value, folder) : value}); });
     }
 }
 
@@ -64,7 +64,7 @@ void apply_file(const std::string& folder, OwnOptions& own) {
 
 void apply_variable(const std::string& name, const char* option, OwnOptions& own) {
     const std::string value(variable(name));
-    if (!value.empty()) blaming(name, [&] { own.apply({option, value}); });
+    if (!value.empty()) with_origin(name, [&] { own.apply({option, value}); });
 }
 
 void apply_mca_variables(OwnOptions& own) {
@@ -73,7 +73,7 @@ void apply_mca_variables(OwnOptions& own) {
         const std::size_t equals = assignment.find('=');
         if (!assignment.starts_with(kPrefix) || equals == std::string::npos) continue;
         const std::string name = assignment.substr(0, equals);
-        blaming(name, [&] {
+        with_origin(name, [&] {
             own.apply(translate_mca_variable(name.substr(kPrefix.size()), assignment.substr(equals + 1)));
         });
     }

@@ -10,7 +10,7 @@
 
 namespace yasmin {
 
-/// Whose habits apply, by the name under which yrun was started.
+/// Whose conventions apply, by the name under which yrun was started.
 enum class Personality : std::uint8_t { kYrun, kOpenMpi, kMpich };
 
 Personality personality_of(std::string_view program_path);

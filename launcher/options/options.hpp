@@ -92,7 +92,7 @@ struct Options {
 };
 
 /// Reads the command line on top of the site's and the user's yrun.yaml. The name in argv[0] (yrun,
-/// mpirun, mpiexec, oshrun) chooses whose habits apply. Throws an Error for a wrong usage.
+/// mpirun, mpiexec, oshrun) chooses whose conventions apply. Throws an Error for a wrong usage.
 Options parse_command_line(int argc, const char* const* argv);
 
 } // namespace yasmin

@@ -63,7 +63,7 @@ OwnOptions::OwnOptions(Options& options) : options_(options), app_(std::make_uni
     declare_placement();
     declare_environment();
     declare_streams();
-    declare_endings();
+    declare_failure_handling();
     declare_the_rest();
     declare_unlisted();
 }
@@ -89,7 +89,7 @@ void OwnOptions::flag(const char* names, const char* help, bool& setting) {
 void OwnOptions::declare_hosts() {
     group_ = "Ranks and hosts";
     value("-n,--ranks", "N", "how many ranks (default: one in every slot)",
-          [this](const std::string& text) { program().ranks = count_of(text, 1, kMostRanks); });
+          [this](const std::string& text) { program().ranks = count_of(text, 1, kMaxRanks); });
     value("-f,--hostfile", "FILE", "hosts in any dialect, or YAML; - is standard input",
           [this](const std::string& path) {
               if (!hosts().file.empty() && hosts().file != path)
@@ -105,7 +105,7 @@ void OwnOptions::declare_hosts() {
     value("--exclude", "LIST", "leave these hosts out",
           [this](const std::string& list) { append_list(options_.excluded_hosts, list); });
     value("--ppn", "N|cores", "slots on every host", [this](const std::string& text) {
-        options_.slots_per_host = text == "cores" ? Options::kSlotPerCore : count_of(text, 1, kMostRanks);
+        options_.slots_per_host = text == "cores" ? Options::kSlotPerCore : count_of(text, 1, kMaxRanks);
     });
     flag("--oversubscribe", "allow more ranks than an allocation has slots", options_.oversubscribe);
 }
@@ -117,10 +117,10 @@ void OwnOptions::declare_placement() {
     value("--bind-to", "WHAT", "hwthread, core, cache, numa, socket or none",
           [this](const std::string& text) { read_binding(text, options_); });
     value("--cpus-per-rank", "N", "bind each rank to N cores of its own", [this](const std::string& text) {
-        options_.placement.cpus_per_rank = count_of(text, 1, kMostCpus);
+        options_.placement.cpus_per_rank = count_of(text, 1, kMaxCpus);
     });
     value("--gpus-per-rank", "N", "give each rank N GPUs near its cores", [this](const std::string& text) {
-        options_.placement.gpus_per_rank = count_of(text, 0, kMostCpus);
+        options_.placement.gpus_per_rank = count_of(text, 0, kMaxCpus);
     });
     flag("--report-bindings", "show what each rank got", options_.placement.report);
 }
@@ -143,7 +143,7 @@ void OwnOptions::declare_streams() {
           [this](const std::string& text) {
               options_.stdin_rank = text == "all"    ? Options::kAllRanks
                                     : text == "none" ? Options::kNoRank
-                                                     : count_of(text, 0, kMostRanks - 1);
+                                                     : count_of(text, 0, kMaxRanks - 1);
           });
     flag("-l,--label", "start each line with [RANK]", options_.output.label);
     flag("--timestamp", "start each line with the time", options_.output.timestamp);
@@ -154,9 +154,9 @@ void OwnOptions::declare_streams() {
           [this](const std::string& pattern) { options_.output.stderr_pattern = pattern; });
 }
 
-void OwnOptions::declare_endings() {
-    group_ = "Endings";
-    value("--timeout", "TIME", "show stacks and end the job after 90s, 10m, 1h30m...",
+void OwnOptions::declare_failure_handling() {
+    group_ = "Timeouts and failures";
+    value("--timeout", "TIME", "show stack traces and end the job after 90s, 1h30m...",
           [this](const std::string& text) { options_.timeout = parse_duration(text); });
     value("--grace", "TIME", "from SIGTERM to SIGKILL (default: 10s)",
           [this](const std::string& text) { options_.grace = parse_duration(text); });
@@ -173,8 +173,8 @@ void OwnOptions::declare_the_rest() {
     group_ = "Debugging";
     value("--gdb", "RANKS", "debug these ranks, as in 0,5; several share a tmux",
           [this](const std::string& text) {
-              constexpr std::size_t kMostPanes = 16;
-              options_.debug.gdb_ranks = parse_ranks(text, kMostPanes);
+              constexpr std::size_t kMaxPanes = 16;
+              options_.debug.gdb_ranks = parse_ranks(text, kMaxPanes);
               options_.debug.terminal_type =
                   options_.debug.gdb_ranks.size() > 1 ? "screen" : variable("TERM");
           });

@@ -40,7 +40,7 @@ private:
     void declare_placement();
     void declare_environment();
     void declare_streams();
-    void declare_endings();
+    void declare_failure_handling();
     void declare_the_rest();
     void declare_unlisted();
 

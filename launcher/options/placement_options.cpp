@@ -26,7 +26,7 @@ void read_modifiers(std::span<const std::string_view> words, Options& options) {
     Placement& placement = options.placement;
     for (const std::string_view word : words) {
         if (word.starts_with("pe=")) {
-            placement.cpus_per_rank = parse_count(word.substr(3), 1, kMostCpus, word);
+            placement.cpus_per_rank = parse_count(word.substr(3), 1, kMaxCpus, word);
         } else if (word == "overload-allowed" || word == "overload" || word == "no-overload") {
             placement.overload_allowed = word != "no-overload";
         } else if (word == "oversubscribe" || word == "nooversubscribe") {
@@ -59,7 +59,7 @@ void read_mapping(std::string_view text, Options& options) {
 
     const bool per_resource = words[0] == "ppr";
     if (per_resource && words.size() < 3) fail("{} is not of the form ppr:N:socket", in_quotes(text));
-    const int count = per_resource ? parse_count(words[1], 1, kMostRanks, words[1]) : 0;
+    const int count = per_resource ? parse_count(words[1], 1, kMaxRanks, words[1]) : 0;
     const std::string_view name = words[per_resource ? 2 : 0];
 
     Placement& placement = options.placement;
@@ -90,7 +90,7 @@ void read_binding(std::string_view text, Options& options) {
     placement.bind_to = parse_level(words[0]);
     const bool counted = words.size() > 1 && is_digits(words[1]) && // MPICH's "core:4"
                          (placement.bind_to == Level::kCore || placement.bind_to == Level::kHwthread);
-    if (counted) placement.cpus_per_rank = parse_count(words[1], 1, kMostCpus, text);
+    if (counted) placement.cpus_per_rank = parse_count(words[1], 1, kMaxCpus, text);
     read_modifiers(std::span(words).subspan(counted ? 2 : 1), options);
 }
 

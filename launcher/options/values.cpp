@@ -51,11 +51,10 @@ double seconds_with_units(std::string_view text) {
 } // namespace
 
 std::chrono::milliseconds parse_duration(std::string_view text) {
-    constexpr int kMostDays = 3650;
+    constexpr int kMaxDays = 3650;
     const double seconds = text.find(':') == text.npos ? seconds_with_units(text) : seconds_on_clock(text);
     if (std::isnan(seconds)) fail("{} is not a time such as 90s, 10m, 1h30m or 01:30:00", in_quotes(text));
-    if (seconds > kMostDays * seconds_in_unit("d"))
-        fail("{} is more than {} days", in_quotes(text), kMostDays);
+    if (seconds > kMaxDays * seconds_in_unit("d")) fail("{} is more than {} days", in_quotes(text), kMaxDays);
     return std::chrono::milliseconds(std::max(std::llround(seconds * 1000), seconds > 0 ? 1LL : 0LL));
 }
 

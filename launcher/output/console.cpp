@@ -19,8 +19,8 @@ using protocol::Stream;
 
 namespace {
 
-constexpr std::size_t kMostBacklog = 2 << 20;
-constexpr std::size_t kMostOpenFiles = 512;
+constexpr std::size_t kMaxBacklog = 2 << 20;
+constexpr std::size_t kMaxOpenFiles = 512;
 constexpr int kYrun = -1; // as a writer
 constexpr Millis kTick{100}, kReaderCheck{500};
 constexpr std::string_view kWipeLine = "\r\033[K";
@@ -99,7 +99,7 @@ Console::Sink* Console::open_file_sink(const std::string& path) {
     Fd file = create_file(path);
     if (same_file(file.get(), STDOUT_FILENO)) return out_;
     if (same_file(file.get(), STDERR_FILENO)) return err_;
-    if (files_.size() > kMostOpenFiles) file.reset();
+    if (files_.size() > kMaxOpenFiles) file.reset();
     return &sinks_.emplace_back(Sink{std::make_shared<Target>(Target{path, std::move(file)}), &file_writer_});
 }
 
@@ -117,13 +117,13 @@ protocol::StreamsSpec Console::streams(int size) const {
     return streams;
 }
 
-void Console::add_rank(int serial, std::string name, const std::string& host, bool may_prompt) {
+void Console::add_rank(int global_rank, std::string name, const std::string& host, bool may_prompt) {
     const auto sink = [&](const std::string& pattern, Sink* standard) {
         return pattern.empty() ? standard : file_sink(expand_pattern(pattern, {name, host, job_}));
     };
     const std::array sinks{sink(options_.stdout_pattern, out_), sink(options_.stderr_pattern, err_)};
-    if (serial >= std::ssize(ranks_)) ranks_.resize(serial + 1);
-    ranks_[serial] = {std::move(name), sinks, may_prompt};
+    if (global_rank >= std::ssize(ranks_)) ranks_.resize(global_rank + 1);
+    ranks_[global_rank] = {std::move(name), sinks, may_prompt};
 }
 
 void Console::write(const protocol::Output& output) {
@@ -132,11 +132,11 @@ void Console::write(const protocol::Output& output) {
 }
 
 void Console::deliver(const protocol::Output& output) {
-    const Rank& rank = ranks_.at(output.serial);
+    const Rank& rank = ranks_.at(output.global_rank);
     const bool is_err = output.stream == Stream::kErr;
     if (merger_ && !is_err) {
         try {
-            merger_->add(output.serial, output.bytes);
+            merger_->add(output.global_rank, output.bytes);
         } catch (const Error& error) {
             handlers_.failed(error.what());
         }
@@ -144,7 +144,7 @@ void Console::deliver(const protocol::Output& output) {
     }
     std::string prefix = options_.timestamp ? stamp(output.time) : "";
     if (options_.label || merger_) prefix.append("[").append(rank.name).append("] ");
-    const LineArbiter::Text text{2 * output.serial + is_err, prefix, output.bytes, output.last,
+    const LineArbiter::Text text{2 * output.global_rank + is_err, prefix, output.bytes, output.last,
                                  rank.may_prompt};
     Sink& sink = *rank.sinks[is_err];
     sink.used = true;
@@ -206,7 +206,7 @@ std::size_t Console::backlog() const {
     return out_writer_.backlog() + err_writer_.backlog() + file_writer_.backlog();
 }
 
-bool Console::writers_full() const { return backlog() >= kMostBacklog; }
+bool Console::writers_full() const { return backlog() >= kMaxBacklog; }
 
 bool Console::drained() const {
     return inbox_.empty() && !flush_due_ && !(merger_ && merger_->has_next()) && backlog() == 0;

@@ -36,8 +36,8 @@ public:
     /// How agents must gather the output of a job of `size` ranks.
     protocol::StreamsSpec streams(int size) const;
 
-    /// Creates the rank's files, unless an earlier try has. Throws if it cannot.
-    void add_rank(int serial, std::string name, const std::string& host, bool may_prompt);
+    /// Creates the rank's files, unless an earlier attempt has. Throws if it cannot.
+    void add_rank(int global_rank, std::string name, const std::string& host, bool may_prompt);
 
     void write(const protocol::Output& output);
 
@@ -50,7 +50,7 @@ public:
     /// The user has typed a line on the terminal.
     void line_was_typed();
 
-    /// No more output of this try will come: lets go of all that was held back.
+    /// No more output of this attempt will come: writes all that was held back.
     void flush();
     void close_files();
 

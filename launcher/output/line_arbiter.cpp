@@ -41,7 +41,7 @@ void append_prefixed(std::string& out, std::string_view prefix, std::string_view
 }
 
 void LineArbiter::add(const Text& text, Time now, std::string& out) {
-    std::string_view bytes = text.writer == floor_ ? continue_floor(text, now, out) : text.bytes;
+    std::string_view bytes = text.writer == owner_ ? continue_open_line(text, now, out) : text.bytes;
     const std::size_t whole = protocol::size_of_whole_lines(bytes);
     std::string_view lines = bytes.substr(0, whole), rest = bytes.substr(whole);
 
@@ -74,10 +74,10 @@ void LineArbiter::add(const Text& text, Time now, std::string& out) {
     if (text.last && unfinished_.contains(text.writer)) {
         std::string& place = place_for_lines(now, out);
         place += take_unfinished();
-        abandoned_ = floor_ == kNobody && text.prefix.empty(); // a lone writer's bytes stay as they are
+        abandoned_ = owner_ == kNobody && text.prefix.empty(); // a lone writer's bytes stay as they are
         if (!abandoned_) place += '\n';
     }
-    pass_floor(must_cut(now), now, out);
+    choose_owner(must_cut(now), now, out);
 }
 
 void LineArbiter::measure_flood(std::size_t bytes, Time now) {
@@ -89,28 +89,28 @@ void LineArbiter::measure_flood(std::size_t bytes, Time now) {
     if (recent_bytes_ > kFloodBytes) busy_until_ = now + kFloodPeriod;
 }
 
-/// Returns what follows the end of the floor's line.
-std::string_view LineArbiter::continue_floor(const Text& text, Time now, std::string& out) {
+/// Returns what follows the end of the open line.
+std::string_view LineArbiter::continue_open_line(const Text& text, Time now, std::string& out) {
     const std::size_t newline = text.bytes.find('\n');
     if (newline != std::string_view::npos) {
         out += text.bytes.substr(0, newline + 1);
-        cut_.erase(floor_);
-        release_floor(out);
+        cut_.erase(owner_);
+        close_open_line(out);
         return text.bytes.substr(newline + 1);
     }
     out += text.bytes;
-    floor_is_weak_ |= redraws(text.bytes);
-    if (text.bytes.size() >= kLongPiece) floor_since_ = now;
+    owner_yields_ |= redraws(text.bytes);
+    if (text.bytes.size() >= kLongPiece) owner_since_ = now;
     if (text.last) {
         abandoned_ = true;
         if (!text.prefix.empty()) end_abandoned_line(out);
-        release_floor(out);
+        close_open_line(out);
     }
     return {};
 }
 
 std::string& LineArbiter::place_for_lines(Time now, std::string& out) {
-    if (floor_ == kNobody) {
+    if (owner_ == kNobody) {
         end_abandoned_line(out);
         return out;
     }
@@ -122,8 +122,8 @@ void LineArbiter::end_abandoned_line(std::string& out) {
     if (std::exchange(abandoned_, false)) out += '\n';
 }
 
-void LineArbiter::release_floor(std::string& out) {
-    floor_ = kNobody;
+void LineArbiter::close_open_line(std::string& out) {
+    owner_ = kNobody;
     if (lines_.empty()) return;
     end_abandoned_line(out);
     lines_.insert(0, out); // not the other way round: the lines may be megabytes
@@ -132,31 +132,31 @@ void LineArbiter::release_floor(std::string& out) {
 
 bool LineArbiter::must_cut(Time now) const {
     if (!waiting()) return false;
-    if (floor_is_weak_ || lines_.size() + unfinished_bytes_ > kMostWaiting) return true;
-    return !lines_.empty() && now - std::max(lines_since_, floor_since_) >= kPatience;
+    if (owner_yields_ || lines_.size() + unfinished_bytes_ > kMaxWaiting) return true;
+    return !lines_.empty() && now - std::max(lines_since_, owner_since_) >= kTimeout;
 }
 
 /// It looks at every unfinished line, which is too much to do for every piece of text.
 bool LineArbiter::prompt_is_overdue(Time now) const {
     return std::any_of(unfinished_.begin(), unfinished_.end(), [&](const auto& entry) {
         const Unfinished& line = entry.second;
-        return (line.may_prompt || line.redraws) && now - std::max(line.since, floor_since_) >= 2 * kPatience;
+        return (line.may_prompt || line.redraws) && now - std::max(line.since, owner_since_) >= 2 * kTimeout;
     });
 }
 
 void LineArbiter::tick(Time now, std::string& out) {
-    pass_floor(must_cut(now) || prompt_is_overdue(now), now, out);
+    choose_owner(must_cut(now) || prompt_is_overdue(now), now, out);
 }
 
-void LineArbiter::pass_floor(bool by_force, Time now, std::string& out) {
-    if (floor_ != kNobody && by_force) {
-        cut_.insert(floor_);
+void LineArbiter::choose_owner(bool by_force, Time now, std::string& out) {
+    if (owner_ != kNobody && by_force) {
+        cut_.insert(owner_);
         abandoned_ = true;
         end_abandoned_line(out);
-        release_floor(out);
+        close_open_line(out);
     }
-    if (floor_ != kNobody || unfinished_.empty()) return;
-    const bool pressed = unfinished_bytes_ > kMostWaiting / 2;
+    if (owner_ != kNobody || unfinished_.empty()) return;
+    const bool pressed = unfinished_bytes_ > kMaxWaiting / 2;
     if (now < busy_until_ && !pressed) return;
 
     const auto urgency = [pressed](const Unfinished& line) {
@@ -167,22 +167,22 @@ void LineArbiter::pass_floor(bool by_force, Time now, std::string& out) {
                          [&](const auto& a, const auto& b) { return urgency(a.second) < urgency(b.second); });
     end_abandoned_line(out);
     out += next->second.text;
-    floor_ = next->first;
-    floor_is_weak_ = next->second.redraws || cut_.contains(floor_);
-    floor_since_ = now;
+    owner_ = next->first;
+    owner_yields_ = next->second.redraws || cut_.contains(owner_);
+    owner_since_ = now;
     unfinished_bytes_ -= next->second.text.size();
     unfinished_.erase(next);
 }
 
 void LineArbiter::line_was_ended(Time now, std::string& out) {
     abandoned_ = false;
-    release_floor(out);
+    close_open_line(out);
     tick(now, out);
 }
 
 void LineArbiter::flush(std::string& out) {
-    abandoned_ |= floor_ != kNobody;
-    release_floor(out);
+    abandoned_ |= owner_ != kNobody;
+    close_open_line(out);
     for (const auto& [writer, line] : std::exchange(unfinished_, {})) {
         end_abandoned_line(out);
         out += line.text;

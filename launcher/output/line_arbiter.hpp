@@ -12,15 +12,15 @@ namespace yasmin::output {
 
 /// Decides whose bytes go to one stream or file, so that no line holds the text of two writers.
 ///
-/// Whole lines pass at once. An unfinished line, such as a prompt, is shown too, and its writer then has
-/// the floor: other lines wait for it to finish. If that takes too long, a newline cuts it short, and its
+/// Whole lines pass at once. An unfinished line, such as a prompt, is shown too, and its writer then owns
+/// the stream: other lines wait for it to finish. If that takes too long, a newline cuts it short, and its
 /// rest comes later as a line of its own. Does no I/O: what is to be written is appended to `out`.
 class LineArbiter {
 public:
     using Time = std::chrono::milliseconds;
 
-    static constexpr Time kPatience{2000};
-    static constexpr std::size_t kMostWaiting = 12 << 20;
+    static constexpr Time kTimeout{2000};
+    static constexpr std::size_t kMaxWaiting = 12 << 20;
 
     struct Text {
         int writer = 0;
@@ -51,20 +51,20 @@ private:
         bool may_prompt = false, redraws = false;
     };
 
-    std::string_view continue_floor(const Text& text, Time now, std::string& out);
+    std::string_view continue_open_line(const Text& text, Time now, std::string& out);
     std::string& place_for_lines(Time now, std::string& out);
     void measure_flood(std::size_t bytes, Time now);
     void end_abandoned_line(std::string& out);
-    void release_floor(std::string& out);
+    void close_open_line(std::string& out);
     bool must_cut(Time now) const;
     bool prompt_is_overdue(Time now) const;
-    void pass_floor(bool by_force, Time now, std::string& out);
+    void choose_owner(bool by_force, Time now, std::string& out);
 
-    int floor_ = kNobody;
-    bool floor_is_weak_ = false; ///< A progress bar, or a line that was cut before: nobody waits for it.
-    Time floor_since_{0};
+    int owner_ = kNobody;
+    bool owner_yields_ = false; ///< A progress bar, or a line that was cut before: nobody waits for it.
+    Time owner_since_{0};
     bool abandoned_ = false; ///< A writer ended within a line, and nothing has followed.
-    std::string lines_;      ///< Whole lines that wait for the floor.
+    std::string lines_;      ///< Whole lines that wait for the open line to end.
     Time lines_since_{0};
     std::map<int, Unfinished> unfinished_;
     std::size_t unfinished_bytes_ = 0;

@@ -11,7 +11,7 @@
 namespace yasmin {
 namespace {
 
-using CpuMask = cpu_set_t[kMostCpus / CPU_SETSIZE];
+using CpuMask = cpu_set_t[kMaxCpus / CPU_SETSIZE];
 
 } // namespace
 

@@ -51,7 +51,7 @@ public:
         load_.resize(units_.size());
     }
 
-    std::vector<Share> run() {
+    std::vector<RankResources> run() {
         if (placement_.gpus_per_rank) check_gpus();
         const bool follow_gpus = placement_.gpus_per_rank && !is_level(placement_.map_by);
         if (follow_gpus) deal_gpus();
@@ -66,7 +66,7 @@ public:
             for (std::size_t rank = 0; rank < shares_.size(); ++rank)
                 shares_[rank].cpus = cpus_around(taken_[rank]);
         } else if (follow_gpus && bind_to_ == Level::kUnset) {
-            for (Share& share : shares_) share.cpus = cpus_near(share.gpus);
+            for (RankResources& share : shares_) share.cpus = cpus_near(share.gpus);
         }
         if (placement_.gpus_per_rank && !follow_gpus) take_gpus_near_units();
         return std::move(shares_);
@@ -183,7 +183,7 @@ private:
 
     void deal_gpus() {
         std::size_t next = 0;
-        for (Share& share : shares_) {
+        for (RankResources& share : shares_) {
             for (int i = 0; i < placement_.gpus_per_rank; ++i)
                 share.gpus.push_back(static_cast<int>(next++ % topology_.gpus.size()));
             std::sort(share.gpus.begin(), share.gpus.end());
@@ -250,7 +250,7 @@ private:
     int width_;                         ///< Units for each rank.
     std::vector<HardwareThread> units_; ///< Each as its first thread.
     std::vector<int> load_;             ///< Ranks on each unit.
-    std::vector<Share> shares_;
+    std::vector<RankResources> shares_;
     std::vector<Indices> taken_; ///< Each rank's units.
 };
 
@@ -258,7 +258,7 @@ private:
 
 bool binds_cpus(const Placement& placement) { return is_level(binding_level(placement)); }
 
-std::vector<Share> assign_shares(const Topology& topology, const Placement& placement, int ranks) {
+std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement, int ranks) {
     return Assignment(topology, placement, ranks).run();
 }
 

@@ -6,7 +6,7 @@
 
 namespace yasmin {
 
-struct Share {
+struct RankResources {
     std::vector<int> cpus; ///< The kernel's numbers, ascending. Empty: not bound.
     std::vector<int> gpus; ///< Indices in Topology::gpus, ascending.
 };
@@ -15,6 +15,6 @@ struct Share {
 bool binds_cpus(const Placement& placement);
 
 /// Divides a host among its ranks. Pure. Throws an Error, with the cure, if the host is too small.
-std::vector<Share> assign_shares(const Topology& topology, const Placement& placement, int ranks);
+std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement, int ranks);
 
 } // namespace yasmin

@@ -32,7 +32,7 @@ void keep_visible(std::vector<Gpu>& gpus, const Placement& placement) {
     gpus = std::move(visible);
 }
 
-Binding binding_for(Share share, const std::vector<Gpu>& gpus) {
+Binding binding_for(RankResources share, const std::vector<Gpu>& gpus) {
     Binding binding{.cpus = std::move(share.cpus)};
     if (share.gpus.empty()) return binding;
     for (const int gpu : share.gpus) binding.gpus += (binding.gpus.empty() ? "" : ",") + gpus[gpu].name;
@@ -61,7 +61,7 @@ std::vector<Binding> bind_ranks(const Placement& placement, int ranks) {
     if (placement.gpus_per_rank) keep_visible(topology.gpus, placement);
     std::vector<Binding> bindings;
     bindings.reserve(ranks);
-    for (Share& share : assign_shares(topology, placement, ranks))
+    for (RankResources& share : assign_shares(topology, placement, ranks))
         bindings.push_back(binding_for(std::move(share), topology.gpus));
     return bindings;
 }

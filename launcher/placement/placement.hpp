@@ -7,7 +7,7 @@
 
 namespace yasmin {
 
-constexpr int kMostCpus = 16384; ///< On one host.
+constexpr int kMaxCpus = 16384; ///< On one host.
 
 /// The variables that limit which GPUs a process sees: NVIDIA's, AMD's and Intel's.
 constexpr const char* kGpuVariables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"};

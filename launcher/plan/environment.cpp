@@ -149,7 +149,7 @@ std::vector<std::string> program_environment(const JobPlan& job, const HostPlan&
         value_in(of_host, "USER") != value_in(job.environment, "USER") && value_in(job.environment, "USER");
 
     const bool is_agent =
-        job.programs[program].argv[0] == kAgentProgram; // a brought one has its own libraries
+        job.programs[program].argv[0] == kAgentProgram; // a copied one has its own libraries
 
     Variables variables;
     variables.set_all(job.environment);

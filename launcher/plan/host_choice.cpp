@@ -23,38 +23,38 @@ struct Hostfile {
 
 class Chooser {
 public:
-    Chooser(const Options& options, const Surroundings& surroundings)
+    Chooser(const Options& options, const HostContext& context)
         : options_(options),
-          surroundings_(surroundings),
-          allocation_(surroundings.allocation ? &*surroundings.allocation : nullptr),
+          context_(context),
+          allocation_(context.allocation ? &*context.allocation : nullptr),
           job_choice_(options.hosts.given() || allocation_ ? options.hosts : options.default_hosts) {}
 
-    HostOffer choose() {
-        HostOffer offer{.limited_by_allocation = allocation_ && !options_.oversubscribe};
+    AvailableHosts choose() {
+        AvailableHosts available{.limited_by_allocation = allocation_ && !options_.oversubscribe};
         excluded_ = excluded_hosts();
         const bool all_have_own = all_have_own_hosts();
         for (const ProgramOptions& program : options_.programs) {
-            offer.own.emplace_back();
+            available.own.emplace_back();
             if (!program.hosts.given()) continue;
             HostChoice choice = program.hosts;
             if (choice.file.empty()) choice.file = options_.hosts.file;
-            offer.own.back() = settle(listed(choice), program.ranks);
+            available.own.back() = apply_limits(listed(choice), program.ranks);
         }
         if (job_choice_.given() && !all_have_own) {
-            offer.shared = settle(listed(job_choice_), ranks_wanted());
+            available.shared = apply_limits(listed(job_choice_), ranks_wanted());
         } else if (allocation_ && !all_have_own) {
-            offer.shared = settle({allocation_->hosts}, ranks_wanted());
+            available.shared = apply_limits({allocation_->hosts}, ranks_wanted());
             const bool as_granted =
-                offer.shared.slots() == allocation_->hosts.slots() && !options_.slots_per_host;
-            if (as_granted) offer.default_ranks = allocation_->ranks;
-        } else if (offer.own[0] && !all_have_own) {
-            offer.shared = *offer.own[0];
+                available.shared.slots() == allocation_->hosts.slots() && !options_.slots_per_host;
+            if (as_granted) available.default_ranks = allocation_->ranks;
+        } else if (available.own[0] && !all_have_own) {
+            available.shared = *available.own[0];
         } else if (!all_have_own) {
             HostList here;
-            here.add({.name = surroundings_.this_host});
-            offer.shared = settle({std::move(here), true}, ranks_wanted());
+            here.add({.name = context_.this_host});
+            available.shared = apply_limits({std::move(here), true}, ranks_wanted());
         }
-        return offer;
+        return available;
     }
 
 private:
@@ -70,7 +70,7 @@ private:
             if (!program.ranks) return 0;
             ranks += program.ranks;
         }
-        return static_cast<int>(std::min<long>(ranks, kMostRanks));
+        return static_cast<int>(std::min<long>(ranks, kMaxRanks));
     }
 
     /// Standard input can be read only once.
@@ -100,13 +100,13 @@ private:
     Source listed(const HostChoice& choice) {
         if (choice.booted && !choice.file.empty())
             fail("--booted and -f both name the hosts; use one of them");
-        if (choice.booted) return {pick(choice.list, {surroundings_.booted_hosts()}, "the booted hosts")};
+        if (choice.booted) return {pick(choice.list, {context_.booted_hosts()}, "the booted hosts")};
         if (choice.file.empty()) return {parse_list("-H", choice.list, {})};
         return {pick(choice.list, hostfile(choice.file), choice.file), options_.uncounted_mean_cores};
     }
 
     static HostList parse_list(const char* option, const std::string& list, const HostGroups& groups) {
-        return blaming(option, [&] { return parse_host_list(list, groups); });
+        return with_origin(option, [&] { return parse_host_list(list, groups); });
     }
 
     static HostList pick(const std::string& list, const Hostfile& from, const std::string& origin) {
@@ -127,7 +127,7 @@ private:
     /// Under the allocation's name for it, which is the one that the manager's starter knows.
     const Host& granted(const Host& host) const {
         const Host* found =
-            allocation_->hosts.match(host.name == "localhost" ? surroundings_.this_host : host.name);
+            allocation_->hosts.match(host.name == "localhost" ? context_.this_host : host.name);
         if (!found) fail("{} is not in this job's allocation", host.name);
         return *found;
     }
@@ -154,18 +154,18 @@ private:
             asked.push_back(hosts[i]);
         }
         if (asked.empty()) return;
-        const std::vector<int> counts = surroundings_.count_objects(asked, level);
+        const std::vector<int> counts = context_.count_objects(asked, level);
         for (std::size_t i = 0, answer = 0; i < reach; ++i) {
             if (level_to_count(hosts[i], source) == Level::kUnset) continue;
             const long objects = counts.at(answer++);
             const long slots = placement.ranks_per_object ? objects * placement.ranks_per_object
                                                           : objects / std::max(placement.cpus_per_rank, 1);
             hosts[i].slots = static_cast<int>(
-                std::clamp<long>(slots, 1, hosts[i].max_slots ? hosts[i].max_slots : kMostRanks));
+                std::clamp<long>(slots, 1, hosts[i].max_slots ? hosts[i].max_slots : kMaxRanks));
         }
     }
 
-    HostList settle(Source source, int ranks) const {
+    HostList apply_limits(Source source, int ranks) const {
         source.hosts.remove(excluded_);
         if (source.hosts.empty() && !excluded_.empty()) fail("--exclude leaves no hosts");
         std::vector<Host> hosts = source.hosts.release();
@@ -175,7 +175,7 @@ private:
         count_slots(hosts, source, ranks);
 
         const bool slots_are_chosen = options_.slots_per_host || options_.placement.ranks_per_object;
-        HostList settled;
+        HostList limited;
         for (Host& host : hosts) {
             if (options_.slots_per_host > 0) host.slots = options_.slots_per_host;
             if (allocation_ && !options_.oversubscribe) {
@@ -189,13 +189,13 @@ private:
                 host.max_slots = host.max_slots ? std::min(host.max_slots, room) : room;
             }
             if (options_.forbid_oversubscribe) host.max_slots = host.slots;
-            settled.add(std::move(host));
+            limited.add(std::move(host));
         }
-        return settled;
+        return limited;
     }
 
     const Options& options_;
-    const Surroundings& surroundings_;
+    const HostContext& context_;
     const Allocation* allocation_;
     const HostChoice& job_choice_;
     std::map<std::string, Hostfile> files_;
@@ -204,8 +204,8 @@ private:
 
 } // namespace
 
-HostOffer choose_hosts(const Options& options, const Surroundings& surroundings) {
-    return Chooser(options, surroundings).choose();
+AvailableHosts choose_hosts(const Options& options, const HostContext& context) {
+    return Chooser(options, context).choose();
 }
 
 } // namespace yasmin

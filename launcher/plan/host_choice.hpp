@@ -10,7 +10,7 @@
 
 namespace yasmin {
 
-struct Surroundings {
+struct HostContext {
     std::string this_host;
     std::optional<Allocation> allocation;
     std::function<HostList()> booted_hosts;
@@ -19,6 +19,6 @@ struct Surroundings {
 };
 
 /// Reads the hostfiles, leaves out what is excluded, and settles each host's slots and limit.
-HostOffer choose_hosts(const Options& options, const Surroundings& surroundings);
+AvailableHosts choose_hosts(const Options& options, const HostContext& context);
 
 } // namespace yasmin

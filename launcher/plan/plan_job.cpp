@@ -1,4 +1,4 @@
-// The planner's link to the world: the caller's environment, directory and allocation.
+// The planner's input from outside: the caller's environment, directory and allocation.
 
 #include <unistd.h>
 
@@ -44,14 +44,13 @@ Plan plan_job(const Options& options, const std::function<HostList()>& booted_ho
     if (starter && starter != manager)
         fail("--via {0} works only inside an allocation of {0}'s", options.via);
 
-    const Surroundings surroundings{
-        .this_host = own_host_name(),
-        .allocation = manager ? std::optional(manager->allocation()) : std::nullopt,
-        .booted_hosts = booted_hosts,
-        .count_objects = [&](const std::vector<Host>& hosts, Level level) {
-            return survey_hosts(options, hosts, level);
-        }};
-    Plan plan = make_plan(options, choose_hosts(options, surroundings));
+    const HostContext context{.this_host = own_host_name(),
+                              .allocation = manager ? std::optional(manager->allocation()) : std::nullopt,
+                              .booted_hosts = booted_hosts,
+                              .count_objects = [&](const std::vector<Host>& hosts, Level level) {
+                                  return survey_hosts(options, hosts, level);
+                              }};
+    Plan plan = make_plan(options, choose_hosts(options, context));
 
     JobPlan& job = plan.job;
     job.directory = current_directory();
@@ -59,7 +58,7 @@ Plan plan_job(const Options& options, const std::function<HostList()>& booted_ho
     if (manager && plan.via.empty() && manager->has_starter()) plan.via = manager->name;
     if (!options.clean_environment)
         job.environment = variables_to_pass_on(current_environment(), manager != nullptr);
-    if (options.torch_environment) add_torch_rendezvous(plan, surroundings.this_host);
+    if (options.torch_environment) add_torch_rendezvous(plan, context.this_host);
     if (job.placement.gpus_per_rank) job.placement.visible_gpus = chosen_gpus(job);
     return plan;
 }

@@ -9,14 +9,14 @@
 namespace yasmin {
 
 /// The hosts on offer, with their final slots and limits.
-struct HostOffer {
+struct AvailableHosts {
     HostList shared;                          ///< For programs that have none of their own.
     std::vector<std::optional<HostList>> own; ///< By program; may be shorter than the programs.
     int default_ranks = 0;                    ///< For the shared hosts; 0: one for each slot.
     bool limited_by_allocation = false;       ///< Whether --oversubscribe would lift their max_slots.
 };
 
-/// Fills in all but what comes from the caller's surroundings: environment, directory and manager.
-Plan make_plan(const Options& options, const HostOffer& offer);
+/// Fills in all but what comes from the caller's context: environment, directory and manager.
+Plan make_plan(const Options& options, const AvailableHosts& available);
 
 } // namespace yasmin

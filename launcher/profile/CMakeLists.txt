@@ -1,1 +1,1 @@
-yasmin_add_part(yasmin_launcher_profile SOURCES report_inlet.cpp report_outlet.cpp USES yasmin_event_loop)
+yasmin_add_part(yasmin_launcher_profile SOURCES report_receiver.cpp report_writer.cpp USES yasmin_event_loop)

@@ -20,7 +20,7 @@ namespace {
 }
 
 /// 0 if the file can be run, else an errno.
-int obstacle(const std::string& path) {
+int exec_error(const std::string& path) {
     struct stat file {};
     if (::stat(path.c_str(), &file) < 0) return errno;
     if (S_ISDIR(file.st_mode)) return EISDIR;
@@ -54,14 +54,14 @@ std::string locate(const Program& program) {
     };
     if (name.find('/') != std::string::npos) {
         std::string path = absolute(name);
-        if (const int error = obstacle(path)) cannot_run(path, error);
+        if (const int error = exec_error(path)) cannot_run(path, error);
         return path;
     }
     std::string forbidden;
     const std::string folders = search_path(program.environment) + ":.";
     for (const std::string_view folder : split_path(folders)) {
         std::string path = absolute(fmt::format("{}/{}", folder, name));
-        const int error = obstacle(path);
+        const int error = exec_error(path);
         if (error == 0) return path;
         if (error == EACCES && forbidden.empty() && ::access(path.c_str(), F_OK) == 0) forbidden = path;
     }

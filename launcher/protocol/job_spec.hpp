@@ -42,7 +42,7 @@ struct StreamsSpec {
 
 struct JobSpec {
     std::string id;
-    int restart = 0; ///< How many tries went before.
+    int restart = 0; ///< How many attempts went before.
     JobPlan plan;
     Inheritance inheritance;
     StreamsSpec streams;
@@ -54,8 +54,8 @@ struct JobSpec {
         visit(id, restart, plan, inheritance, streams, stdin_rank, stdin_is_terminal, grace, debug);
     }
 
-    bool reads_stdin(int serial) const {
-        return serial == stdin_rank || (stdin_rank == Options::kAllRanks && serial < plan.size);
+    bool reads_stdin(int global_rank) const {
+        return global_rank == stdin_rank || (stdin_rank == Options::kAllRanks && global_rank < plan.size);
     }
 };
 

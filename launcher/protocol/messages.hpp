@@ -2,7 +2,7 @@
 //
 // A job goes Assign, Ready, Start, then Output and Exits, then End and Idle. A process takes `Down`
 // messages from its parent and gives it `Up` messages; hosts are known by their index in the job.
-// A rank is known by its serial: its number, counted on through the worlds that a job spawns.
+// A rank is known by its global rank: its number, counted on through the worlds that a job spawns.
 #pragma once
 
 #include <chrono>
@@ -14,30 +14,30 @@
 
 #include "base/exit_status.hpp"
 #include "launcher/connect/connector.hpp"
-#include "launcher/protocol/pulse.hpp"
+#include "launcher/protocol/heartbeat.hpp"
 #include "launcher/stage/manifest.hpp"
 
 namespace yasmin::protocol {
 
 constexpr int kEveryHost = -1;
 
-enum class Route : std::uint8_t { kLogin, kLocal, kWarm };
+enum class LaunchMethod : std::uint8_t { kLogin, kLocal, kPersistent };
 
 struct Member {
     int host = 0;
     connect::Destination destination;
     std::string plan; ///< An encoded HostPlan.
-    Route route = Route::kLogin;
-    void fields(auto& visit) { visit(host, destination, plan, route); }
+    LaunchMethod method = LaunchMethod::kLogin;
+    void fields(auto& visit) { visit(host, destination, plan, method); }
 };
 
 /// What is the same for the whole tree.
-struct Charter {
+struct JobConfig {
     std::string job; ///< An encoded JobSpec.
     connect::Settings connect;
     int fanout = 0;
     bool verbose = false;
-    stage::Manifest staged; ///< If not empty, Wants, Pieces and PiecesTaken come before Ready.
+    stage::Manifest staged; ///< If not empty, FilesNeeded, Pieces and PiecesTaken come before Ready.
     std::chrono::milliseconds tick = kTick; ///< Of the heartbeat.
     void fields(auto& visit) { visit(job, connect, fanout, verbose, staged, tick); }
 };
@@ -45,7 +45,7 @@ struct Charter {
 // ---- Either way
 
 /// Only a sign of life.
-struct Beat {};
+struct Heartbeat {};
 
 /// Between the job's MPI coordinator and the hosts' services, who alone read it.
 struct Service {
@@ -65,28 +65,28 @@ struct Debug {
 
 /// The first message. The receiver is on the first member's host, and answers for all the members.
 struct Assign {
-    Charter charter;
+    JobConfig config;
     std::vector<Member> members;
     std::int64_t credit = 0; ///< See Credit.
-    void fields(auto& visit) { visit(charter, members, credit); }
+    void fields(auto& visit) { visit(config, members, credit); }
 };
 
 /// The first message instead of Assign: stay on the host and start agents for the jobs to come.
-struct Reside {};
+struct Persist {};
 
 /// The first message instead of Assign: serve `yasmin doctor`, in its own messages from here on.
-struct Examine {
-    std::string question;
-    void fields(auto& visit) { visit(question); }
+struct CheckHost {
+    std::string request;
+    void fields(auto& visit) { visit(request); }
 };
 
 struct Start {};
 
 /// More ranks for a job that runs.
 struct Spawn {
-    int host = 0, world = 0, first_serial = 0;
+    int host = 0, world = 0, first_global_rank = 0;
     std::string job_plan, host_plan; ///< Encoded.
-    void fields(auto& visit) { visit(host, world, first_serial, job_plan, host_plan); }
+    void fields(auto& visit) { visit(host, world, first_global_rank, job_plan, host_plan); }
 };
 
 /// Output may be sent while the credit is above zero, and uses up `cost` of it. Nothing else needs any.
@@ -119,13 +119,13 @@ struct End {
     void fields(auto& visit) { visit(signal); }
 };
 
-using Down = std::variant<Beat, Service, Assign, Reside, Start, Spawn, Credit, Input, Signal, Suspend, End,
-                          Examine, stage::Piece, Debug>;
+using Down = std::variant<Heartbeat, Service, Assign, Persist, Start, Spawn, Credit, Input, Signal, Suspend,
+                          End, CheckHost, stage::Piece, Debug>;
 
 // ---- Up
 
 /// The staged files that one host needs.
-struct Wants {
+struct FilesNeeded {
     std::vector<int> files;
     void fields(auto& visit) { visit(files); }
 };
@@ -149,7 +149,7 @@ struct Unreachable {
     void fields(auto& visit) { visit(members, reason); }
 };
 
-/// The link to `host` is gone, and with it the way to all of `hosts`.
+/// The connection to `host` is gone, and with it the way to all of `hosts`.
 struct Lost {
     int host = 0;
     std::vector<int> hosts;
@@ -167,12 +167,12 @@ struct Failure {
 enum class Stream : std::uint8_t { kOut, kErr };
 
 struct Output {
-    int serial = 0;
+    int global_rank = 0;
     Stream stream = Stream::kOut;
     std::string_view bytes; ///< Whole lines, except that a prompt or a very long line ends with none.
     bool last = false;      ///< The stream ends here. Said only if it ends within a line.
     std::chrono::milliseconds time{0}; ///< When it was read, since the epoch.
-    void fields(auto& visit) { visit(serial, stream, last, time, bytes); }
+    void fields(auto& visit) { visit(global_rank, stream, last, time, bytes); }
 
     std::int64_t cost() const { return static_cast<std::int64_t>(bytes.size()) + 128; }
 };
@@ -193,12 +193,14 @@ private:
 };
 
 struct Exit {
-    int serial = 0, pid = 0;
+    int global_rank = 0, pid = 0;
     int wait_status = 0;
     std::chrono::microseconds started{0}; ///< Since the epoch.
     std::chrono::microseconds wall{0}, user{0}, system{0};
     std::int64_t peak_memory = 0; ///< Bytes.
-    void fields(auto& visit) { visit(serial, pid, wait_status, started, wall, user, system, peak_memory); }
+    void fields(auto& visit) {
+        visit(global_rank, pid, wait_status, started, wall, user, system, peak_memory);
+    }
 };
 
 /// In the order in which they happened.
@@ -227,8 +229,8 @@ struct Note {
     void fields(auto& visit) { visit(host, text, log); }
 };
 
-using Up = std::variant<Beat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
-                        Suspended, Idle, Note, Wants, PiecesTaken, Debug>;
+using Up = std::variant<Heartbeat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
+                        Suspended, Idle, Note, FilesNeeded, PiecesTaken, Debug>;
 
 /// Appends a message to `out`.
 void encode(const Down& message, std::string& out);

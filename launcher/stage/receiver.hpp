@@ -46,7 +46,7 @@ private:
     std::string path_; // of that
 };
 
-/// With all that it holds. Links are not followed.
+/// With all that it holds. Connections are not followed.
 void remove_folder(const char* path);
 
 } // namespace yasmin::stage

@@ -13,7 +13,7 @@
 namespace yasmin::stage {
 namespace {
 
-// Each link of a process may hold a copy of everything that is under way.
+// Each connection of a process may hold a copy of everything that is under way.
 constexpr std::int64_t kPieceSize = 128 << 10;
 constexpr int kPiecesUnderWay = 4;
 

@@ -45,7 +45,7 @@ public:
 
     void count(const char* names, int& target, const char* help) {
         value(names, "N", help, [&target, names](const std::string& text) {
-            target = parse_count(text, 1, kMostRanks, fmt::format("{} {}", split(names, ",").back(), text));
+            target = parse_count(text, 1, kMaxRanks, fmt::format("{} {}", split(names, ",").back(), text));
         });
     }
 

@@ -36,21 +36,21 @@ int addressee(const Down& message) {
 
 } // namespace
 
-Branch::Branch(Charter charter, Links& links, Owner& owner)
-    : charter_(std::move(charter)), links_(links), owner_(owner) {}
+Branch::Branch(JobConfig config, Connections& connections, Owner& owner)
+    : config_(std::move(config)), connections_(connections), owner_(owner) {}
 
-void Branch::add(std::vector<Member> members) { add(std::move(members), charter_.fanout); }
+void Branch::add(std::vector<Member> members) { add(std::move(members), config_.fanout); }
 
 void Branch::add_directly(std::vector<Member> members) { add(std::move(members), SIZE_MAX); }
 
 void Branch::add(std::vector<Member> members, std::size_t fanout) {
-    std::vector<Links::Request> requests;
+    std::vector<Connections::Request> requests;
     std::vector<Member> logins;
     for (Member& member : members) {
-        if (member.route == Route::kLogin) {
+        if (member.method == LaunchMethod::kLogin) {
             logins.push_back(std::move(member));
         } else {
-            requests.push_back(adopt({std::move(member)}));
+            requests.push_back(add_child({std::move(member)}));
         }
     }
     const std::size_t count = subtree_count(logins.size(), fanout);
@@ -58,17 +58,17 @@ void Branch::add(std::vector<Member> members, std::size_t fanout) {
         return std::make_move_iterator(logins.begin() + static_cast<long>(logins.size() * part / count));
     };
     for (std::size_t part = 0; part < count; ++part)
-        requests.push_back(adopt({boundary(part), boundary(part + 1)}));
-    if (!requests.empty()) links_.open(std::move(requests));
+        requests.push_back(add_child({boundary(part), boundary(part + 1)}));
+    if (!requests.empty()) connections_.open(std::move(requests));
 }
 
-Branch::Links::Request Branch::adopt(std::vector<Member> members) {
+Branch::Connections::Request Branch::add_child(std::vector<Member> members) {
     const int index = static_cast<int>(children_.size());
     for (const Member& member : members) child_of_host_[member.host] = index;
-    Links::Request request{index, members[0].route, members[0].destination};
+    Connections::Request request{index, members[0].method, members[0].destination};
     children_.push_back({.host = members[0].host,
-                         .remote = request.route != Route::kLocal,
-                         .tentative = request.route == Route::kWarm});
+                         .remote = request.method != LaunchMethod::kLocal,
+                         .tentative = request.method == LaunchMethod::kPersistent});
     children_.back().members = std::move(members);
     ++busy_;
     return request;
@@ -107,7 +107,7 @@ void Branch::send_to(int index, const Down& message) {
     if (std::holds_alternative<Spawn>(message)) set_idle(child, false);
     if (child.phase == Phase::kOpen) {
         if (const auto* suspend = std::get_if<Suspend>(&message)) set_suspending(child, suspend->on);
-        links_.send(index, message);
+        connections_.send(index, message);
     } else if (ended_) {
         return drop(index);
     }
@@ -119,9 +119,9 @@ void Branch::connected(int index) {
     Child& child = children_[index];
     child.phase = Phase::kOpen;
     child.window = std::clamp(kAllWindows / std::ssize(children_), kSmallestWindow, kLargestWindow);
-    links_.send(index, Assign{charter_, child.members, child.window});
+    connections_.send(index, Assign{config_, child.members, child.window});
     if (suspended_) send_to(index, Suspend{});
-    for (const Down& message : child.waiting) links_.send(index, message);
+    for (const Down& message : child.waiting) connections_.send(index, message);
     if (!child.tentative) child.forget_opening();
 }
 
@@ -130,8 +130,8 @@ bool Branch::log_in_instead(int index) {
     if (!std::exchange(child.tentative, false) || ended_) return false;
     child.phase = Phase::kOpening;
     set_suspending(child, false);
-    links_.close(index);
-    links_.open({{index, Route::kLogin, child.members[0].destination}});
+    connections_.close(index);
+    connections_.open({{index, LaunchMethod::kLogin, child.members[0].destination}});
     return true;
 }
 
@@ -146,14 +146,14 @@ void Branch::unreachable(int index, std::string reason) {
 
 void Branch::receive(int index, const Up& message) {
     Child& child = children_[index];
-    child.pulse.heard();
+    child.heartbeat.heard();
     if (std::exchange(child.tentative, false)) child.forget_opening();
     if (const auto* output = std::get_if<Output>(&message)) {
         child.credit_owed += output->cost();
         owner_.from_below(message);
-        repay(index);
+        return_credit(index);
     } else if (const auto* orphans = std::get_if<Unreachable>(&message)) {
-        if (!ended_ && !orphans->members.empty()) links_.open({adopt(orphans->members)});
+        if (!ended_ && !orphans->members.empty()) connections_.open({add_child(orphans->members)});
     } else if (const auto* taken = std::get_if<InputTaken>(&message)) {
         child.input_closed |= taken->closed;
         child.input_owed -= taken->blocks;
@@ -165,7 +165,7 @@ void Branch::receive(int index, const Up& message) {
         set_suspending(child, false);
     } else if (std::holds_alternative<Idle>(message)) {
         set_idle(child, true);
-    } else if (!std::holds_alternative<Beat>(message)) {
+    } else if (!std::holds_alternative<Heartbeat>(message)) {
         if (std::holds_alternative<Exits>(message)) set_idle(child, false);
         owner_.from_below(message);
     }
@@ -195,23 +195,23 @@ void Branch::tick() {
     for (int index = 0; index < std::ssize(children_); ++index) {
         Child& child = children_[index];
         if (child.phase != Phase::kOpen || !child.remote) continue;
-        if (child.pulse.tick()) {
-            lose(index, fmt::format("no answer for {:g} s", kSilentTicks * charter_.tick.count() / 1000.0));
+        if (child.heartbeat.tick()) {
+            lose(index, fmt::format("no answer for {:g} s", kMaxSilentTicks * config_.tick.count() / 1000.0));
         } else {
-            links_.send(index, Beat{});
+            connections_.send(index, Heartbeat{});
         }
     }
 }
 
-void Branch::hold_output(bool hold) {
-    if (std::exchange(held_, hold) == hold) return;
-    for (int child = 0; child < std::ssize(children_); ++child) repay(child);
+void Branch::pause_output(bool pause) {
+    if (std::exchange(paused_, pause) == pause) return;
+    for (int child = 0; child < std::ssize(children_); ++child) return_credit(child);
 }
 
-void Branch::repay(int index) {
+void Branch::return_credit(int index) {
     Child& child = children_[index];
-    if (held_ || child.phase != Phase::kOpen || child.credit_owed < child.window / 4) return;
-    links_.send(index, Credit{std::exchange(child.credit_owed, 0)});
+    if (paused_ || child.phase != Phase::kOpen || child.credit_owed < child.window / 4) return;
+    connections_.send(index, Credit{std::exchange(child.credit_owed, 0)});
 }
 
 void Branch::drop(int index) {
@@ -220,7 +220,7 @@ void Branch::drop(int index) {
     child.input_closed = true;
     set_suspending(child, false);
     set_idle(child, true);
-    links_.close(index);
+    connections_.close(index);
 }
 
 void Branch::set_suspending(Child& child, bool suspending) {

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "launcher/protocol/heartbeat.hpp"
 #include "launcher/protocol/messages.hpp"
-#include "launcher/protocol/pulse.hpp"
 
 namespace yasmin::tree {
 
@@ -17,14 +17,14 @@ constexpr int kDefaultFanout = 32;
 class Branch {
 public:
     /// How children are reached. They are numbered from 0. No call comes back into the Branch at once.
-    class Links {
+    class Connections {
     public:
         struct Request {
             int child;
-            protocol::Route route;
+            protocol::LaunchMethod method;
             connect::Destination destination;
         };
-        virtual ~Links() = default;
+        virtual ~Connections() = default;
         /// Each is answered by `connected` or `unreachable`.
         virtual void open(std::vector<Request> requests) = 0;
         virtual void send(int child, const protocol::Down& message) = 0;
@@ -36,11 +36,11 @@ public:
     public:
         virtual ~Owner() = default;
         /// Unreachable means that this process failed too. InputTaken, Suspended and Idle speak for the
-        /// whole branch. Beats stay here.
+        /// whole branch. Heartbeats stay here.
         virtual void from_below(const protocol::Up& message) = 0;
     };
 
-    Branch(protocol::Charter charter, Links& links, Owner& owner);
+    Branch(protocol::JobConfig config, Connections& connections, Owner& owner);
 
     /// Takes on more hosts. Those that need a login become subtrees if they are more than the fanout.
     void add(std::vector<protocol::Member> members);
@@ -53,17 +53,17 @@ public:
     void send(const protocol::Down& message);
 
     /// While held, children get no new credit, so their output soon stops.
-    void hold_output(bool hold);
+    void pause_output(bool pause);
 
     void connected(int child);
     void unreachable(int child, std::string reason);
     void receive(int child, const protocol::Up& message);
     void closed(int child, std::string reason);
     /// Bytes have come, if not yet a whole message.
-    void heard(int child) { children_[child].pulse.heard(); }
+    void heard(int child) { children_[child].heartbeat.heard(); }
     /// Call every `tick_period`.
     void tick();
-    std::chrono::milliseconds tick_period() const { return charter_.tick; }
+    std::chrono::milliseconds tick_period() const { return config_.tick; }
 
     bool idle() const { return busy_ == 0; }
 
@@ -77,7 +77,7 @@ private:
         Phase phase = Phase::kOpening;
         std::vector<protocol::Member> members; ///< Until it is reached, and no longer tentative.
         std::vector<protocol::Down> waiting;   ///< Likewise.
-        protocol::Pulse pulse;
+        protocol::HeartbeatMonitor heartbeat;
         std::int64_t window = 0, credit_owed = 0;
         int input_owed = 0, pieces_taken = 0;
         bool reads_input = false, input_closed = false;
@@ -90,25 +90,25 @@ private:
     };
 
     void add(std::vector<protocol::Member> members, std::size_t fanout);
-    Links::Request adopt(std::vector<protocol::Member> members);
+    Connections::Request add_child(std::vector<protocol::Member> members);
     void send_to(int child, const protocol::Down& message);
     bool log_in_instead(int child);
     void lose(int child, std::string reason);
     void drop(int child);
     void set_suspending(Child& child, bool suspending);
     void set_idle(Child& child, bool idle);
-    void repay(int child);
+    void return_credit(int child);
     void report_input();
     void report_pieces();
     void report_progress();
 
-    protocol::Charter charter_;
-    Links& links_;
+    protocol::JobConfig config_;
+    Connections& connections_;
     Owner& owner_;
     std::vector<Child> children_;
     std::unordered_map<int, int> child_of_host_;
     int busy_ = 0, suspending_ = 0, input_owed_ = 0, pieces_taken_ = 0;
-    bool held_ = false, suspended_ = false, ended_ = false;
+    bool paused_ = false, suspended_ = false, ended_ = false;
     bool idle_reported_ = false, suspension_reported_ = true, input_closed_ = false;
 };
 

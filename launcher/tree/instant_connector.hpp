@@ -10,7 +10,7 @@
 
 namespace yasmin::tree {
 
-/// A connector whose links can be opened without waiting for anything.
+/// A connector whose connections can be opened without waiting for anything.
 class InstantConnector : public connect::Connector {
 public:
     explicit InstantConnector(EventLoop& loop) : opener_(loop, [this] { open_all(); }) {}
@@ -22,19 +22,19 @@ public:
 
 private:
     /// Throws an Error with the reason if it cannot.
-    virtual connect::Link open(const connect::Destination& destination) = 0;
+    virtual connect::Connection open(const connect::Destination& destination) = 0;
 
     void open_all() {
         for (const auto& [batch, outcomes] : std::exchange(batches_, {})) {
             for (std::size_t index = 0; index < batch.size(); ++index) {
-                connect::Link link;
+                connect::Connection connection;
                 try {
-                    link = open(batch[index]);
+                    connection = open(batch[index]);
                 } catch (const Error& error) {
                     outcomes.failed(index, error.what());
                     continue;
                 }
-                outcomes.connected(index, std::move(link));
+                outcomes.connected(index, std::move(connection));
             }
         }
     }

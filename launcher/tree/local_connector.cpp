@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kOutputBuffer = 1 << 20; // takes the agent's blocks whole, if the system allows as much
 
-class LocalAgent : public connect::Carrier {
+class LocalAgent : public connect::Session {
 public:
     explicit LocalAgent(int stream) {
         Pipe errors = make_pipe();
@@ -27,14 +27,14 @@ public:
         set_nonblocking(errors_.get());
     }
 
-    /// An agent that has lost its link ends by itself, and must not be killed while it clears up.
+    /// An agent that has lost its connection ends by itself, and must not be killed while it clears up.
     ~LocalAgent() override {
         pollfd end{errors_.get(), 0, 0};
         if (TEMP_FAILURE_RETRY(::poll(&end, 1, kLongestWait)) == 1) process_.wait();
         process_.release();
     }
 
-    std::string last_words() override {
+    std::string last_error() override {
         char text[4096];
         const ssize_t size = ::read(errors_.get(), text, sizeof text);
         return size > 0 ? last_line({text, static_cast<std::size_t>(size)}) : "";
@@ -52,7 +52,7 @@ public:
     using InstantConnector::InstantConnector;
 
 private:
-    connect::Link open(const connect::Destination&) override {
+    connect::Connection open(const connect::Destination&) override {
         auto [ours, theirs] = make_socket_pair();
         ::setsockopt(theirs.get(), SOL_SOCKET, SO_SNDBUF, &kOutputBuffer, sizeof kOutputBuffer);
         return {std::move(ours), std::make_unique<LocalAgent>(theirs.get())};

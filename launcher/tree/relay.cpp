@@ -4,11 +4,11 @@ namespace yasmin::tree {
 
 using namespace protocol;
 
-Relay::Relay(Assign assignment, Branch::Links& links, SendUp send_up)
-    : branch_(std::move(assignment.charter), links, *this),
+Relay::Relay(Assign assignment, Branch::Connections& connections, SendUp send_up)
+    : branch_(std::move(assignment.config), connections, *this),
       send_up_(std::move(send_up)),
       credit_(assignment.credit) {
-    assignment.members.at(0).route = Route::kLocal;
+    assignment.members.at(0).method = LaunchMethod::kLocal;
     branch_.add(std::move(assignment.members));
 }
 
@@ -16,7 +16,7 @@ void Relay::from_above(const Down& message) {
     if (const auto* credit = std::get_if<Credit>(&message)) {
         credit_ += credit->bytes;
         forward_queued();
-    } else if (!std::holds_alternative<Beat>(message)) {
+    } else if (!std::holds_alternative<Heartbeat>(message)) {
         ended_ |= std::holds_alternative<End>(message);
         branch_.send(message);
     }
@@ -40,7 +40,7 @@ void Relay::forward_queued() {
         credit_ -= output.cost();
         send_up_(output);
     }
-    branch_.hold_output(!queue_.empty());
+    branch_.pause_output(!queue_.empty());
     if (queue_.empty() && std::exchange(owes_idle_, false) && branch_.idle()) send_up_(Idle{});
 }
 

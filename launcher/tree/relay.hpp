@@ -13,8 +13,8 @@ class Relay : Branch::Owner {
 public:
     using SendUp = std::function<void(const protocol::Up&)>;
 
-    /// Opens the links to its children.
-    Relay(protocol::Assign assignment, Branch::Links& links, SendUp send_up);
+    /// Opens the connections to its children.
+    Relay(protocol::Assign assignment, Branch::Connections& connections, SendUp send_up);
 
     void from_above(const protocol::Down& message);
     Branch& branch() { return branch_; }

@@ -10,8 +10,8 @@
 #include "base/text.hpp"
 #include "launcher/debug/stacks_command.hpp"
 #include "launcher/doctor/command.hpp"
+#include "launcher/persistent/commands.hpp"
 #include "launcher/submit/commands.hpp"
-#include "launcher/warm/commands.hpp"
 #include "runtime/settings/command.hpp"
 
 namespace {
@@ -25,11 +25,11 @@ struct Subcommand {
 };
 
 const std::vector<Subcommand> kSubcommands = {
-    {"boot", "Keep agents on hosts, so that jobs start there at once", warm::boot_command},
-    {"status", "Show the booted hosts", warm::status_command},
-    {"halt", "End the booted agents", warm::halt_command},
+    {"boot", "Keep agents on hosts, so that jobs start there at once", persistent::boot_command},
+    {"status", "Show the booted hosts", persistent::status_command},
+    {"halt", "End the booted agents", persistent::halt_command},
     {"doctor", "Tell what would stop or slow a job on some hosts, and the cure", doctor::run_command},
-    {"stacks", "Show where every rank of a running job stands", debug::stacks_command},
+    {"stacks", "Show the stack traces of a running job's ranks", debug::stacks_command},
     {"settings", "List the runtime's settings, and check those that are set", runtime::settings_command},
 
     {"submit", "Submit a batch job to Slurm or CCS", submit::submit_command},

@@ -10,18 +10,18 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "launcher/agent/keeper.hpp"
+#include "launcher/agent/reaper.hpp"
 #include "launcher/agent/roles.hpp"
 #include "launcher/debug/gdb_session.hpp"
+#include "launcher/debug/gdb_terminal.hpp"
 #include "launcher/debug/inspector.hpp"
-#include "launcher/debug/seat.hpp"
-#include "launcher/doctor/examine.hpp"
+#include "launcher/doctor/host_check.hpp"
 #include "launcher/job/job.hpp"
+#include "launcher/persistent/multiplexer.hpp"
+#include "launcher/persistent/mux_client.hpp"
+#include "launcher/persistent/persistent_agent.hpp"
 #include "launcher/programs/program.hpp"
 #include "launcher/tree/local_connector.hpp"
-#include "launcher/warm/hub.hpp"
-#include "launcher/warm/hub_client.hpp"
-#include "launcher/warm/resident.hpp"
 
 namespace {
 
@@ -49,16 +49,17 @@ void serve_parent(bool local) {
     tree::Parent parent =
         local ? tree::Parent{{Fd(STDIN_FILENO)}, false} : tree::Parent{connect::greet_parent()};
     protocol::Down role = agent::await_role(parent);
-    if (const auto* examine = std::get_if<protocol::Examine>(&role)) {
-        doctor::examine_host(parent.streams, examine->question);
+    if (const auto* check = std::get_if<protocol::CheckHost>(&role)) {
+        doctor::check_this_host(parent.streams, check->request);
         return;
     }
-    if (std::holds_alternative<protocol::Reside>(role)) return warm::run_resident(std::move(parent));
+    if (std::holds_alternative<protocol::Persist>(role))
+        return persistent::run_persistent_agent(std::move(parent));
     auto& assignment = std::get<protocol::Assign>(role);
     if (assignment.members.size() > 1) {
         agent::run_relay(std::move(parent), std::move(assignment));
     } else {
-        agent::fork_under_keeper();
+        agent::fork_under_reaper();
         agent::run_agent(std::move(parent), assignment);
     }
 }
@@ -70,7 +71,7 @@ int launch(int argc, char** argv) {
         return 0;
     }
     if (options.verbosity > 0) log::set_sink(log::console("yrun"));
-    const Plan plan = plan_job(options, warm::booted_hosts);
+    const Plan plan = plan_job(options, persistent::booted_hosts);
     if (!options.dry_run) return job::run(options, plan);
     print_plan(plan, print);
     return 0;
@@ -82,14 +83,14 @@ int dispatch(int argc, char** argv) {
     const std::string_view first = argc > 1 ? argv[1] : "";
     if (first == connect::kAgentFlag) {
         serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);
-    } else if (first == warm::kHubFlag) {
-        warm::run_hub();
+    } else if (first == persistent::kMuxFlag) {
+        persistent::run_multiplexer();
     } else if (first == debug::kInspectorFlag) {
         debug::run_inspector();
-    } else if (first == debug::kStandInFlag && argc > 3) {
+    } else if (first == debug::kAwaitGdbFlag && argc > 3) {
         debug::become_once_traced(argv + 2);
-    } else if (first == debug::kSeatFlag && argc > 3) {
-        debug::run_seat(argv[2], std::atoi(argv[3]));
+    } else if (first == debug::kGdbTerminalFlag && argc > 3) {
+        debug::run_gdb_terminal(argv[2], std::atoi(argv[3]));
     } else {
         return launch(argc, argv);
     }

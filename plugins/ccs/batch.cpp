@@ -51,10 +51,12 @@ Options options_of(const BatchJob& job) {
     if (job.array) add("-J", array_text(*job.array));
     if (is_plain(job.directory)) options.directives.push_back("--cwd=" + job.directory);
 
-    const JobTokens tokens = job.array ? JobTokens{"%A", "%a"} : JobTokens{"%reqid", "0"};
-    if (!job.output.empty()) options.directives.push_back("--stdout=" + native_pattern(job.output, tokens));
+    const JobPlaceholders placeholders =
+        job.array ? JobPlaceholders{"%A", "%a"} : JobPlaceholders{"%reqid", "0"};
+    if (!job.output.empty())
+        options.directives.push_back("--stdout=" + native_pattern(job.output, placeholders));
     options.directives.push_back(job.errors.empty() ? "-j"
-                                                    : "--stderr=" + native_pattern(job.errors, tokens));
+                                                    : "--stderr=" + native_pattern(job.errors, placeholders));
     options.arguments.insert(options.arguments.end(), job.passed_on.begin(), job.passed_on.end());
     return options;
 }
@@ -65,8 +67,8 @@ std::string script_for(const BatchJob& job, const JobRecord& record) {
     for (const std::string& directive : options.directives) text += "#CCS " + directive + '\n';
     for (const std::string& word : options.arguments)
         text += "# Given to ccsalloc: " + script_word(word) + '\n';
-    const JobTokens variables =
-        job.array ? JobTokens{"${CCS_ARRAY_ID}", "${CCS_ARRAY_INDEX}"} : JobTokens{"${CCS_REQID}", "0"};
+    const JobPlaceholders variables = job.array ? JobPlaceholders{"${CCS_ARRAY_ID}", "${CCS_ARRAY_INDEX}"}
+                                                : JobPlaceholders{"${CCS_REQID}", "0"};
     return text + record.recording_lines() + script_body(job, variables, "");
 }
 

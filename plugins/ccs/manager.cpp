@@ -18,7 +18,7 @@ std::string entry_for_chunks(std::string_view chunks) {
                      : key == "ompthreads=" ? &threads
                      : key == "mpiprocs="   ? &processes
                                             : nullptr;
-        if (count) *count = parse_count(field.substr(key.size()), 0, kMostRanks, field);
+        if (count) *count = parse_count(field.substr(key.size()), 0, kMaxRanks, field);
     }
     if (!processes) processes = std::max(cpus / std::max(threads, 1), 1);
     return fmt::format("{}:{}", fields[0], long{copies} * processes);
@@ -33,7 +33,7 @@ HostList hosts_from_mapping(std::string_view mapping) {
 Allocation read_allocation() {
     if (is_set("CCS_NODEFILE")) return {hostfile_in("CCS_NODEFILE")};
     if (!is_set("CCS_MAPPING")) return {host_list_in("CCS_NODES")};
-    return {blaming("CCS_MAPPING", [] { return hosts_from_mapping(variable("CCS_MAPPING")); })};
+    return {with_origin("CCS_MAPPING", [] { return hosts_from_mapping(variable("CCS_MAPPING")); })};
 }
 
 } // namespace

@@ -13,7 +13,7 @@ HostList hosts_from_pairs(std::string_view pairs) {
 
 Allocation read_allocation() {
     if (!is_set("LSB_MCPU_HOSTS")) return {hostfile_in("LSB_DJOB_HOSTFILE")};
-    return {blaming("LSB_MCPU_HOSTS", [] { return hosts_from_pairs(variable("LSB_MCPU_HOSTS")); })};
+    return {with_origin("LSB_MCPU_HOSTS", [] { return hosts_from_pairs(variable("LSB_MCPU_HOSTS")); })};
 }
 
 } // namespace

@@ -17,7 +17,7 @@ std::vector<std::string> options_of(const BatchJob& job) {
     const auto add = [&](bool wanted, std::string_view name, const auto& value) {
         if (wanted) options.push_back(fmt::format("--{}={}", name, value));
     };
-    const JobTokens tokens{job.array ? "%A" : "%j", job.array ? "%a" : "0"};
+    const JobPlaceholders placeholders{job.array ? "%A" : "%j", job.array ? "%a" : "0"};
     add(true, "job-name", job.name);
     add(job.nodes, "nodes", job.nodes);
     add(job.ranks, "ntasks", job.ranks);
@@ -26,8 +26,8 @@ std::vector<std::string> options_of(const BatchJob& job) {
     add(job.megabytes_per_node, "mem", fmt::format("{}M", job.megabytes_per_node));
     add(job.time > 0s, "time", std::chrono::ceil<std::chrono::minutes>(job.time).count());
     add(!job.account.empty(), "account", job.account);
-    add(!job.output.empty(), "output", native_pattern(job.output, tokens));
-    add(!job.errors.empty(), "error", native_pattern(job.errors, tokens));
+    add(!job.output.empty(), "output", native_pattern(job.output, placeholders));
+    add(!job.errors.empty(), "error", native_pattern(job.errors, placeholders));
     if (job.array) add(true, "array", array_text(*job.array));
     if (job.exclusive) options.emplace_back("--exclusive");
     return options;
@@ -43,8 +43,9 @@ std::string script(const BatchJob& job) {
     }
     for (const std::string& option : job.passed_on)
         text += "# Given to sbatch: " + script_word(option) + '\n';
-    const JobTokens variables = job.array ? JobTokens{"${SLURM_ARRAY_JOB_ID}", "${SLURM_ARRAY_TASK_ID}"}
-                                          : JobTokens{"${SLURM_JOB_ID}", "0"};
+    const JobPlaceholders variables = job.array
+                                          ? JobPlaceholders{"${SLURM_ARRAY_JOB_ID}", "${SLURM_ARRAY_TASK_ID}"}
+                                          : JobPlaceholders{"${SLURM_JOB_ID}", "0"};
     return text + script_body(job, variables, "exec");
 }
 
@@ -73,16 +74,16 @@ std::optional<int> status_of(std::string_view state, int wait_status) {
 JobState query(const std::string& id) {
     const std::string table = run_manager(
         {"squeue", "--noheader", "--states=all", "--jobs=" + id, "--Format=State:24,exit_code:12"});
-    std::optional<JobState> verdict;
+    std::optional<JobState> overall;
     for (const std::string_view line : split(table, "\n")) {
         const auto columns = split(line);
         if (columns.size() != 2) fail("cannot read squeue's line {}", in_quotes(line));
         JobState part{std::string(columns[0]), status_of(columns[0], to_count(columns[1]).value_or(0))};
         if (!part.status) return part;
-        if (!verdict || verdict->status == 0) verdict = std::move(part);
+        if (!overall || overall->status == 0) overall = std::move(part);
     }
-    if (!verdict) fail("Slurm does not know job {}", id);
-    return *verdict;
+    if (!overall) fail("Slurm does not know job {}", id);
+    return *overall;
 }
 
 /// scancel is silent about a job that it does not know, and squeue is not.

@@ -8,15 +8,15 @@ namespace {
 
 /// "2(x3),1" stands for 2, 2, 2, 1.
 std::vector<int> counts_in(const std::string& name) {
-    return blaming(name, [&] {
+    return with_origin(name, [&] {
         std::vector<int> counts;
         for (const std::string_view item : split(variable(name), ",")) {
             const std::size_t open = item.ends_with(')') ? item.find("(x") : item.npos;
-            const int most_repeats = kMostHosts - static_cast<int>(counts.size());
+            const int most_repeats = kMaxHosts - static_cast<int>(counts.size());
             const int repeats = open == item.npos ? 1
                                                   : parse_count(item.substr(open + 2, item.size() - open - 3),
                                                                 1, most_repeats, item);
-            counts.insert(counts.end(), repeats, parse_count(item.substr(0, open), 0, kMostRanks, item));
+            counts.insert(counts.end(), repeats, parse_count(item.substr(0, open), 0, kMaxRanks, item));
         }
         return counts;
     });
@@ -24,7 +24,7 @@ std::vector<int> counts_in(const std::string& name) {
 
 int count_in(const std::string& name, int fallback) {
     return is_set(name)
-               ? blaming(name, [&] { return parse_count(variable(name), 1, kMostRanks, variable(name)); })
+               ? with_origin(name, [&] { return parse_count(variable(name), 1, kMaxRanks, variable(name)); })
                : fallback;
 }
 

@@ -81,7 +81,7 @@ struct Alike {
 /// Slurm refuses a step more GPUs per host than the job has on its poorest, so each richer host needs its
 /// own.
 std::vector<Alike> by_gpus(const std::vector<std::string>& hosts, std::map<std::string, int> gpus) {
-    int fewest = kMostRanks;
+    int fewest = kMaxRanks;
     for (const auto& entry : gpus) fewest = std::min(fewest, entry.second);
     std::vector<Alike> sets = {{{}, fmt::format("--gpus-per-node={}", fewest)}};
     for (const std::string& host : hosts) {
@@ -132,7 +132,7 @@ std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vect
     return steps;
 }
 
-std::string_view srun_complaint(std::string_view output) {
+std::string_view srun_error_message(std::string_view output) {
     for (const std::string_view sign :
          {" CANCELLED AT ", "execve()", "error while loading", "yrun: ", ": task"}) {
         for (const std::string_view line : split(output, "\n")) {
@@ -144,7 +144,7 @@ std::string_view srun_complaint(std::string_view output) {
 
 } // namespace
 
-constinit const StepStarter kSrun = {srun_steps, srun_complaint, "Exited with exit code", "SLURMD_NODENAME",
-                                     "SLURM_LAUNCH_NODE_IPADDR"};
+constinit const StepStarter kSrun = {srun_steps, srun_error_message, "Exited with exit code",
+                                     "SLURMD_NODENAME", "SLURM_LAUNCH_NODE_IPADDR"};
 
 } // namespace yasmin

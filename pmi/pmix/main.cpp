@@ -13,9 +13,9 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "pmi/pmix/door.hpp"
+#include "pmi/pmix/channel.hpp"
+#include "pmi/pmix/handoff.hpp"
 #include "pmi/pmix/info.hpp"
-#include "pmi/pmix/link.hpp"
 #include "pmi/pmix/upcalls.hpp"
 
 namespace yasmin::pmi::pmix {
@@ -48,10 +48,11 @@ private:
 
 class Server {
 public:
-    Server(const std::string& job, int host, Fd link)
+    Server(const std::string& job, int host, Fd channel)
         : namespaces_(job, host, folder_.path()),
-          link_(
-              loop_, std::move(link), [this](Message& message) { take(message); }, [this] { loop_.stop(); }) {
+          channel_(
+              loop_, std::move(channel), [this](Message& message) { take(message); },
+              [this] { loop_.stop(); }) {
         pmix_server_module_t module = install(upcalls());
         InfoList settings;
         settings.text(PMIX_SERVER_NSPACE, kServerName).rank(PMIX_SERVER_RANK, 0);
@@ -68,11 +69,15 @@ private:
     Upcalls upcalls() {
         Upcalls calls{&namespaces_};
         calls.ask = [this](const Request& request, const OnAnswer& done) {
-            loop_.post([=, this] { link_.ask([&](int ticket) { return Asked{ticket, request}; }, done); });
+            loop_.post([=, this] {
+                channel_.ask([&](int request_id) { return Asked{request_id, request}; }, done);
+            });
         };
-        calls.joined = [this](RankId rank) { loop_.post([=, this] { link_.send(Joined{rank}); }); };
+        calls.joined = [this](RankId rank) { loop_.post([=, this] { channel_.send(Joined{rank}); }); };
         calls.finalized = [this](RankId rank, const OnAnswer& done) {
-            loop_.post([=, this] { link_.ask([&](int ticket) { return Finalized{ticket, rank}; }, done); });
+            loop_.post([=, this] {
+                channel_.ask([&](int request_id) { return Finalized{request_id, rank}; }, done);
+            });
         };
         return calls;
     }
@@ -80,18 +85,19 @@ private:
     void take(const Message& message) {
         if (const auto* map = std::get_if<WorldMap>(&message)) {
             namespaces_.add(*map);
-            return link_.send(Registered{});
+            return channel_.send(Registered{});
         }
         const auto& asked = std::get<Asked>(message);
-        serve_fetch(std::get<Fetch>(asked.request), [this, ticket = asked.ticket](const Answer& answer) {
-            loop_.post([=, this] { link_.send(Answered{ticket, answer}); });
-        });
+        serve_fetch(std::get<Fetch>(asked.request),
+                    [this, request_id = asked.request_id](const Answer& answer) {
+                        loop_.post([=, this] { channel_.send(Answered{request_id, answer}); });
+                    });
     }
 
     EventLoop loop_;
     PrivateFolder folder_;
     Namespaces namespaces_;
-    Link link_;
+    Channel channel_;
 };
 
 /// Frees a standard stream, on which the library might print.
@@ -110,8 +116,8 @@ void serve(int argc, char** argv) {
     // The library spends most of its start on a survey of the hardware, which no client is shown.
     ::setenv("HWLOC_COMPONENTS", "no_os,stop", 1);
     ::setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 1);
-    const Fd door = move_away(STDOUT_FILENO);
-    use_door(door.get());
+    const Fd handoff = move_away(STDOUT_FILENO);
+    use_handoff_socket(handoff.get());
     Server(argv[1], std::atoi(argv[2]), move_away(STDIN_FILENO)).run();
 }
 

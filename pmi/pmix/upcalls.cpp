@@ -35,7 +35,7 @@ OnAnswer data_to(pmix_modex_cbfunc_t done, void* context) {
     };
 }
 
-pmix_status_t meet(FenceKey key, std::span<const pmix_proc_t> procs, std::string data, OnAnswer done) {
+pmix_status_t enter_fence(FenceKey key, std::span<const pmix_proc_t> procs, std::string data, OnAnswer done) {
     Fence fence{std::move(key), std::move(data)};
     for (const pmix_proc_t& proc : procs) {
         const std::optional<RankId> member = up.namespaces->to_rank(proc);
@@ -67,13 +67,13 @@ pmix_status_t on_abort(const pmix_proc_t* proc, void*, int status, const char* r
 
 pmix_status_t on_fence(const pmix_proc_t* procs, size_t count, const pmix_info_t*, size_t, char* data,
                        size_t size, pmix_modex_cbfunc_t done, void* context) {
-    return meet({FenceKey::Kind::kPmix}, {procs, count}, {data, data + size}, data_to(done, context));
+    return enter_fence({FenceKey::Kind::kPmix}, {procs, count}, {data, data + size}, data_to(done, context));
 }
 
 template <FenceKey::Kind kKind>
-pmix_status_t on_meeting(const pmix_proc_t* procs, size_t count, const pmix_info_t*, size_t,
-                         pmix_op_cbfunc_t done, void* context) {
-    return meet({kKind}, {procs, count}, {}, status_to(done, context));
+pmix_status_t on_connection_change(const pmix_proc_t* procs, size_t count, const pmix_info_t*, size_t,
+                                   pmix_op_cbfunc_t done, void* context) {
+    return enter_fence({kKind}, {procs, count}, {}, status_to(done, context));
 }
 
 /// Groups are what Open MPI 5 makes communicators of sessions from. Each needs a number that no other
@@ -88,7 +88,7 @@ pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_
     const auto kind =
         operation == PMIX_GROUP_CONSTRUCT ? FenceKey::Kind::kConnect : FenceKey::Kind::kDisconnect;
     const std::vector<pmix_proc_t> members(procs, procs + count);
-    return meet({kind, {}, name}, {procs, count}, offer, [=](const Answer& answer) {
+    return enter_fence({kind, {}, name}, {procs, count}, offer, [=](const Answer& answer) {
         std::size_t number = 0;
         std::string addresses;
         for (wire::Reader reader(answer.data); !reader.rest().empty();) {
@@ -210,8 +210,8 @@ pmix_server_module_t install(Upcalls upcalls) {
             .lookup = on_lookup,
             .unpublish = on_unpublish,
             .spawn = on_spawn,
-            .connect = on_meeting<FenceKey::Kind::kConnect>,
-            .disconnect = on_meeting<FenceKey::Kind::kDisconnect>,
+            .connect = on_connection_change<FenceKey::Kind::kConnect>,
+            .disconnect = on_connection_change<FenceKey::Kind::kDisconnect>,
             .job_control = on_job_control,
             .group = on_group};
 }

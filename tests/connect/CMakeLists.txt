@@ -7,4 +7,4 @@ add_library(staged_library SHARED staged_library.c)
 set_target_properties(staged_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 yasmin_add_program(staged_program SOURCES staged_program.c USES staged_library)
 
-yasmin_add_scenarios(doctor.bats routes.bats stage.bats trust.bats)
+yasmin_add_scenarios(doctor.bats remote_shells.bats stage.bats trust.bats)

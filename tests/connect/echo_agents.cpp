@@ -37,7 +37,7 @@ int echo() {
 struct Exchange {
     /// True once the stream has ended.
     bool step(std::size_t total, bool writable) {
-        const int stream = link.stream.get();
+        const int stream = connection.stream.get();
         if (writable && sent < total) {
             const std::size_t size = std::min(sizeof block, total - sent);
             for (std::size_t i = 0; i < size; ++i) block[i] = pattern(sent + i);
@@ -53,7 +53,7 @@ struct Exchange {
         return count == 0 || (count < 0 && errno != EAGAIN);
     }
 
-    connect::Link link;
+    connect::Connection connection;
     FdWatch watch;
     std::size_t sent = 0, received = 0;
 };
@@ -72,12 +72,13 @@ int main(int argc, char** argv) try {
     std::vector<Exchange> exchanges(hosts.size());
     std::size_t open = hosts.size();
     const auto connector = connect::make_connector(loop, {.via = argv[2]});
-    const auto connected = [&](std::size_t i, connect::Link link) {
-        exchanges[i].link = std::move(link);
-        exchanges[i].watch = FdWatch(loop, exchanges[i].link.stream.get(), [&, i](bool, bool writable) {
+    const auto connected = [&](std::size_t i, connect::Connection connection) {
+        exchanges[i].connection = std::move(connection);
+        exchanges[i].watch = FdWatch(loop, exchanges[i].connection.stream.get(), [&, i](bool, bool writable) {
             Exchange& exchange = exchanges[i];
             if (!exchange.step(total, writable)) return;
-            fmt::print("{} {} {}\n", hosts[i].host, exchange.received, exchange.link.carrier->last_words());
+            fmt::print("{} {} {}\n", hosts[i].host, exchange.received,
+                       exchange.connection.session->last_error());
             if (--open == 0) loop.stop();
             exchange.watch = {};
         });

@@ -91,7 +91,7 @@ TEST_F(SshConfigTest, RandomFilesMeanWhatTheyMeanToSsh) {
                 expected[std::string(line.substr(0, blank))].emplace_back(line.substr(blank + 1));
         }
         HostConfig ours = resolve(host);
-        ASSERT_EQ(ours.obstacle, "");
+        ASSERT_EQ(ours.unsupported, "");
         ASSERT_THAT(expected["hostname"], ElementsAre(ours.host_name));
         ASSERT_THAT(expected["user"], ElementsAre(ours.user));
         ASSERT_THAT(expected["port"], ElementsAre(ours.value("port", "22")));
@@ -130,8 +130,8 @@ TEST_F(SshConfigTest, WhatLibsshWouldGetWrongIsLeftToSsh) {
         try {
             login_for(text);
             ADD_FAILURE() << text;
-        } catch (const Declined& declined) {
-            EXPECT_THAT(declined.what(), HasSubstr(named));
+        } catch (const NeedsSystemSsh& fallback) {
+            EXPECT_THAT(fallback.what(), HasSubstr(named));
         }
     }
 }

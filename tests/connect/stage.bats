@@ -107,7 +107,7 @@ no_copies_left() {
     [[ $(sort <<<"$output") == "$expected" ]]
 }
 
-@test "MPI programs run under agents that were brought along" {
+@test "MPI programs run under agents that were copied to their hosts" {
     cp "$TREE"/programs/mpi_subject-{mpich,openmpi} .
     uninstall node1
     uninstall node2

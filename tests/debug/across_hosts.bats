@@ -23,7 +23,7 @@ as_user_on_terminal() {
 pane() { as_user tmux -L yasmin capture-pane -p -J -S - -t ":.$1"; }
 pane_has() { pane "$1" | grep -qF -- "$2"; }
 
-@test "a crash behind a relay gives its backtrace, also from an agent that was brought there" {
+@test "a crash behind a relay gives its backtrace, also from an agent that was copied there" {
     for way in --via=auto --stage; do
         run -139 as_user yrun $way -H 'node[1-3]' crashing store 1
         [[ $output == "yrun: rank 1 on node2 was killed by SIGSEGV"*"$(place_of crashing.c 'bad store')"* ]]

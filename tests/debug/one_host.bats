@@ -89,7 +89,7 @@ teardown() { end_job; }
 
 @test "--timeout prints one tree, and looks behind a wrapper" {
     run -124 bounded yrun --timeout 2s -n 1 true : -n 3 sh -c 'crashing store none; true'
-    [[ ${lines[1]} == "yrun: where the ranks stand:" && ${lines[2]} == "yrun: ranks 1-3:" ]]
+    [[ ${lines[1]} == "yrun: stack traces:" && ${lines[2]} == "yrun: ranks 1-3:" ]]
     [[ ${lines[3]} == "yrun:     main at "*crashing.c:* && ${lines[4]} == "yrun:     sleep in libc.so.6" ]]
     [[ ${lines[5]} == "yrun: rank 0:" && ${lines[6]} == "yrun:     (ended)" ]]
 }

@@ -29,7 +29,7 @@ void check_round_trip(std::string_view bytes, const auto& decode) {
 }
 
 /// Children that are there as soon as they are wanted.
-struct Children : tree::Branch::Links {
+struct Children : tree::Branch::Connections {
     std::vector<int> opening, opened;
 
     void open(std::vector<Request> requests) override {
@@ -74,7 +74,7 @@ void agent_messages(std::string_view bytes) {
 /// Messages from either side for a relay of four hosts, and from hosts for the root's coordinator.
 void agent_tree(std::string_view bytes) {
     Children children;
-    tree::Relay relay({.charter = {.fanout = 2}, .members = {{0}, {1}, {2}, {3}}, .credit = 1000}, children,
+    tree::Relay relay({.config = {.fanout = 2}, .members = {{0}, {1}, {2}, {3}}, .credit = 1000}, children,
                       [](const Up& message) { encoded(message); });
     pmi::JobInMemory job({0, 0, 1});
     for (fuzz::Input input(bytes); !input.empty();) {

@@ -40,7 +40,7 @@ void check(const HostList& hosts) {
         FUZZ_CHECK(std::all_of(host.environment.begin(), host.environment.end(), has_no_null));
         slots += host.slots;
     }
-    FUZZ_CHECK(slots == hosts.slots() && slots <= kMostRanks);
+    FUZZ_CHECK(slots == hosts.slots() && slots <= kMaxRanks);
 }
 
 } // namespace
@@ -68,7 +68,7 @@ void ssh_config(std::string_view text) {
     const connect::HostConfig host = config.resolve({"node1", "bob", 2222});
     FUZZ_CHECK(host.user == "bob" && host.value("port") == "2222");
     for (const auto& setting : host.values) FUZZ_CHECK(!setting.second.empty());
-    if (!host.obstacle.empty()) fail("only ssh can deal with {}", host.obstacle);
+    if (!host.unsupported.empty()) fail("only ssh can deal with {}", host.unsupported);
 }
 
 } // namespace yasmin::fuzz

@@ -1,5 +1,5 @@
 yasmin_add_program(launch_subject SOURCES subject.c)
-yasmin_add_program(hub_knocker SOURCES hub_knocker.cpp USES yasmin_warm)
+yasmin_add_program(mux_query SOURCES mux_query.cpp USES yasmin_persistent)
 
 yasmin_add_unit_test(launch SOURCES logic_test.cpp tree_test.cpp USES yasmin_job)
 

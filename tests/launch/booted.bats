@@ -33,7 +33,7 @@ all_up() { as_user yasmin status >/dev/null; }
     [[ $output == "yrun: no hosts are booted"* ]]
 }
 
-@test "jobs use booted agents unasked, with no login, and --booted takes the hosts and their slots" {
+@test "jobs use booted agents by default, with no login, and --booted takes the hosts and their slots" {
     as_user yasmin boot -H node1:2,node2
     before=$(logins)
     [[ $(as_user yrun -H node2 hostname) == node2 ]]
@@ -58,22 +58,22 @@ all_up() { as_user yasmin status >/dev/null; }
     [[ $(uniq a/out) == "one $PWD/a" && $(uniq b/out) == "two $PWD/b" && $(logins) == "$before" ]]
 }
 
-@test "input and output flow through the hub, whole" {
+@test "input and output flow through the multiplexer, whole" {
     as_user yasmin boot -H node1,node2
     as_user yrun --booted -n 4 -l launch_subject lines 100000 | launch_subject check-lines 4 100000
     [[ $(seq 500000 | as_user yrun -H node2 cksum) == "$(seq 500000 | cksum)" ]]
 }
 
-@test "kill -9 of yrun, of a resident or of the hub leaves no process" {
-    for victim in yrun resident hub; do
+@test "kill -9 of yrun, of a persistent agent or of the multiplexer leaves no process" {
+    for victim in yrun agent multiplexer; do
         as_user yasmin boot -H node1,node2
         rm -rf pids
         in_background "$TESTBED" run yrun --booted sh -c "$FAMILY; wait"
         families_started 2
         case $victim in
         yrun) kill -KILL "$job" ;;
-        resident) kill -KILL "$(running_on node2 ^yasmin-resident)" ;;
-        hub) kill -KILL "$(running_on head ^yasmin-hub)" ;;
+        agent) kill -KILL "$(running_on node2 ^yasmin-persist)" ;;
+        multiplexer) kill -KILL "$(running_on head ^yasmin-mux)" ;;
         esac
         await_job
         [[ $victim == yrun || $status == 125 ]]
@@ -84,15 +84,15 @@ all_up() { as_user yasmin status >/dev/null; }
 
 @test "a dead agent fails no job, and is replaced" {
     as_user yasmin boot -H node1,node2
-    kill -KILL "$(running_on node1 ^yasmin-resident)"
+    kill -KILL "$(running_on node1 ^yasmin-persist)"
     [[ $(as_user yrun --booted hostname | sort | xargs) == "node1 node2" ]]
     eventually all_up
-    running_on node1 ^yasmin-resident
+    running_on node1 ^yasmin-persist
 }
 
 @test "agents of another build are replaced, and their jobs run on" {
     as_user yasmin boot -H node1
-    old=$(running_on node1 ^yasmin-resident)
+    old=$(running_on node1 ^yasmin-persist)
     in_background "$TESTBED" run yrun --booted sh -c 'echo up >up; until [ -e go ]; do sleep 0.05; done'
     eventually has_files 1 up
     cp "$TREE/bin/yrun" "$TREE/bin/new" && mv "$TREE/bin/new" "$TREE/bin/yrun"
@@ -102,7 +102,7 @@ all_up() { as_user yasmin status >/dev/null; }
     ((status == 0))
     eventually is_gone "$old"
     eventually all_up
-    running_on node1 ^yasmin-resident
+    running_on node1 ^yasmin-persist
 }
 
 @test "a host that cannot be booted is named, and the others are booted" {
@@ -114,8 +114,8 @@ all_up() { as_user yasmin status >/dev/null; }
 @test "only the owner can use the agents" {
     as_user yasmin boot -H node1
     run -1 as_root yasmin status
-    run -0 as_user hub_knocker "$(as_user id -u)"
-    run -1 as_root hub_knocker "$(as_user id -u)"
+    run -0 as_user mux_query "$(as_user id -u)"
+    run -1 as_root mux_query "$(as_user id -u)"
 }
 
 @test "idle agents leave" {

@@ -136,7 +136,7 @@ teardown() { end_job; }
     each_process is_gone
 }
 
-@test "kill -9 of the keeper leaves no process" {
+@test "kill -9 of the reaper leaves no process" {
     in_background yrun -n 3 sh -c "$FAMILY; wait"
     families_started 3
     kill -KILL "$(ps -o ppid= -p "$(<agent.0)")"
@@ -148,8 +148,8 @@ teardown() { end_job; }
 @test "killing every process whose command line says yrun leaves no process" {
     in_background yrun -n 2 sh -c "$FAMILY; wait"
     families_started 2
-    keeper=$(ps -o ppid= -p "$(<agent.0)")
-    [[ $(ps -o args= -p $((keeper))) != *yrun* ]]
+    reaper=$(ps -o ppid= -p "$(<agent.0)")
+    [[ $(ps -o args= -p $((reaper))) != *yrun* ]]
     kill -KILL "$job" "$(<agent.0)"
     eventually each_process is_gone
 }
@@ -206,7 +206,7 @@ teardown() { end_job; }
     [[ $(<out) == $'finished\nfinished' ]]
 }
 
-@test "--restarts reruns a failed job with the same input, and keeps each try's output" {
+@test "--restarts reruns a failed job with the same input, and keeps each attempt's output" {
     echo input >in
     run -0 bounded yrun -n 1 --restarts 5 -o log sh -c 'echo $YASMIN_RESTART $(cat); [ $YASMIN_RESTART = 2 ]' <in
     [[ $(<log) == $'0 input\n1 input\n2 input' && ${lines[3]} == "yrun: restarting the job (2 of 5)" ]]

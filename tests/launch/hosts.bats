@@ -90,8 +90,8 @@ teardown() { end_job; }
 @test "kill -9 of a relay leaves no process behind it" {
     in_background "$TESTBED" run yrun -H "$ALL" sh -c "$FAMILY; wait"
     families_started 4
-    keeper=$(ps -o ppid= -p "$(<agent.2)")
-    kill -KILL "$(ps -o ppid= -p $((keeper)))"
+    reaper=$(ps -o ppid= -p "$(<agent.2)")
+    kill -KILL "$(ps -o ppid= -p $((reaper)))"
     await_job
     ((status == 125))
     [[ $(<err) == "yrun: lost node3 and 1 host reached through it: "* ]]

@@ -1,4 +1,4 @@
-// The launcher's other logic that does no I/O: the wire format, lines, and the verdict.
+// The launcher's other logic that does no I/O: the wire format, lines, and the job's status.
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/wire.hpp"
 #include "launcher/output/line_arbiter.hpp"
-#include "launcher/verdict/verdict.hpp"
+#include "launcher/status/job_status.hpp"
 
 namespace yasmin {
 namespace {
@@ -73,7 +73,7 @@ TEST(Lines, AMissingLastNewlineIsAddedOnlyIfSomethingFollows) {
 TEST(Lines, WhatWaitsIsBounded) {
     std::vector<Step> steps{{0, 0, "ask"}};
     steps.resize(14, {0, 1, std::string(1 << 20, 'x') + "\n"});
-    EXPECT_GT(arbitrate(steps).size(), LineArbiter::kMostWaiting);
+    EXPECT_GT(arbitrate(steps).size(), LineArbiter::kMaxWaiting);
 }
 
 TEST(Lines, NoLineMixesWritersAndNoByteIsLostHoweverTheyInterleave) {
@@ -109,25 +109,25 @@ TEST(Lines, NoLineMixesWritersAndNoByteIsLostHoweverTheyInterleave) {
 }
 
 /// Ranks 0 to 19, the even ones on host a and the odd ones on b.
-struct Judged : job::Verdict {
+struct Judged : job::JobStatus {
     explicit Judged(bool keep_going = false)
-        : Verdict(keep_going, {[this](const std::string& message) { said.push_back(message); },
-                               [this](int signal) { ends.push_back(signal); }}) {
+        : JobStatus(keep_going, {[this](const std::string& message) { said.push_back(message); },
+                                 [this](int signal) { ends.push_back(signal); }}) {
         add_host("a");
         add_host("b");
         for (int rank = 0; rank < 20; ++rank) add_rank({0, rank}, rank % 2);
     }
     void all_exit(int wait_status) {
-        for (int rank = 0; rank < 20; ++rank) rank_exited({.serial = rank, .wait_status = wait_status});
+        for (int rank = 0; rank < 20; ++rank) rank_exited({.global_rank = rank, .wait_status = wait_status});
     }
 
     std::vector<std::string> said;
     std::vector<int> ends;
 };
 
-TEST(Verdict, OnlyTheFirstCauseCounts) {
+TEST(JobStatus, OnlyTheFirstCauseCounts) {
     Judged job;
-    job.rank_exited({.serial = 5, .wait_status = SIGSEGV});
+    job.rank_exited({.global_rank = 5, .wait_status = SIGSEGV});
     job.hosts_lost({0, {0}, "gone"});
     job.timed_out(1s);
     job.end(Cause::kSignal, 130, "got SIGINT", SIGINT);
@@ -139,7 +139,7 @@ TEST(Verdict, OnlyTheFirstCauseCounts) {
     EXPECT_TRUE(job.ranks()[7].ended_by_yrun);
 }
 
-TEST(Verdict, SuccessIsSilentUntilOutputTurnsOutLost) {
+TEST(JobStatus, SuccessIsSilentUntilOutputTurnsOutLost) {
     Judged job;
     job.all_exit(0);
     EXPECT_EQ(job.status(), 0);
@@ -150,9 +150,9 @@ TEST(Verdict, SuccessIsSilentUntilOutputTurnsOutLost) {
     EXPECT_EQ(job.ends, std::vector{0});
 }
 
-TEST(Verdict, KeepGoingNamesTenFailuresAndCountsTheRest) {
+TEST(JobStatus, KeepGoingNamesTenFailuresAndCountsTheRest) {
     Judged job(true);
-    job.rank_exited({.serial = 3, .wait_status = 7 << 8});
+    job.rank_exited({.global_rank = 3, .wait_status = 7 << 8});
     EXPECT_TRUE(job.ends.empty());
     job.all_exit(1 << 8);
     EXPECT_EQ(job.status(), 7);

@@ -1,4 +1,4 @@
-// The real Branch and Relay on any number of hosts, with links and agents that live in memory.
+// The real Branch and Relay on any number of hosts, with connections and agents that live in memory.
 #pragma once
 
 #include <malloc.h>
@@ -14,11 +14,12 @@
 
 namespace yasmin::tree {
 
-/// Every link keeps its order; which link moves next is up to the seed. Messages cross it as bytes.
+/// Every connection keeps its order; which connection moves next is up to the seed. Messages cross it as
+/// bytes.
 class SimulatedTree : Branch::Owner {
 public:
     /// yrun, a relay or an agent.
-    struct Node : Branch::Links {
+    struct Node : Branch::Connections {
         SimulatedTree* tree = nullptr;
         int host = -1, depth = 0;
         Node* parent = nullptr;
@@ -44,7 +45,7 @@ public:
             tree->send_down(*children.at(child), message);
         }
         void close(int child) override {
-            if (const auto link = children.extract(child)) link.mapped()->cut = true;
+            if (const auto connection = children.extract(child)) connection.mapped()->cut = true;
         }
     };
 
@@ -60,14 +61,14 @@ public:
 
     Branch& root() { return *root_; }
 
-    void launch(int hosts, int fanout, protocol::Route route = protocol::Route::kLogin) {
+    void launch(int hosts, int fanout, protocol::LaunchMethod method = protocol::LaunchMethod::kLogin) {
         const long before = heap();
         {
             std::vector<protocol::Member> members;
             members.reserve(hosts);
             for (int host = 0; host < hosts; ++host)
-                members.push_back({host, {std::to_string(host)}, std::string(40, 'p'), route});
-            root_.emplace(protocol::Charter{std::string(4000, 'j'), {}, fanout}, nodes[0],
+                members.push_back({host, {std::to_string(host)}, std::string(40, 'p'), method});
+            root_.emplace(protocol::JobConfig{std::string(4000, 'j'), {}, fanout}, nodes[0],
                           static_cast<Owner&>(*this));
             root_->add(std::move(members));
         }
@@ -90,7 +91,7 @@ public:
     void tick() {
         for (Node& node : nodes) {
             if (node.relay || !node.parent) node.branch().tick();
-            if (node.parent) send_up(node, protocol::Beat{});
+            if (node.parent) send_up(node, protocol::Heartbeat{});
         }
         run();
     }
@@ -104,7 +105,7 @@ public:
     /// The agent's one rank, which has its host's number, ends.
     void exit(Node& agent) {
         if (agent.started && !std::exchange(agent.exited, true))
-            send_up(agent, protocol::Exits{{{.serial = agent.host}}});
+            send_up(agent, protocol::Exits{{{.global_rank = agent.host}}});
         agent.exited = true;
         print(agent);
     }
@@ -142,21 +143,21 @@ private:
               [this, &node](std::string_view frame) { receive(node, protocol::decode_down(frame)); });
     }
 
-    void log_in(Node& parent, const Branch::Links::Request& request) {
+    void log_in(Node& parent, const Branch::Connections::Request& request) {
         Node& node = nodes.emplace_back();
         node.tree = this;
         node.host = std::stoi(request.destination.host);
-        node.depth = parent.depth + (request.route != protocol::Route::kLocal);
+        node.depth = parent.depth + (request.method != protocol::LaunchMethod::kLocal);
         node.parent = &parent;
         node.place = request.child;
         parent.children[request.child] = &node;
-        later(node.up, [this, &node, route = request.route] {
+        later(node.up, [this, &node, method = request.method] {
             Branch& branch = node.parent->branch();
             if (node.cut) return;
-            if (route == protocol::Route::kLogin && !can_log_in(node.parent->host, node.host))
+            if (method == protocol::LaunchMethod::kLogin && !can_log_in(node.parent->host, node.host))
                 return branch.unreachable(node.place, "refused");
             branch.connected(node.place);
-            if (route == protocol::Route::kWarm && node.host % 2)
+            if (method == protocol::LaunchMethod::kPersistent && node.host % 2)
                 branch.closed(node.place, "the booted agent is dead");
         });
     }
@@ -186,15 +187,16 @@ private:
             exit(node);
         } else if (std::holds_alternative<Suspend>(message)) {
             if (std::get<Suspend>(message).on) send_up(node, Suspended{});
-        } else if (!std::holds_alternative<Beat>(message)) {
+        } else if (!std::holds_alternative<Heartbeat>(message)) {
             node.received.push_back(message);
         }
     }
 
     void print(Node& agent) {
         for (; agent.unprinted > 0 && agent.credit > 0; --agent.unprinted) {
-            const protocol::Output output{
-                .serial = agent.host, .bytes = block, .time = std::chrono::milliseconds(agent.unprinted)};
+            const protocol::Output output{.global_rank = agent.host,
+                                          .bytes = block,
+                                          .time = std::chrono::milliseconds(agent.unprinted)};
             agent.credit -= output.cost();
             send_up(agent, output);
         }

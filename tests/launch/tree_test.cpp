@@ -16,7 +16,7 @@ struct Job : SimulatedTree {
         at_root = [this](const Up& message) {
             ++counts[message.index()];
             if (const auto* output = std::get_if<Output>(&message)) {
-                EXPECT_EQ(output->time.count(), blocks_to_print - printed[output->serial]++)
+                EXPECT_EQ(output->time.count(), blocks_to_print - printed[output->global_rank]++)
                     << "out of order";
                 output_bytes += output->bytes.size();
             } else if (std::holds_alternative<Idle>(message)) {
@@ -49,7 +49,7 @@ struct Job : SimulatedTree {
     Up last;
 };
 
-TEST(Tree, RunsAJobOnTenThousandHostsWithFewLinksAndLittleWorkForEachProcess) {
+TEST(Tree, RunsAJobOnTenThousandHostsWithFewConnectionsAndLittleWorkForEachProcess) {
     constexpr int kHosts = 10'000;
     Job job(1);
     job.block = "a line\n";
@@ -84,19 +84,19 @@ TEST(Tree, RunsAJobOnTenThousandHostsWithFewLinksAndLittleWorkForEachProcess) {
     EXPECT_TRUE(job.root().idle());
     phase("teardown", 6);
 
-    std::size_t links = 0, relays = 0;
+    std::size_t connections = 0, relays = 0;
     long relay_memory = 0;
     int depth = 0;
     for (const auto& node : job.nodes) {
-        links = std::max(links, node.children.size());
+        connections = std::max(connections, node.children.size());
         depth = std::max(depth, node.depth);
         relays += node.relay != nullptr;
         if (node.relay) relay_memory = std::max(relay_memory, node.memory);
     }
     fmt::print(
         "{} relays, {} logins deep, {} children at most; the tree takes {} kB in yrun, {} kB in a relay\n",
-        relays, depth, links, job.nodes[0].memory / 1000, relay_memory / 1000);
-    EXPECT_LE(links, kDefaultFanout + 1);
+        relays, depth, connections, job.nodes[0].memory / 1000, relay_memory / 1000);
+    EXPECT_LE(connections, kDefaultFanout + 1);
     EXPECT_EQ(depth, 3);
 }
 
@@ -150,13 +150,13 @@ TEST(Tree, HeldOutputIsBoundedLetsExitsPassAndArrivesBeforeIdle) {
         job.blocks_to_print = 100;
         job.launch(12, 2);
         job.run();
-        job.root().hold_output(true);
+        job.root().pause_output(true);
         job.send(Start{});
         job.send(End{});
         EXPECT_LT(job.output_bytes, 3 << 20);
         EXPECT_EQ(job.count<Exits>(), 12);
         EXPECT_FALSE(job.root().idle());
-        job.root().hold_output(false);
+        job.root().pause_output(false);
         job.run();
         EXPECT_EQ(job.blocks_when_idle, 1200);
     }
@@ -168,9 +168,9 @@ TEST(Tree, ASilentRelayIsLostWithTheHostsBehindItButNotWhileSuspended) {
     job.send(Suspend{});
     EXPECT_EQ(job.count<Suspended>(), 1);
     job.nodes[0].children.at(1)->cut = true;
-    for (int tick = 0; tick < 3 * kSilentTicks; ++tick) job.tick();
+    for (int tick = 0; tick < 3 * kMaxSilentTicks; ++tick) job.tick();
     job.send(Suspend{false});
-    for (int tick = 0; tick < kSilentTicks; ++tick) job.tick();
+    for (int tick = 0; tick < kMaxSilentTicks; ++tick) job.tick();
     EXPECT_EQ(job.count<Lost>(), 0);
     job.tick();
     ASSERT_EQ(job.count<Lost>(), 1);
@@ -200,7 +200,7 @@ TEST(Tree, TheSlowestReaderSetsThePaceOfInput) {
 TEST(Tree, ADeadBootedAgentGivesWayToALoginThatMissesNothing) {
     Job job(1);
     job.blocks_to_print = 1;
-    job.launch(6, 2, Route::kWarm);
+    job.launch(6, 2, LaunchMethod::kPersistent);
     job.send(Start{});
     EXPECT_EQ(job.count<Lost>(), 0);
     EXPECT_EQ(job.count<Ready>(), 6);

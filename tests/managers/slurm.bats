@@ -116,7 +116,7 @@ start_lingering() {
     as_user scancel "$job"
 }
 
-@test "behind a firewall, agents call back on a port of YASMIN_PORTS" {
+@test "behind a firewall, agents connect back on a port of YASMIN_PORTS" {
     as_root nft 'add table inet wall; add chain inet wall input { type filter hook input priority 0; };
         add rule inet wall input tcp dport 20001 reject with tcp reset'
     run -125 allocate -N 2 env YASMIN_PORTS=20001 yrun true

@@ -107,7 +107,7 @@ parent 1/2: the children's ranks add up to 3" ]]
     as_root --on node1 setpriv --reuid 4243 bash -c 'exec 4<>"/dev/tcp/127.0.0.1/$0"; cat <&4' "$(<port)"
     touch go
     wait $!
-    [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped a stranger's PMIx connection"* ]]
+    [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped another user's PMIx connection"* ]]
 }
 
 @test "a Yasmin program runs under MPICH's launcher, and refuses Open MPI's, which gives it no PMI-2" {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "launcher/mpi/coordinator.hpp"
-#include "launcher/mpi/questions.hpp"
+#include "launcher/mpi/pending_requests.hpp"
 #include "pmi/session.hpp"
 
 namespace yasmin::pmi {
@@ -16,25 +16,27 @@ public:
         std::map<int, std::vector<int>> ranks_of_host;
         for (int rank = 0; rank < size; ++rank) ranks_of_host[host_of_rank[rank]].push_back(rank);
         const std::vector<std::string> names(ranks_of_host.rbegin()->first + 1, "node");
-        mpi::JobLinks links;
-        links.send = [this](int host, const std::string& message) { count(message), deliver(host, message); };
-        links.broadcast = [this](const std::string& message) {
+        mpi::JobCallbacks callbacks;
+        callbacks.send = [this](int host, const std::string& message) {
+            count(message), deliver(host, message);
+        };
+        callbacks.broadcast = [this](const std::string& message) {
             count(message);
             for (const auto& host : hosts_) deliver(host.first, message);
         };
-        links.end_job = [this](RankId rank, int status, const std::string& deed) {
-            endings.push_back(fmt::format("{} {} {}", rank.rank, status, deed));
+        callbacks.end_job = [this](RankId rank, int status, const std::string& what) {
+            endings.push_back(fmt::format("{} {} {}", rank.rank, status, what));
         };
-        links.plan_world = [this](RankId, const std::vector<SpawnedProgram>& programs) {
+        callbacks.plan_world = [this](RankId, const std::vector<SpawnedProgram>& programs) {
             spawned = programs;
-            return std::vector<mpi::Share>{{0, "node"}};
+            return std::vector<mpi::HostShare>{{0, "node"}};
         };
-        links.start_world = [names] { return mpi::Started{{{0}, {1}}, names}; };
-        links.drop_world = [this] { spawned.clear(); };
-        links.tell = [this](RankId rank, const std::string& deed) {
-            told.push_back(fmt::format("{} {}", rank.rank, deed));
+        callbacks.start_world = [names] { return mpi::Started{{{0}, {1}}, names}; };
+        callbacks.drop_world = [this] { spawned.clear(); };
+        callbacks.tell = [this](RankId rank, const std::string& what) {
+            told.push_back(fmt::format("{} {}", rank.rank, what));
         };
-        root_.emplace(mpi::JobFacts{names, {host_of_rank, {size}}, 16, keep_going}, links);
+        root_.emplace(mpi::JobFacts{names, {host_of_rank, {size}}, 16, keep_going}, callbacks);
 
         for (const auto& [host, ranks] : ranks_of_host) hosts_.try_emplace(host, *this, host, size, ranks);
         replies_.resize(size);
@@ -64,10 +66,12 @@ public:
         root_->rank_exited({0, rank});
     }
     /// Host 0, where spawned ranks go, reports on its share.
-    void rehearsed(const std::string& fault) { to_root(mpi::encode(mpi::Rehearsed{0, fault})); }
+    void report_spawn_check(const std::string& error) {
+        to_root(mpi::encode(mpi::SpawnCheckResult{0, error}));
+    }
     void to_root(const std::string& message) { count(message), root_->receive(message); }
 
-    bool answers_rehearsals = true;
+    bool answers_spawn_checks = true;
     std::vector<std::string> endings, told;
     std::vector<SpawnedProgram> spawned;
     std::size_t root_messages = 0, root_bytes = 0;
@@ -75,14 +79,14 @@ public:
 private:
     struct Host {
         Host(JobInMemory& job, int index, int size, const std::vector<int>& ranks)
-            : questions(index, [&job](const std::string& message) { job.to_root(message); }),
+            : requests(index, [&job](const std::string& message) { job.to_root(message); }),
               world(
                   {"j", 0, size, ranks},
                   [this](Request request, OnAnswer done) {
-                      questions.ask(std::move(request), std::move(done));
+                      requests.ask(std::move(request), std::move(done));
                   },
                   [&job] { job.to_root(mpi::encode(mpi::NeedMap{})); }) {}
-        mpi::Questions questions;
+        mpi::PendingRequests requests;
         LocalWorld world;
     };
 
@@ -90,10 +94,10 @@ private:
     void deliver(int index, const std::string& bytes) {
         Host& host = hosts_.at(index);
         const mpi::Message message = mpi::decode(bytes);
-        if (const auto* reply = std::get_if<mpi::Reply>(&message)) host.questions.take(*reply);
-        if (const auto* release = std::get_if<mpi::Release>(&message)) host.questions.take(*release);
+        if (const auto* reply = std::get_if<mpi::Reply>(&message)) host.requests.take(*reply);
+        if (const auto* complete = std::get_if<mpi::FenceComplete>(&message)) host.requests.take(*complete);
         if (const auto* map = std::get_if<WorldMap>(&message)) host.world.describe(*map);
-        if (std::holds_alternative<mpi::Rehearsal>(message) && answers_rehearsals) rehearsed("");
+        if (std::holds_alternative<mpi::SpawnCheck>(message) && answers_spawn_checks) report_spawn_check("");
     }
 
     std::optional<mpi::Coordinator> root_;

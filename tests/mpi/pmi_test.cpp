@@ -71,8 +71,8 @@ TEST(Pmi1, AnswersEachQuestion) {
         {"unpublish_name service=s", "unpublish_result rc=0 info=ok msg=success"},
         {"lookup_name service=s", "lookup_result rc=-1 info=failed msg=failed"},
         {"finalize", "finalize_ack rc=0"}};
-    for (const auto& [question, answer] : dialogue) {
-        EXPECT_EQ(job.say(2, "cmd=" + question + "\n"), "cmd=" + answer + "\n");
+    for (const auto& [asked, answer] : dialogue) {
+        EXPECT_EQ(job.say(2, "cmd=" + asked + "\n"), "cmd=" + answer + "\n");
     }
     job.exit(2);
     EXPECT_THAT(job.endings, IsEmpty());
@@ -106,16 +106,16 @@ TEST(Pmi2, SpawnsAndEchoesThreadIds) {
 TEST(Pmi2, SpawnsThatFailAreAnsweredInTurnAndTheJobGoesOn) {
     Job job({0, 0, 0});
     job.init(2);
-    job.answers_rehearsals = false;
+    job.answers_spawn_checks = false;
     const auto spawn = [&](int rank, int count) {
         return job.say2(rank, fmt::format("cmd=spawn;subcmd=app;maxprocs={};", count));
     };
     for (const int rank : {0, 1, 2}) EXPECT_EQ(spawn(rank, rank == 1 ? 0 : 1), "");
-    job.rehearsed("no such program");
+    job.report_spawn_check("no such program");
     EXPECT_THAT(job.heard(0), HasSubstr("errmsg=node: no such program;rc=-1;"));
     EXPECT_THAT(job.heard(1), HasSubstr("errmsg=cannot start 0 ranks;rc=-1;"));
     EXPECT_EQ(job.heard(2), "");
-    job.rehearsed("");
+    job.report_spawn_check("");
     EXPECT_THAT(job.heard(2), HasSubstr("jobid=yasmin-j@2;rc=0;"));
     EXPECT_THAT(job.told, ElementsAre("0 could not spawn: node: no such program",
                                       "1 could not spawn: cannot start 0 ranks"));
@@ -136,7 +136,7 @@ TEST(Pmi2, WaitsForAHostAttributeOnlyWhileSomeoneCanSetIt) {
     EXPECT_THAT(job.heard(0), HasSubstr("found=FALSE;"));
 }
 
-TEST(Fence, ReleasesNobodyEarlyAndSharesEveryPut) {
+TEST(Fence, CompletesForNobodyEarlyAndSharesEveryPut) {
     std::mt19937 random(2);
     std::vector<int> hosts(12), order(12);
     for (int& host : hosts) host = random() % 7;
@@ -170,7 +170,7 @@ TEST(Fence, CostsTheRootAMessageForEachHostAndOneBroadcast) {
     EXPECT_LT(job.root_bytes, 16 * 10'000);
 }
 
-TEST(Ending, ARankThatNeverComesToAFenceIsBlamed) {
+TEST(EarlyExit, ARankThatNeverComesToAFenceIsBlamed) {
     for (const std::vector<int>& hosts : {std::vector{0, 0}, {0, 1}, {0, 1, 1}, {0, 0, 1}}) {
         for (const bool exits_first : {true, false}) {
             Job job(hosts, true);
@@ -183,7 +183,7 @@ TEST(Ending, ARankThatNeverComesToAFenceIsBlamed) {
     }
 }
 
-TEST(Ending, NotFinalizingCountsOnlyWhileOthersRunAndDependOnIt) {
+TEST(EarlyExit, NotFinalizingCountsOnlyWhileOthersRunAndDependOnIt) {
     Job job({0, 1}), lenient({0, 1}, true), alone({0});
     for (Job* each : {&job, &lenient, &alone}) {
         each->init(1);
@@ -194,7 +194,7 @@ TEST(Ending, NotFinalizingCountsOnlyWhileOthersRunAndDependOnIt) {
     EXPECT_THAT(alone.endings, IsEmpty());
 }
 
-TEST(Ending, AbortsAndRubbishEndTheJobOnce) {
+TEST(EarlyExit, AbortsAndRubbishEndTheJobOnce) {
     const std::string pmi2 = "cmd=init pmi_version=2\n";
     const std::pair<std::string, std::string> cases[] = {
         {"cmd=abort exitcode=7\ncmd=abort exitcode=8\n", "0 7 aborted with status 7"},

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "hostfiles/hostfile.hpp"
 #include "hostfiles/text_file.hpp"
-#include "tests/plan/refusal.hpp"
+#include "tests/plan/outcome.hpp"
 
 namespace yasmin {
 namespace {

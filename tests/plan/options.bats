@@ -134,7 +134,7 @@ END
     [[ $(bounded oshrun --mca memory ^patcher --bind-to none -np 2 ./hello | sort | xargs) == "0/2 1/2" ]]
 }
 
-@test "the manual lists every variable that is left behind" {
+@test "the manual lists every variable that is not forwarded" {
     while read -r name; do
         grep -qF "\`$name\`" "$SOURCE_DIR/docs/environment.md"
     done < <(sed -n '/^constexpr/,/;/p' "$SOURCE_DIR/launcher/plan/environment.cpp" | grep -o '"[^"]*"' | tr -d '"')

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "launcher/options/options.hpp"
 #include "launcher/placement/assignment.hpp"
-#include "tests/plan/refusal.hpp"
+#include "tests/plan/outcome.hpp"
 
 namespace yasmin {
 namespace {
@@ -166,7 +166,7 @@ TEST_F(Described, RanksGetCoresOfTheirOwnInsideAnyCpuSet) {
         const Placement placement{.map_by = kMappings[random() % 5],
                                   .cpus_per_rank = static_cast<int>(1 + random() % 4)};
         const std::string outcome = outcome_of([&] {
-            for (const Share& share :
+            for (const RankResources& share :
                  assign_shares(topology, placement, static_cast<int>(1 + random() % 20))) {
                 std::set<int> cores;
                 for (const int cpu : share.cpus) {

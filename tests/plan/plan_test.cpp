@@ -1,4 +1,4 @@
-// From a command line to a plan and a rank's environment, in made-up surroundings.
+// From a command line to a plan and a rank's environment, in a made-up context.
 
 #include <gtest/gtest.h>
 #include <wordexp.h>
@@ -13,7 +13,7 @@
 #include "launcher/options/values.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/host_choice.hpp"
-#include "tests/plan/refusal.hpp"
+#include "tests/plan/outcome.hpp"
 
 namespace yasmin {
 namespace {
@@ -40,9 +40,7 @@ protected:
         return parse_command_line(static_cast<int>(words.we_wordc), words.we_wordv);
     }
 
-    Plan plan_of(const Options& options) const {
-        return make_plan(options, choose_hosts(options, surroundings_));
-    }
+    Plan plan_of(const Options& options) const { return make_plan(options, choose_hosts(options, context_)); }
     Plan plan_of(std::string_view line) const { return plan_of(options_of(line)); }
 
     static std::string hosts_of_ranks(const Plan& plan) {
@@ -108,12 +106,12 @@ protected:
          "env: {A: host, B: host}\n"}};
 
     std::string folder_ = testing::TempDir() + "plan-XXXXXX";
-    Surroundings surroundings_{.this_host = "here",
-                               .booted_hosts = [] { return parse_host_list("w:2,x"); },
-                               .count_objects =
-                                   [](const std::vector<Host>& hosts, Level level) {
-                                       return std::vector<int>(hosts.size(), level == Level::kSocket ? 2 : 8);
-                                   }};
+    HostContext context_{.this_host = "here",
+                         .booted_hosts = [] { return parse_host_list("w:2,x"); },
+                         .count_objects =
+                             [](const std::vector<Host>& hosts, Level level) {
+                                 return std::vector<int>(hosts.size(), level == Level::kSocket ? 2 : 8);
+                             }};
 };
 
 TEST_F(Planning, RanksFillHostsInOrderAndTheListIsWalkedAgain) {
@@ -169,7 +167,7 @@ TEST_F(Planning, ProgramsShareTheHostsUnlessTheyHaveTheirOwn) {
 }
 
 TEST_F(Planning, AnAllocationBoundsTheJob) {
-    surroundings_.allocation = Allocation{parse_host_list("here:2,b.site:2"), 3};
+    context_.allocation = Allocation{parse_host_list("here:2,b.site:2"), 3};
     expect({
         {"yrun app", "here here b.site"},
         {"yrun -n 4 app", "here here b.site b.site"},
@@ -187,14 +185,15 @@ TEST_F(Planning, AnAllocationBoundsTheJob) {
 TEST_F(Planning, EveryRankIsPlacedOnceAndNoHostIsALapAhead) {
     std::mt19937 random(1);
     for (int round = 0; round < 300; ++round) {
-        HostOffer offer;
+        AvailableHosts available;
         for (int i = 0, count = static_cast<int>(1 + random() % 6); i < count; ++i) {
-            offer.shared.add({.name = fmt::format("n{}", i), .slots = static_cast<int>(1 + random() % 4)});
+            available.shared.add(
+                {.name = fmt::format("n{}", i), .slots = static_cast<int>(1 + random() % 4)});
         }
-        const int ranks = static_cast<int>(1 + random() % 50), laps = ranks / offer.shared.slots();
+        const int ranks = static_cast<int>(1 + random() % 50), laps = ranks / available.shared.slots();
         const Plan plan = make_plan(
             {.programs = {{.argv = {"app"}, .ranks = ranks}}, .placement = {.across_hosts = round % 2 == 0}},
-            offer);
+            available);
         std::vector<int> placed(ranks);
         for (const HostPlan& host : plan.hosts) {
             for (const int rank : host.ranks) ++placed.at(rank);
@@ -202,7 +201,7 @@ TEST_F(Planning, EveryRankIsPlacedOnceAndNoHostIsALapAhead) {
                         std::ssize(host.ranks) <= (laps + 1) * host.host.slots);
         }
         EXPECT_EQ(placed, std::vector<int>(ranks, 1));
-        EXPECT_EQ(plan.hosts.size() + plan.idle_hosts.size(), offer.shared.size());
+        EXPECT_EQ(plan.hosts.size() + plan.idle_hosts.size(), available.shared.size());
     }
 }
 

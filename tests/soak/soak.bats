@@ -20,7 +20,7 @@ watch() {
     echo 'hosts: [node1:2, node2, {name: node3, environment: {YASMIN_PAGE_ACCESS: mprotect}}]' >hosts.yaml
     YASMIN_FANOUT=2 run -0 watch 4 -f hosts.yaml mixed_job
     ((SOAK_SECONDS == 0)) || echo "$output" >&3
-    for process in 'yrun on head' 'yasmin-relay on node2' 'yasmin-'{keeper,agent,server}' on node'{1,2,3}; do
+    for process in 'yrun on head' 'yasmin-relay on node2' 'yasmin-'{reaper,agent,server}' on node'{1,2,3}; do
         [[ $output == *"$process"* ]]
     done
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 STAGES = 16
-OURS = {"yrun", "yasmin-relay", "yasmin-keeper", "yasmin-agent", "yasmin-server"}
+OURS = {"yrun", "yasmin-relay", "yasmin-reaper", "yasmin-agent", "yasmin-server"}
 # What a process may have beyond its largest early value. Allocators settle slowly.
 SLACK = {"private KiB": 384, "shared KiB": 384, "descriptors": 0, "mappings": 4, "threads": 0}
 # Bounded logs and pools take some hundred rounds to fill, so a short run finds only large leaks of memory.

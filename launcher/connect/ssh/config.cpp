@@ -141,7 +141,7 @@ private:
     std::string user() const { return config_.value("user", account_.name); }
 
     void leave_to_ssh(const std::string& what) {
-        if (config_.obstacle.empty()) config_.obstacle = what;
+        if (config_.unsupported.empty()) config_.unsupported = what;
     }
 
     const Account& account_;
@@ -181,7 +181,7 @@ SshConfig::SshConfig(const std::vector<std::string>& options, Account account,
 
 HostConfig SshConfig::resolve(const Destination& destination) const {
     HostConfig config = Resolver(destination, account_).resolve(files_);
-    if (!obstacle_.empty()) config.obstacle = obstacle_;
+    if (!unsupported_.empty()) config.unsupported = unsupported_;
     return config;
 }
 
@@ -190,21 +190,21 @@ SshConfig::File SshConfig::read(const std::string& path, const std::string& fold
     struct stat status;
     if (::stat(path.c_str(), &status) < 0 && errno == ENOENT) return {};
     if (::access(path.c_str(), R_OK) < 0 || !S_ISREG(status.st_mode) || depth > kDeepestInclude) {
-        obstacle_ = path + ", which cannot be read";
+        unsupported_ = path + ", which cannot be read";
         return {};
     }
     if (must_be_private && ((status.st_uid != 0 && status.st_uid != ::getuid()) || (status.st_mode & 022))) {
-        obstacle_ = path + ", which others may write";
+        unsupported_ = path + ", which others may write";
     }
     File file = parse(read_file(path));
     for (Line& line : file) {
         if (line.keyword != "include") continue;
         for (std::string pattern : line.arguments) {
             if (pattern.starts_with("~/")) pattern.replace(0, 1, account_.home);
-            if (pattern.find_first_of("~%$") != pattern.npos) obstacle_ = "Include " + pattern;
+            if (pattern.find_first_of("~%$") != pattern.npos) unsupported_ = "Include " + pattern;
             if (!pattern.starts_with('/')) pattern.insert(0, folder + "/");
             for (const std::string& included : expand_glob(pattern)) {
-                if (obstacle_.empty()) line.included.push_back(read(included, folder, true, depth + 1));
+                if (unsupported_.empty()) line.included.push_back(read(included, folder, true, depth + 1));
             }
         }
     }
@@ -222,7 +222,7 @@ SshConfig::File SshConfig::parse(std::string_view text) {
         std::string keyword = lowercase(spelling);
         auto arguments = split_arguments(rest);
         if (!arguments || arguments->empty() || kind_of_keyword(keyword) == KeywordKind::kUnknown) {
-            obstacle_ = spelling;
+            unsupported_ = spelling;
             continue;
         }
         if (keyword == "pubkeyacceptedkeytypes") keyword = "pubkeyacceptedalgorithms";

@@ -1,4 +1,4 @@
-// Reads ssh_config as OpenSSH does, far enough to tell whether libssh can stand in for it.
+// Reads ssh_config as OpenSSH does, far enough to tell whether libssh can replace it.
 // libssh's own reader passes over what it lacks in silence, and `ssh -G` costs half a login.
 #pragma once
 
@@ -26,7 +26,7 @@ struct HostConfig {
     std::map<std::string, std::vector<std::string>, std::less<>> values; ///< by keyword in lower case
 
     /// If not empty, what only ssh can deal with. The other fields are then no more than hints.
-    std::string obstacle;
+    std::string unsupported;
 
     /// The keyword's first argument.
     std::string value(std::string_view keyword, std::string_view otherwise = {}) const;
@@ -58,7 +58,7 @@ private:
 
     Account account_;
     std::vector<File> files_;
-    std::string obstacle_;
+    std::string unsupported_;
 };
 
 } // namespace yasmin::connect

@@ -7,7 +7,7 @@
 namespace yasmin::connect {
 namespace {
 
-constexpr std::string_view kObeyed =
+constexpr std::string_view kSupported =
     " host match include hostname user port addressfamily connecttimeout identityfile identitiesonly"
     " identityagent userknownhostsfile globalknownhostsfile stricthostkeychecking hostkeyalias ciphers macs"
     " kexalgorithms hostkeyalgorithms pubkeyacceptedalgorithms pubkeyacceptedkeytypes requiredrsasize"
@@ -23,7 +23,7 @@ constexpr std::string_view kForLaterLogins =
 
 // Terminals, forwardings and commands are for the user's own sessions; yrun has its own heartbeat
 // and sends the environment itself; the rest only qualifies a keyword that needs ssh.
-constexpr std::string_view kBesideThePoint =
+constexpr std::string_view kIrrelevant =
     " requesttty escapechar enableescapecommandline obscurekeystroketiming remotecommand sessiontype "
     "stdinnull"
     " forkafterauthentication localcommand permitlocalcommand localforward remoteforward dynamicforward"
@@ -45,7 +45,7 @@ KeywordKind kind_of_keyword(std::string_view keyword) {
     const std::string word = " " + std::string(keyword) + " ";
     if (contains(kSshOnly, word)) return KeywordKind::kSshOnly;
     const bool known =
-        contains(kObeyed, word) || contains(kForLaterLogins, word) || contains(kBesideThePoint, word);
+        contains(kSupported, word) || contains(kForLaterLogins, word) || contains(kIrrelevant, word);
     return known ? KeywordKind::kHonoured : KeywordKind::kUnknown;
 }
 

@@ -8,7 +8,7 @@ const Libssh& libssh() try {
     static const Libssh functions;
     return functions;
 } catch (const Error& error) {
-    throw Declined(error.what());
+    throw NeedsSystemSsh(error.what());
 }
 
 } // namespace yasmin::connect

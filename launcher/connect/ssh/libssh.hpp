@@ -34,7 +34,7 @@ struct Libssh : SharedLibrary {
     YASMIN_LIBSSH_FUNCTIONS(YASMIN_LOADED)
 };
 
-/// Throws Declined if this host has no libssh.
+/// Throws NeedsSystemSsh if this host has no libssh.
 const Libssh& libssh();
 
 struct FreeWithLibssh {

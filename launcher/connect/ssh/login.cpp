@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "launcher/connect/route.hpp"
+#include "launcher/connect/remote_shell.hpp"
 #include "launcher/connect/ssh/pattern.hpp"
 
 namespace yasmin::connect {
@@ -24,12 +24,12 @@ constexpr std::string_view kMacs =
 constexpr std::string_view kKeyTypes =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 
-[[noreturn]] void decline(std::string_view what) {
-    throw Declined(fmt::format("the ssh configuration has {}, which needs the system's ssh", what));
+[[noreturn]] void fall_back(std::string_view what) {
+    throw NeedsSystemSsh(fmt::format("the ssh configuration has {}, which needs the system's ssh", what));
 }
 
-[[noreturn]] void decline(const HostConfig& config, std::string_view keyword) {
-    decline(fmt::format("{} {}", keyword, config.value(lowercase(keyword))));
+[[noreturn]] void fall_back(const HostConfig& config, std::string_view keyword) {
+    fall_back(fmt::format("{} {}", keyword, config.value(lowercase(keyword))));
 }
 
 /// Those of `ours` that the keyword allows, in the user's order where the user gives one.
@@ -51,17 +51,17 @@ std::vector<std::string> algorithms(const HostConfig& config, std::string_view k
     if (mode != '+' && mode != '-') {
         // Whoever puts a post-quantum exchange first means to have it.
         if (listed.empty() || listed[0].starts_with("sntrup") || listed[0].starts_with("mlkem"))
-            decline(config, keyword);
+            fall_back(config, keyword);
         std::for_each(listed.begin(), listed.end(), choose);
     }
     if (relative) choose("*");
-    if (chosen.empty()) decline(config, keyword);
+    if (chosen.empty()) fall_back(config, keyword);
     return chosen;
 }
 
 int number(const HostConfig& config, std::string_view keyword, int otherwise, int most) {
     const auto value = to_count(config.value(lowercase(keyword), std::to_string(otherwise)));
-    if (!value || *value < 1 || *value > most) decline(config, keyword);
+    if (!value || *value < 1 || *value > most) fall_back(config, keyword);
     return *value;
 }
 
@@ -70,7 +70,7 @@ int choice(const HostConfig& config, std::string_view keyword,
            std::initializer_list<std::string_view> choices) {
     const auto found = std::find(choices.begin(), choices.end(),
                                  lowercase(config.value(lowercase(keyword), *choices.begin())));
-    if (found == choices.end()) decline(config, keyword);
+    if (found == choices.end()) fall_back(config, keyword);
     return found - choices.begin();
 }
 
@@ -80,7 +80,7 @@ std::string expand_path(std::string_view path, const HostConfig& config, const A
         if (i == 0 && path.starts_with("~/")) {
             expanded = account.home;
         } else if (path[i] == '$' || (i == 0 && path[i] == '~')) {
-            decline(path);
+            fall_back(path);
         } else if (path[i] != '%') {
             expanded += path[i];
         } else {
@@ -92,7 +92,7 @@ std::string expand_path(std::string_view path, const HostConfig& config, const A
                 case 'p': expanded += config.value("port", "22"); break;
                 case 'r': expanded += config.user; break;
                 case 'u': expanded += account.name; break;
-                default: decline(path);
+                default: fall_back(path);
             }
         }
     }
@@ -120,12 +120,12 @@ std::string agent_socket(const HostConfig& config, const Account& account) {
 } // namespace
 
 Login plan_login(const HostConfig& config, const Account& account) {
-    if (!config.obstacle.empty()) decline(config.obstacle);
+    if (!config.unsupported.empty()) fall_back(config.unsupported);
     choice(config, "PubkeyAuthentication", {"yes"});
     if (!config.value("preferredauthentications", "publickey").starts_with("publickey")) {
-        decline(config, "PreferredAuthentications");
+        fall_back(config, "PreferredAuthentications");
     }
-    if (config.user.find_first_of("%$") != std::string::npos) decline("User " + config.user);
+    if (config.user.find_first_of("%$") != std::string::npos) fall_back("User " + config.user);
 
     constexpr int kFamilies[] = {AF_UNSPEC, AF_INET, AF_INET6};
     Login login{

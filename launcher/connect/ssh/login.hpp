@@ -11,7 +11,7 @@
 namespace yasmin::connect {
 
 /// libssh cannot log in, or must not, and has run nothing. The system's ssh may do better.
-struct Declined : Error {
+struct NeedsSystemSsh : Error {
     using Error::Error;
 };
 
@@ -35,7 +35,7 @@ struct Login {
     std::vector<std::string> identity_files;
 };
 
-/// Throws Declined if the configuration asks for anything that libssh would not do as ssh does.
+/// Throws NeedsSystemSsh if the configuration asks for anything that libssh would not do as ssh does.
 Login plan_login(const HostConfig& config, const Account& account);
 
 } // namespace yasmin::connect

@@ -11,7 +11,7 @@ inline constexpr std::string_view kChangedHostKey =
     "its host key has changed; if you expected that, remove the old one from ";
 inline constexpr std::string_view kRevokedHostKey = "its host key is revoked";
 inline constexpr std::string_view kLoginRefused = "the login was refused: ";
-inline constexpr std::string_view kTurnedAway =
+inline constexpr std::string_view kConnectionDropped =
     "it closes connections before the login starts; is its sshd at the limit of MaxStartups?";
 
 } // namespace yasmin::connect

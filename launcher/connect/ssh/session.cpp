@@ -10,18 +10,19 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "launcher/connect/ssh/dial.hpp"
 #include "launcher/connect/ssh/reasons.hpp"
+#include "launcher/connect/ssh/tcp_connect.hpp"
 
 namespace yasmin::connect {
 namespace {
 
-/// The host's recorded keys. Declines, before any connection, a host that ssh has to judge.
+/// The host's recorded keys. Throws NeedsSystemSsh, before any connection, for a host that ssh has to judge.
 std::vector<KnownKey> trusted_keys(const Login& login, KnownHosts& known_hosts) {
     std::vector<KnownKey> keys = known_hosts.find(login.known_as, login.known_hosts_files);
     for (const KnownKey& key : keys) {
         if (key.revoked)
-            throw Declined(fmt::format("{} lists a revoked key, which needs the system's ssh", key.place));
+            throw NeedsSystemSsh(
+                fmt::format("{} lists a revoked key, which needs the system's ssh", key.place));
     }
     return keys;
 }
@@ -33,7 +34,7 @@ std::vector<std::string> usable_identities(const Login& login) {
         struct stat status;
         if (::stat(file.c_str(), &status) < 0) continue;
         if (::access((file + "-cert.pub").c_str(), F_OK) == 0) {
-            throw Declined(fmt::format("{} has a certificate, which needs the system's ssh", file));
+            throw NeedsSystemSsh(fmt::format("{} has a certificate, which needs the system's ssh", file));
         }
         if (status.st_uid != ::getuid() || (status.st_mode & 077) == 0) usable.push_back(file);
     }
@@ -68,25 +69,26 @@ public:
         const socket_t copy = duplicate(session_.socket.get()).release();
         set(SSH_OPTIONS_FD, &copy);
         if (drive(SSH_AGAIN, [&] { return lib_.ssh_connect(handle()); }) != SSH_OK) {
-            if (!lib_.ssh_get_serverbanner(handle())) throw Dropped(std::string(kTurnedAway));
-            decline();
+            if (!lib_.ssh_get_serverbanner(handle()))
+                throw ConnectionDropped(std::string(kConnectionDropped));
+            fall_back();
         }
         set_nonblocking(session_.socket.get()); // libssh has just undone that
     }
 
     void check_host_key(const std::vector<KnownKey>& known) {
         ssh_key key = nullptr;
-        if (lib_.ssh_get_server_publickey(handle(), &key) != SSH_OK) decline();
+        if (lib_.ssh_get_server_publickey(handle(), &key) != SSH_OK) fall_back();
         const Owned<ssh_key> owned_key(key);
         char* text = nullptr;
-        if (lib_.ssh_pki_export_pubkey_base64(key, &text) != SSH_OK) decline();
+        if (lib_.ssh_pki_export_pubkey_base64(key, &text) != SSH_OK) fall_back();
         const Owned<char*> owned_text(text);
 
         if (std::any_of(known.begin(), known.end(),
                         [&](const KnownKey& entry) { return entry.base64 == text; }))
             return;
-        if (!known.empty()) throw Declined(std::string(kChangedHostKey) + known[0].place);
-        if (!login_.accepts_unknown_key) throw Declined(std::string(kUnknownHostKey));
+        if (!known.empty()) throw NeedsSystemSsh(std::string(kChangedHostKey) + known[0].place);
+        if (!login_.accepts_unknown_key) throw NeedsSystemSsh(std::string(kUnknownHostKey));
     }
 
     void authenticate(const std::vector<std::string>& identities) {
@@ -95,13 +97,13 @@ public:
         if (offer_agent()) return;
         if (std::any_of(identities.begin(), identities.end(), [&](auto& file) { return offer_file(file); }))
             return;
-        throw Declined(fmt::format("{}no key in ssh-agent or without a passphrase is accepted for {}",
-                                   kLoginRefused, login_.user));
+        throw NeedsSystemSsh(fmt::format("{}no key in ssh-agent or without a passphrase is accepted for {}",
+                                         kLoginRefused, login_.user));
     }
 
-    Session run(const std::string& command) {
+    SshSession run(const std::string& command) {
         session_.channel = lib_.ssh_channel_new(handle());
-        if (!session_.channel) decline();
+        if (!session_.channel) fall_back();
         require([&] { return lib_.ssh_channel_open_session(session_.channel); });
         require([&] { return lib_.ssh_channel_request_exec(session_.channel, command.c_str()); });
         return std::move(session_);
@@ -135,11 +137,11 @@ private:
         if (login_.agent_socket.copy(address.sun_path, sizeof address.sun_path - 1) == 0) return false;
         const Fd agent(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
         if (::connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) < 0) return false;
-        const Cancellation::Tie tie(cancellation_, agent.get());
+        const Cancellation::SocketGuard guard(cancellation_, agent.get());
         lib_.ssh_set_agent_socket(handle(), duplicate(agent.get()).release());
-        const int verdict = drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_agent(handle(), nullptr); });
+        const int result = drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_agent(handle(), nullptr); });
         ::shutdown(agent.get(), SHUT_RDWR);
-        return verdict == SSH_AUTH_SUCCESS;
+        return result == SSH_AUTH_SUCCESS;
     }
 
     /// Signs straight away: sshd holds back its answer to "would this key do?" for some milliseconds.
@@ -160,7 +162,7 @@ private:
         for (;;) {
             const int result = call();
             if (result != again) return result;
-            if (session_.is_lost()) decline();
+            if (session_.is_lost()) fall_back();
             // sshd holds a small packet back until its last is acknowledged, which would take us 40 ms.
             const int on = 1;
             ::setsockopt(session_.socket.get(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
@@ -171,41 +173,42 @@ private:
     }
 
     void require(const std::function<int()>& call) {
-        if (drive(SSH_AGAIN, call) != SSH_OK) decline();
+        if (drive(SSH_AGAIN, call) != SSH_OK) fall_back();
     }
 
     void set(ssh_options_e option, const void* value) {
-        if (lib_.ssh_options_set(handle(), option, value) < 0) decline();
+        if (lib_.ssh_options_set(handle(), option, value) < 0) fall_back();
     }
 
     void set_list(ssh_options_e option, const std::vector<std::string>& names) {
         set(option, joined(names, ",").c_str());
     }
 
-    [[noreturn]] void decline() { throw Declined(last_line(lib_.ssh_get_error(handle()))); }
+    [[noreturn]] void fall_back() { throw NeedsSystemSsh(last_line(lib_.ssh_get_error(handle()))); }
 
     const Libssh& lib_ = libssh();
     const Login& login_;
     Cancellation& cancellation_;
     const Deadline deadline_ = Clock::now() + kLoginLimit;
-    Session session_;
+    SshSession session_;
 };
 
 } // namespace
 
-short Session::poll_events() const {
+short SshSession::poll_events() const {
     return libssh().ssh_get_poll_flags(handle.get()) & SSH_WRITE_PENDING ? POLLIN | POLLOUT : POLLIN;
 }
 
-bool Session::is_lost() const {
+bool SshSession::is_lost() const {
     return libssh().ssh_get_status(handle.get()) & (SSH_CLOSED | SSH_CLOSED_ERROR);
 }
 
-Session log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
-               Cancellation& cancellation) {
+SshSession log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
+                  Cancellation& cancellation) {
     const std::vector<KnownKey> known = trusted_keys(login, known_hosts);
     const std::vector<std::string> identities = usable_identities(login);
-    Handshake handshake(login, dial(login, cancellation), cancellation); // libssh loads while sshd starts
+    Handshake handshake(login, tcp_connect(login, cancellation),
+                        cancellation); // libssh loads while sshd starts
     handshake.exchange_keys(known);
     handshake.check_host_key(known);
     handshake.authenticate(identities);

@@ -1,7 +1,7 @@
 // One login through libssh, up to the point where a command runs.
 #pragma once
 
-#include "launcher/connect/route.hpp"
+#include "launcher/connect/remote_shell.hpp"
 #include "launcher/connect/ssh/known_hosts.hpp"
 #include "launcher/connect/ssh/libssh.hpp"
 #include "launcher/connect/ssh/login.hpp"
@@ -9,7 +9,7 @@
 namespace yasmin::connect {
 
 /// A non-blocking session with one open channel. For one thread at a time.
-struct Session {
+struct SshSession {
     Fd socket; ///< libssh has its own copy, which it closes when it sees fit
     Owned<ssh_session> handle;
     ssh_channel channel = nullptr; ///< freed with the handle
@@ -20,8 +20,8 @@ struct Session {
 };
 
 /// Connects, checks the host's key, proves who we are and starts `command`.
-/// Throws Declined where ssh may still succeed, Dropped, or another Error.
-Session log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
-               Cancellation& cancellation);
+/// Throws NeedsSystemSsh where ssh may still succeed, ConnectionDropped, or another Error.
+SshSession log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
+                  Cancellation& cancellation);
 
 } // namespace yasmin::connect

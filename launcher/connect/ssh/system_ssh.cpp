@@ -36,15 +36,15 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
     return argv;
 }
 
-std::string explain_ssh(std::string_view complaints) {
+std::string explain_ssh(std::string_view error_output) {
     const auto line_with = [&](std::string_view part) -> std::string {
-        for (const std::string_view line : split(complaints, "\r\n")) {
+        for (const std::string_view line : split(error_output, "\r\n")) {
             if (contains(line, part)) return last_line(line.substr(line.starts_with("ssh: ") ? 5 : 0));
         }
         return {};
     };
-    if (contains(complaints, "Host key verification failed")) {
-        if (contains(lowercase(complaints), "revoked")) return std::string(kRevokedHostKey);
+    if (contains(error_output, "Host key verification failed")) {
+        if (contains(lowercase(error_output), "revoked")) return std::string(kRevokedHostKey);
         if (const std::string line = line_with("Offending "); !line.empty()) {
             return std::string(kChangedHostKey) + line.substr(line.find(" in ") + 4);
         }
@@ -55,17 +55,17 @@ std::string explain_ssh(std::string_view complaints) {
         const std::string key = line_with("Load key ");
         return std::string(kLoginRefused) + line + (key.empty() ? "" : " " + key);
     }
-    // When a jump host or a proxy fails, its own complaint comes first and says more than what follows.
+    // When a jump host or a proxy fails, its own error message comes first and says more than what follows.
     for (const std::string_view part :
          {"ssh: ", "open failed: ", "Bad configuration option", "config line ", "command-line line ",
           "Unable to negotiate", "Too many authentication"}) {
         if (std::string line = line_with(part); !line.empty()) return line;
     }
-    if (const std::size_t at = complaints.find("kex_exchange_identification: "); at != complaints.npos) {
-        std::string earlier = last_line(complaints.substr(0, at));
-        return earlier.empty() ? std::string(kTurnedAway) : earlier;
+    if (const std::size_t at = error_output.find("kex_exchange_identification: "); at != error_output.npos) {
+        std::string earlier = last_line(error_output.substr(0, at));
+        return earlier.empty() ? std::string(kConnectionDropped) : earlier;
     }
-    return last_line(complaints);
+    return last_line(error_output);
 }
 
 bool needs_an_answer(std::string_view cause) {

@@ -1,4 +1,4 @@
-// What to tell the system's ssh, and what to make of its complaints.
+// What to tell the system's ssh, and what to make of its error output.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
                                      bool may_ask);
 
 /// The cause, in one line.
-std::string explain_ssh(std::string_view complaints);
+std::string explain_ssh(std::string_view error_output);
 
 /// Whether a user at a terminal might get past the cause that `explain_ssh` gave.
 bool needs_an_answer(std::string_view cause);

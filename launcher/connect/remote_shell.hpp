@@ -1,0 +1,41 @@
+// One way to log in to a host and run a shell command there.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/error.hpp"
+#include "launcher/connect/cancellation.hpp"
+#include "launcher/connect/connector.hpp"
+
+namespace yasmin::connect {
+
+/// How long a host may take from accepting a connection to running its agent: sshd's default LoginGraceTime.
+inline constexpr std::chrono::seconds kLoginLimit{120};
+
+/// The server turned the connection away unseen, as a busy sshd does. Another try may work.
+struct ConnectionDropped : Error {
+    using Error::Error;
+};
+
+/// The stream ended before an agent spoke. The text is the session's last error.
+struct LoginEnded : Error {
+    using Error::Error;
+};
+
+/// What to do on a host once logged in.
+struct RemoteCommand {
+    std::string command;
+    /// Talks to the command until an agent is at the other end. Throws LoginEnded or another Error.
+    std::function<void(Connection& connection, Deadline deadline)> await_agent;
+};
+
+class RemoteShell {
+public:
+    virtual ~RemoteShell() = default;
+    /// Blocks until the command's agent has answered. Called from many threads at once.
+    virtual Connection open(const Destination& destination, const RemoteCommand& remote,
+                            Cancellation& cancellation) = 0;
+};
+
+} // namespace yasmin::connect

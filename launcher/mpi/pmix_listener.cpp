@@ -1,0 +1,159 @@
+#include "launcher/mpi/pmix_listener.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/exit_status.hpp"
+#include "base/log.hpp"
+#include "base/mapping.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "base/unix_socket.hpp"
+#include "launcher/placement/affinity.hpp"
+#include "launcher/programs/installation.hpp"
+
+namespace yasmin::mpi {
+namespace {
+
+using pmi::RankId;
+namespace pmix = pmi::pmix;
+
+/// The agent may itself run under a PMIx launcher, whose settings are not for our server.
+std::vector<std::string> server_environment() {
+    std::vector<std::string> variables = current_environment();
+    std::erase_if(variables, [](const std::string& variable) { return variable.starts_with("PMIX_"); });
+    return variables;
+}
+
+} // namespace
+
+PmixListener::PmixListener(Context context)
+    : context_(std::move(context)),
+      listener_(listen_on_loopback()),
+      cpus_(static_cast<int>(allowed_cpus().size())) {
+    if (listener_.socket)
+        watch_ = FdWatch(context_.loop, listener_.socket.get(), [this](bool, bool) { on_connection(); });
+}
+
+void PmixListener::close() {
+    watch_ = {};
+    if (channel_) channel_->close();
+}
+
+void PmixListener::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {
+    ranks_[rank] = Stage::kStarted;
+    update_watch();
+    // What PMIx_server_setup_fork would set. Each generation of clients reads its own name for the address.
+    for (const char* generation : {"41", "4", "3", "21"}) {
+        environment.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://127.0.0.1:{}", generation,
+                                          pmix::kServerName, listener_.port));
+    }
+    environment.insert(environment.end(),
+                       {"PMIX_NAMESPACE=" + pmi::world_name(context_.job, rank.world),
+                        fmt::format("PMIX_RANK={}", rank.rank), "PMIX_SECURITY_MODE=native",
+                        "PMIX_GDS_MODULE=hash", "PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC"});
+    // Without this, Open MPI 4 takes a launcher that it does not know for none, and runs each rank alone.
+    environment.emplace_back("OMPI_MCA_schizo=ompi");
+    if (local_size > cpus_) environment.emplace_back("OMPI_MCA_mpi_oversubscribe=1");
+}
+
+void PmixListener::rank_exited(RankId rank) {
+    Stage& stage = ranks_[rank];
+    if (stage == Stage::kJoined) context_.ask(pmi::EarlyExit{rank, false}, {});
+    stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
+    if (channel_ && stage == Stage::kNeverJoined) check_missing_ranks(rank.world);
+}
+
+/// The library does not tell who waits at a fence, but every MPI library starts with one.
+void PmixListener::check_missing_ranks(int world) {
+    std::optional<RankId> absent;
+    bool waiting = false;
+    for (auto at = ranks_.lower_bound({world, 0}); at != ranks_.end() && at->first.world == world; ++at) {
+        if (at->second == Stage::kNeverJoined && !absent) absent = at->first;
+        waiting |= at->second == Stage::kJoined;
+    }
+    if (absent && waiting) context_.ask(pmi::EarlyExit{*absent, true}, {});
+}
+
+void PmixListener::share_maps() {
+    while (channel_ && maps_sent_ < std::ssize(context_.maps)) channel_->send(context_.maps[maps_sent_++]);
+}
+
+void PmixListener::fetch(const pmi::Fetch& request, pmi::OnAnswer done) {
+    if (request.owner.world >= maps_registered_)
+        return void(early_fetches_.emplace_back(request, std::move(done)));
+    channel_->ask([&](int request_id) { return pmix::Asked{request_id, request}; }, std::move(done));
+}
+
+void PmixListener::update_watch() {
+    if (watch_) watch_.want(!channel_ || ranks_.rbegin()->first.world < maps_registered_, false);
+}
+
+void PmixListener::on_connection() {
+    if (ranks_.empty()) return watch_.want(false, false);
+    try {
+        if (!channel_) return start_server();
+        const Fd client(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
+        if (!client && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept a client");
+        if (!client) return;
+        if (owner_of_peer(client.get()) != ::geteuid())
+            return log::info("dropped another user's PMIx connection");
+        const int fd = client.get();
+        send_with_fds(handoff_.get(), "k", {&fd, 1});
+    } catch (const Error& error) {
+        give_up(error.what());
+    }
+}
+
+void PmixListener::start_server() {
+    if (::access(installed(kPmixServer).c_str(), F_OK) != 0)
+        fail(
+            "this Yasmin was built without PMIx; build it with PMIx 4.2 or later, or use the MPI's own "
+            "mpirun");
+    context_.need_map();
+    auto [channel, their_channel] = make_socket_pair();
+    auto [handoff, their_handoff] = make_socket_pair(SOCK_SEQPACKET);
+    server_log_ = make_memory_file("pmix-server", 0);
+    Process server({{installed(kPmixServer), context_.job, std::to_string(context_.host)},
+                    server_environment(),
+                    their_channel.get(),
+                    their_handoff.get(),
+                    server_log_.get(),
+                    true});
+    log::info("the PMIx server is process {}", server.pid());
+    server.release(); // the agent reaps all its children
+    handoff_ = std::move(handoff);
+    channel_.emplace(
+        context_.loop, std::move(channel), [this](pmix::Message& message) { take(message); },
+        [this] {
+            const std::string said = read_file(fmt::format("/proc/self/fd/{}", server_log_.get()));
+            give_up(said.empty() ? "its server has died" : std::string(trimmed(said)));
+        });
+    share_maps();
+    update_watch();
+}
+
+void PmixListener::take(pmix::Message& message) {
+    if (auto* asked = std::get_if<pmix::Asked>(&message)) {
+        context_.ask(std::move(asked->request), channel_->answerer(asked->request_id));
+    } else if (const auto* joined = std::get_if<pmix::Joined>(&message)) {
+        Stage& stage = ranks_[joined->rank];
+        if (stage == Stage::kStarted || stage == Stage::kFinalized) stage = Stage::kJoined;
+        check_missing_ranks(joined->rank.world);
+    } else if (const auto* finalized = std::get_if<pmix::Finalized>(&message)) {
+        ranks_[finalized->rank] = Stage::kFinalized;
+        channel_->answerer(finalized->request_id)({});
+    } else {
+        ++maps_registered_;
+        update_watch();
+        for (auto& early : std::exchange(early_fetches_, {})) fetch(early.first, std::move(early.second));
+    }
+}
+
+void PmixListener::give_up(const std::string& reason) {
+    watch_ = {};
+    context_.ask(pmi::Abort{ranks_.begin()->first, kOwnFailure, "cannot be served PMIx: " + reason}, {});
+}
+
+} // namespace yasmin::mpi

@@ -1,0 +1,129 @@
+#include "launcher/status/job_status.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <set>
+#include <utility>
+
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace yasmin::job {
+namespace {
+
+constexpr int kMaxFailuresNamed = 10;
+constexpr std::size_t kLongestList = 200;
+
+std::string describe_exit(int wait_status) {
+    if (!WIFSIGNALED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+    return fmt::format("was killed by {}{}", signal_name(WTERMSIG(wait_status)),
+                       WCOREDUMP(wait_status) ? " (core dumped)" : "");
+}
+
+} // namespace
+
+std::string RankRecord::name() const {
+    return id.world == 0 ? std::to_string(id.rank) : fmt::format("{}.{}", id.world, id.rank);
+}
+
+JobStatus::JobStatus(bool keep_going, Actions actions)
+    : keep_going_(keep_going), actions_(std::move(actions)) {}
+
+int JobStatus::add_host(std::string name) {
+    hosts_.push_back(std::move(name));
+    return static_cast<int>(hosts_.size()) - 1;
+}
+
+int JobStatus::add_rank(mpi::RankId id, int host) {
+    ranks_.push_back({id, host});
+    ++running_;
+    return static_cast<int>(ranks_.size()) - 1;
+}
+
+std::string JobStatus::who(int global_rank) const {
+    const RankRecord& rank = ranks_.at(global_rank);
+    return fmt::format("rank {} on {}", rank.name(), hosts_[rank.host]);
+}
+
+void JobStatus::rank_exited(const protocol::Exit& exit) {
+    RankRecord& rank = ranks_.at(exit.global_rank);
+    if (rank.exit || rank.lost) return;
+    rank.exit = exit;
+    rank.ended_by_yrun = ending_;
+    --running_;
+    if (exit.wait_status != 0 && !ending_) {
+        on_failure(Cause::kRank, shell_status(exit.wait_status),
+                   who(exit.global_rank) + " " + describe_exit(exit.wait_status));
+    }
+    end_if_none_runs();
+}
+
+void JobStatus::rank_failed(int global_rank, int status, const std::string& what) {
+    end(Cause::kRank, status, who(global_rank) + " " + what, SIGTERM);
+}
+
+void JobStatus::hosts_lost(const protocol::Lost& lost) {
+    const std::set<int> hosts(lost.hosts.begin(), lost.hosts.end());
+    for (RankRecord& rank : ranks_) {
+        if (rank.exit || rank.lost || !hosts.contains(rank.host)) continue;
+        rank.lost = true;
+        --running_;
+    }
+    const std::size_t behind = hosts.size() - hosts.count(lost.host);
+    const std::string others =
+        behind ? fmt::format(" and {} reached through it", counted(behind, "host")) : "";
+    const std::string message = fmt::format("lost {}{}: {}", hosts_.at(lost.host), others, lost.reason);
+    if (ending_) return end(Cause::kLostHost, kOwnFailure, message, 0); // its last output is missing
+    on_failure(Cause::kLostHost, kOwnFailure, message);
+    end_if_none_runs();
+}
+
+void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& awaited) {
+    if (ending_) return;
+    std::vector<int> running;
+    for (const RankRecord& rank : ranks_) {
+        if (!rank.exit && !rank.lost && rank.id.world == 0) running.push_back(rank.id.rank);
+    }
+    std::string list = as_ranges(running);
+    if (list.size() > kLongestList) list = list.substr(0, list.rfind(',', kLongestList)) + ",...";
+    const char* noun = running.size() == 1 ? "rank" : "ranks";
+    std::string still = running.empty() ? "" : fmt::format(" with {} {} unfinished", noun, list);
+    if (!awaited.empty()) still = " while waiting for " + awaited;
+    end(Cause::kTimeout, kTimedOut, fmt::format("timed out after {:g} s{}", limit.count() / 1000.0, still),
+        SIGTERM);
+}
+
+void JobStatus::on_failure(Cause cause, int status, const std::string& message) {
+    if (!keep_going_) return end(cause, status, message, SIGTERM);
+    record(cause, status, message);
+    if (++failures_ <= kMaxFailuresNamed) actions_.say(message);
+}
+
+void JobStatus::end_if_none_runs() {
+    if (running_ == 0 && !ending_) end(Cause::kNone, 0, "", 0);
+}
+
+bool JobStatus::record(Cause cause, int status, const std::string& message) {
+    if (cause_ != Cause::kNone) return false;
+    cause_ = cause;
+    status_ = status;
+    reason_ = message;
+    return true;
+}
+
+void JobStatus::end(Cause cause, int status, const std::string& message, int signal) {
+    const bool first_cause = record(cause, status, message);
+    if (std::exchange(ending_, true)) {
+        if (first_cause && !message.empty()) actions_.say(message);
+        return;
+    }
+    if (failures_ > kMaxFailuresNamed)
+        actions_.say(fmt::format("{} more failed", failures_ - kMaxFailuresNamed));
+    const bool stops_others = running_ > 0 && cause != Cause::kLaunch;
+    if (!message.empty()) actions_.say(stops_others ? message + "; ending the job" : message);
+    actions_.end(signal);
+}
+
+} // namespace yasmin::job

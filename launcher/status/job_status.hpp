@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "launcher/mpi/world.hpp"
+#include "launcher/protocol/messages.hpp"
+
+namespace yasmin::job {
+
+enum class Cause : std::uint8_t { kNone, kRank, kLostHost, kLaunch, kSignal, kTimeout, kOutput };
+
+struct RankRecord {
+    mpi::RankId id;
+    int host = 0;
+    std::optional<protocol::Exit> exit;
+    bool lost = false;          ///< With its host.
+    bool ended_by_yrun = false; ///< It still ran when the job was told to end.
+
+    /// "5", or "2.5" for rank 5 of the second spawned world.
+    std::string name() const;
+};
+
+/// The state of one attempt at a job: when it ends, with which status, and what the user is told. The first
+/// failure decides; the ranks that are then ended are not blamed. Does no I/O.
+class JobStatus {
+public:
+    struct Actions {
+        std::function<void(const std::string& message)> say;
+        /// Called once. The signal is for the ranks that still run; 0 if none does.
+        std::function<void(int signal)> end;
+    };
+
+    JobStatus(bool keep_going, Actions actions);
+
+    /// Hosts, and global ranks, count from 0 in the order of these calls.
+    int add_host(std::string name);
+    int add_rank(mpi::RankId id, int host);
+
+    void rank_exited(const protocol::Exit& exit);
+    /// `what` follows "rank R on HOST ".
+    void rank_failed(int global_rank, int status, const std::string& what);
+    void hosts_lost(const protocol::Lost& lost);
+    /// `awaited` names the hosts that have yet to get ready, if any.
+    void timed_out(std::chrono::milliseconds limit, const std::string& awaited = {});
+
+    /// Ends the job for any other cause. `message` may be empty.
+    void end(Cause cause, int status, const std::string& message, int signal);
+
+    /// "rank R on HOST".
+    std::string who(int global_rank) const;
+
+    bool ending() const { return ending_; }
+    int running() const { return running_; }
+    int status() const { return status_; }
+    Cause cause() const { return cause_; }
+    /// What the user was told of the cause.
+    const std::string& reason() const { return reason_; }
+    const std::vector<RankRecord>& ranks() const { return ranks_; }
+    const std::vector<std::string>& hosts() const { return hosts_; }
+
+private:
+    void on_failure(Cause cause, int status, const std::string& message);
+    bool record(Cause cause, int status, const std::string& message);
+    void end_if_none_runs();
+
+    bool keep_going_;
+    Actions actions_;
+    std::vector<std::string> hosts_;
+    std::vector<RankRecord> ranks_;
+    int running_ = 0, failures_ = 0, status_ = 0;
+    Cause cause_ = Cause::kNone;
+    std::string reason_;
+    bool ending_ = false;
+};
+
+} // namespace yasmin::job
