@@ -4,12 +4,12 @@ find_package(nlohmann_json REQUIRED)
 yasmin_add_part(yasmin_profile_logic
     SOURCES
         record/profile.cpp
-        record/tally.cpp
+        record/aggregator.cpp
         analysis/analysis.cpp
         analysis/memory_findings.cpp
         analysis/sharing.cpp
         analysis/waiting_findings.cpp
-        analysis/words.cpp
+        analysis/formatting.cpp
         report/charts.cpp
         report/data.cpp
         report/page.cpp

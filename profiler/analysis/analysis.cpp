@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "profiler/analysis/formatting.hpp"
 #include "profiler/analysis/rules.hpp"
-#include "profiler/analysis/words.hpp"
 
 namespace yasmin::profile {
 namespace {
 
 // A finding must take this much from the ranks that it concerns, both as a share and from each.
-constexpr double kLeastShare = 0.10, kLeastSeconds = 0.010;
-constexpr double kLeastShareOfLine = 0.05;
-constexpr std::size_t kMostLines = 4, kMostFindings = 12;
+constexpr double kMinShare = 0.10, kMinSeconds = 0.010;
+constexpr double kMinShareOfLine = 0.05;
+constexpr std::size_t kMaxLines = 4, kMaxFindings = 12;
 
 void note_abort(const Profile& profile, std::vector<std::string>& notes) {
-    const std::string time = time_in_words(profile.seconds());
+    const std::string time = format_time(profile.seconds());
     if (outcome_of(profile) == Outcome::running)
         notes.push_back(
             fmt::format("This is an interim report on the first {}: the job was still running.", time));
@@ -33,10 +33,9 @@ void note_abort(const Profile& profile, std::vector<std::string>& notes) {
             stale.insert(rank);
         }
     }
-    if (!missing.empty())
-        notes.push_back(fmt::format("No record has come from {}.", ranks_in_words(missing)));
+    if (!missing.empty()) notes.push_back(fmt::format("No record has come from {}.", format_ranks(missing)));
     if (!stale.empty())
-        notes.push_back(fmt::format("Only an interim record has come from {}.", ranks_in_words(stale)));
+        notes.push_back(fmt::format("Only an interim record has come from {}.", format_ranks(stale)));
 }
 
 std::vector<std::string> notes_on(const Profile& profile) {
@@ -59,7 +58,7 @@ std::vector<std::string> notes_on(const Profile& profile) {
         notes.push_back(fmt::format(
             "The profiler fell behind and missed {}. The ranks' times are complete; lines, pages and "
             "traffic are too low.",
-            count_in_words(static_cast<double>(dropped), "event")));
+            format_count(static_cast<double>(dropped), "event")));
     }
     const auto has_line = [](const auto& site) { return site.second.line > 0; };
     if (!profile.sites.empty() && std::none_of(profile.sites.begin(), profile.sites.end(), has_line))
@@ -69,15 +68,15 @@ std::vector<std::string> notes_on(const Profile& profile) {
 
 } // namespace
 
-bool Findings::matters(Finding& finding) const {
+bool Findings::is_significant(Finding& finding) const {
     double time = 0;
     for (const Rank rank : finding.ranks) {
         if (const auto record = profile_.ranks.find(rank); record != profile_.ranks.end())
             time += std::max(record->second.seconds, waiting_of(record->second));
     }
     finding.share = time > 0 ? std::min(finding.seconds / time, 1.0) : 0;
-    return finding.share >= kLeastShare &&
-           finding.seconds >= kLeastSeconds * static_cast<double>(finding.ranks.size());
+    return finding.share >= kMinShare &&
+           finding.seconds >= kMinSeconds * static_cast<double>(finding.ranks.size());
 }
 
 void Findings::add(Finding finding) {
@@ -85,27 +84,27 @@ void Findings::add(Finding finding) {
     if (std::any_of(lines.begin(), lines.end(), [](const Line& line) { return line.site != 0; }))
         std::erase_if(lines, [](const Line& line) { return line.site == 0; });
     if (lines.empty()) lines.emplace_back();
-    const double least = kLeastShareOfLine * lines[0].cost.seconds;
+    const double least = kMinShareOfLine * lines[0].cost.seconds;
     std::erase_if(lines, [&](const Line& line) { return line.cost.seconds < least; });
-    lines.resize(std::min(lines.size(), kMostLines));
+    lines.resize(std::min(lines.size(), kMaxLines));
     findings_.push_back(std::move(finding));
 }
 
-bool Findings::explain(SiteId site) const {
+bool Findings::mentions(SiteId site) const {
     return std::any_of(findings_.begin(), findings_.end(), [&](const Finding& finding) {
         return std::any_of(finding.lines.begin(), finding.lines.end(),
                            [&](const Line& line) { return line.site == site; });
     });
 }
 
-std::vector<Finding> Findings::dearest_first() && {
+std::vector<Finding> Findings::costliest_first() && {
     std::stable_sort(findings_.begin(), findings_.end(),
                      [](const Finding& one, const Finding& other) { return one.seconds > other.seconds; });
-    findings_.resize(std::min(findings_.size(), kMostFindings));
+    findings_.resize(std::min(findings_.size(), kMaxFindings));
     return std::move(findings_);
 }
 
-std::vector<Line> dearest_first(const std::map<std::pair<SiteId, Activity>, Cost>& costs) {
+std::vector<Line> costliest_first(const std::map<std::pair<SiteId, Activity>, Cost>& costs) {
     std::vector<Line> lines;
     lines.reserve(costs.size());
     for (const auto& [key, cost] : costs) lines.push_back({key.first, key.second, cost});
@@ -120,7 +119,7 @@ std::vector<Line> lines_where(const Profile& profile, const std::function<bool(c
     for (const auto& [key, cost] : profile.lines) {
         if (wanted(key)) costs[{key.site, key.activity}] += cost;
     }
-    return dearest_first(costs);
+    return costliest_first(costs);
 }
 
 Outcome outcome_of(const Profile& profile) {
@@ -136,7 +135,7 @@ double waiting_of(const RankRecord& rank) {
 }
 
 Analysis analyse(const Profile& profile) {
-    Analysis analysis{.pages = judge_pages(profile),
+    Analysis analysis{.pages = classify_pages(profile),
                       .lines = lines_where(profile, [](const LineKey&) { return true; })};
     Findings findings(profile);
     find_shared_pages(profile, analysis.pages, findings);
@@ -144,7 +143,7 @@ Analysis analyse(const Profile& profile) {
     find_small_reads(profile, findings);
     find_contended_locks(profile, findings);
     find_imbalance(profile, findings);
-    analysis.findings = std::move(findings).dearest_first();
+    analysis.findings = std::move(findings).costliest_first();
     analysis.notes = notes_on(profile);
     return analysis;
 }

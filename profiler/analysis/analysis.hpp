@@ -19,7 +19,7 @@ struct Finding {
 
     Kind kind{};
     std::string text, cure;
-    std::vector<Line> lines; ///< Dearest first, and never empty.
+    std::vector<Line> lines; ///< Costliest first, and never empty.
     std::set<Rank> ranks;    ///< Those that lose time by it.
     double seconds = 0;      ///< Summed over those ranks.
     double share = 0;        ///< Of their time.
@@ -42,9 +42,9 @@ struct SharedPage {
 
 /// It points into its profile.
 struct Analysis {
-    std::vector<Finding> findings;  ///< Dearest first.
+    std::vector<Finding> findings;  ///< Costliest first.
     std::vector<std::string> notes; ///< What the report cannot show, or shows only in part.
-    std::vector<SharedPage> pages;  ///< Dearest first.
+    std::vector<SharedPage> pages;  ///< Costliest first.
     std::vector<Line> lines;        ///< Likewise.
 };
 

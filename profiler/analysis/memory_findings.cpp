@@ -3,15 +3,15 @@
 
 #include <algorithm>
 
+#include "profiler/analysis/formatting.hpp"
 #include "profiler/analysis/rules.hpp"
-#include "profiler/analysis/words.hpp"
 
 namespace yasmin::profile {
 namespace {
 
-constexpr std::uint64_t kLeastFarPages = 16;
-constexpr double kMostFaultsPerPage = 2; // to read it, and to write it
-constexpr double kLeastSmallReads = 200, kLargestSmallRead = 256;
+constexpr std::uint64_t kMinFarPages = 16;
+constexpr double kMaxFaultsPerPage = 2; // to read it, and to write it
+constexpr double kMinSmallReads = 200, kLargestSmallRead = 256;
 
 /// As in "node1 writes byte 0, and node2 reads byte 8".
 std::string example_of(const Profile& profile, const SharedPage& page) {
@@ -19,9 +19,10 @@ std::string example_of(const Profile& profile, const SharedPage& page) {
     std::sort(users.begin(), users.end(), [](const auto& one, const auto& other) {
         return one.second->cost.count > other.second->cost.count;
     });
-    const auto habit = [&](std::size_t user) {
+    const auto usual_access = [&](std::size_t user) {
         std::map<std::pair<bool, std::uint32_t>, int> counts;
-        for (const Touch& touch : users[user].second->touches) ++counts[{touch.writes, touch.offset}];
+        for (const FaultSample& sample : users[user].second->samples)
+            ++counts[{sample.writes, sample.offset}];
         const auto usual =
             std::max_element(counts.begin(), counts.end(),
                              [](const auto& one, const auto& other) { return one.second <= other.second; });
@@ -29,7 +30,7 @@ std::string example_of(const Profile& profile, const SharedPage& page) {
                            usual->first.first ? "writes" : "reads",
                            page.page * profile.page_size + usual->first.second);
     };
-    return fmt::format("{}, and {}", habit(0), habit(1));
+    return fmt::format("{}, and {}", usual_access(0), usual_access(1));
 }
 
 void add_sharing(const Profile& profile, const std::vector<const SharedPage*>& pages, bool is_false,
@@ -42,24 +43,25 @@ void add_sharing(const Profile& profile, const std::vector<const SharedPage*>& p
         faults += page->cost.count;
         finding.ranks.merge(page->ranks());
         for (const auto& [host, use] : page->users) {
-            const auto known = static_cast<double>(std::count_if(
-                use->touches.begin(), use->touches.end(), [](const Touch& touch) { return touch.site; }));
-            for (const Touch& touch : use->touches) {
-                if (touch.site)
-                    lines[{touch.site, touch.writes ? Activity::write_fault : Activity::read_fault}] +=
+            const auto known =
+                static_cast<double>(std::count_if(use->samples.begin(), use->samples.end(),
+                                                  [](const FaultSample& sample) { return sample.site; }));
+            for (const FaultSample& sample : use->samples) {
+                if (sample.site)
+                    lines[{sample.site, sample.writes ? Activity::write_fault : Activity::read_fault}] +=
                         {use->cost.count / known, 0, use->cost.seconds / known};
             }
         }
     }
-    if (!findings.matters(finding)) return;
+    if (!findings.is_significant(finding)) return;
     const SharedPage& worst = *pages[0];
-    finding.lines = dearest_first(lines);
+    finding.lines = costliest_first(lines);
     finding.text = fmt::format(
         "{} of {} {} moving between hosts, in {}, {}: {}.",
         pages.size() == 1 ? fmt::format("Page {}", worst.page)
-                          : count_in_words(static_cast<double>(pages.size()), "page"),
-        segment_in_words(profile, worst.segment), pages.size() == 1 ? "keeps" : "keep",
-        count_in_words(faults, "fault"),
+                          : format_count(static_cast<double>(pages.size()), "page"),
+        format_segment(profile, worst.segment), pages.size() == 1 ? "keeps" : "keep",
+        format_count(faults, "fault"),
         is_false ? "though the hosts use different bytes" : "because they use bytes that others write",
         example_of(profile, worst));
     if (!is_false) {
@@ -99,7 +101,7 @@ bool mostly_covers(const Use& other, const Use& use) {
 bool is_far(const Profile& profile, const UseKey& key, const Use& use, const Uses& same_part,
             double own_faults) {
     const Host user = profile.host_of[key.rank], home = profile.host_of[key.home];
-    if (user == home || span_of(use) < kLeastFarPages) return false;
+    if (user == home || span_of(use) < kMinFarPages) return false;
     bool home_uses_it = false;
     for (const auto& [other_key, other] : same_part) {
         const Host host = profile.host_of[other_key.rank];
@@ -107,7 +109,7 @@ bool is_far(const Profile& profile, const UseKey& key, const Use& use, const Use
         if (host != home && 4 * other.cost.count >= use.cost.count) return false;
         home_uses_it |= host == home;
     }
-    const bool fetched_once = use.cost.count <= kMostFaultsPerPage * static_cast<double>(span_of(use));
+    const bool fetched_once = use.cost.count <= kMaxFaultsPerPage * static_cast<double>(span_of(use));
     return !home_uses_it || (fetched_once && 4 * own_faults < use.cost.count);
 }
 
@@ -131,17 +133,16 @@ void add_far_data(const Profile& profile, SegmentId segment, const std::map<Rank
         }
     }
     finding.seconds = cost.seconds;
-    if (!findings.matters(finding)) return;
+    if (!findings.is_significant(finding)) return;
     finding.lines = lines_where(profile, [&](const LineKey& line) {
         return is_fault(line.activity) && line.subject == segment && finding.ranks.contains(line.rank);
     });
     finding.text = fmt::format(
         "In {}, what {} on has its home on another host, with {}, which makes little use of it. Fetching it "
         "took {}{}.",
-        segment_in_words(profile, segment),
-        ranks_in_words(finding.ranks) + (finding.ranks.size() == 1 ? " works" : " work"),
-        ranks_in_words(homes), count_in_words(cost.count, "fault"),
-        cost.bytes > 0 ? " and " + bytes_in_words(cost.bytes) : "");
+        format_segment(profile, segment),
+        format_ranks(finding.ranks) + (finding.ranks.size() == 1 ? " works" : " work"), format_ranks(homes),
+        format_count(cost.count, "fault"), cost.bytes > 0 ? " and " + format_bytes(cost.bytes) : "");
     finding.cure =
         "Make each rank the home of the data that it works on, and let it initialise that data itself. "
         "Divide the "
@@ -190,11 +191,11 @@ void find_small_reads(const Profile& profile, Findings& findings) {
             const double size = cost.bytes / cost.count;
             const bool is_small =
                 is_fault(activity) ? size >= page / 2 && size <= 2 * page : size <= kLargestSmallRead;
-            if (!is_small || cost.seconds == 0 || findings.explain(site)) continue;
+            if (!is_small || cost.seconds == 0 || findings.mentions(site)) continue;
             small.insert(site);
             all += cost;
         }
-        if (all.count < kLeastSmallReads) continue;
+        if (all.count < kMinSmallReads) continue;
         Finding finding{.kind = Finding::Kind::small_reads, .seconds = all.seconds};
         finding.lines = lines_where(profile, [&](const LineKey& line) {
             const bool wanted =
@@ -202,21 +203,21 @@ void find_small_reads(const Profile& profile, Findings& findings) {
             if (wanted) finding.ranks.insert(line.rank);
             return wanted;
         });
-        if (!findings.matters(finding)) continue;
-        const std::string where = segment_in_words(profile, segment),
-                          each = time_in_words(all.seconds / all.count);
+        if (!findings.is_significant(finding)) continue;
+        const std::string where = format_segment(profile, segment),
+                          each = format_time(all.seconds / all.count);
         if (is_fault(activity)) {
             finding.text = fmt::format(
                 "About {} in {} followed no pattern that could be fetched ahead. Each waited {} for one "
                 "page.",
-                count_in_words(all.count, "load"), where, each);
+                format_count(all.count, "load"), where, each);
             finding.cure =
                 "Read in order of address, or copy the whole range with one sci_memcpy before using it.";
         } else {
             finding.text = fmt::format(
                 "About {} of {} each went to other hosts' parts of {}, and each waited {} for its answer.",
-                count_in_words(all.count, activity == Activity::get ? "read" : "fetching atomic"),
-                bytes_in_words(all.bytes / all.count), where, each);
+                format_count(all.count, activity == Activity::get ? "read" : "fetching atomic"),
+                format_bytes(all.bytes / all.count), where, each);
             finding.cure = activity == Activity::get
                                ? "Fetch a whole range with one sci_memcpy or shmem_getmem. If the words are "
                                  "scattered, start many reads "

@@ -12,26 +12,26 @@ class Findings {
 public:
     explicit Findings(const Profile& profile) : profile_(profile) {}
 
-    /// Works out the share, and tells whether it is large enough. Call before the finding is put in words.
-    bool matters(Finding& finding) const;
+    /// Works out the share, and tells whether it is large enough. Call before the finding gets its text.
+    bool is_significant(Finding& finding) const;
     void add(Finding finding);
     /// Whether a finding so far names this line.
-    bool explain(SiteId site) const;
+    bool mentions(SiteId site) const;
 
-    std::vector<Finding> dearest_first() &&;
+    std::vector<Finding> costliest_first() &&;
 
 private:
     const Profile& profile_;
     std::vector<Finding> findings_;
 };
 
-/// Sums by line and activity, dearest first.
+/// Sums by line and activity, costliest first.
 std::vector<Line> lines_where(const Profile& profile, const std::function<bool(const LineKey&)>& wanted);
-std::vector<Line> dearest_first(const std::map<std::pair<SiteId, Activity>, Cost>& costs);
+std::vector<Line> costliest_first(const std::map<std::pair<SiteId, Activity>, Cost>& costs);
 
 // sharing.cpp
 bool is_release(const Profile& profile, SegmentId segment);
-std::vector<SharedPage> judge_pages(const Profile& profile);
+std::vector<SharedPage> classify_pages(const Profile& profile);
 
 // memory_findings.cpp
 void find_shared_pages(const Profile& profile, const std::vector<SharedPage>& pages, Findings& findings);

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "profiler/analysis/formatting.hpp"
 #include "profiler/analysis/rules.hpp"
-#include "profiler/analysis/words.hpp"
 #include "runtime/ipc/control_block.hpp"
 
 namespace yasmin::profile {
@@ -12,11 +12,11 @@ namespace {
 
 // When no rank is late more than the others, waits must be this long to be more than the call's own cost,
 // and take this share of the time.
-constexpr double kLongWait = 1e-3, kLeastShareInTurns = 0.25;
+constexpr double kLongWait = 1e-3, kMinShareIfAlternating = 0.25;
 
 using Lock = std::pair<SegmentId, std::uint64_t>;
 /// A line, and the group that it calls on.
-using Meeting = std::pair<SiteId, std::uint64_t>;
+using CollectiveSite = std::pair<SiteId, std::uint64_t>;
 
 void add_locks(const Profile& profile, const std::set<Lock>& locks, const std::map<SiteId, Cost>& sites,
                Findings& findings) {
@@ -25,20 +25,19 @@ void add_locks(const Profile& profile, const std::set<Lock>& locks, const std::m
     Cost all;
     for (const auto& [site, cost] : sites) all += lines[{site, Activity::lock}] = cost;
     finding.seconds = all.seconds;
-    finding.lines = dearest_first(lines);
+    finding.lines = costliest_first(lines);
     for (const auto& [key, cost] : profile.lines) {
         if (key.activity == Activity::lock && sites.contains(key.site)) finding.ranks.insert(key.rank);
     }
-    if (!findings.matters(finding)) return;
+    if (!findings.is_significant(finding)) return;
     const auto [segment, offset] = *locks.begin();
     const std::string which =
-        locks.size() > 1 ? count_in_words(static_cast<double>(locks.size()), "lock")
+        locks.size() > 1 ? format_count(static_cast<double>(locks.size()), "lock")
         : profile.segments.contains(segment)
-            ? fmt::format("the lock at byte {} of {}", offset, segment_in_words(profile, segment))
+            ? fmt::format("the lock at byte {} of {}", offset, format_segment(profile, segment))
             : "one lock";
-    finding.text =
-        fmt::format("There were about {} for {}, of {} on average.", count_in_words(all.count, "wait"), which,
-                    time_in_words(all.seconds / all.count));
+    finding.text = fmt::format("There were about {} for {}, of {} on average.",
+                               format_count(all.count, "wait"), which, format_time(all.seconds / all.count));
     finding.cure = locks.size() > 1
                        ? "Take these locks less often: do more under each, and let a lock and its data stay "
                          "with the ranks of one host."
@@ -71,26 +70,26 @@ void add_imbalance(const Profile& profile, SiteId site, const std::map<Rank, Cos
         finding.ranks.insert(rank);
         if (cost.seconds - least <= spread / 10) late.insert(rank);
         // A rank that is late because it waits for something else has another finding.
-        const double excused =
+        const double explained =
             std::max(waiting_elsewhere(profile, latest->first) - waiting_elsewhere(profile, rank), 0.0);
-        finding.seconds += std::max(cost.seconds - least - excused, 0.0);
+        finding.seconds += std::max(cost.seconds - least - explained, 0.0);
     }
     finding.lines = {{site, Activity::collective, all}};
-    if (findings.matters(finding)) {
+    if (findings.is_significant(finding)) {
         const bool one = late.size() == 1;
         finding.text = fmt::format(
             "The others wait here for {}, which {} more work before it. The earliest, rank {}, waits {} "
             "longer than {}.",
-            ranks_in_words(late), one ? "has" : "have", earliest->first, time_in_words(spread),
+            format_ranks(late), one ? "has" : "have", earliest->first, format_time(spread),
             one ? "it does" : "they do");
     } else {
         finding.seconds = all.seconds - 2 * elsewhere;
-        if (all.seconds < kLongWait * all.count || least < spread || !findings.matters(finding) ||
-            finding.share < kLeastShareInTurns)
+        if (all.seconds < kLongWait * all.count || least < spread || !findings.is_significant(finding) ||
+            finding.share < kMinShareIfAlternating)
             return;
         finding.text = fmt::format(
             "Ranks wait here for {} each time, and a different one is late from one time to the next.",
-            time_in_words(all.seconds / all.count));
+            format_time(all.seconds / all.count));
     }
     finding.cure =
         "Divide the work before this line more evenly: deal it out in turn rather than in runs, or let ranks "
@@ -101,7 +100,7 @@ void add_imbalance(const Profile& profile, SiteId site, const std::map<Rank, Cos
 
 } // namespace
 
-/// A lock that is dear by itself is one finding, whichever lines take it. The others count by line.
+/// A lock that is costly by itself is one finding, whichever lines take it. The others count by line.
 void find_contended_locks(const Profile& profile, Findings& findings) {
     std::map<Lock, std::map<SiteId, Cost>> by_lock;
     std::map<SiteId, double> by_site;
@@ -109,34 +108,34 @@ void find_contended_locks(const Profile& profile, Findings& findings) {
         by_lock[{key.segment, key.offset}][key.site] = cost;
         by_site[key.site] += cost.seconds;
     }
-    std::map<SiteId, std::set<Lock>> lesser;
+    std::map<SiteId, std::set<Lock>> locks_by_site;
     for (const auto& [lock, sites] : by_lock) {
         const bool dominates = std::any_of(sites.begin(), sites.end(), [&](const auto& site) {
             return 2 * site.second.seconds > by_site[site.first];
         });
         if (dominates) add_locks(profile, {lock}, sites, findings);
-        for (const auto& [site, cost] : sites) lesser[site].insert(lock);
+        for (const auto& [site, cost] : sites) locks_by_site[site].insert(lock);
     }
     for (const Line& line :
          lines_where(profile, [](const LineKey& key) { return key.activity == Activity::lock; })) {
-        if (lesser[line.site].size() > 1 && !findings.explain(line.site))
-            add_locks(profile, lesser[line.site], {{line.site, line.cost}}, findings);
+        if (locks_by_site[line.site].size() > 1 && !findings.mentions(line.site))
+            add_locks(profile, locks_by_site[line.site], {{line.site, line.cost}}, findings);
     }
 }
 
 void find_imbalance(const Profile& profile, Findings& findings) {
-    std::map<Meeting, std::map<Rank, Cost>> meetings;
+    std::map<CollectiveSite, std::map<Rank, Cost>> calls;
     std::map<std::uint64_t, std::set<Rank>> members;
     for (const auto& [rank, record] : profile.ranks) members[runtime::kWorldId].insert(rank);
     for (const auto& [key, cost] : profile.lines) {
         if (key.activity != Activity::collective) continue;
-        meetings[{key.site, key.subject}][key.rank] = cost;
+        calls[{key.site, key.subject}][key.rank] = cost;
         members[key.subject].insert(key.rank);
     }
-    for (auto& [meeting, waits] : meetings) {
+    for (auto& [call, waits] : calls) {
         // One whose waits were all too short to be sampled is the latest of all.
-        for (const Rank rank : members[meeting.second]) waits.try_emplace(rank);
-        add_imbalance(profile, meeting.first, waits, findings);
+        for (const Rank rank : members[call.second]) waits.try_emplace(rank);
+        add_imbalance(profile, call.first, waits, findings);
     }
 }
 

@@ -1,4 +1,4 @@
-// yasmin-profiler, with a line to its host's first rank as standard input. Started by libyasmin, never by
+// yasmin-profiler, with a socket to its host's first rank as standard input. Started by libyasmin, never by
 // hand.
 #include <unistd.h>
 

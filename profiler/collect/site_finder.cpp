@@ -12,9 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostStacks = 65536, kLongestName = 400, kLongestLine = 160;
+constexpr std::size_t kMaxStacks = 65536, kLongestName = 400, kLongestLine = 160;
 constexpr off_t kLargestSource = 8 << 20;
-constexpr Duration kBetweenReadings = 40ms;
+constexpr Duration kRereadInterval = 40ms;
 
 bool is_system_library(std::string_view path) {
     const std::string_view name = base_name(path);
@@ -51,8 +51,8 @@ std::string source_line(const std::string& path, int line) try {
 SiteId id_of(const Site& site) {
     if (site.binary.empty()) return 0;
     SiteId id = runtime::mix(1, site.line);
-    for (const char letter : site.file.empty() ? site.binary + site.function : site.file)
-        id = runtime::mix(id, static_cast<unsigned char>(letter));
+    for (const char character : site.file.empty() ? site.binary + site.function : site.file)
+        id = runtime::mix(id, static_cast<unsigned char>(character));
     return id | 1;
 }
 
@@ -90,7 +90,7 @@ void SiteFinder::watch(int process) {
 
 CodeAddress SiteFinder::locate(int process, std::uintptr_t address) {
     const Process& known = processes_.at(process);
-    if (known.code.find(address).path.empty() && Clock::now() > known.read + kBetweenReadings)
+    if (known.code.find(address).path.empty() && Clock::now() > known.read + kRereadInterval)
         watch(process); // it may have loaded a library since
     return known.code.find(address);
 }
@@ -129,7 +129,7 @@ Site SiteFinder::choose(int process, const Stack& stack) {
 
 SiteId SiteFinder::find(int process, const Stack& stack) {
     if (!stack[0]) return 0;
-    if (known_.size() >= kMostStacks) known_.clear();
+    if (known_.size() >= kMaxStacks) known_.clear();
     const auto [entry, is_new] = known_.try_emplace({process, stack});
     if (!is_new) return entry->second;
     const Site site = choose(process, stack);

@@ -29,14 +29,14 @@ std::string command_of(int process) try {
 
 TraceReader::TraceReader(const ProfilerConfig& config, const Fd& file) : host_(config.host) {
     for (const runtime::Job::Location& location : config.locations) {
-        if (location.host == host_) ranks_.push_back(blank_.size());
-        blank_.host_of.push_back(location.host);
+        if (location.host == host_) ranks_.push_back(initial_.size());
+        initial_.host_of.push_back(location.host);
     }
-    memory_ = Mapping::of_file(file.get(), TraceBuffer::size_for(ranks_.size(), blank_.size()));
+    memory_ = Mapping::of_file(file.get(), TraceBuffer::size_for(ranks_.size(), initial_.size()));
     for (std::size_t local = 0; local < ranks_.size(); ++local) sites_.watch(trace_of(local).process);
-    blank_.command = command_of(trace_of(0).process);
-    blank_.page_size = runtime::page_size();
-    blank_.hosts[host_] = {.name = printable(own_host_name()), .crowded = config.crowded};
+    initial_.command = command_of(trace_of(0).process);
+    initial_.page_size = runtime::page_size();
+    initial_.hosts[host_] = {.name = printable(own_host_name()), .crowded = config.crowded};
 }
 
 bool TraceReader::all_have_finished() const {
@@ -47,25 +47,25 @@ bool TraceReader::all_have_finished() const {
 }
 
 void TraceReader::drain() {
-    if (const Time epoch = trace_buffer().epoch; !tally_ && epoch != Time())
-        tally_.emplace(blank_, host_, epoch);
-    if (!tally_) return;
+    if (const Time origin = trace_buffer().origin; !aggregator_ && origin != Time())
+        aggregator_.emplace(initial_, host_, origin);
+    if (!aggregator_) return;
     for (std::size_t local = 0; local < ranks_.size(); ++local) {
         RankTrace& rank = trace_of(local);
         rank.segments.drain([&](const NewSegment& segment) {
-            tally_->add(segment, sites_.find(rank.process, segment.stack));
+            aggregator_->add(segment, sites_.find(rank.process, segment.stack));
         });
         rank.calls.drain([&](const Call& call) {
-            tally_->add(ranks_[local], call, sites_.find(rank.process, call.stack));
+            aggregator_->add(ranks_[local], call, sites_.find(rank.process, call.stack));
         });
     }
     trace_buffer().pages.drain([&](const PageEvent& event) {
-        if (!event.is_fault) return tally_->add_arrival(event);
+        if (!event.is_fault) return aggregator_->add_arrival(event);
         const Rank rank = ranks_.at(event.local_rank);
-        tally_->add_fault(rank, event, sites_.find(trace_of(event.local_rank).process, event.stack));
+        aggregator_->add_fault(rank, event, sites_.find(trace_of(event.local_rank).process, event.stack));
     });
-    trace_buffer().changes.drain([&](const PageChange& change) { tally_->add(change); });
-    tally_->settle();
+    trace_buffer().changes.drain([&](const PageChange& change) { aggregator_->add(change); });
+    aggregator_->flush();
 }
 
 void TraceReader::add_totals(Profile& profile, std::size_t local, Time now) {
@@ -73,21 +73,22 @@ void TraceReader::add_totals(Profile& profile, std::size_t local, Time now) {
     const Rank rank = ranks_[local];
     RankRecord& record = profile.ranks[rank];
     const Time started = own.started, finished = own.finished;
-    if (!tally_ || started == Time()) return;
-    record.seconds = tally_->seconds_at(finished == Time() ? now : finished) - tally_->seconds_at(started);
+    if (!aggregator_ || started == Time()) return;
+    record.seconds =
+        aggregator_->seconds_at(finished == Time() ? now : finished) - aggregator_->seconds_at(started);
     for (std::size_t activity = 0; activity < kActivities; ++activity)
         record.totals[activity] += cost_of(own.totals[activity]);
     for (Rank peer = 0; peer < profile.size(); ++peer) {
         if (own.peers()[peer].count > 0)
-            profile.traffic[profile.route(rank, peer)] += cost_of(own.peers()[peer]);
+            profile.traffic[profile.rank_pair(rank, peer)] += cost_of(own.peers()[peer]);
     }
     profile.hosts[host_].dropped_events += own.calls.dropped();
 
-    if (own.open_state != RankTrace::kShown || finished != Time()) return;
+    if (own.open_state != RankTrace::kPublished || finished != Time()) return;
     const Call call = own.open_call;
-    const double start = tally_->seconds_at(call.start);
+    const double start = aggregator_->seconds_at(call.start);
     const Slice wait{rank, call.activity, sites_.find(own.process, call.stack), start,
-                     std::max(tally_->seconds_at(now) - start, 0.0)};
+                     std::max(aggregator_->seconds_at(now) - start, 0.0)};
     const Cost cost{1, 0, wait.seconds};
     record.unfinished_wait = wait;
     record.total(wait.activity) += cost;
@@ -96,7 +97,7 @@ void TraceReader::add_totals(Profile& profile, std::size_t local, Time now) {
 
 Profile TraceReader::snapshot(Outcome outcome) {
     drain();
-    Profile profile = tally_ ? tally_->profile() : blank_;
+    Profile profile = aggregator_ ? aggregator_->profile() : initial_;
     const Time now = Clock::now();
     for (std::size_t local = 0; local < ranks_.size(); ++local) add_totals(profile, local, now);
     profile.hosts[host_].outcome = outcome;

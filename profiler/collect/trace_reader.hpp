@@ -2,12 +2,12 @@
 
 #include "base/mapping.hpp"
 #include "profiler/collect/site_finder.hpp"
-#include "profiler/record/tally.hpp"
+#include "profiler/record/aggregator.hpp"
 #include "runtime/profile/config.hpp"
 
 namespace yasmin::profile {
 
-/// Follows this host's ledger, and makes records of it.
+/// Reads this host's trace buffer, and makes records of it.
 class TraceReader {
 public:
     /// Call while the ranks still wait for the profiler.
@@ -23,15 +23,15 @@ public:
 
 private:
     TraceBuffer& trace_buffer() const { return *reinterpret_cast<TraceBuffer*>(memory_.data()); }
-    RankTrace& trace_of(std::size_t local) const { return trace_buffer().rank(local, blank_.size()); }
+    RankTrace& trace_of(std::size_t local) const { return trace_buffer().rank(local, initial_.size()); }
     void add_totals(Profile& profile, std::size_t local, Time now);
 
     const Host host_;
-    Profile blank_;
+    Profile initial_;
     std::vector<Rank> ranks_; // by local number
     Mapping memory_;
     SiteFinder sites_;
-    std::optional<Tally> tally_; // from the epoch on
+    std::optional<Aggregator> aggregator_; // once the origin of time is set
 };
 
 } // namespace yasmin::profile

@@ -8,8 +8,8 @@
 namespace yasmin::profile {
 namespace {
 
-constexpr std::size_t kMostLines = 32768, kMostLocks = 4096, kMostUses = 32768, kMostPages = 16384;
-constexpr std::size_t kMostHeatMaps = 32, kMostHeatCells = 4096, kMostSlices = 8192, kLeastOfAny = 128;
+constexpr std::size_t kMaxLines = 32768, kMaxLocks = 4096, kMaxUses = 32768, kMaxPages = 16384;
+constexpr std::size_t kMaxHeatMaps = 32, kMaxHeatCells = 4096, kMaxSlices = 8192, kMinOfAny = 128;
 
 /// Transfers that nobody waited for count a little too.
 double weight_of(const Cost& cost) { return cost.seconds + cost.count * 50e-9 + cost.bytes * 0.25e-9; }
@@ -17,7 +17,7 @@ double weight_of(const auto& entry) { return weight_of(entry.cost); }
 
 /// Leaves some room, so that it is seldom needed.
 template <class Key, class Value>
-void keep_dearest(std::map<Key, Value>& table, std::size_t limit) {
+void keep_costliest(std::map<Key, Value>& table, std::size_t limit) {
     if (table.size() <= limit) return;
     std::vector<double> weights;
     weights.reserve(table.size());
@@ -38,16 +38,16 @@ void add_all(std::map<Key, Cost>& table, const std::map<Key, Cost>& more) {
 
 } // namespace
 
-void Heat::add(std::uint64_t page, double time, const Cost& more) {
+void HeatMap::add(std::uint64_t page, double time, const Cost& more) {
     const auto slot = static_cast<std::uint64_t>(std::max(time, 0.0) / kShortestSlot);
     int shift = slot_shift;
-    while (slot >> shift >= kMostSlots) ++shift;
+    while (slot >> shift >= kMaxSlots) ++shift;
     coarsen(page_shift, shift);
     cells[{page >> page_shift, slot >> slot_shift}] += more;
     cost += more;
 }
 
-void Heat::coarsen(int wanted_page_shift, int wanted_slot_shift) {
+void HeatMap::coarsen(int wanted_page_shift, int wanted_slot_shift) {
     const int by_pages = std::max(wanted_page_shift - page_shift, 0);
     const int by_slots = std::max(wanted_slot_shift - slot_shift, 0);
     if (by_pages + by_slots == 0) return;
@@ -56,7 +56,7 @@ void Heat::coarsen(int wanted_page_shift, int wanted_slot_shift) {
         cells[{cell.first >> by_pages, cell.second >> by_slots}] += part;
 }
 
-void Profile::absorb(Profile other) {
+void Profile::merge(Profile other) {
     if (reason.empty()) reason = std::move(other.reason);
     hosts.merge(other.hosts);
     ranks.merge(other.ranks);
@@ -68,7 +68,7 @@ void Profile::absorb(Profile other) {
     add_all(locks, other.locks);
     add_all(traffic, other.traffic);
     for (auto& [segment, theirs] : other.heat) {
-        Heat& ours = heat[segment];
+        HeatMap& ours = heat[segment];
         ours.coarsen(theirs.page_shift, theirs.slot_shift);
         theirs.coarsen(ours.page_shift, ours.slot_shift);
         add_all(ours.cells, theirs.cells);
@@ -78,21 +78,21 @@ void Profile::absorb(Profile other) {
     shortest_slice = std::max(shortest_slice, other.shortest_slice);
 }
 
-void Profile::bound(double share) {
+void Profile::trim(double share) {
     const auto limit = [&](std::size_t usual) {
-        return std::max(static_cast<std::size_t>(static_cast<double>(usual) * share), kLeastOfAny);
+        return std::max(static_cast<std::size_t>(static_cast<double>(usual) * share), kMinOfAny);
     };
-    keep_dearest(lines, limit(kMostLines));
-    keep_dearest(locks, limit(kMostLocks));
-    keep_dearest(uses, limit(kMostUses));
-    keep_dearest(pages, limit(kMostPages));
-    keep_dearest(heat, kMostHeatMaps);
+    keep_costliest(lines, limit(kMaxLines));
+    keep_costliest(locks, limit(kMaxLocks));
+    keep_costliest(uses, limit(kMaxUses));
+    keep_costliest(pages, limit(kMaxPages));
+    keep_costliest(heat, kMaxHeatMaps);
     for (auto& [segment, map] : heat) {
-        while (map.cells.size() > std::max<std::size_t>(limit(kMostHeatCells), 8 * Heat::kMostSlots))
+        while (map.cells.size() > std::max<std::size_t>(limit(kMaxHeatCells), 8 * HeatMap::kMaxSlots))
             map.coarsen(map.page_shift + 1, map.slot_shift);
     }
-    if (trace.size() <= limit(kMostSlices)) return;
-    const auto cut = trace.begin() + static_cast<std::ptrdiff_t>(limit(kMostSlices) * 3 / 4);
+    if (trace.size() <= limit(kMaxSlices)) return;
+    const auto cut = trace.begin() + static_cast<std::ptrdiff_t>(limit(kMaxSlices) * 3 / 4);
     std::nth_element(trace.begin(), cut, trace.end(),
                      [](const Slice& one, const Slice& other) { return one.seconds > other.seconds; });
     shortest_slice = std::max(shortest_slice, cut->seconds);
@@ -103,8 +103,8 @@ std::size_t Profile::host_count() const {
     return host_of.empty() ? 0 : *std::max_element(host_of.begin(), host_of.end()) + 1;
 }
 
-Route Profile::route(Rank user, Rank home) const {
-    const Rank run = ranks_per_route_end();
+RankPair Profile::rank_pair(Rank user, Rank home) const {
+    const Rank run = ranks_per_traffic_entry();
     return {user - user % run, home - home % run};
 }
 

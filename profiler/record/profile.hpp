@@ -99,7 +99,7 @@ struct LockKey {
 };
 
 /// From the rank that uses memory to the one that is its home. In a large job each stands for a run of ranks.
-using Route = std::pair<Rank, Rank>;
+using RankPair = std::pair<Rank, Rank>;
 
 /// One rank's faults in one home's part of a segment.
 struct UseKey {
@@ -127,7 +127,7 @@ struct PageKey {
 };
 
 /// An access that faulted.
-struct Touch {
+struct FaultSample {
     std::uint32_t offset = 0; ///< In the page.
     bool writes = false;
     SiteId site = 0;
@@ -137,20 +137,20 @@ struct Touch {
 
 /// One host's faults on one page.
 struct PageUse {
-    static constexpr std::size_t kMostTouches = 32;
+    static constexpr std::size_t kMaxSamples = 32;
 
     Cost cost;
-    std::vector<Rank> ranks;    ///< Ascending.
-    std::vector<Touch> touches; ///< An even sample.
-    std::string changed;        ///< The bits of every PageChange; empty if none was seen.
+    std::vector<Rank> ranks;          ///< Ascending.
+    std::vector<FaultSample> samples; ///< A reservoir sample.
+    std::string changed;              ///< The bits of every PageChange; empty if none was seen.
 
-    void fields(auto& visit) { visit(cost, ranks, touches, changed); }
+    void fields(auto& visit) { visit(cost, ranks, samples, changed); }
 };
 
 /// A segment's faults by page and time. Its cells grow as needed.
-struct Heat {
+struct HeatMap {
     static constexpr double kShortestSlot = 0.25e-3;
-    static constexpr std::uint64_t kMostSlots = 128;
+    static constexpr std::uint64_t kMaxSlots = 128;
 
     void add(std::uint64_t page, double time, const Cost& cost);
     void coarsen(int wanted_page_shift, int wanted_slot_shift);
@@ -166,17 +166,17 @@ struct Heat {
 };
 
 struct Profile {
-    static constexpr std::size_t kMostRouteEnds = 256;
+    static constexpr std::size_t kMaxTrafficSide = 256;
 
     /// Adds another host's record.
-    void absorb(Profile other);
+    void merge(Profile other);
     /// Drops the cheapest entries of any table that has more than `share` of its usual limit.
-    void bound(double share = 1);
+    void trim(double share = 1);
 
     std::size_t size() const { return host_of.size(); }
     std::size_t host_count() const;
-    Rank ranks_per_route_end() const { return (size() + kMostRouteEnds - 1) / kMostRouteEnds; }
-    Route route(Rank user, Rank home) const;
+    Rank ranks_per_traffic_entry() const { return (size() + kMaxTrafficSide - 1) / kMaxTrafficSide; }
+    RankPair rank_pair(Rank user, Rank home) const;
     /// The longest of the ranks' times.
     double seconds() const;
 
@@ -189,10 +189,10 @@ struct Profile {
     std::map<SegmentId, SegmentRecord> segments;
     std::map<LineKey, Cost> lines;
     std::map<LockKey, Cost> locks;
-    std::map<Route, Cost> traffic;
+    std::map<RankPair, Cost> traffic;
     std::map<UseKey, Use> uses;
     std::map<PageKey, PageUse> pages;
-    std::map<SegmentId, Heat> heat;
+    std::map<SegmentId, HeatMap> heat;
     std::vector<Slice> trace;
     double shortest_slice = 0; ///< The trace has none that are shorter.
 

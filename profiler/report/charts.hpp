@@ -1,7 +1,7 @@
 // The page's pictures, as SVG. A pointer over any part of one shows its figures.
 #pragma once
 
-#include "profiler/analysis/words.hpp"
+#include "profiler/analysis/formatting.hpp"
 #include "profiler/report/markup.hpp"
 
 namespace yasmin::profile {
@@ -13,6 +13,6 @@ Markup draw_overview(const Breakdown& time);
 Markup draw_ranks(const Profile& profile);
 /// One of Cost's members, from each rank to each home.
 Markup draw_traffic(const Profile& profile, double Cost::*measure);
-Markup draw_heat(const Profile& profile, const Heat& heat);
+Markup draw_heat(const Profile& profile, const HeatMap& heat);
 
 } // namespace yasmin::profile

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
-#include "profiler/analysis/words.hpp"
+#include "profiler/analysis/formatting.hpp"
 #include "profiler/report/report.hpp"
 
 namespace yasmin::profile {
@@ -13,7 +13,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kFormatVersion = 1;
-constexpr std::size_t kMostPagesListed = 1000;
+constexpr std::size_t kMaxPagesListed = 1000;
 
 /// Names from a program need not be UTF-8.
 std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -70,7 +70,7 @@ void add_findings(Document& data, const Profile& profile, const Analysis& analys
         Json lines = Json::array();
         for (const Line& line : finding.lines) {
             lines.push_back(with_cost({{"site", numbers.site(line.site)},
-                                       {"place", site_in_words(profile, line.site)},
+                                       {"place", format_site(profile, line.site)},
                                        {"activity", names_of(line.activity).key}},
                                       line.cost));
         }
@@ -141,8 +141,8 @@ void add_costs(Document& data, const Profile& profile, const Analysis& analysis,
             cost));
     }
     data.open("traffic");
-    for (const auto& [route, cost] : profile.traffic)
-        data.add(with_cost({{"rank", route.first}, {"home", route.second}}, cost));
+    for (const auto& [rank_pair, cost] : profile.traffic)
+        data.add(with_cost({{"rank", rank_pair.first}, {"home", rank_pair.second}}, cost));
     data.open("locks");
     for (const auto& [key, cost] : profile.locks) {
         data.add(with_cost({{"segment", numbers.segment(key.segment)},
@@ -152,7 +152,7 @@ void add_costs(Document& data, const Profile& profile, const Analysis& analysis,
     }
     data.open("pages");
     for (const SharedPage& page :
-         std::span(analysis.pages).first(std::min(analysis.pages.size(), kMostPagesListed))) {
+         std::span(analysis.pages).first(std::min(analysis.pages.size(), kMaxPagesListed))) {
         data.add(with_cost({{"segment", numbers.segment(page.segment)},
                             {"page", page.page},
                             {"ranks", page.ranks()},
@@ -182,7 +182,7 @@ std::string make_data(const Profile& profile, const Analysis& analysis) {
                    {"size", profile.size()},
                    {"seconds", profile.seconds()},
                    {"page_size", profile.page_size},
-                   {"ranks_per_traffic_entry", profile.ranks_per_route_end()},
+                   {"ranks_per_traffic_entry", profile.ranks_per_traffic_entry()},
                    {"notes", analysis.notes}});
     const Numbers numbers(profile);
     add_findings(data, profile, analysis, numbers);
@@ -225,7 +225,7 @@ std::string make_trace(const Profile& profile) {
         std::string& label = labels[{slice.site, slice.activity}];
         if (label.empty())
             label = text_of(
-                fmt::format("{} at {}", names_of(slice.activity).key, site_in_words(profile, slice.site)));
+                fmt::format("{} at {}", names_of(slice.activity).key, format_site(profile, slice.site)));
         trace.add_text(fmt::format(
             R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}})", label,
             names_of(slice.activity).key, host + 1, track, start * 1e6, slice.seconds * 1e6));

@@ -24,11 +24,11 @@ requires std::is_arithmetic_v<Number> Number as_markup(Number number) { return n
 
 inline std::string as_markup(std::string_view text) {
     std::string source;
-    for (const char letter : text) {
-        if (std::string_view("<>&\"'").find(letter) == text.npos) {
-            source += letter;
+    for (const char character : text) {
+        if (std::string_view("<>&\"'").find(character) == text.npos) {
+            source += character;
         } else {
-            source += fmt::format("&#{};", static_cast<int>(letter));
+            source += fmt::format("&#{};", static_cast<int>(character));
         }
     }
     return source;

@@ -9,16 +9,17 @@
 namespace yasmin::profile {
 namespace {
 
-constexpr std::size_t kMostHeatMaps = 4, kMostRows = 15;
+constexpr std::size_t kMaxHeatMaps = 4, kMaxRows = 15;
 
 template <class Item>
-std::span<const Item> first_few(const std::vector<Item>& items, std::size_t most = kMostRows) {
+std::span<const Item> first_few(const std::vector<Item>& items, std::size_t most = kMaxRows) {
     return std::span(items).first(std::min(items.size(), most));
 }
 
-/// The dearest few of a table's keys.
+/// The costliest few of a table's keys.
 template <class Key>
-std::vector<std::pair<Key, Cost>> dearest_of(const std::map<Key, Cost>& table, std::size_t most = kMostRows) {
+std::vector<std::pair<Key, Cost>> costliest_of(const std::map<Key, Cost>& table,
+                                               std::size_t most = kMaxRows) {
     std::vector<std::pair<Key, Cost>> rows(table.begin(), table.end());
     std::stable_sort(rows.begin(), rows.end(), [](const auto& one, const auto& other) {
         return one.second.seconds > other.second.seconds;
@@ -46,8 +47,8 @@ Markup table(std::string_view title, std::initializer_list<std::string_view> hea
 
 Markup row(const Markup& cells, const Cost& cost) {
     return html(R"(<tr>{}<td class="n">{}</td><td class="n">{}</td><td class="n">{}</td></tr>)", cells,
-                count_in_words(cost.count), cost.bytes > 0 ? bytes_in_words(cost.bytes) : "",
-                cost.seconds > 0 ? time_in_words(cost.seconds) : "");
+                format_count(cost.count), cost.bytes > 0 ? format_bytes(cost.bytes) : "",
+                cost.seconds > 0 ? format_time(cost.seconds) : "");
 }
 
 class Page {
@@ -76,13 +77,13 @@ private:
             R"(<span class="{}">{}</span></p>{}{}</header>)"
             "\n",
             profile_.command, counted(profile_.size(), "rank"), counted(profile_.host_count(), "host"),
-            time_in_words(profile_.seconds()), outcome.key, outcome.words, draw_overview(Breakdown(profile_)),
+            format_time(profile_.seconds()), outcome.key, outcome.label, draw_overview(Breakdown(profile_)),
             notes);
     }
 
     Markup place(SiteId id) const {
         const Site& site = site_of(profile_, id);
-        return html(R"(<b title="{}">{}</b>{})", site.file, site_in_words(profile_, id),
+        return html(R"(<b title="{}">{}</b>{})", site.file, format_site(profile_, id),
                     site.file.empty() || site.function.empty()
                         ? Markup()
                         : html(" <small>in {}</small>", site.function));
@@ -92,7 +93,7 @@ private:
         std::map<SiteId, std::vector<std::string>> costs;
         for (const Line& line : finding.lines)
             costs[line.site].push_back(
-                fmt::format("{} in {}", time_in_words(line.cost.seconds), names_of(line.activity).words));
+                fmt::format("{} in {}", format_time(line.cost.seconds), names_of(line.activity).label));
         Markup lines;
         for (const Line& line : finding.lines) {
             const auto cost = costs.extract(line.site);
@@ -104,9 +105,9 @@ private:
         }
         return html(
             R"(<article class="card finding k{}" data-kind="{}"><div class="top"><h3>{}</h3><p><b>{}</b> of the time of {}</p></div>)"
-            R"(<p>{}</p><ul class="lines">{}</ul><p class="cure"><b>Cure.</b> {}</p></article>)",
-            category_of(finding.lines[0].activity), names_of(finding.kind).key, names_of(finding.kind).words,
-            share_in_words(finding.share), ranks_in_words(finding.ranks), finding.text, lines, finding.cure);
+            R"(<p>{}</p><ul class="lines">{}</ul><p class="cure"><b>Fix.</b> {}</p></article>)",
+            category_of(finding.lines[0].activity), names_of(finding.kind).key, names_of(finding.kind).label,
+            format_share(finding.share), format_ranks(finding.ranks), finding.text, lines, finding.cure);
     }
 
     Markup findings() const {
@@ -114,9 +115,9 @@ private:
         for (const Finding& one : analysis_.findings) cards += finding(one);
         const std::string_view lead =
             !analysis_.findings.empty()
-                ? "The dearest comes first. Mend it and profile again, since one cause can hide another."
+                ? "The costliest comes first. Fix it and profile again, since one cause can hide another."
             : profile_.host_count() == 1
-                ? "None among locks and barriers. Memory could not be judged on one host."
+                ? "None among locks and barriers. Memory could not be analysed on one host."
                 : "None: no known cause of slowness takes a tenth of its ranks' time.";
         return section("findings", "Findings", lead, cards);
     }
@@ -128,7 +129,8 @@ private:
                            "No data crossed between hosts, other than in collective calls.", {});
         return section(
             "traffic", kTitle,
-            "Pages, puts, gets and atomics that crossed the network. Lines part the hosts; a cell within one "
+            "Pages, puts, gets and atomics that crossed the network. Lines separate the hosts; a cell within "
+            "one "
             "host is for its own pages, first filled or fetched back.",
             html(R"(<div class="pair"><figure class="card"><figcaption>Bytes</figcaption>{}</figure>)"
                  R"(<figure class="card"><figcaption>Waiting</figcaption>{}</figure></div>)",
@@ -139,16 +141,16 @@ private:
         std::map<SegmentId, Cost> costs;
         for (const auto& [segment, heat] : profile_.heat) costs[segment] = heat.cost;
         Markup maps;
-        for (const auto& [segment, cost] : dearest_of(costs, kMostHeatMaps)) {
+        for (const auto& [segment, cost] : costliest_of(costs, kMaxHeatMaps)) {
             maps += html(
                 R"(<figure class="card"><figcaption>Pages of {} <small>{}, {} of waiting</small></figcaption>{}</figure>)",
-                segment_in_words(profile_, segment), count_in_words(cost.count, "fault"),
-                time_in_words(cost.seconds), draw_heat(profile_, profile_.heat.at(segment)));
+                format_segment(profile_, segment), format_count(cost.count, "fault"),
+                format_time(cost.seconds), draw_heat(profile_, profile_.heat.at(segment)));
         }
         return section("pages", "Pages over time",
                        costs.empty() ? "There were no page faults."
-                                     : "A level band is a page that keeps moving, and a slope is a walk "
-                                       "through memory. Pages without faults are left out.",
+                                     : "A horizontal band is a page that thrashes, and a slope is a "
+                                       "sequential scan. Pages without faults are left out.",
                        maps);
     }
 
@@ -160,11 +162,11 @@ private:
         }
         Markup waits;
         for (const auto& [key, who] : stuck) {
-            waits += html("<li>Not over at the end: {} of {} at {}</li>", names_of(key.second).words,
-                          ranks_in_words(who), place(key.first));
+            waits += html("<li>Still waiting at the end: {} of {} at {}</li>", names_of(key.second).label,
+                          format_ranks(who), place(key.first));
         }
         return section("ranks", "Time of each rank",
-                       "Own work is all the time that a rank did not wait in Yasmin or at a fault.",
+                       "Computation is all the time that a rank did not wait in Yasmin or at a fault.",
                        html(R"(<figure class="card">{}{}</figure><ul class="waits">{}</ul>)",
                             draw_ranks(profile_), draw_legend(Breakdown(profile_)), waits));
     }
@@ -175,7 +177,7 @@ private:
             rows +=
                 row(html(R"(<td>{}</td><td><code>{}</code></td><td class="what"><i class="c{}"></i>{}</td>)",
                          place(line.site), site_of(profile_, line.site).text, category_of(line.activity),
-                         names_of(line.activity).words),
+                         names_of(line.activity).label),
                     line.cost);
         }
         return table("Lines", {"Line", "Source", "What"}, rows);
@@ -188,22 +190,22 @@ private:
                 costs[key.subject] += cost;
         }
         Markup rows;
-        for (const auto& [id, cost] : dearest_of(costs)) {
+        for (const auto& [id, cost] : costliest_of(costs)) {
             const SegmentRecord& segment = profile_.segments.at(id);
-            rows += row(
-                html("<td>{}</td><td>{}</td><td>{}</td>", segment_in_words(profile_, id), kind_of(segment),
-                     segment.is_heap ? "grows" : bytes_in_words(static_cast<double>(segment.size))),
-                cost);
+            rows +=
+                row(html("<td>{}</td><td>{}</td><td>{}</td>", format_segment(profile_, id), kind_of(segment),
+                         segment.is_heap ? "grows" : format_bytes(static_cast<double>(segment.size))),
+                    cost);
         }
         return table("Segments", {"Segment", "Kind", "Size"}, rows);
     }
 
     Markup page_table() const {
         Markup rows;
-        for (const SharedPage& page : first_few(analysis_.pages, kMostRows / 2)) {
+        for (const SharedPage& page : first_few(analysis_.pages, kMaxRows / 2)) {
             rows += row(html("<td>page {} of {}</td><td>{}</td><td>{}</td>", page.page,
-                             segment_in_words(profile_, page.segment), ranks_in_words(page.ranks()),
-                             names_of(page.sharing).words),
+                             format_segment(profile_, page.segment), format_ranks(page.ranks()),
+                             names_of(page.sharing).label),
                         page.cost);
         }
         return table("Pages", {"Page", "Faults in", "Sharing"}, rows);
@@ -211,20 +213,20 @@ private:
 
     Markup lock_table() const {
         Markup rows;
-        for (const auto& [key, cost] : dearest_of(profile_.locks, kMostRows / 2)) {
+        for (const auto& [key, cost] : costliest_of(profile_.locks, kMaxRows / 2)) {
             const std::string lock =
                 profile_.segments.contains(key.segment)
-                    ? fmt::format("byte {} of {}", key.offset, segment_in_words(profile_, key.segment))
+                    ? fmt::format("byte {} of {}", key.offset, format_segment(profile_, key.segment))
                     : fmt::format("{:#x}", key.offset);
             rows += row(html("<td>{}</td><td>{}</td>", lock, place(key.site)), cost);
         }
-        return table("Locks", {"Lock", "Awaited at"}, rows);
+        return table("Locks", {"Lock", "Waited for at"}, rows);
     }
 
     Markup details() const {
         return section(
             "details", "Details",
-            "The dearest of each kind, summed over all ranks. The JSON file beside this page has more.",
+            "The costliest of each kind, summed over all ranks. The JSON file beside this page has more.",
             html("{}{}{}{}", line_table(), segment_table(), page_table(), lock_table()));
     }
 

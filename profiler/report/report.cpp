@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "profiler/analysis/words.hpp"
+#include "profiler/analysis/formatting.hpp"
 
 namespace yasmin::profile {
 namespace {
 
-constexpr std::size_t kMostFindingsTold = 5;
+constexpr std::size_t kMaxFindingsInSummary = 5;
 
 std::string make_summary(const Profile& profile, const Analysis& analysis) {
     const Breakdown time(profile);
@@ -16,16 +16,16 @@ std::string make_summary(const Profile& profile, const Analysis& analysis) {
     for (std::size_t category = 0; category < kCategories; ++category) {
         if (time.share(category) > 0.005)
             shares.push_back(
-                fmt::format("{} {}", share_in_words(time.share(category)), kCategoryNames[category]));
+                fmt::format("{} {}", format_share(time.share(category)), kCategoryNames[category]));
     }
     std::vector<std::string> lines{fmt::format("profile of {} on {}, {}: {}", counted(profile.size(), "rank"),
                                                counted(profile.host_count(), "host"),
-                                               time_in_words(profile.seconds()), joined(shares, ", "))};
+                                               format_time(profile.seconds()), joined(shares, ", "))};
     for (const Finding& finding : analysis.findings) {
-        if (lines.size() > kMostFindingsTold) break;
-        lines.push_back(fmt::format("  {} at {}: {} of the time of {}", names_of(finding.kind).words,
-                                    site_in_words(profile, finding.lines[0].site),
-                                    share_in_words(finding.share), ranks_in_words(finding.ranks)));
+        if (lines.size() > kMaxFindingsInSummary) break;
+        lines.push_back(fmt::format("  {} at {}: {} of the time of {}", names_of(finding.kind).label,
+                                    format_site(profile, finding.lines[0].site), format_share(finding.share),
+                                    format_ranks(finding.ranks)));
     }
     if (analysis.findings.empty()) lines.emplace_back("  No findings.");
     for (const std::string& note : analysis.notes) lines.push_back("  " + note);

@@ -43,7 +43,7 @@ long sci_parmacs_self(void);
 
 /* Zeroed. `worker` says whose rank is its home; if negative, the caller's is. */
 void* sci_parmacs_allocate(sci_parmacs_size_t size, long worker);
-/* These stand in for the C library's, and take its blocks too. */
+/* These replace the C library's, and take its blocks too. */
 void* sci_parmacs_memalign(sci_parmacs_size_t alignment, sci_parmacs_size_t size);
 void* sci_parmacs_calloc(sci_parmacs_size_t count, sci_parmacs_size_t size);
 void* sci_parmacs_realloc(void* block, sci_parmacs_size_t size);

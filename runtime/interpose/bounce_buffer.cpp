@@ -7,7 +7,7 @@
 namespace yasmin::runtime::interpose {
 namespace {
 
-// Fresh memory costs more than copying into it does, so a few stopovers are kept.
+// Fresh memory costs more than copying into it does, so a few buffers are kept.
 std::atomic<std::byte*> spare[4];
 
 /// Walks through the buffers of a transfer.
@@ -39,11 +39,11 @@ ssize_t in_pieces(std::span<const iovec> parts, Step step, FunctionRef<bool()> g
     for (const iovec& part : parts) {
         if (__builtin_add_overflow(total, part.iov_len, &total)) return errno = EINVAL, -1;
     }
-    BounceBuffer stopover;
-    std::byte* const piece = stopover.take(std::min<std::size_t>(total, BounceBuffer::kLargest));
+    BounceBuffer bounce;
+    std::byte* const piece = bounce.allocate(std::min<std::size_t>(total, BounceBuffer::kMaxSize));
     if (!piece) return -1;
     for (ssize_t done = 0;;) {
-        const ssize_t size = std::min<ssize_t>(total - done, BounceBuffer::kLargest);
+        const ssize_t size = std::min<ssize_t>(total - done, BounceBuffer::kMaxSize);
         const ssize_t moved = step(piece, size, done);
         if (moved < 0) return done > 0 ? done : moved;
         done += moved;
@@ -59,20 +59,20 @@ bool any_paged(const iovec* parts, std::size_t count) {
            std::any_of(parts, parts + count, [](const iovec& part) { return is_paged(part.iov_base); });
 }
 
-std::byte* BounceBuffer::take(std::size_t size) {
+std::byte* BounceBuffer::allocate(std::size_t size) {
     if (size <= sizeof small_) return small_;
     for (std::atomic<std::byte*>& kept : spare) {
         if ((large_ = kept.exchange(nullptr))) return large_;
     }
-    void* const fresh = mmap(nullptr, kLargest, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const fresh = mmap(nullptr, kMaxSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return large_ = fresh == MAP_FAILED ? nullptr : static_cast<std::byte*>(fresh);
 }
 
-void BounceBuffer::give_back() {
+void BounceBuffer::recycle() {
     for (std::atomic<std::byte*>& kept : spare) {
         if (std::byte* empty = nullptr; kept.compare_exchange_strong(empty, large_)) return;
     }
-    munmap(large_, kLargest);
+    munmap(large_, kMaxSize);
 }
 
 ssize_t read_into(std::span<const iovec> parts, Step step, FunctionRef<bool()> more_is_coming) {

@@ -1,4 +1,4 @@
-// Private stand-ins for arguments that lie in paged memory, where the kernel would find pages absent.
+// Private copies of arguments that lie in paged memory, where the kernel would find pages absent.
 // Everything here is safe in a signal handler, and keeps errno.
 #pragma once
 
@@ -21,34 +21,35 @@ bool any_paged(const iovec* parts, std::size_t count);
 class BounceBuffer {
 public:
     /// Longer transfers go in pieces of this size.
-    static constexpr std::size_t kLargest = 4 << 20;
+    static constexpr std::size_t kMaxSize = 4 << 20;
 
     BounceBuffer() = default;
     BounceBuffer(const BounceBuffer&) = delete;
     ~BounceBuffer() {
-        if (large_) give_back();
+        if (large_) recycle();
     }
 
-    /// Call once, for at most kLargest bytes. Null if memory has run out.
-    std::byte* take(std::size_t size);
+    /// Call once, for at most kMaxSize bytes. Null if memory has run out.
+    std::byte* allocate(std::size_t size);
 
 private:
-    void give_back();
+    void recycle();
 
     alignas(std::max_align_t) std::byte small_[511];
     std::byte* large_ = nullptr;
 };
 
 /// Converts to a pointer that the kernel can use: the given one, or one to a copy. Unless Object is const,
-/// the copy is written back at the end. If there is no room for a copy, the call fails as it would unwrapped.
+/// the copy is written back at the end. If there is no memory for a copy, the call fails as it would
+/// unwrapped.
 template <class Object>
-class Lent {
+class Bounced {
 public:
-    Lent(Object* object, std::size_t size) : object_(object), usable_(object), size_(size) {
+    Bounced(Object* object, std::size_t size) : object_(object), usable_(object), size_(size) {
         if (is_paged(object)) copy();
     }
-    explicit Lent(Object* object) : Lent(object, sizeof *object) {}
-    ~Lent() {
+    explicit Bounced(Object* object) : Bounced(object, sizeof *object) {}
+    ~Bounced() {
         if constexpr (!std::is_const_v<Object>) {
             if (usable_ != object_) std::memcpy(object_, usable_, size_);
         }
@@ -58,16 +59,16 @@ public:
 
 private:
     void copy() {
-        if (void* room = size_ <= BounceBuffer::kLargest ? stopover_.take(size_) : nullptr)
-            usable_ = static_cast<Object*>(std::memcpy(room, object_, size_));
+        if (void* buffer = size_ <= BounceBuffer::kMaxSize ? bounce_.allocate(size_) : nullptr)
+            usable_ = static_cast<Object*>(std::memcpy(buffer, object_, size_));
     }
 
     Object *object_, *usable_;
     std::size_t size_;
-    BounceBuffer stopover_;
+    BounceBuffer bounce_;
 };
 
-inline Lent<const char> lent_text(const char* text) {
+inline Bounced<const char> bounced_text(const char* text) {
     return {text, is_paged(text) ? std::strlen(text) + 1 : 0};
 }
 

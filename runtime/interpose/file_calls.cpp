@@ -10,7 +10,7 @@ namespace {
 static_assert(sizeof(off_t) == 8, "the 64 forms are taken to be the plain ones");
 
 /// preadv2 and pwritev2 take -1 for the file's own position.
-off_t later(off_t offset, std::size_t done) {
+off_t advance_offset(off_t offset, std::size_t done) {
     return offset < 0 ? offset : offset + static_cast<off_t>(done);
 }
 
@@ -50,7 +50,7 @@ YASMIN_WRAP(ssize_t, pread, (int fd, void* to, size_t size, off_t offset)) {
     const auto next = next_pread.get();
     if (!is_paged(to)) return next(fd, to, size, offset);
     return read_parts(fd, one_part(to, size), [&](iovec part, size_t done) {
-        return next(fd, part.iov_base, part.iov_len, later(offset, done));
+        return next(fd, part.iov_base, part.iov_len, advance_offset(offset, done));
     });
 }
 
@@ -58,7 +58,7 @@ YASMIN_WRAP(ssize_t, pwrite, (int fd, const void* from, size_t size, off_t offse
     const auto next = next_pwrite.get();
     if (!is_paged(from)) return next(fd, from, size, offset);
     return write_parts(one_part(from, size), [&](iovec part, size_t done) {
-        return next(fd, part.iov_base, part.iov_len, later(offset, done));
+        return next(fd, part.iov_base, part.iov_len, advance_offset(offset, done));
     });
 }
 
@@ -77,22 +77,24 @@ YASMIN_WRAP(ssize_t, writev, (int fd, const iovec* parts, int count)) {
 YASMIN_WRAP(ssize_t, preadv, (int fd, const iovec* parts, int count, off_t offset)) {
     const auto next = next_preadv.get();
     if (!any_paged(parts, count)) return next(fd, parts, count, offset);
-    return read_parts(fd, std::span(parts, count),
-                      [&](iovec part, size_t done) { return next(fd, &part, 1, later(offset, done)); });
+    return read_parts(fd, std::span(parts, count), [&](iovec part, size_t done) {
+        return next(fd, &part, 1, advance_offset(offset, done));
+    });
 }
 
 YASMIN_WRAP(ssize_t, pwritev, (int fd, const iovec* parts, int count, off_t offset)) {
     const auto next = next_pwritev.get();
     if (!any_paged(parts, count)) return next(fd, parts, count, offset);
-    return write_parts(std::span(parts, count),
-                       [&](iovec part, size_t done) { return next(fd, &part, 1, later(offset, done)); });
+    return write_parts(std::span(parts, count), [&](iovec part, size_t done) {
+        return next(fd, &part, 1, advance_offset(offset, done));
+    });
 }
 
 YASMIN_WRAP(ssize_t, preadv2, (int fd, const iovec* parts, int count, off_t offset, int flags)) {
     const auto next = next_preadv2.get();
     if (!any_paged(parts, count)) return next(fd, parts, count, offset, flags);
     return read_parts(fd, std::span(parts, count), [&](iovec part, size_t done) {
-        return next(fd, &part, 1, later(offset, done), flags);
+        return next(fd, &part, 1, advance_offset(offset, done), flags);
     });
 }
 
@@ -100,7 +102,7 @@ YASMIN_WRAP(ssize_t, pwritev2, (int fd, const iovec* parts, int count, off_t off
     const auto next = next_pwritev2.get();
     if (!any_paged(parts, count)) return next(fd, parts, count, offset, flags);
     return write_parts(std::span(parts, count), [&](iovec part, size_t done) {
-        return next(fd, &part, 1, later(offset, done), flags);
+        return next(fd, &part, 1, advance_offset(offset, done), flags);
     });
 }
 
@@ -112,13 +114,13 @@ YASMIN_WRAP(ssize_t, getrandom, (void* to, size_t size, unsigned flags)) {
         [] { return true; });
 }
 
-YASMIN_REPLACE(ssize_t, __read_chk, (int fd, void* to, size_t size, size_t room)) {
-    if (size > room) __chk_fail();
+YASMIN_REPLACE(ssize_t, __read_chk, (int fd, void* to, size_t size, size_t capacity)) {
+    if (size > capacity) __chk_fail();
     return wrap_read(fd, to, size);
 }
 
-YASMIN_REPLACE(ssize_t, __pread_chk, (int fd, void* to, size_t size, off_t offset, size_t room)) {
-    if (size > room) __chk_fail();
+YASMIN_REPLACE(ssize_t, __pread_chk, (int fd, void* to, size_t size, off_t offset, size_t capacity)) {
+    if (size > capacity) __chk_fail();
     return wrap_pread(fd, to, size, offset);
 }
 

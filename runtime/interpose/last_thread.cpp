@@ -12,7 +12,7 @@ namespace {
 
 pthread_key_t main_thread_key;
 
-void outlive_main_thread(void*) {
+void on_main_thread_exit(void*) {
     sigset_t programs_mask{};
     set_kernels_mask(SIG_SETMASK, nullptr, &programs_mask);
     start_helper_thread("yasmin-exit", [programs_mask] {
@@ -23,7 +23,7 @@ void outlive_main_thread(void*) {
 }
 
 [[gnu::constructor]] void watch_main_thread() {
-    if (gettid() != getpid() || pthread_key_create(&main_thread_key, outlive_main_thread) != 0) return;
+    if (gettid() != getpid() || pthread_key_create(&main_thread_key, on_main_thread_exit) != 0) return;
     pthread_setspecific(main_thread_key, &main_thread_key);
     pthread_atfork(nullptr, nullptr,
                    [] { pthread_setspecific(main_thread_key, nullptr); }); // a child has no helpers

@@ -24,7 +24,7 @@ YASMIN_WRAP(int, open, (Text path, int flags, ...)) {
     va_start(rest, flags);
     const mode_t mode = takes_mode(flags) ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return next_open.get()(lent_text(path), flags, mode);
+    return next_open.get()(bounced_text(path), flags, mode);
 }
 
 YASMIN_WRAP(int, openat, (int folder, Text path, int flags, ...)) {
@@ -32,36 +32,36 @@ YASMIN_WRAP(int, openat, (int folder, Text path, int flags, ...)) {
     va_start(rest, flags);
     const mode_t mode = takes_mode(flags) ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return next_openat.get()(folder, lent_text(path), flags, mode);
+    return next_openat.get()(folder, bounced_text(path), flags, mode);
 }
 
-YASMIN_PASS(int, __open_2, (Text path, int flags), lent_text(path), flags)
-YASMIN_PASS(int, __openat_2, (int folder, Text path, int flags), folder, lent_text(path), flags)
-YASMIN_PASS(int, creat, (Text path, mode_t mode), lent_text(path), mode)
-YASMIN_PASS(FILE*, fopen, (Text path, Text mode), lent_text(path), mode)
-YASMIN_PASS(FILE*, freopen, (Text path, Text mode, FILE* stream), lent_text(path), mode, stream)
-YASMIN_PASS(DIR*, opendir, (Text path), lent_text(path))
+YASMIN_FORWARD(int, __open_2, (Text path, int flags), bounced_text(path), flags)
+YASMIN_FORWARD(int, __openat_2, (int folder, Text path, int flags), folder, bounced_text(path), flags)
+YASMIN_FORWARD(int, creat, (Text path, mode_t mode), bounced_text(path), mode)
+YASMIN_FORWARD(FILE*, fopen, (Text path, Text mode), bounced_text(path), mode)
+YASMIN_FORWARD(FILE*, freopen, (Text path, Text mode, FILE* stream), bounced_text(path), mode, stream)
+YASMIN_FORWARD(DIR*, opendir, (Text path), bounced_text(path))
 
-YASMIN_PASS(int, stat, (Text path, Status* status), lent_text(path), Lent(status))
-YASMIN_PASS(int, lstat, (Text path, Status* status), lent_text(path), Lent(status))
-YASMIN_PASS(int, fstat, (int fd, Status* status), fd, Lent(status))
-YASMIN_PASS(int, fstatat, (int folder, Text path, Status* status, int flags), folder, lent_text(path),
-            Lent(status), flags)
-YASMIN_PASS(int, access, (Text path, int how), lent_text(path), how)
+YASMIN_FORWARD(int, stat, (Text path, Status* status), bounced_text(path), Bounced(status))
+YASMIN_FORWARD(int, lstat, (Text path, Status* status), bounced_text(path), Bounced(status))
+YASMIN_FORWARD(int, fstat, (int fd, Status* status), fd, Bounced(status))
+YASMIN_FORWARD(int, fstatat, (int folder, Text path, Status* status, int flags), folder, bounced_text(path),
+               Bounced(status), flags)
+YASMIN_FORWARD(int, access, (Text path, int how), bounced_text(path), how)
 
-YASMIN_PASS(int, chdir, (Text path), lent_text(path))
-YASMIN_PASS(int, chmod, (Text path, mode_t mode), lent_text(path), mode)
-YASMIN_PASS(int, link, (Text from, Text to), lent_text(from), lent_text(to))
-YASMIN_PASS(int, mkdir, (Text path, mode_t mode), lent_text(path), mode)
-YASMIN_PASS(int, remove, (Text path), lent_text(path))
-YASMIN_PASS(int, rename, (Text from, Text to), lent_text(from), lent_text(to))
-YASMIN_PASS(int, rmdir, (Text path), lent_text(path))
-YASMIN_PASS(int, symlink, (Text from, Text to), lent_text(from), lent_text(to))
-YASMIN_PASS(int, truncate, (Text path, off_t size), lent_text(path), size)
-YASMIN_PASS(int, unlink, (Text path), lent_text(path))
+YASMIN_FORWARD(int, chdir, (Text path), bounced_text(path))
+YASMIN_FORWARD(int, chmod, (Text path, mode_t mode), bounced_text(path), mode)
+YASMIN_FORWARD(int, link, (Text from, Text to), bounced_text(from), bounced_text(to))
+YASMIN_FORWARD(int, mkdir, (Text path, mode_t mode), bounced_text(path), mode)
+YASMIN_FORWARD(int, remove, (Text path), bounced_text(path))
+YASMIN_FORWARD(int, rename, (Text from, Text to), bounced_text(from), bounced_text(to))
+YASMIN_FORWARD(int, rmdir, (Text path), bounced_text(path))
+YASMIN_FORWARD(int, symlink, (Text from, Text to), bounced_text(from), bounced_text(to))
+YASMIN_FORWARD(int, truncate, (Text path, off_t size), bounced_text(path), size)
+YASMIN_FORWARD(int, unlink, (Text path), bounced_text(path))
 
-YASMIN_PASS(int, system, (Text command), lent_text(command))
-YASMIN_PASS(FILE*, popen, (Text command, Text mode), lent_text(command), mode)
+YASMIN_FORWARD(int, system, (Text command), bounced_text(command))
+YASMIN_FORWARD(FILE*, popen, (Text command, Text mode), bounced_text(command), mode)
 
 YASMIN_ALIAS(open64, open);
 YASMIN_ALIAS(openat64, openat);

@@ -73,8 +73,8 @@ YASMIN_WRAP(int, pthread_sigmask, (int how, Mask mask, sigset_t* previous)) {
     return change_mask(next_pthread_sigmask.get(), how, mask, previous);
 }
 
-YASMIN_PASS(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, Mask mask), attributes,
-            KernelMask(mask))
+YASMIN_FORWARD(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, Mask mask), attributes,
+               KernelMask(mask))
 
 YASMIN_WRAP(int, sigpending, (sigset_t * pending)) {
     const int result = next_sigpending.get()(pending);
@@ -99,15 +99,16 @@ YASMIN_REPLACE(int, sigwaitinfo, (Mask mask, siginfo_t* info)) {
 }
 
 // A handler that interrupts one of these runs with its mask.
-YASMIN_PASS(int, sigsuspend, (Mask mask), KernelMask(mask))
-YASMIN_PASS(int, ppoll, (pollfd * fds, nfds_t count, const timespec* limit, Mask mask), fds, count, limit,
-            KernelMask(mask))
-YASMIN_PASS(int, __ppoll_chk, (pollfd * fds, nfds_t count, const timespec* limit, Mask mask, size_t room),
-            fds, count, limit, KernelMask(mask), room)
-YASMIN_PASS(int, pselect,
-            (int count, fd_set* in, fd_set* out, fd_set* urgent, const timespec* limit, Mask mask), count, in,
-            out, urgent, limit, KernelMask(mask))
-YASMIN_PASS(int, epoll_pwait, (int set, epoll_event* events, int count, int limit, Mask mask), set, events,
-            count, limit, KernelMask(mask))
+YASMIN_FORWARD(int, sigsuspend, (Mask mask), KernelMask(mask))
+YASMIN_FORWARD(int, ppoll, (pollfd * fds, nfds_t count, const timespec* limit, Mask mask), fds, count, limit,
+               KernelMask(mask))
+YASMIN_FORWARD(int, __ppoll_chk,
+               (pollfd * fds, nfds_t count, const timespec* limit, Mask mask, size_t capacity), fds, count,
+               limit, KernelMask(mask), capacity)
+YASMIN_FORWARD(int, pselect,
+               (int count, fd_set* in, fd_set* out, fd_set* urgent, const timespec* limit, Mask mask), count,
+               in, out, urgent, limit, KernelMask(mask))
+YASMIN_FORWARD(int, epoll_pwait, (int set, epoll_event* events, int count, int limit, Mask mask), set, events,
+               count, limit, KernelMask(mask))
 
 } // namespace yasmin::runtime::interpose

@@ -18,7 +18,7 @@ std::span<const iovec> parts_of(const msghdr& message) { return {message.msg_iov
 bool waits_for_all(int flags) { return (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL; }
 
 /// For an address that the kernel fills in.
-Lent<sockaddr> lent_address(sockaddr* address, const socklen_t* size) {
+Bounced<sockaddr> bounced_address(sockaddr* address, const socklen_t* size) {
     return {address, is_paged(address) && size ? *size : 0};
 }
 
@@ -27,7 +27,7 @@ Lent<sockaddr> lent_address(sockaddr* address, const socklen_t* size) {
 YASMIN_WRAP(ssize_t, sendmsg, (int fd, const msghdr* message, int flags)) {
     const auto next = next_sendmsg.get();
     if (!is_paged_anywhere(message)) return next(fd, message, flags);
-    const Lent<const void> name(message->msg_name, message->msg_namelen),
+    const Bounced<const void> name(message->msg_name, message->msg_namelen),
         control(message->msg_control, message->msg_controllen);
     return write_from(parts_of(*message), [&](void* piece, size_t size, size_t done) {
         iovec part{piece, size};
@@ -44,12 +44,12 @@ YASMIN_WRAP(ssize_t, sendmsg, (int fd, const msghdr* message, int flags)) {
 YASMIN_WRAP(ssize_t, recvmsg, (int fd, msghdr* message, int flags)) {
     const auto next = next_recvmsg.get();
     if (!is_paged_anywhere(message)) return next(fd, message, flags);
-    const Lent<void> name(message->msg_name, message->msg_namelen),
+    const Bounced<void> name(message->msg_name, message->msg_namelen),
         control(message->msg_control, message->msg_controllen);
-    const msghdr room = *message;
+    const msghdr given = *message;
     const auto step = [&](void* piece, size_t size, size_t) {
         iovec part{piece, size};
-        msghdr own{name, room.msg_namelen, &part, 1, control, room.msg_controllen};
+        msghdr own{name, given.msg_namelen, &part, 1, control, given.msg_controllen};
         const ssize_t received = next(fd, &own, flags);
         if (received < 0) return received;
         message->msg_namelen = own.msg_namelen;
@@ -57,7 +57,7 @@ YASMIN_WRAP(ssize_t, recvmsg, (int fd, msghdr* message, int flags)) {
         message->msg_flags = own.msg_flags;
         return received;
     };
-    return read_into(parts_of(room), step,
+    return read_into(parts_of(given), step,
                      [&] { return waits_for_all(flags) && message->msg_controllen == 0; });
 }
 
@@ -77,7 +77,7 @@ YASMIN_WRAP(ssize_t, recvfrom,
     if (!is_paged(to) && !is_paged(address) && !is_paged(address_size))
         return next(fd, to, size, flags, address, address_size);
     const auto step = [&](void* piece, size_t length, size_t) {
-        return next(fd, piece, length, flags, lent_address(address, address_size), Lent(address_size));
+        return next(fd, piece, length, flags, bounced_address(address, address_size), Bounced(address_size));
     };
     return read_into(one_part(to, size), step, [&] { return waits_for_all(flags); });
 }
@@ -92,35 +92,35 @@ YASMIN_WRAP(ssize_t, recv, (int fd, void* to, size_t size, int flags)) {
                         : next_recv.get()(fd, to, size, flags);
 }
 
-YASMIN_REPLACE(ssize_t, __recv_chk, (int fd, void* to, size_t size, size_t room, int flags)) {
-    if (size > room) __chk_fail();
+YASMIN_REPLACE(ssize_t, __recv_chk, (int fd, void* to, size_t size, size_t capacity, int flags)) {
+    if (size > capacity) __chk_fail();
     return wrap_recv(fd, to, size, flags);
 }
 
 YASMIN_REPLACE(ssize_t, __recvfrom_chk,
-               (int fd, void* to, size_t size, size_t room, int flags, sockaddr* address,
+               (int fd, void* to, size_t size, size_t capacity, int flags, sockaddr* address,
                 socklen_t* address_size)) {
-    if (size > room) __chk_fail();
+    if (size > capacity) __chk_fail();
     return wrap_recvfrom(fd, to, size, flags, address, address_size);
 }
 
 #define WRAP_ADDRESS_IN(name)                                                   \
     YASMIN_WRAP(int, name, (int fd, const sockaddr* address, socklen_t size)) { \
-        return next_##name.get()(fd, Lent(address, size), size);                \
+        return next_##name.get()(fd, Bounced(address, size), size);             \
     }
 WRAP_ADDRESS_IN(bind)
 WRAP_ADDRESS_IN(connect)
 
-#define WRAP_ADDRESS_OUT(name)                                                 \
-    YASMIN_WRAP(int, name, (int fd, sockaddr* address, socklen_t* size)) {     \
-        return next_##name.get()(fd, lent_address(address, size), Lent(size)); \
+#define WRAP_ADDRESS_OUT(name)                                                       \
+    YASMIN_WRAP(int, name, (int fd, sockaddr* address, socklen_t* size)) {           \
+        return next_##name.get()(fd, bounced_address(address, size), Bounced(size)); \
     }
 WRAP_ADDRESS_OUT(accept)
 WRAP_ADDRESS_OUT(getpeername)
 WRAP_ADDRESS_OUT(getsockname)
 
 YASMIN_WRAP(int, accept4, (int fd, sockaddr* address, socklen_t* size, int flags)) {
-    return next_accept4.get()(fd, lent_address(address, size), Lent(size), flags);
+    return next_accept4.get()(fd, bounced_address(address, size), Bounced(size), flags);
 }
 
 } // namespace yasmin::runtime::interpose

@@ -8,7 +8,7 @@
 #include "runtime/interpose/bounce_buffer.hpp"
 #include "runtime/interpose/wrapping.hpp"
 
-extern "C" int __vsnprintf_chk(char* to, size_t size, int checks, size_t room, const char* format,
+extern "C" int __vsnprintf_chk(char* to, size_t size, int checks, size_t capacity, const char* format,
                                va_list arguments) noexcept;
 
 namespace yasmin::runtime::interpose {
@@ -115,14 +115,14 @@ YASMIN_WRAP(int, setvbuf, (FILE * stream, char* buffer, int mode, size_t size)) 
     return next_setvbuf.get()(stream, is_paged(buffer) ? nullptr : buffer, mode, size);
 }
 
-YASMIN_REPLACE(size_t, __fread_chk, (void* to, size_t room, size_t size, size_t count, FILE* stream)) {
-    if (size > 0 && count > room / size) __chk_fail();
+YASMIN_REPLACE(size_t, __fread_chk, (void* to, size_t capacity, size_t size, size_t count, FILE* stream)) {
+    if (size > 0 && count > capacity / size) __chk_fail();
     return wrap_fread(to, size, count, stream);
 }
 
 YASMIN_REPLACE(size_t, __fread_unlocked_chk,
-               (void* to, size_t room, size_t size, size_t count, FILE* stream)) {
-    if (size > 0 && count > room / size) __chk_fail();
+               (void* to, size_t capacity, size_t size, size_t count, FILE* stream)) {
+    if (size > 0 && count > capacity / size) __chk_fail();
     return wrap_fread_unlocked(to, size, count, stream);
 }
 

@@ -1,4 +1,4 @@
-// How libyasmin puts its own function in front of one of the C library's. exports.map lists the names.
+// How libyasmin interposes on a function of the C library. exports.map lists the names.
 #pragma once
 
 #include <dlfcn.h>
@@ -7,7 +7,7 @@
 
 namespace yasmin::runtime::interpose {
 
-/// The function that a wrapper stands in front of.
+/// The function that a wrapper interposes on.
 template <class Function>
 class Wrapped {
 public:
@@ -43,7 +43,7 @@ private:
     YASMIN_REPLACE(Result, name, parameters)
 
 /// Wraps a call by naming what to pass on for each of its parameters.
-#define YASMIN_PASS(Result, name, parameters, ...) \
+#define YASMIN_FORWARD(Result, name, parameters, ...) \
     YASMIN_WRAP(Result, name, parameters) { return next_##name.get()(__VA_ARGS__); }
 
 /// Gives a function that was defined by one of the above another name.

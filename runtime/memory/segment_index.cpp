@@ -16,7 +16,7 @@ void SegmentIndex::change(FunctionRef<void()> edit) {
 
 bool SegmentIndex::add(Segment& segment) {
     const std::scoped_lock guard(changing_);
-    if (count_ == kMostSegments) return false;
+    if (count_ == kMaxSegments) return false;
     const std::uintptr_t start = segment.plan().base;
     change([&] {
         paged_ += segment.is_paged();

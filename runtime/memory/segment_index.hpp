@@ -9,7 +9,7 @@ namespace yasmin::runtime {
 /// Finds the segment at an address. Look-ups take no lock and are safe in a signal handler.
 class SegmentIndex {
 public:
-    static constexpr std::size_t kMostSegments = 16384;
+    static constexpr std::size_t kMaxSegments = 16384;
 
     /// Null for private memory.
     Segment* find(const volatile void* address) const {
@@ -62,7 +62,7 @@ private:
 
     std::atomic<unsigned> version_{0}; // odd during a change
     std::atomic<std::size_t> count_{0}, paged_{0};
-    Entry entries_[kMostSegments]{}; // by address
+    Entry entries_[kMaxSegments]{}; // by address
     mutable std::mutex changing_;
 };
 

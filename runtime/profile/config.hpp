@@ -1,10 +1,10 @@
 // What a host's first rank and its profiler say to each other, over the socket that is the profiler's
 // standard input. Each packet but the last brings a record in a file.
 //
-//     rank:     a ProfilerConfig, and the ledger's file
-//     profiler: its Card
+//     rank:     a ProfilerConfig, and the trace buffer's file
+//     profiler: its ProfilerAddress
 //     rank:     the AddressTable of all hosts' profilers
-//     rank:     an empty-handed packet once the job has finished. The profiler hangs up when it is done.
+//     rank:     a packet with no file, once the job has finished. The profiler then closes the socket.
 #pragma once
 
 #include "runtime/bootstrap/job.hpp"
@@ -21,7 +21,7 @@ struct ProfilerConfig {
     void fields(auto& visit) { visit(destination, host, hosts, locations, crowded); }
 };
 
-struct Card {
+struct ProfilerAddress {
     runtime::AddressTable::Host host;
     std::string endpoint;
 

@@ -26,7 +26,7 @@ constexpr std::size_t kBytesPerNanosecond = 4;
 constexpr std::uint8_t kFirstCalls = 64;
 
 struct ThreadState {
-    bool waits = false, shows = false;
+    bool waits = false, published = false;
     std::uint32_t peer = kNoRank;
     Call call;
     std::uint64_t draws = 0;
@@ -34,8 +34,8 @@ struct ThreadState {
 };
 
 thread_local constinit ThreadState thread_state;
-RankTrace* kept_trace = nullptr; // stays set for the calls under way when recording stops
-runtime::Latch pushing;
+RankTrace* mapped_trace = nullptr; // stays set for the calls under way when recording stops
+runtime::Latch push_latch;
 
 CodeRange range_around(const void* address) {
     CodeRange range{reinterpret_cast<std::uintptr_t>(address)};
@@ -64,7 +64,7 @@ Stack unwind() {
         [](_Unwind_Context* context, void* opaque) {
             auto& [stack, depth] = *static_cast<Walk*>(opaque);
             const std::uintptr_t address = _Unwind_GetIP(context);
-            if (address && !kept_trace->runtime_library.contains(address)) stack[depth++] = address - 1;
+            if (address && !mapped_trace->runtime_library.contains(address)) stack[depth++] = address - 1;
             return depth < stack.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         &walk);
@@ -83,21 +83,21 @@ float draw_weight(ThreadState& thread, Activity activity, Duration cost) {
 
 void push(Call& call) {
     if (!call.stack[0]) call.stack = unwind();
-    const std::scoped_lock guard(pushing);
-    kept_trace->calls.push(call);
+    const std::scoped_lock guard(push_latch);
+    mapped_trace->calls.push(call);
 }
 
 } // namespace
 
-void start_recording(RankTrace& trace_buffer) {
-    trace_buffer.runtime_library = range_around(reinterpret_cast<void*>(&start_recording));
-    trace_buffer.c_library = range_around(reinterpret_cast<void*>(&gnu_get_libc_version));
-    trace_buffer.started = Clock::now();
-    detail::own_trace = kept_trace = &trace_buffer;
+void start_recording(RankTrace& trace) {
+    trace.runtime_library = range_around(reinterpret_cast<void*>(&start_recording));
+    trace.c_library = range_around(reinterpret_cast<void*>(&gnu_get_libc_version));
+    trace.started = Clock::now();
+    detail::own_trace = mapped_trace = &trace;
 }
 
 void stop_recording() {
-    if (RankTrace* trace_buffer = detail::own_trace.exchange(nullptr)) trace_buffer->finished = Clock::now();
+    if (RankTrace* trace = detail::own_trace.exchange(nullptr)) trace->finished = Clock::now();
 }
 
 bool detail::begin(Activity activity, Place subject) {
@@ -120,17 +120,17 @@ void detail::end() {
     ThreadState& thread = thread_state;
     Call& call = thread.call;
     call.time = Clock::now() - call.start;
-    if (std::exchange(thread.shows, false)) kept_trace->open_state = RankTrace::kNone;
-    kept_trace->total(call.activity).add(call.bytes, call.time);
-    if (thread.peer != kNoRank) kept_trace->peers()[thread.peer].add(call.bytes, call.time);
+    if (std::exchange(thread.published, false)) mapped_trace->open_state = RankTrace::kNone;
+    mapped_trace->total(call.activity).add(call.bytes, call.time);
+    if (thread.peer != kNoRank) mapped_trace->peers()[thread.peer].add(call.bytes, call.time);
     call.weight = draw_weight(thread, call.activity, call.time);
     if (call.weight > 0) push(call);
     thread.waits = false;
 }
 
 void detail::count(const Transfer& transfer) {
-    kept_trace->total(transfer.activity).add(transfer.bytes, 0ns);
-    kept_trace->peers()[transfer.peer].add(transfer.bytes, 0ns);
+    mapped_trace->total(transfer.activity).add(transfer.bytes, 0ns);
+    mapped_trace->peers()[transfer.peer].add(transfer.bytes, 0ns);
     const float weight = draw_weight(thread_state, transfer.activity,
                                      kPerTransfer + Duration(transfer.bytes / kBytesPerNanosecond));
     if (weight == 0) return;
@@ -138,27 +138,27 @@ void detail::count(const Transfer& transfer) {
     push(call);
 }
 
-void detail::show_wait() {
+void detail::publish_wait() {
     ThreadState& thread = thread_state;
     RankTrace::State free = RankTrace::kNone;
-    if (!thread.waits || thread.shows ||
-        !kept_trace->open_state.compare_exchange_strong(free, RankTrace::kClaimed))
+    if (!thread.waits || thread.published ||
+        !mapped_trace->open_state.compare_exchange_strong(free, RankTrace::kClaimed))
         return;
-    thread.shows = true;
+    thread.published = true;
     thread.call.stack = unwind();
-    kept_trace->open_call = thread.call;
-    kept_trace->open_state = RankTrace::kShown;
+    mapped_trace->open_call = thread.call;
+    mapped_trace->open_state = RankTrace::kPublished;
 }
 
 void detail::set_caller(const void* return_address) {
-    kept_trace->caller.store(reinterpret_cast<std::uintptr_t>(return_address), std::memory_order_relaxed);
+    mapped_trace->caller.store(reinterpret_cast<std::uintptr_t>(return_address), std::memory_order_relaxed);
 }
 
 void note_segment(Id id, const void* base, std::size_t size, int kind, bool is_heap) {
     if (!detail::is_on()) return;
     const NewSegment segment{id, reinterpret_cast<std::uintptr_t>(base), size, kind, is_heap, unwind()};
-    const std::scoped_lock guard(pushing);
-    kept_trace->segments.push(segment);
+    const std::scoped_lock guard(push_latch);
+    mapped_trace->segments.push(segment);
 }
 
 } // namespace yasmin::profile

@@ -31,13 +31,13 @@ inline bool is_on() { return __builtin_expect(own_trace.load(std::memory_order_r
 [[gnu::cold]] bool begin(const Transfer& transfer);
 [[gnu::cold]] void end();
 [[gnu::cold]] void count(const Transfer& transfer);
-[[gnu::cold]] void show_wait();
+[[gnu::cold]] void publish_wait();
 [[gnu::cold]] void set_caller(const void* return_address);
 
 } // namespace detail
 
-/// `ledger` must stay mapped for good, since other threads may be using it.
-void start_recording(RankTrace& trace_buffer);
+/// `trace` must stay mapped for good, since other threads may be using it.
+void start_recording(RankTrace& trace);
 void stop_recording();
 /// In a forked child.
 inline void forget_recording() { detail::own_trace = nullptr; }
@@ -66,19 +66,19 @@ private:
 
 /// Call before sleeping, so that the wait is known even if the rank is killed in it.
 inline void note_sleep() {
-    if (detail::is_on()) detail::show_wait();
+    if (detail::is_on()) detail::publish_wait();
 }
 
 void note_segment(runtime::Id id, const void* base, std::size_t size, int kind, bool is_heap);
 
 /// While it lives, page faults within the library belong to the program's line at `return_address`.
-class OnBehalfOf {
+class CallerScope {
 public:
-    [[gnu::always_inline]] explicit OnBehalfOf(const void* return_address) {
+    [[gnu::always_inline]] explicit CallerScope(const void* return_address) {
         if (detail::is_on()) detail::set_caller(return_address);
     }
-    OnBehalfOf(const OnBehalfOf&) = delete;
-    [[gnu::always_inline]] ~OnBehalfOf() {
+    CallerScope(const CallerScope&) = delete;
+    [[gnu::always_inline]] ~CallerScope() {
         if (detail::is_on()) detail::set_caller(nullptr);
     }
 };

@@ -114,7 +114,7 @@ struct alignas(runtime::kCacheLine) RankTrace {
     std::atomic<std::uintptr_t> caller;
 
     /// A wait that has lasted a while and is not over.
-    enum State : std::uint32_t { kNone, kClaimed, kShown };
+    enum State : std::uint32_t { kNone, kClaimed, kPublished };
     std::atomic<State> open_state;
     Call open_call;
 
@@ -133,8 +133,8 @@ struct alignas(runtime::kCacheLine) TraceBuffer {
         return *reinterpret_cast<RankTrace*>(reinterpret_cast<std::byte*>(this) + size_for(local, job_size));
     }
 
-    /// About the same moment on every host.
-    std::atomic<Time> epoch;
+    /// The origin of time: about the same moment on every host.
+    std::atomic<Time> origin;
     /// Set, after its reason, when the job ends before its time.
     std::atomic<bool> ending;
     std::array<char, 256> reason;

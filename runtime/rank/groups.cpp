@@ -22,20 +22,22 @@ Group& Groups::create_world() {
 }
 
 Group* Groups::split(Group& parent, int colour, int key, std::uint64_t purpose) {
-    struct Wish {
+    struct SplitEntry {
         int colour, key;
         Id id;
         std::int64_t rank;
     };
-    std::vector<Wish> wishes = parent.gather_values(Wish{colour, key, fresh_id(), services_.job.rank},
-                                                    Signature::of(Signature::Call::split, {purpose}).bits);
+    std::vector<SplitEntry> entries =
+        parent.gather_values(SplitEntry{colour, key, fresh_id(), services_.job.rank},
+                             Signature::of(Signature::Call::split, {purpose}).bits);
     if (colour < 0) return nullptr;
-    std::erase_if(wishes, [&](const Wish& wish) { return wish.colour != colour; });
-    std::stable_sort(wishes.begin(), wishes.end(),
-                     [](const Wish& one, const Wish& other) { return one.key < other.key; });
-    std::vector<int> ranks(wishes.size());
-    std::transform(wishes.begin(), wishes.end(), ranks.begin(), [](const Wish& wish) { return wish.rank; });
-    return &adopt(wishes.front().id, std::move(ranks));
+    std::erase_if(entries, [&](const SplitEntry& entry) { return entry.colour != colour; });
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const SplitEntry& one, const SplitEntry& other) { return one.key < other.key; });
+    std::vector<int> ranks(entries.size());
+    std::transform(entries.begin(), entries.end(), ranks.begin(),
+                   [](const SplitEntry& entry) { return entry.rank; });
+    return &adopt(entries.front().id, std::move(ranks));
 }
 
 Group* Groups::select(Group& parent, std::span<const int> members) {

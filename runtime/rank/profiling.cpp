@@ -17,10 +17,10 @@ namespace {
 
 AddressTable addresses_of_profilers(const Job& job, const std::vector<std::string>& addresses) {
     AddressTable address_table{job.secret};
-    address_table.secret[0] ^= 1; // their numbers are those of ranks, so neither must get in at the other
+    address_table.secret[0] ^= 1; // their numbers are those of ranks, so neither may connect to the other
     for (int rank = 0; rank < job.size(); ++rank) {
         if (job.locations[rank].local != 0) continue;
-        auto address = wire::decode<profile::Card>(addresses[rank]);
+        auto address = wire::decode<profile::ProfilerAddress>(addresses[rank]);
         address_table.hosts.push_back(std::move(address.host));
         address_table.nodes.push_back({job.locations[rank].host, std::move(address.endpoint)});
     }
@@ -49,41 +49,41 @@ Profiling::Profiling(Services& services, Exchange& exchange, Group& world) {
 
     std::vector<std::string> addresses{job.local_rank() == 0 ? start_profiler(services, file) : ""};
     if (job.hosts > 1) addresses = exchange.all_gather(addresses[0]);
-    if (line_ && job.hosts > 1)
-        send_with_fds(line_.get(), "!",
+    if (socket_ && job.hosts > 1)
+        send_with_fds(socket_.get(), "!",
                       std::array{file_of_record(addresses_of_profilers(job, addresses)).get()});
     world.barrier();
-    if (line_) trace_buffer.epoch = Clock::now();
+    if (socket_) trace_buffer.origin = Clock::now();
     profile::start_recording(own);
 }
 
 std::string Profiling::start_profiler(Services& services, const Fd& trace_buffer) {
     const Job& job = services.job;
-    Fd its_end;
-    std::tie(line_, its_end) = make_socket_pair(SOCK_SEQPACKET);
+    Fd profiler_end;
+    std::tie(socket_, profiler_end) = make_socket_pair(SOCK_SEQPACKET);
     const profile::ProfilerConfig config{settings().profile, job.host(), job.hosts, job.locations,
                                          services.waiter.crowded()};
-    send_with_fds(line_.get(), "!", std::array{file_of_record(config).get(), trace_buffer.get()});
-    start_own_program({"yasmin-profiler"}, Fd(std::move(its_end)));
+    send_with_fds(socket_.get(), "!", std::array{file_of_record(config).get(), trace_buffer.get()});
+    start_own_program({"yasmin-profiler"}, Fd(std::move(profiler_end)));
     char byte = 0;
     std::vector<Fd> files;
-    receive_with_fds(line_.get(), &byte, 1, files);
+    receive_with_fds(socket_.get(), &byte, 1, files);
     if (files.empty()) fail("the profiler has not started");
-    return wire::encode(record_in_file<profile::Card>(files[0]));
+    return wire::encode(record_in_file<profile::ProfilerAddress>(files[0]));
 }
 
 void Profiling::finish() {
     profile::stop_recording();
-    if (!line_) return;
+    if (!socket_) return;
     char byte = 0;
-    send_with_fds(line_.get(), "!", {});
-    TEMP_FAILURE_RETRY(recv(line_.get(), &byte, 1, 0));
-    line_.reset();
+    send_with_fds(socket_.get(), "!", {});
+    TEMP_FAILURE_RETRY(recv(socket_.get(), &byte, 1, 0));
+    socket_.reset();
 }
 
 void Profiling::forget() {
     profile::forget_recording();
-    line_.reset();
+    socket_.reset();
 }
 
 } // namespace yasmin::runtime

@@ -22,7 +22,7 @@ public:
 private:
     std::string start_profiler(Services& services, const Fd& trace_buffer);
 
-    Fd line_;
+    Fd socket_;
 };
 
 } // namespace yasmin::runtime

@@ -1,7 +1,7 @@
 foreach(subject calling handling interfering splitting)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
-yasmin_add_program(grouping_pestered SOURCES ../runtime/grouping.c pestering.c USES Yasmin::yasmin Threads::Threads)
+yasmin_add_program(grouping_interrupted SOURCES ../runtime/grouping.c signal_timer.c USES Yasmin::yasmin Threads::Threads)
 yasmin_add_program(jamming SOURCES jamming.cpp USES Yasmin::yasmin yasmin_base)
 yasmin_add_program(owning SOURCES owning.cpp USES Yasmin::yasmin)
 target_compile_options(owning PRIVATE -O0)

@@ -15,7 +15,7 @@ launch() { as_user yrun -H node1,node2 "$@"; }
 @test "the program's own handlers and masks" { check_signals launch; }
 @test "a stopped rank holds up nobody, and sees nothing stale afterwards" { as_user yrun -H node1:2,node2 interfering stopped; }
 @test "a rank ends with its last thread" { check_main_thread_may_exit launch; }
-@test "a timer interrupts every call of the runtime" { as_user yrun -H node1:2,node2:3 grouping_pestered; }
+@test "a timer interrupts every call of the runtime" { as_user yrun -H node1:2,node2:3 grouping_interrupted; }
 @test "a real crash is one" { check_crashes launch; }
 @test "a forked child sees nothing stale; a taken address is avoided" { launch handling forked taken; }
 @test "more scattered pages than a process may have mappings" { launch handling scattered crowded; }

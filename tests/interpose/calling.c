@@ -16,7 +16,7 @@
 
 /* A scrap, more than stdio buffers, and more than the library moves in one piece. */
 static const volatile size_t sizes[] = {20, 70000, 4 * MIB + 5000};
-static char own[ROOM];
+static char own[BUFFER_SIZE];
 
 static FILE* stream;
 static int fd;
@@ -25,7 +25,7 @@ static struct iovec parts[3];
 
 static void start(size_t size, int file_has_letters) {
     fd = memfd_create("file", 0);
-    spell(own, size);
+    fill_pattern(own, size);
     if (file_has_letters) CHECK(pwrite(fd, own, size, 0) == (ssize_t)size);
     CHECK((stream = fdopen(fd, "r+")));
 }
@@ -40,13 +40,13 @@ static void cut_into_parts(char* start, size_t size) {
 static void check_written(size_t size) {
     CHECK(fflush(stream) == 0);
     memset(own, 0, size);
-    CHECK(pread(fd, own, size + 1, 0) == (ssize_t)size && is_spelt(own, size));
+    CHECK(pread(fd, own, size + 1, 0) == (ssize_t)size && has_pattern(own, size));
     fclose(stream);
 }
 
 static void check_read(size_t size) {
     barrier();
-    CHECK(is_spelt(room_of(rank + 1), size) && room_of(rank + 1)[size] == 0);
+    CHECK(has_pattern(buffer_of(rank + 1), size) && buffer_of(rank + 1)[size] == 0);
     fclose(stream);
 }
 
@@ -91,7 +91,7 @@ static void files(void) {
     CHECK(read(-1, text, 5000) < 0 && errno == EBADF && write(-1, text, 0) < 0 && errno == EBADF);
     const struct iovec private_part = {own, 10};
     CHECK(writev(fd, absent_copy(&private_part, sizeof private_part), 1) == 10);
-    CHECK(getrandom(text = absent(64, 1), 64, 0) == 64 && !is_spelt(text, 64));
+    CHECK(getrandom(text = absent(64, 1), 64, 0) == 64 && !has_pattern(text, 64));
     fclose(stream);
 }
 
@@ -145,12 +145,12 @@ static void sockets(void) {
 
     pthread_t sender;
     char* const text = absent(sizes[2], 0);
-    spell(own, sizes[2]);
+    fill_pattern(own, sizes[2]);
     pthread_create(&sender, NULL, send_letters, (void*)sizes[2]);
-    CHECK(recv(far, text, sizes[2], MSG_WAITALL) == (ssize_t)sizes[2] && is_spelt(text, sizes[2]));
+    CHECK(recv(far, text, sizes[2], MSG_WAITALL) == (ssize_t)sizes[2] && has_pattern(text, sizes[2]));
     pthread_join(sender, NULL);
     CHECK(send(fd, absent(1000, 1), 1000, 0) == 1000);
-    CHECK(read(far, own, 1) == 1 && recv(far, own + 1, 999, MSG_WAITALL) == 999 && is_spelt(own, 1000));
+    CHECK(read(far, own, 1) == 1 && recv(far, own + 1, 999, MSG_WAITALL) == 999 && has_pattern(own, 1000));
     CHECK(recv(far, absent(10, 0), 10, MSG_DONTWAIT) < 0 && errno == EAGAIN);
 }
 
@@ -162,13 +162,13 @@ static void datagrams(void) {
     CHECK(sendto(port, absent(9000, 1), 9000, 0, (struct sockaddr*)&address, sizeof address) == 9000);
     char* const text = absent(sizes[0], 0);
     CHECK(recvfrom(port, text, sizes[0], MSG_TRUNC, (struct sockaddr*)&from, &from_size) == 9000);
-    CHECK(is_spelt(text, sizes[0]) && text[sizes[0]] == 0 && from.sin_port == address.sin_port);
+    CHECK(has_pattern(text, sizes[0]) && text[sizes[0]] == 0 && from.sin_port == address.sin_port);
 
     cut_into_parts(absent(9000, 1), 9000);
     CHECK(sendmsg(port, &(struct msghdr){&address, sizeof address, parts, 3}, 0) == 9000);
     cut_into_parts(absent(8000, 0), 8000);
     struct msghdr message = {own, 100, parts, 3};
-    CHECK(recvmsg(port, &message, 0) == 8000 && is_spelt(memory, 8000));
+    CHECK(recvmsg(port, &message, 0) == 8000 && has_pattern(memory, 8000));
     CHECK(message.msg_flags == MSG_TRUNC && message.msg_namelen == sizeof address);
 }
 
@@ -195,7 +195,7 @@ static void children(void) {
     CHECK(wait(NULL) < 0 && errno == ECHILD);
     int status = system(absent_text("exit 7"));
     CHECK(WEXITSTATUS(status) == 7 && (stream = popen(absent_text("printf abc"), "r")));
-    CHECK(fread(memory = absent(3, 0), 1, 3, stream) == 3 && is_spelt(memory, 3) && pclose(stream) == 0);
+    CHECK(fread(memory = absent(3, 0), 1, 3, stream) == 3 && has_pattern(memory, 3) && pclose(stream) == 0);
 
     /* A child that exits ends nothing but itself. */
     pid_t child = fork();

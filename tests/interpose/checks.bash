@@ -24,7 +24,7 @@ check_started_program_runs_alone() {
 
 check_main_thread_may_exit() {
     run -0 "$@" handling main_thread_exits
-    [[ $output == $'spelt\nspelt' ]]
+    [[ $output == $'intact\nintact' ]]
 }
 
 check_crashes() {

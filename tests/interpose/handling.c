@@ -26,7 +26,7 @@ static int is_blocked(int signal) {
 static void note(int signal) {
     ++calls;
     was_blocked = is_blocked(signal);
-    read_well = is_spelt(memory, 100);
+    read_well = has_pattern(memory, 100);
 }
 
 static void note_and_escape(int signal, siginfo_t* info, void* context) {
@@ -45,7 +45,7 @@ static void handle(int signal, int flags) {
 
 static void check_caught(volatile char* address) {
     const int before = calls;
-    CHECK(is_spelt(absent(3 * PAGE, 1), 3 * PAGE) && calls == before);
+    CHECK(has_pattern(absent(3 * PAGE, 1), 3 * PAGE) && calls == before);
     memory = absent(100, 1);
     if (!sigsetjmp(escape, 1)) *address = 1;
     CHECK(calls == before + 1 && fault_address == address && read_well && was_blocked &&
@@ -65,7 +65,7 @@ static void handlers(void) {
     CHECK(signal(SIGSEGV, note) == SIG_DFL);
     memory = absent(100, 1);
     CHECK(raise(SIGSEGV) == 0 && calls == 2 && read_well && signal(SIGSEGV, SIG_IGN) == note);
-    CHECK(raise(SIGSEGV) == 0 && is_spelt(absent(100, 1), 100));
+    CHECK(raise(SIGSEGV) == 0 && has_pattern(absent(100, 1), 100));
 
     handle(SIGBUS, 0);
     check_caught(mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, memfd_create("empty", 0), 0));
@@ -98,7 +98,7 @@ static atomic_int may_read;
 
 static void* read_when_told(void* unused) {
     while (!may_read) sched_yield();
-    CHECK(is_blocked(SIGSEGV) && is_spelt(memory, 100));
+    CHECK(is_blocked(SIGSEGV) && has_pattern(memory, 100));
     return unused;
 }
 
@@ -111,7 +111,7 @@ static void blocked(void) {
     memory = absent(100, 1);
     may_read = 1;
     pthread_join(thread, NULL);
-    CHECK(is_spelt(absent(100, 1), 100) && is_blocked(SIGSEGV) && is_blocked(SIGTERM));
+    CHECK(has_pattern(absent(100, 1), 100) && is_blocked(SIGSEGV) && is_blocked(SIGTERM));
 
     signal(SIGUSR1, note);
     raise(SIGUSR1);
@@ -179,7 +179,7 @@ static void forked(void) {
     CHECK(pipe(go) == 0 && memory[0] == ' ');
     signal(SIGSEGV, SIG_DFL);
     const pid_t child = fork();
-    if (child == 0) _exit(read(go[0], &status, 1) == 1 && is_spelt(memory, 100) ? 0 : 1);
+    if (child == 0) _exit(read(go[0], &status, 1) == 1 && has_pattern(memory, 100) ? 0 : 1);
     absent(100, 1);
     CHECK(write(go[1], "", 1) == 1 && waitpid(child, &status, 0) == child);
     CHECK(spans ? WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV : status == 0);
@@ -195,12 +195,12 @@ static void taken(void) {
     if (rank == ranks - 1) {
         CHECK(mmap(own, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
                    0) == own);
-        spell(own, PAGE);
+        fill_pattern(own, PAGE);
     }
     char **const other = shared(MIB, SCI_COHERENT), *const self = (char*)other;
     if (rank == 0) other[PAGE] = self;
     barrier();
-    CHECK(self != usual && other[PAGE] == self && (rank < ranks - 1 || is_spelt(own, PAGE)));
+    CHECK(self != usual && other[PAGE] == self && (rank < ranks - 1 || has_pattern(own, PAGE)));
 }
 
 static int count_mappings(void) {
@@ -227,11 +227,11 @@ static void scattered(void) {
     char* base;
     MUST(sci_create_distr_seg(sci_world(), (void**)&base, sizes, &segment));
     for (long page = 0; rank == 1 && page < pages; page += 2) {
-        base[page * PAGE] = letter_at(page);
+        base[page * PAGE] = pattern_at(page);
         if (page % 8192 == 0) CHECK(count_mappings() < most_mappings() / 3 * 2);
     }
     barrier();
-    for (long page = 0; rank == 0 && page < pages; page += 2) CHECK(base[page * PAGE] == letter_at(page));
+    for (long page = 0; rank == 0 && page < pages; page += 2) CHECK(base[page * PAGE] == pattern_at(page));
     MUST(sci_destroy_distr_seg(segment));
 }
 
@@ -244,16 +244,16 @@ static void crowded(void) {
     long page = 1;
     while (page < most && mprotect(hoard + page * PAGE, PAGE, PROT_READ) == 0) page += 2;
     munmap(hoard, 100 * PAGE);
-    char* const theirs = room_of(rank + 1);
-    for (page = 0; page < 1000; page += 2) theirs[page * PAGE] = letter_at(page);
+    char* const theirs = buffer_of(rank + 1);
+    for (page = 0; page < 1000; page += 2) theirs[page * PAGE] = pattern_at(page);
     barrier();
-    for (page = 0; page < 1000; page += 2) CHECK(memory[page * PAGE] == letter_at(page));
+    for (page = 0; page < 1000; page += 2) CHECK(memory[page * PAGE] == pattern_at(page));
     munmap(hoard, most * PAGE);
 }
 
 /* The rest end the job. */
 
-static void report_letters(void) { puts(is_spelt(memory, 100) ? "spelt" : "garbled"); }
+static void report_letters(void) { puts(has_pattern(memory, 100) ? "intact" : "garbled"); }
 
 static void* outlive(void* main_thread) {
     pthread_join((pthread_t)main_thread, NULL);
@@ -269,7 +269,7 @@ static void main_thread_exits(void) {
 }
 
 static void crashes(void) {
-    CHECK(is_spelt(absent(100, 1), 100));
+    CHECK(has_pattern(absent(100, 1), 100));
     if (rank == 1) *nowhere = 1;
 }
 

@@ -29,8 +29,8 @@ static int is_stopped(pid_t process) {
     return state == 'T';
 }
 
-/* Rank 0 stops its neighbour, rank 1, whose threads keep reading one page and writing another. Meanwhile rank
- * 2, on another host, takes both away. */
+/* Rank 0 stops rank 1, on its own host, whose threads keep reading one page and writing another. Meanwhile
+ * rank 2, on another host, takes both away. */
 static void stopped(void) {
     words = shared(sizeof *words, SCI_COHERENT);
     pid_t victim = getpid();

@@ -18,7 +18,7 @@ split() { bounded yrun -n 3 --bind-to none splitting "$@"; }
 
 @test "a program that a rank starts is no rank" { check_started_program_runs_alone bounded yrun -n 2; }
 @test "a rank ends with its last thread" { check_main_thread_may_exit bounded yrun -n 2; }
-@test "a timer interrupts every call of the runtime" { bounded yrun -n 5 grouping_pestered; }
+@test "a timer interrupts every call of the runtime" { bounded yrun -n 5 grouping_interrupted; }
 @test "a real crash is one" { check_crashes bounded yrun -n 2; }
 @test "a forked child shares the memory; a taken address is avoided" { bounded yrun -n 2 handling forked taken; }
 @test "AddressSanitizer" { check_sanitizer bounded yrun -n 2; }

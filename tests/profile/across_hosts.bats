@@ -38,19 +38,19 @@ finds() {
     finds false_sharing false_sharing_in_library
 }
 
-@test "true sharing is a bouncing page, even where hosts fault at different bytes" {
+@test "true sharing is told from false, even where hosts fault at different bytes" {
     for part in true_sharing messages; do
         finds bouncing_page $part
         lacks_finding false_sharing
     done
 }
 
-@test "data far from its user" {
+@test "poor data locality" {
     finds far_data far_data
     holds '.findings[] | select(.kind == "far_data") | .ranks == [1]'
 }
 
-@test "a contended lock" { finds contended_lock contended_lock; }
+@test "lock contention" { finds contended_lock contended_lock; }
 
 @test "imbalance names the rank that is late" {
     finds imbalance imbalance
@@ -99,7 +99,7 @@ finds() {
     # The time runs from the launch, so a slow one is tried again with more.
     for seconds in 1 4 16; do
         run -124 profile --timeout $seconds planted hang
-        if [[ $output == *hanging*"Imbalance at"* ]]; then break; fi
+        if [[ $output == *hanging*"Load imbalance at"* ]]; then break; fi
     done
     has_finding imbalance "$(place_of hang)"
 }
@@ -129,7 +129,7 @@ finds() {
     (($(count_in findings 'class="cure"') == $(jq '.findings | length' report.profile.json)))
     (($(count_in traffic '<title>rank 3 to the memory of rank 0: ') == 2))
     (($(count_in pages '<title>page ') > 32))
-    (($(count_in ranks '<title>rank [0-3] on node[12]: [^<]* own work') == 4))
+    (($(count_in ranks '<title>rank [0-3] on node[12]: [^<]* computation') == 4))
 
     jq -e '[.traceEvents[] | select(.name == "thread_name").args.name] | contains(["rank 0", "rank 3"])' report.trace.json
     jq -e --arg name "collective at $(place_of imbalance)" 'any(.traceEvents[]; .name == $name and .dur > 10000)' report.trace.json
@@ -142,5 +142,5 @@ finds() {
     render
     (($(stat -c %s report.html) < 1000000))
     (($(count_in traffic '<title>ranks 252-255 to the memory of ranks 124-127: ') == 2))
-    (($(count_in ranks '<title>rank [0-9]* on node[1-4]: [^<]* own work') == 256))
+    (($(count_in ranks '<title>rank [0-9]* on node[1-4]: [^<]* computation') == 256))
 }

@@ -15,7 +15,7 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
 @test "names from the program stay text in the page, the data and the summary" {
     run -0 bounded yrun -n 2 --profile report.html odd_names '</title><script>alert(2)</script>' $'\e[2J'
-    [[ $output == *"A contended lock at <img src=x onerror='alert(1)'>\"&amp;{}?[2J"*".cpp:103"* && $output != *$'\e'* ]]
+    [[ $output == *"Lock contention at <img src=x onerror='alert(1)'>\"&amp;{}?[2J"*".cpp:103"* && $output != *$'\e'* ]]
     holds '.sites[.findings[0].lines[0].site] | .function == "void take_turns<script>" and .line == 103'
     jq -e '.traceEvents | length > 10' report.trace.json
     render
@@ -55,5 +55,5 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 @test "a program without debug information is named by function" {
     objcopy --strip-debug "$TREE/programs/planted" bare
     LD_LIBRARY_PATH=$TREE/lib run -0 bounded yrun -n 2 --profile report.html ./bare imbalance
-    [[ $output == *"Imbalance at imbalance in bare"*"Compile with -g"* ]]
+    [[ $output == *"Load imbalance at imbalance in bare"*"Compile with -g"* ]]
 }

@@ -129,7 +129,7 @@ static void scattered_loads(void) {
     barrier();
 }
 
-/* It shares, locks and meets, but mostly works. Work is sleep, which a loaded machine leaves even. */
+/* It shares, locks and syncs, but mostly works. Work is sleep, which a loaded machine leaves even. */
 static void clean(void) {
     char* memory = shared(2 * PAGE, paged);
     struct timespec until;

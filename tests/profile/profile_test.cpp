@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "profiler/record/tally.hpp"
+#include "profiler/record/aggregator.hpp"
 #include "profiler/report/report.hpp"
 #include "runtime/ipc/control_block.hpp"
 
@@ -53,13 +53,13 @@ TEST(Sharing, IsFalseOnlyIfNoHostUsesWhatAnotherWrites) {
         Profile profile = job_of(2);
         for (Host host = 0; host < one.users.size(); ++host) {
             const User& user = one.users[host];
-            Tally tally(job_of(2), host, Time());
+            Aggregator aggregator(job_of(2), host, Time());
             for (int fault = 0; fault < 100; ++fault)
-                tally.add_fault(host, {true, user.writes, 0, 0, {7, user.faults_at}}, 1);
+                aggregator.add_fault(host, {true, user.writes, 0, 0, {7, user.faults_at}}, 1);
             PageChange change{{7, 0}};
             for (const std::size_t byte : user.changes) change.parts[byte / 8] |= 1 << byte % 8;
-            if (!user.changes.empty()) tally.add(change);
-            profile.absorb(decode(encode(tally.profile())));
+            if (!user.changes.empty()) aggregator.add(change);
+            profile.merge(decode(encode(aggregator.profile())));
         }
         EXPECT_EQ(analyse(profile).pages.at(0).sharing, one.expected) << one.what;
     }
@@ -103,25 +103,25 @@ TEST(FarData, IsNotAnExchangeOrATableThatAllRead) {
     EXPECT_FALSE(is_far({{0, 0}, {1, 0}, {2, 0}}));
 }
 
-TEST(Tally, StaysSmallOverAWeekAndKeepsWhatIsDear) {
-    Tally tally(job_of(2), 0, Time());
+TEST(Aggregator, StaysSmallOverAWeekAndKeepsTheCostliest) {
+    Aggregator aggregator(job_of(2), 0, Time());
     for (std::uint64_t step = 0; step < 90'000; ++step) {
         const Time now = Time() + 7s * step;
         const std::uint64_t draw = runtime::mix(1, step);
         const Place place{step % 3 ? 7 : 100 + step, step % 100 == 1 ? 0 : draw >> 24};
-        tally.add_fault(0, {true, true, 0, 1, place, 0, now, 30us}, draw % 1000 + 1);
-        tally.add(0, {Activity::lock, 1, place, 0, now, Duration(draw % 100'000)}, draw % 1000 + 1);
-        tally.add(NewSegment{place.segment}, 0);
-        if (step % 10'000 == 0) tally.settle();
+        aggregator.add_fault(0, {true, true, 0, 1, place, 0, now, 30us}, draw % 1000 + 1);
+        aggregator.add(0, {Activity::lock, 1, place, 0, now, Duration(draw % 100'000)}, draw % 1000 + 1);
+        aggregator.add(NewSegment{place.segment}, 0);
+        if (step % 10'000 == 0) aggregator.flush();
     }
-    tally.settle();
-    EXPECT_LT(encode(tally.profile()).size(), 5U << 20);
-    EXPECT_EQ(tally.profile().pages.at({7, 0, 0}).cost.count, 600);
-    EXPECT_EQ(tally.profile().heat.at(7).cost.count, 60'000);
-    EXPECT_LT(make_report(tally.profile()).page.size(), 2U << 20);
+    aggregator.flush();
+    EXPECT_LT(encode(aggregator.profile()).size(), 5U << 20);
+    EXPECT_EQ(aggregator.profile().pages.at({7, 0, 0}).cost.count, 600);
+    EXPECT_EQ(aggregator.profile().heat.at(7).cost.count, 60'000);
+    EXPECT_LT(make_report(aggregator.profile()).page.size(), 2U << 20);
 }
 
-TEST(Report, NamesTheRanksOfHostsThatWereNotHeard) {
+TEST(Report, NamesTheRanksOfHostsThatDidNotReport) {
     Profile profile = job_of(3);
     profile.hosts.erase(2), profile.ranks.erase(2);
     profile.hosts[0].outcome = Outcome::ended_early;

@@ -1,17 +1,17 @@
 // G_MALLOC, and the allocator that a PARMACS program has in place of the C library's.
 #include <malloc.h>
 
-#include "runtime/api/parmacs/crew.hpp"
+#include "runtime/api/parmacs/worker_pool.hpp"
 #include "runtime/include/yasmin_parmacs.h"
 
 using namespace yasmin::runtime;
-using yasmin::parmacs::Crew;
+using yasmin::parmacs::WorkerPool;
 
 namespace {
 
 int own_rank() { return Runtime::get().services.job.rank; }
 
-void* noting_failure(void* block) {
+void* with_errno(void* block) {
     if (!block) errno = ENOMEM;
     return block;
 }
@@ -19,28 +19,27 @@ void* noting_failure(void* block) {
 } // namespace
 
 void* sci_parmacs_allocate(size_t size, long worker) {
-    const Crew* crew = Crew::if_running();
-    if (!crew) return std::calloc(1, size);
-    const int rank = worker < 0 ? own_rank() : static_cast<int>(worker % crew->heap().members());
-    return noting_failure(sci_heap_calloc(rank, 1, size));
+    const WorkerPool* pool = WorkerPool::if_running();
+    if (!pool) return std::calloc(1, size);
+    const int rank = worker < 0 ? own_rank() : static_cast<int>(worker % pool->heap().members());
+    return with_errno(sci_heap_calloc(rank, 1, size));
 }
 
 void* sci_parmacs_memalign(size_t alignment, size_t size) {
-    if (!Crew::if_running()) return memalign(alignment, size);
-    return noting_failure(sci_heap_aligned_alloc(own_rank(), std::max(alignment, Arena::kAlignment), size));
+    if (!WorkerPool::if_running()) return memalign(alignment, size);
+    return with_errno(sci_heap_aligned_alloc(own_rank(), std::max(alignment, Arena::kAlignment), size));
 }
 
 void* sci_parmacs_calloc(size_t count, size_t size) {
-    return __builtin_mul_overflow(count, size, &size) ? noting_failure(nullptr)
-                                                      : sci_parmacs_allocate(size, -1);
+    return __builtin_mul_overflow(count, size, &size) ? with_errno(nullptr) : sci_parmacs_allocate(size, -1);
 }
 
 void* sci_parmacs_realloc(void* block, size_t size) {
     if (!block) return sci_parmacs_memalign(1, size);
     const Segment* segment = segment_index.find(block);
     if (!segment) return std::realloc(block, size);
-    if (Crew::if_running()) return noting_failure(sci_heap_realloc(block, size));
-    // A forked child has a copy of the heap, but not of its books.
+    if (WorkerPool::if_running()) return with_errno(sci_heap_realloc(block, size));
+    // A forked child has a copy of the heap, but not of its metadata.
     void* const moved = std::malloc(size);
     if (moved) std::memcpy(moved, block, std::min(size, segment->size() - segment->offset_of(block)));
     return moved;

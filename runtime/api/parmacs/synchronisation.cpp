@@ -1,21 +1,21 @@
 // PARMACS's locks, barriers, pauses and subscripts, in terms of the library's mutex and condition variable.
-#include "runtime/api/parmacs/crew.hpp"
+#include "runtime/api/parmacs/worker_pool.hpp"
 #include "runtime/api/sci/boundary.hpp"
 #include "runtime/include/yasmin_parmacs.h"
 
 using namespace yasmin::runtime;
-using yasmin::parmacs::Crew;
+using yasmin::parmacs::WorkerPool;
 
 namespace {
 
 template <class Object>
 Object* shared(sci_parmacs_ref_t object) {
-    const Crew* crew = Crew::if_running();
-    if (!crew) die("one of the program's files must have MAIN_ENV");
-    return static_cast<Object*>(crew->shared_form_of(object));
+    const WorkerPool* pool = WorkerPool::if_running();
+    if (!pool) die("one of the program's files must have MAIN_ENV");
+    return static_cast<Object*>(pool->shared_address_of(object));
 }
 
-void insist(const char* macro, int code) {
+void require_ok(const char* macro, int code) {
     if (code != SCI_OK) die(fmt::format("{}: {}", macro, sci_strerror(code)));
 }
 
@@ -26,12 +26,12 @@ struct Monitor {
     std::uint32_t arrived, round; // a pause is set while these differ: `round` counts the times that it was
     long next;
 
-    void lock() { insist("a barrier or pause", sci_mutex_lock(&mutex)); }
+    void lock() { require_ok("a barrier or pause", sci_mutex_lock(&mutex)); }
     void unlock() { sci_mutex_unlock(&mutex); }
     void wait() { sci_cond_wait(&changed, &mutex); }
 
     /// With the mutex held.
-    void meet(long count) {
+    void barrier(long count) {
         const std::uint32_t own_round = round;
         if (++arrived >= count) {
             next = arrived = 0;
@@ -55,25 +55,27 @@ thread_local struct {
 
 void sci_parmacs_init(sci_parmacs_ref_t object, size_t size) { std::memset(shared<void>(object), 0, size); }
 
-void sci_parmacs_lock(sci_parmacs_ref_t lock) { insist("LOCK", sci_mutex_lock(shared<sci_mutex_t>(lock))); }
+void sci_parmacs_lock(sci_parmacs_ref_t lock) {
+    require_ok("LOCK", sci_mutex_lock(shared<sci_mutex_t>(lock)));
+}
 void sci_parmacs_unlock(sci_parmacs_ref_t lock) {
-    insist("UNLOCK", sci_mutex_unlock(shared<sci_mutex_t>(lock)));
+    require_ok("UNLOCK", sci_mutex_unlock(shared<sci_mutex_t>(lock)));
 }
 
 void sci_parmacs_wait(sci_parmacs_ref_t condition, sci_parmacs_ref_t lock) {
-    insist("CONDVARWAIT", sci_cond_wait(shared<sci_cond_t>(condition), shared<sci_mutex_t>(lock)));
+    require_ok("CONDVARWAIT", sci_cond_wait(shared<sci_cond_t>(condition), shared<sci_mutex_t>(lock)));
 }
 
 void sci_parmacs_signal(sci_parmacs_ref_t condition, int all) {
-    insist("CONDVARSIGNAL", (all ? sci_cond_broadcast : sci_cond_signal)(shared<sci_cond_t>(condition)));
+    require_ok("CONDVARSIGNAL", (all ? sci_cond_broadcast : sci_cond_signal)(shared<sci_cond_t>(condition)));
 }
 
 void sci_parmacs_barrier(sci_parmacs_ref_t barrier, long count) {
     Monitor& monitor = *shared<Monitor>(barrier);
     check_or_die("BARRIER", [&](Runtime&) {
-        if (Crew::if_running()->meet_as_team(count)) return;
+        if (WorkerPool::if_running()->team_barrier(count)) return;
         const std::scoped_lock guard(monitor);
-        monitor.meet(count);
+        monitor.barrier(count);
     });
 }
 
@@ -103,8 +105,8 @@ long sci_parmacs_next_subscript(sci_parmacs_ref_t subscripts, long last, long co
     Monitor& monitor = *shared<Monitor>(subscripts);
     const std::scoped_lock guard(monitor);
     if (monitor.next <= last) return monitor.next++;
-    monitor.meet(count);
+    monitor.barrier(count);
     return -1;
 }
 
-void sci_parmacs_fence() { insist("a fence", sci_flush()); }
+void sci_parmacs_fence() { require_ok("a fence", sci_flush()); }

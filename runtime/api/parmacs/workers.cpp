@@ -5,12 +5,12 @@
 
 #include <climits>
 
-#include "runtime/api/parmacs/crew.hpp"
+#include "runtime/api/parmacs/worker_pool.hpp"
 #include "runtime/api/sci/boundary.hpp"
 #include "runtime/include/yasmin_parmacs.h"
 
 using namespace yasmin::runtime;
-using yasmin::parmacs::Crew;
+using yasmin::parmacs::WorkerPool;
 
 namespace {
 
@@ -63,27 +63,28 @@ void share_arguments(char** argv) {
 }
 
 void end_at_exit(int status, void*) {
-    if (Crew* crew = Crew::if_running(); crew && (status & 0xff) == 0)
-        check_or_die("exit", [&](Runtime&) { crew->end(); });
+    if (WorkerPool* pool = WorkerPool::if_running(); pool && (status & 0xff) == 0)
+        check_or_die("exit", [&](Runtime&) { pool->end(); });
 }
 
 template <class Body>
-void with_crew(const char* macro, const Body& body) {
-    if (!Crew::if_running()) die(fmt::format("{}: one of the program's files must have MAIN_ENV", macro));
-    check_or_die(macro, [&](Runtime&) { body(*Crew::if_running()); });
+void with_pool(const char* macro, const Body& body) {
+    if (!WorkerPool::if_running())
+        die(fmt::format("{}: one of the program's files must have MAIN_ENV", macro));
+    check_or_die(macro, [&](Runtime&) { body(*WorkerPool::if_running()); });
 }
 
 } // namespace
 
 void sci_parmacs_start(char** argv, void* first_variable) {
-    if (Crew::if_running()) return;
+    if (WorkerPool::if_running()) return;
     restart_at_fixed_addresses(argv);
     start_overcommitted();
     check_or_die("MAIN_ENV", [&](Runtime& runtime) {
-        auto* crew = new Crew(runtime, reinterpret_cast<std::uintptr_t>(first_variable));
+        auto* pool = new WorkerPool(runtime, reinterpret_cast<std::uintptr_t>(first_variable));
         on_exit(end_at_exit, nullptr);
         if (runtime.services.job.rank == 0) return share_arguments(argv);
-        crew->serve();
+        pool->serve();
         // The program's destructors and exit handlers are the master's to run.
         std::fflush(nullptr);
         Runtime::finish();
@@ -92,17 +93,17 @@ void sci_parmacs_start(char** argv, void* first_variable) {
 }
 
 void sci_parmacs_create(void (*work)(), long count) {
-    with_crew("CREATE", [&](Crew& crew) { crew.create_team(work, count); });
+    with_pool("CREATE", [&](WorkerPool& pool) { pool.create_team(work, count); });
 }
 
 void sci_parmacs_create_one(void (*work)()) {
-    with_crew("CREATE", [&](Crew& crew) { crew.create_one(work); });
+    with_pool("CREATE", [&](WorkerPool& pool) { pool.create_one(work); });
 }
 
 void sci_parmacs_wait_for_end() {
-    with_crew("WAIT_FOR_END", [](Crew& crew) { crew.wait_for_end(); });
+    with_pool("WAIT_FOR_END", [](WorkerPool& pool) { pool.wait_for_end(); });
 }
 
-long sci_parmacs_self() { return Crew::self(); }
+long sci_parmacs_self() { return WorkerPool::self(); }
 
 unsigned long sci_parmacs_clock() { return std::chrono::system_clock::now().time_since_epoch() / 1us; }

@@ -8,8 +8,8 @@ int start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
     try {
         Runtime::start(open_exchange);
         return SCI_OK;
-    } catch (const ApiError& refusal) {
-        return refusal.code;
+    } catch (const ApiError& error) {
+        return error.code;
     }
 }
 

@@ -28,7 +28,7 @@ std::size_t times(std::size_t count, std::size_t size) {
 template <class Word>
 [[gnu::always_inline]] inline Word apply(const char* call, const volatile void* word, Atomic::Op op,
                                          Word operand = 0, Word expected = 0) {
-    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
+    const yasmin::profile::CallerScope caller(__builtin_return_address(0));
     Word before = 0;
     check_or_die(call, [&](Runtime& runtime) {
         before = runtime.rma.apply({op, sizeof(Word), operand, expected}, const_cast<void*>(word));
@@ -100,7 +100,7 @@ int sci_get_own_part(sci_distr_seg_p handle, void** start, size_t* size) {
 }
 
 void* sci_memcpy(void* to, const void* from, size_t size) {
-    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
+    const yasmin::profile::CallerScope caller(__builtin_return_address(0));
     check_or_die(__func__, [&](Runtime& runtime) {
         runtime.rma.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size, true);
     });
@@ -108,7 +108,7 @@ void* sci_memcpy(void* to, const void* from, size_t size) {
 }
 
 int sci_memcpy_nb(void* to, const void* from, size_t size) {
-    const yasmin::profile::OnBehalfOf caller(__builtin_return_address(0));
+    const yasmin::profile::CallerScope caller(__builtin_return_address(0));
     return guarded([&](Runtime& runtime) {
         runtime.rma.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size, false);
     });

@@ -45,12 +45,12 @@ struct Context {
 struct AddressMap {
     unsigned pes = 0; // 0 unless the library is running
     bool crowded = false;
-    const bool* is_near = nullptr; // by rank: whether it is on this host
+    const bool* is_local = nullptr; // by rank: whether it is on this host
     Region heap, variables;
 
     /// Null if the PE is on another host, or if anything is out of the ordinary.
-    [[gnu::always_inline]] std::byte* near(const void* address, std::size_t bytes, unsigned pe,
-                                           shmem_ctx_t handle) const {
+    [[gnu::always_inline]] std::byte* local(const void* address, std::size_t bytes, unsigned pe,
+                                            shmem_ctx_t handle) const {
         if (pe >= pes) [[unlikely]]
             return nullptr;
         if (handle != SHMEM_CTX_DEFAULT) {
@@ -58,7 +58,7 @@ struct AddressMap {
             if (!context || pe >= context->pes) return nullptr;
             pe = context->ranks[pe];
         }
-        if (!is_near[pe]) return nullptr;
+        if (!is_local[pe]) return nullptr;
         if (heap.holds(address, bytes)) return heap.copy_of(address, pe);
         return variables.holds(address, bytes) ? variables.copy_of(address, pe) : nullptr;
     }

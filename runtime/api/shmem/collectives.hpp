@@ -11,22 +11,24 @@ class Group;
 namespace yasmin::shmem {
 
 /// Who takes part in a call.
-struct Party {
+struct Participants {
     runtime::Group* group;
     const char* call;
 };
 
-Party team_party(shmem_team_t team, const char* call);
-Party active_set_party(int start, int log_stride, int size, const long* work_array, const char* call);
+Participants team_participants(shmem_team_t team, const char* call);
+Participants active_set_participants(int start, int log_stride, int size, const long* work_array,
+                                     const char* call);
 
-int synchronise(Party party);
-int broadcast(Party party, void* dest, const void* source, std::size_t bytes, int root, bool also_to_root);
+int synchronise(Participants participants);
+int broadcast(Participants participants, void* dest, const void* source, std::size_t bytes, int root,
+              bool also_to_root);
 /// The members' sizes may differ.
-int collect(Party party, void* dest, const void* source, std::size_t bytes);
-int collect_alike(Party party, void* dest, const void* source, std::size_t bytes);
+int collect(Participants participants, void* dest, const void* source, std::size_t bytes);
+int fixed_collect(Participants participants, void* dest, const void* source, std::size_t bytes);
 /// `strides.count` elements go from each member to each.
-int all_to_all(Party party, void* dest, const void* source, const Strides& strides);
-int reduce(Party party, void* dest, const void* source, std::size_t count, sci_op_t op,
+int all_to_all(Participants participants, void* dest, const void* source, const Strides& strides);
+int reduce(Participants participants, void* dest, const void* source, std::size_t count, sci_op_t op,
            runtime::Reducer (*reducer_for)(sci_op_t));
 
 } // namespace yasmin::shmem

@@ -52,13 +52,13 @@ void describe(const Library& library) {
     if (variable("INFO")) fmt::print("{}", kHelp);
 }
 
-[[noreturn, gnu::noinline]] void refuse_pe(int pe, const Context& context) {
+[[noreturn, gnu::noinline]] void fail_no_such_pe(int pe, const Context& context) {
     fail("there is no PE {}; the {} has PEs 0 to {}", pe,
          context.team == SHMEM_TEAM_WORLD ? "job" : "context's team", context.pes - 1);
 }
 
 unsigned rank_of(int pe, const Context& context) {
-    if (static_cast<unsigned>(pe) >= context.pes) refuse_pe(pe, context);
+    if (static_cast<unsigned>(pe) >= context.pes) fail_no_such_pe(pe, context);
     return context.ranks[pe];
 }
 
@@ -68,12 +68,12 @@ void die_in(const char* call) noexcept {
     const char* reason = "an unknown failure";
     try {
         throw;
-    } catch (const ApiError& refusal) {
-        reason = refusal.code == SCI_ERR_STATE
+    } catch (const ApiError& error) {
+        reason = error.code == SCI_ERR_STATE
                      ? "called before shmem_init, after shmem_finalize or in a forked child"
-                 : refusal.code == SCI_ERR_MISMATCH
+                 : error.code == SCI_ERR_MISMATCH
                      ? "the PEs are in different collective calls, or gave different arguments"
-                     : sci_strerror(refusal.code);
+                     : sci_strerror(error.code);
     } catch (const std::exception& error) {
         reason = error.what(); // it lives on in our caller's handler
     }
@@ -87,13 +87,13 @@ Library::Library(Runtime& started, int level, std::size_t heap_size)
       heap(started, heap_size),
       teams(started, level == SHMEM_THREAD_MULTIPLE),
       contexts(started),
-      is_near_(std::make_unique<bool[]>(started.services.job.size())) {
+      is_local_(std::make_unique<bool[]>(started.services.job.size())) {
     const Job& job = runtime.services.job;
-    for (int rank = 0; rank < job.size(); ++rank) is_near_[rank] = job.is_local(rank);
+    for (int rank = 0; rank < job.size(); ++rank) is_local_[rank] = job.is_local(rank);
     const auto largest =
         std::max_element(variables.writable.begin(), variables.writable.end(),
                          [](const Region& one, const Region& other) { return one.size < other.size; });
-    address_map = {static_cast<unsigned>(job.size()), waiter().crowded(), is_near_.get(), heap.region(),
+    address_map = {static_cast<unsigned>(job.size()), waiter().crowded(), is_local_.get(), heap.region(),
                    largest == variables.writable.end() ? Region() : *largest};
 }
 
@@ -106,10 +106,10 @@ void Library::start(int thread_level) {
     Runtime& started = Runtime::start([] { return open_launcher_exchange(); });
     try {
         running = new Library(started, thread_level, heap_size);
-    } catch (const ApiError& refusal) {
-        if (refusal.code == SCI_ERR_MISMATCH)
+    } catch (const ApiError& error) {
+        if (error.code == SCI_ERR_MISMATCH)
             fail("the PEs differ in SHMEM_SYMMETRIC_SIZE, or not all made this call");
-        if (refusal.code == SCI_ERR_NO_MEMORY && heap_size > 0)
+        if (error.code == SCI_ERR_NO_MEMORY && heap_size > 0)
             fail("the address space has no room for SHMEM_SYMMETRIC_SIZE in every PE");
         throw;
     }
@@ -143,11 +143,11 @@ bool Library::is_constant(const void* address, std::size_t bytes) const {
 
 const Region& Library::require_symmetric(const void* address, std::size_t bytes) const {
     const Region* region = region_of(address, bytes);
-    if (!region) refuse(address, bytes);
+    if (!region) fail_not_symmetric(address, bytes);
     return *region;
 }
 
-void Library::refuse(const void* address, std::size_t bytes) const {
+void Library::fail_not_symmetric(const void* address, std::size_t bytes) const {
     if (region_of(address, 1)) fail("{} bytes at {} run past the end of symmetric memory", bytes, address);
     if (is_constant(address, 1)) fail("{} is a constant, and cannot be written", address);
     fail("{} is not symmetric: use shmem_malloc, or a global or static variable of the executable", address);
@@ -159,7 +159,7 @@ void Library::refuse(const void* address, std::size_t bytes) const {
     const unsigned rank = rank_of(pe, context);
     const Region& region = require_symmetric(address, bytes);
     std::byte* copy = region.copy_of(address, rank);
-    if (is_near_[rank]) return {copy};
+    if (is_local_[rank]) return {copy};
     const Segment& segment = &region == &heap.region() ? heap.segment() : *variables.segment;
     return {copy, context.queue, rank, {segment.id(), segment.offset_of(copy)}};
 }

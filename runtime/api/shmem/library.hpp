@@ -50,9 +50,9 @@ public:
 
 private:
     Library(runtime::Runtime& started, int level, std::size_t heap_size);
-    [[noreturn, gnu::noinline]] void refuse(const void* address, std::size_t bytes) const;
+    [[noreturn, gnu::noinline]] void fail_not_symmetric(const void* address, std::size_t bytes) const;
 
-    std::unique_ptr<bool[]> is_near_;
+    std::unique_ptr<bool[]> is_local_;
     int starts_ = 1;
 };
 
@@ -61,7 +61,7 @@ private:
 
 /// Runs `body(library)`. Any failure ends the job with a message that names the call.
 template <class Body>
-auto within(Call call, const Body& body) noexcept {
+auto guarded_call(Call call, const Body& body) noexcept {
     try {
         if (!Library::running) throw runtime::ApiError{SCI_ERR_STATE};
         return body(*Library::running);

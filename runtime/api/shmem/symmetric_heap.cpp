@@ -25,7 +25,7 @@ std::uint64_t SymmetricHeap::offset_of(const void* block) const {
 }
 
 /// A barrier that also finds out whether the PEs mean different blocks.
-void SymmetricHeap::meet(std::uint64_t offset, std::size_t size) {
+void SymmetricHeap::checked_barrier(std::uint64_t offset, std::size_t size) {
     runtime_.rma.complete();
     segment_.group->barrier(Signature::of(Signature::Call::barrier, {offset, size}));
 }
@@ -59,7 +59,7 @@ std::byte* SymmetricHeap::resize(void* block, std::size_t size) {
     const std::uint64_t offset = offset_of(block);
     const std::size_t room = arena_.size_of(offset);
     if (size <= room && size > room / 2) {
-        meet(offset, size);
+        checked_barrier(offset, size);
         return static_cast<std::byte*>(block);
     }
     std::byte* moved = allocate(size);
@@ -71,7 +71,7 @@ std::byte* SymmetricHeap::resize(void* block, std::size_t size) {
 
 void SymmetricHeap::free(void* block) {
     const std::uint64_t offset = offset_of(block);
-    meet(offset, 0);
+    checked_barrier(offset, 0);
     arena_.free(offset);
 }
 

@@ -24,7 +24,7 @@ public:
 
 private:
     std::uint64_t offset_of(const void* block) const;
-    void meet(std::uint64_t offset, std::size_t size);
+    void checked_barrier(std::uint64_t offset, std::size_t size);
 
     runtime::Runtime& runtime_;
     const std::size_t span_;

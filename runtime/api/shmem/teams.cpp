@@ -9,8 +9,8 @@ using namespace runtime;
 namespace {
 
 /// A name that the members of a group can work out by themselves. No fresh_id has the top bit.
-Id id_from(std::initializer_list<std::uint64_t> facts) {
-    return Signature::of(Signature::Call::split, facts).bits | Id{1} << 63;
+Id id_from(std::initializer_list<std::uint64_t> parameters) {
+    return Signature::of(Signature::Call::split, parameters).bits | Id{1} << 63;
 }
 
 Group& adopt_host(Runtime& runtime) {
@@ -23,7 +23,7 @@ Group& adopt_host(Runtime& runtime) {
 }
 
 /// A queue may come to hold a connection to every rank of the other hosts, and each of those as many.
-std::size_t most_queues(const Job& job) {
+std::size_t max_queues(const Job& job) {
     constexpr std::size_t kOtherDescriptors = 4, kAlwaysAllowed = 4;
     rlimit descriptors{};
     getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -39,15 +39,16 @@ Teams::Teams(Runtime& runtime, bool threaded)
 shmem_team_t Teams::add(Group* group, const shmem_team_config_t* config, long mask) {
     if (!group) return SHMEM_TEAM_INVALID;
     const std::scoped_lock guard(mutex_);
-    made_.push_back({*group, config && (mask & SHMEM_TEAM_NUM_CONTEXTS) ? *config : shmem_team_config_t{}});
-    return reinterpret_cast<shmem_team_t>(&made_.back());
+    created_.push_back(
+        {*group, config && (mask & SHMEM_TEAM_NUM_CONTEXTS) ? *config : shmem_team_config_t{}});
+    return reinterpret_cast<shmem_team_t>(&created_.back());
 }
 
 void Teams::destroy(shmem_team_t handle) {
     const Team& team = at(handle);
     runtime_.groups.free(team.group);
     const std::scoped_lock guard(mutex_);
-    made_.remove_if([&](const Team& other) { return &other == &team; });
+    created_.remove_if([&](const Team& other) { return &other == &team; });
 }
 
 Group& Teams::active_set(int start, int log_stride, int size, std::uint64_t work_array) {
@@ -82,7 +83,7 @@ Queue& Contexts::take_queue() {
     auto least_used =
         std::min_element(queues_.begin(), queues_.end(),
                          [](const auto& one, const auto& other) { return one.second < other.second; });
-    if (queues_.empty() || (least_used->second > 0 && queues_.size() < most_queues(services_.job)))
+    if (queues_.empty() || (least_used->second > 0 && queues_.size() < max_queues(services_.job)))
         least_used = queues_.emplace(&services_.messaging->network().open_queue(), 0).first;
     ++least_used->second;
     return *least_used->first;
@@ -90,18 +91,18 @@ Queue& Contexts::take_queue() {
 
 shmem_ctx_t Contexts::create(shmem_team_t team, const Group& group) {
     const std::scoped_lock guard(mutex_);
-    made_.push_back({group.job_ranks().data(), static_cast<unsigned>(group.size()),
-                     services_.messaging ? &take_queue() : nullptr, team});
-    return reinterpret_cast<shmem_ctx_t>(&made_.back());
+    created_.push_back({group.job_ranks().data(), static_cast<unsigned>(group.size()),
+                        services_.messaging ? &take_queue() : nullptr, team});
+    return reinterpret_cast<shmem_ctx_t>(&created_.back());
 }
 
 void Contexts::destroy_if(FunctionRef<bool(const Context&)> chosen) {
-    std::list<Context> doomed;
+    std::list<Context> removed;
     std::unique_lock guard(mutex_);
-    for (auto next = made_.begin(); next != made_.end();) {
-        if (const auto context = next++; chosen(*context)) doomed.splice(doomed.end(), made_, context);
+    for (auto next = created_.begin(); next != created_.end();) {
+        if (const auto context = next++; chosen(*context)) removed.splice(removed.end(), created_, context);
     }
-    for (const Context& context : doomed) {
+    for (const Context& context : removed) {
         guard.unlock();
         complete(context);
         guard.lock();

@@ -38,7 +38,7 @@ private:
     const bool threaded_;
     Team world_, shared_;
     std::mutex mutex_;
-    std::list<Team> made_;
+    std::list<Team> created_;
     std::map<runtime::Id, runtime::Group*> active_sets_;
 };
 
@@ -66,7 +66,7 @@ private:
     runtime::Services& services_;
     const Context default_;
     std::mutex mutex_;
-    std::list<Context> made_;
+    std::list<Context> created_;
     /// How many contexts use each. One that falls idle keeps its connections for the next.
     std::map<runtime::Queue*, std::size_t> queues_;
 };

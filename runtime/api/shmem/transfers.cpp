@@ -23,7 +23,7 @@ void get_from(Library& library, const Target& target, void* dest, std::size_t by
 [[gnu::noinline]] void put_anywhere(void* dest, const void* source, std::size_t bytes, int pe, Call call,
                                     Mode mode) {
     if (bytes == 0) return;
-    within(call, [&](Library& library) {
+    guarded_call(call, [&](Library& library) {
         put_to(library, library.locate(dest, bytes, pe, call.context), source, bytes, mode);
     });
 }
@@ -31,7 +31,7 @@ void get_from(Library& library, const Target& target, void* dest, std::size_t by
 [[gnu::noinline]] void get_anywhere(void* dest, const void* source, std::size_t bytes, int pe, Call call,
                                     Mode mode) {
     if (bytes == 0) return;
-    within(call, [&](Library& library) {
+    guarded_call(call, [&](Library& library) {
         get_from(library, library.locate_to_read(source, bytes, pe, call.context), dest, bytes, mode);
     });
 }
@@ -42,8 +42,8 @@ void require_aligned(const void* word, std::size_t width) {
 }
 
 /// Where strided elements lie, in bytes from the first of them.
-struct Reach {
-    Reach(std::ptrdiff_t stride, const Strides& strides) {
+struct StridedExtent {
+    StridedExtent(std::ptrdiff_t stride, const Strides& strides) {
         const std::size_t distance = bytes_in(bytes_in(std::abs(stride), strides.width), strides.count - 1);
         if (distance > SIZE_MAX / 4) fail("{} elements with stride {} fit no memory", strides.count, stride);
         lowest = stride < 0 ? -distance : 0;
@@ -72,14 +72,14 @@ void copy_strided(void* dest, const void* source, const Strides& strides) {
 
 template <Mode mode>
 void put(void* dest, const void* source, std::size_t bytes, int pe, Call call) {
-    std::byte* near = address_map.near(dest, bytes, pe, call.context);
-    near ? move_bytes(near, bytes_at(source, bytes)) : put_anywhere(dest, source, bytes, pe, call, mode);
+    std::byte* local = address_map.local(dest, bytes, pe, call.context);
+    local ? move_bytes(local, bytes_at(source, bytes)) : put_anywhere(dest, source, bytes, pe, call, mode);
 }
 
 template <Mode mode>
 void get(void* dest, const void* source, std::size_t bytes, int pe, Call call) {
-    const std::byte* near = address_map.near(source, bytes, pe, call.context);
-    near ? move_bytes(dest, bytes_at(near, bytes)) : get_anywhere(dest, source, bytes, pe, call, mode);
+    const std::byte* local = address_map.local(source, bytes, pe, call.context);
+    local ? move_bytes(dest, bytes_at(local, bytes)) : get_anywhere(dest, source, bytes, pe, call, mode);
 }
 
 template void put<Mode::blocking>(void*, const void*, std::size_t, int, Call);
@@ -89,7 +89,7 @@ template void get<Mode::nonblocking>(void*, const void*, std::size_t, int, Call)
 
 void put_with_signal(void* dest, const void* source, std::size_t bytes, const Signal& signal, Mode mode,
                      int pe, Call call) {
-    within(call, [&](Library& library) {
+    guarded_call(call, [&](Library& library) {
         if (signal.operation != SHMEM_SIGNAL_SET && signal.operation != SHMEM_SIGNAL_ADD)
             fail("{} is neither SHMEM_SIGNAL_SET nor SHMEM_SIGNAL_ADD", signal.operation);
         const Atomic atomic{signal.operation == SHMEM_SIGNAL_SET ? Atomic::Op::swap : Atomic::Op::add, 8,
@@ -110,11 +110,11 @@ void put_with_signal(void* dest, const void* source, std::size_t bytes, const Si
 void put_strided(void* dest, const void* source, const Strides& strides, int pe, Call call) {
     if (strides.count == 0 || (strides.dest == 1 && strides.source == 1))
         return put<Mode::blocking>(dest, source, bytes_in(strides.count, strides.width), pe, call);
-    within(call, [&](Library& library) {
-        const Reach reach(strides.dest, strides);
+    guarded_call(call, [&](Library& library) {
+        const StridedExtent extent(strides.dest, strides);
         const Target first =
-            library.locate(static_cast<std::byte*>(dest) + reach.lowest, reach.bytes, pe, call.context)
-                .moved_by(-reach.lowest);
+            library.locate(static_cast<std::byte*>(dest) + extent.lowest, extent.bytes, pe, call.context)
+                .moved_by(-extent.lowest);
         if (!first.queue) return copy_strided(first.address, source, strides);
         for (std::size_t i = 0; i < strides.count; ++i) {
             put_to(library, first.moved_by(i * strides.dest * strides.width),
@@ -127,12 +127,12 @@ void put_strided(void* dest, const void* source, const Strides& strides, int pe,
 void get_strided(void* dest, const void* source, const Strides& strides, Mode mode, int pe, Call call) {
     if (strides.count == 0 || (strides.dest == 1 && strides.source == 1))
         return get_anywhere(dest, source, bytes_in(strides.count, strides.width), pe, call, mode);
-    within(call, [&](Library& library) {
-        const Reach reach(strides.source, strides);
+    guarded_call(call, [&](Library& library) {
+        const StridedExtent extent(strides.source, strides);
         const Target first = library
-                                 .locate_to_read(static_cast<const std::byte*>(source) + reach.lowest,
-                                                 reach.bytes, pe, call.context)
-                                 .moved_by(-reach.lowest);
+                                 .locate_to_read(static_cast<const std::byte*>(source) + extent.lowest,
+                                                 extent.bytes, pe, call.context)
+                                 .moved_by(-extent.lowest);
         if (!first.queue) return copy_strided(dest, first.address, strides);
         for (std::size_t i = 0; i < strides.count; ++i) {
             get_from(library, first.moved_by(i * strides.source * strides.width),
@@ -144,7 +144,7 @@ void get_strided(void* dest, const void* source, const Strides& strides, Mode mo
 }
 
 void apply_anywhere(const void* word, const Atomic& atomic, void* result, Mode mode, int pe, Call call) {
-    within(call, [&](Library& library) {
+    guarded_call(call, [&](Library& library) {
         require_aligned(word, atomic.width);
         const Target target = atomic.op == Atomic::Op::load
                                   ? library.locate_to_read(word, atomic.width, pe, call.context)
@@ -173,7 +173,8 @@ void fence(Call call) {
 
 void quiet(Call call) {
     if (call.context == SHMEM_CTX_INVALID) return;
-    within(call, [&](Library& library) { library.contexts.complete(library.contexts.at(call.context)); });
+    guarded_call(call,
+                 [&](Library& library) { library.contexts.complete(library.contexts.at(call.context)); });
     std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 

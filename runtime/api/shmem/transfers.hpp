@@ -77,28 +77,28 @@ template <Atomic::Op op, class Word>
 }
 
 template <class Word>
-[[gnu::always_inline]] inline Word* near_word(const void* word, int pe, Call call) {
+[[gnu::always_inline]] inline Word* local_word(const void* word, int pe, Call call) {
     if (reinterpret_cast<std::uintptr_t>(word) % sizeof(Word) != 0) return nullptr;
-    return reinterpret_cast<Word*>(address_map.near(word, sizeof(Word), pe, call.context));
+    return reinterpret_cast<Word*>(address_map.local(word, sizeof(Word), pe, call.context));
 }
 
 template <Atomic::Op op, class Word>
 [[gnu::noinline]] Word fetch(const void* word, Word operand, Word expected, int pe, Call call) {
     constexpr bool may_poll = op == Atomic::Op::load || op == Atomic::Op::compare_swap;
-    Word* near = near_word<Word>(word, pe, call);
-    if (!near || (may_poll && address_map.crowded))
+    Word* local = local_word<Word>(word, pe, call);
+    if (!local || (may_poll && address_map.crowded))
         return fetch_anywhere<op>(word, operand, expected, pe, call);
-    return Atomic{op, sizeof(Word), operand, expected}.apply(near);
+    return Atomic{op, sizeof(Word), operand, expected}.apply(local);
 }
 
 template <Atomic::Op op, class Word>
 [[gnu::noinline]] void update(void* word, Word operand, int pe, Call call) {
-    Word* near = near_word<Word>(word, pe, call);
-    if (!near) return update_anywhere<op>(word, operand, pe, call);
+    Word* local = local_word<Word>(word, pe, call);
+    if (!local) return update_anywhere<op>(word, operand, pe, call);
     if constexpr (op == Atomic::Op::swap) {
-        __atomic_store_n(near, operand, __ATOMIC_RELEASE);
+        __atomic_store_n(local, operand, __ATOMIC_RELEASE);
     } else {
-        Atomic{op, sizeof(Word), operand}.apply(near);
+        Atomic{op, sizeof(Word), operand}.apply(local);
     }
 }
 
@@ -106,25 +106,25 @@ template <Atomic::Op op, class Word>
 [[gnu::noinline]] void fetch_into(void* result, const void* word, const Word (&operands)[2], int pe,
                                   Call call) {
     const Atomic atomic{op, sizeof(Word), operands[0], operands[1]};
-    Word* near = near_word<Word>(word, pe, call);
-    if (!near) return apply_anywhere(word, atomic, result, Mode::nonblocking, pe, call);
-    atomic.deliver(atomic.apply(near), result);
+    Word* local = local_word<Word>(word, pe, call);
+    if (!local) return apply_anywhere(word, atomic, result, Mode::nonblocking, pe, call);
+    atomic.deliver(atomic.apply(local), result);
 }
 
 } // namespace detail
 
 template <class T>
 [[gnu::noinline]] void store(T* dest, T value, int pe, Call call) {
-    volatile T* near = detail::near_word<T>(dest, pe, call);
-    if (!near) return detail::store_anywhere(dest, value, pe, call);
-    *near = value;
+    volatile T* local = detail::local_word<T>(dest, pe, call);
+    if (!local) return detail::store_anywhere(dest, value, pe, call);
+    *local = value;
 }
 
 template <class T>
 [[gnu::noinline]] T load(const T* source, int pe, Call call) {
-    const volatile T* near = detail::near_word<T>(source, pe, call);
-    if (!near) return detail::load_anywhere(source, pe, call);
-    const T value = *near;
+    const volatile T* local = detail::local_word<T>(source, pe, call);
+    if (!local) return detail::load_anywhere(source, pe, call);
+    const T value = *local;
     std::atomic_thread_fence(std::memory_order_acquire);
     return value;
 }

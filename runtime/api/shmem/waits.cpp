@@ -31,86 +31,85 @@ void check(const Library& library, const void* words, std::size_t count, Compari
     if (count > 0) library.require_symmetric(words, bytes_in(count, how.width));
 }
 
-/// A program tests in a loop, so a test that fails does what a wait does between two looks.
+/// A program tests in a loop, so a test that fails does what a wait does between two polls.
 template <class Done>
-bool settle(Library& library, bool waits, const Done& done) {
+bool wait_or_test(Library& library, bool waits, const Done& done) {
     if (waits) return library.waiter().until(done, {.unannounced = true});
     if (done()) return true;
     library.waiter().pass_turn();
     return done();
 }
 
-bool is_watched(const Watch& watch, std::size_t index) { return !watch.left_out || !watch.left_out[index]; }
+bool is_included(const WaitSet& set, std::size_t index) { return !set.excluded || !set.excluded[index]; }
 
-bool is_satisfied(const Watch& watch, std::size_t index) {
-    return holds(watch.comparison, read(watch.comparison, watch.words, index),
-                 read(watch.comparison, watch.values, watch.value_each ? index : 0));
+bool is_satisfied(const WaitSet& set, std::size_t index) {
+    return holds(set.comparison, read(set.comparison, set.words, index),
+                 read(set.comparison, set.values, set.value_each ? index : 0));
 }
 
-/// Gives up at once if nothing is watched.
-bool settle(const Watch& watch, runtime::FunctionRef<bool()> done) {
-    return within({watch.call}, [&](Library& library) {
-        check(library, watch.words, watch.count, watch.comparison);
+/// Returns at once if the set is empty.
+bool wait_or_test(const WaitSet& set, runtime::FunctionRef<bool()> done) {
+    return guarded_call({set.call}, [&](Library& library) {
+        check(library, set.words, set.count, set.comparison);
         std::size_t first = 0;
-        while (first < watch.count && !is_watched(watch, first)) ++first;
-        return first == watch.count || settle(library, watch.waits, done);
+        while (first < set.count && !is_included(set, first)) ++first;
+        return first == set.count || wait_or_test(library, set.waits, done);
     });
 }
 
 } // namespace
 
 std::uint64_t wait_until(const void* word, Comparison comparison, std::uint64_t value, const char* call) {
-    return within({call}, [&](Library& library) {
+    return guarded_call({call}, [&](Library& library) {
         check(library, word, 1, comparison);
         std::uint64_t seen = 0;
-        settle(library, true, [&] { return holds(comparison, seen = read(comparison, word), value); });
+        wait_or_test(library, true, [&] { return holds(comparison, seen = read(comparison, word), value); });
         return seen;
     });
 }
 
 bool test(const void* word, Comparison comparison, std::uint64_t value, const char* call) {
-    return within({call}, [&](Library& library) {
+    return guarded_call({call}, [&](Library& library) {
         check(library, word, 1, comparison);
-        return settle(library, false, [&] { return holds(comparison, read(comparison, word), value); });
+        return wait_or_test(library, false, [&] { return holds(comparison, read(comparison, word), value); });
     });
 }
 
 std::uint64_t fetch_signal(const std::uint64_t* word, const char* call) {
-    within({call}, [&](Library& library) { library.require_symmetric(word, sizeof *word); });
+    guarded_call({call}, [&](Library& library) { library.require_symmetric(word, sizeof *word); });
     yield_now_and_then();
     return __atomic_load_n(word, __ATOMIC_ACQUIRE);
 }
 
-bool watch_all(const Watch& watch) {
+bool wait_set_all(const WaitSet& set) {
     std::size_t next = 0;
-    return settle(watch, [&] {
-        while (next < watch.count && (!is_watched(watch, next) || is_satisfied(watch, next))) ++next;
-        return next == watch.count;
+    return wait_or_test(set, [&] {
+        while (next < set.count && (!is_included(set, next) || is_satisfied(set, next))) ++next;
+        return next == set.count;
     });
 }
 
-std::size_t watch_any(const Watch& watch) {
+std::size_t wait_set_any(const WaitSet& set) {
     // The search starts at a place that is as good as random, so no pattern of calls starves an index.
     thread_local std::uint64_t calls = 0;
-    const std::size_t start =
-        runtime::mix(1, runtime::mix(2, ++calls)) % std::max<std::size_t>(watch.count, 1);
+    const std::size_t start = runtime::mix(1, runtime::mix(2, ++calls)) % std::max<std::size_t>(set.count, 1);
     std::size_t found = SIZE_MAX;
-    settle(watch, [&] {
-        for (std::size_t step = start; step < start + watch.count && found == SIZE_MAX; ++step) {
-            const std::size_t index = step < watch.count ? step : step - watch.count;
-            if (is_watched(watch, index) && is_satisfied(watch, index)) found = index;
+    wait_or_test(set, [&] {
+        for (std::size_t step = start; step < start + set.count && found == SIZE_MAX; ++step) {
+            const std::size_t index = step < set.count ? step : step - set.count;
+            if (is_included(set, index) && is_satisfied(set, index)) found = index;
         }
         return found != SIZE_MAX;
     });
     return found;
 }
 
-std::size_t watch_some(const Watch& watch, std::size_t* indices) {
+std::size_t wait_set_some(const WaitSet& set, std::size_t* indices) {
     std::size_t found = 0;
-    settle(watch, [&] {
+    wait_or_test(set, [&] {
         if (found > 0) return true;
-        for (std::size_t index = 0; index < watch.count; ++index) {
-            if (is_watched(watch, index) && is_satisfied(watch, index)) indices[found++] = index;
+        for (std::size_t index = 0; index < set.count; ++index) {
+            if (is_included(set, index) && is_satisfied(set, index)) indices[found++] = index;
         }
         return found > 0;
     });

@@ -25,22 +25,22 @@ bool test(const void* word, Comparison comparison, std::uint64_t value, const ch
 std::uint64_t fetch_signal(const std::uint64_t* word, const char* call);
 
 /// Several words, each compared with one value or with a value of its own.
-struct Watch {
+struct WaitSet {
     const char* call;
     bool waits;
     const void* words;
     std::size_t count;
-    const int* left_out; // may be null
+    const int* excluded; // may be null
     Comparison comparison;
     const void* values;
     bool value_each;
 };
 
 /// Whether all compare as wanted.
-bool watch_all(const Watch& watch);
+bool wait_set_all(const WaitSet& set);
 /// The index of one that does, or SIZE_MAX. None is passed over for ever.
-std::size_t watch_any(const Watch& watch);
+std::size_t wait_set_any(const WaitSet& set);
 /// How many do.
-std::size_t watch_some(const Watch& watch, std::size_t* indices);
+std::size_t wait_set_some(const WaitSet& set, std::size_t* indices);
 
 } // namespace yasmin::shmem

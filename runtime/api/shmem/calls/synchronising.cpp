@@ -22,24 +22,24 @@ using yasmin::runtime::reducer_for;
     }
 #define WATCH(result, name, T, waits, outcome, ...) \
     ENTRY(result, name, T* ivars, size_t nelems, __VA_ARGS__, int cmp, T cmp_value) { \
-        const Watch watch{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), &cmp_value, false}; \
+        const WaitSet set{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), &cmp_value, false}; \
         return static_cast<result>(outcome); \
     } \
     ENTRY(result, name##_vector, T* ivars, size_t nelems, __VA_ARGS__, int cmp, T* cmp_values) { \
-        const Watch watch{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), cmp_values, true}; \
+        const WaitSet set{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), cmp_values, true}; \
         return static_cast<result>(outcome); \
     }
 #define WATCHES(name, T, waits, result_for_all) \
-    WATCH(result_for_all, name##_all, T, waits, watch_all(watch), const int* status) \
-    WATCH(size_t, name##_any, T, waits, watch_any(watch), const int* status) \
-    WATCH(size_t, name##_some, T, waits, watch_some(watch, indices), size_t* indices, const int* status)
+    WATCH(result_for_all, name##_all, T, waits, wait_set_all(set), const int* status) \
+    WATCH(size_t, name##_any, T, waits, wait_set_any(set), const int* status) \
+    WATCH(size_t, name##_some, T, waits, wait_set_some(set, indices), size_t* indices, const int* status)
 #define WAIT_ON_MANY(N, T, a) WATCHES(shmem_##N##_wait_until, T, true, void) WATCHES(shmem_##N##_test, T, false, int)
 
 YSH_WAIT(WAIT_ON_ONE, _)
 YSH_WAIT(WAIT_ON_MANY, _)
 YSH_OLD_WAIT(OLD_WAIT, _)
 
-#define TEAM team_party(team, OWN_NAME)
+#define TEAM team_participants(team, OWN_NAME)
 #define COLLECTIVES(before, after, T, width) \
     ENTRY(int, before##broadcast##after, shmem_team_t team, T* dest, const T* source, size_t nelems, int PE_root) { \
         return broadcast(TEAM, dest, source, bytes_in(nelems, width), PE_root, true); \
@@ -48,7 +48,7 @@ YSH_OLD_WAIT(OLD_WAIT, _)
         return collect(TEAM, dest, source, bytes_in(nelems, width)); \
     } \
     ENTRY(int, before##fcollect##after, shmem_team_t team, T* dest, const T* source, size_t nelems) { \
-        return collect_alike(TEAM, dest, source, bytes_in(nelems, width)); \
+        return fixed_collect(TEAM, dest, source, bytes_in(nelems, width)); \
     } \
     ENTRY(int, before##alltoall##after, shmem_team_t team, T* dest, const T* source, size_t nelems) { \
         return all_to_all(TEAM, dest, source, {1, 1, nelems, width}); \
@@ -59,7 +59,7 @@ YSH_OLD_WAIT(OLD_WAIT, _)
     }
 #define TYPED_COLLECTIVES(N, T, a) COLLECTIVES(shmem_##N##_, , T, sizeof(T))
 
-#define ACTIVE_SET active_set_party(PE_start, logPE_stride, PE_size, pSync, OWN_NAME)
+#define ACTIVE_SET active_set_participants(PE_start, logPE_stride, PE_size, pSync, OWN_NAME)
 #define SET_COLLECTIVES(bits, width, a) \
     ENTRY(void, shmem_broadcast##bits, void* dest, const void* source, size_t nelems, int PE_root, YSH_SET, \
           long* pSync) { \
@@ -69,7 +69,7 @@ YSH_OLD_WAIT(OLD_WAIT, _)
         collect(ACTIVE_SET, dest, source, bytes_in(nelems, width)); \
     } \
     ENTRY(void, shmem_fcollect##bits, void* dest, const void* source, size_t nelems, YSH_SET, long* pSync) { \
-        collect_alike(ACTIVE_SET, dest, source, bytes_in(nelems, width)); \
+        fixed_collect(ACTIVE_SET, dest, source, bytes_in(nelems, width)); \
     } \
     ENTRY(void, shmem_alltoall##bits, void* dest, const void* source, size_t nelems, YSH_SET, long* pSync) { \
         all_to_all(ACTIVE_SET, dest, source, {1, 1, nelems, width}); \
@@ -113,7 +113,7 @@ ENTRY(uint64_t, shmem_signal_wait_until, uint64_t* sig_addr, int cmp, uint64_t c
 ENTRY(uint64_t, shmem_signal_fetch, const uint64_t* sig_addr) { return fetch_signal(sig_addr, OWN_NAME); }
 
 ENTRY(int, shmem_team_sync, shmem_team_t team) { return synchronise(TEAM); }
-ENTRY(void, shmem_sync_all, void) { synchronise(team_party(SHMEM_TEAM_WORLD, OWN_NAME)); }
+ENTRY(void, shmem_sync_all, void) { synchronise(team_participants(SHMEM_TEAM_WORLD, OWN_NAME)); }
 ENTRY(void, shmem_sync, YSH_SET, long* pSync) { synchronise(ACTIVE_SET); }
 ENTRY(void, shmem_barrier, YSH_SET, long* pSync) {
     quiet({OWN_NAME});

@@ -19,11 +19,13 @@ void start(const char* call, int thread_level) noexcept {
 }
 
 int own_pe(const char* call, shmem_team_t team = SHMEM_TEAM_WORLD) {
-    return within({call}, [&](Library& library) { return team ? library.teams.at(team).group.rank() : -1; });
+    return guarded_call({call},
+                        [&](Library& library) { return team ? library.teams.at(team).group.rank() : -1; });
 }
 
 int pes_in(const char* call, shmem_team_t team = SHMEM_TEAM_WORLD) {
-    return within({call}, [&](Library& library) { return team ? library.teams.at(team).group.size() : -1; });
+    return guarded_call({call},
+                        [&](Library& library) { return team ? library.teams.at(team).group.size() : -1; });
 }
 
 /// -1 if the team has no such PE.
@@ -37,40 +39,40 @@ bool is_symmetric(const Library& library, const void* address) {
 }
 
 void* pointer_to(const char* call, shmem_team_t team, const void* address, int pe) {
-    return within({call}, [&](Library& library) -> void* {
+    return guarded_call({call}, [&](Library& library) -> void* {
         const int rank = rank_of(library, team, pe);
-        if (rank < 0 || !address_map.is_near[rank] || !is_symmetric(library, address)) return nullptr;
+        if (rank < 0 || !address_map.is_local[rank] || !is_symmetric(library, address)) return nullptr;
         if (rank == library.runtime.services.job.rank) return const_cast<void*>(address);
         return library.locate_to_read(address, 1, rank, SHMEM_CTX_DEFAULT).address;
     });
 }
 
 void* allocate(const char* call, size_t bytes, size_t alignment = Arena::kAlignment, bool zeroed = false) {
-    return within({call}, [&](Library& library) {
+    return guarded_call({call}, [&](Library& library) {
         return bytes > 0 && std::has_single_bit(alignment) ? library.heap.allocate(bytes, alignment, zeroed)
                                                            : nullptr;
     });
 }
 
-void release(const char* call, void* block) {
-    if (block) within({call}, [&](Library& library) { library.heap.free(block); });
+void deallocate(const char* call, void* block) {
+    if (block) guarded_call({call}, [&](Library& library) { library.heap.free(block); });
 }
 
 void* resize(const char* call, void* block, size_t bytes) {
     if (!block) return allocate(call, bytes);
-    if (bytes == 0) return release(call, block), nullptr;
-    return within({call}, [&](Library& library) { return library.heap.resize(block, bytes); });
+    if (bytes == 0) return deallocate(call, block), nullptr;
+    return guarded_call({call}, [&](Library& library) { return library.heap.resize(block, bytes); });
 }
 
 int create_context(const char* call, shmem_team_t team, shmem_ctx_t* context) {
-    return within({call}, [&](Library& library) {
+    return guarded_call({call}, [&](Library& library) {
         *context = team ? library.contexts.create(team, library.teams.at(team).group) : SHMEM_CTX_INVALID;
         return *context ? 0 : kFailed;
     });
 }
 
 /// One PE's copy of the variable stands for the lock. Different locks choose different PEs.
-void* lock_behind(const Library& library, const long* lock) {
+void* lock_word_of(const Library& library, const long* lock) {
     const Region& region = library.require_symmetric(lock, sizeof *lock);
     const auto address = reinterpret_cast<std::uintptr_t>(lock);
     if (address % sizeof *lock != 0) fail("the lock at {:#x} is not aligned", address);
@@ -79,8 +81,8 @@ void* lock_behind(const Library& library, const long* lock) {
 }
 
 bool acquire(const char* call, long* lock, Time deadline) {
-    return within({call}, [&](Library& library) {
-        return library.runtime.locks.acquire(lock_behind(library, lock), Access::write, deadline);
+    return guarded_call({call}, [&](Library& library) {
+        return library.runtime.locks.acquire(lock_word_of(library, lock), Access::write, deadline);
     });
 }
 
@@ -98,11 +100,11 @@ ENTRY(int, shmem_init_thread, int requested, int* provided) {
 }
 
 ENTRY(void, shmem_query_thread, int* provided) {
-    *provided = within({OWN_NAME}, [](Library& library) { return library.thread_level; });
+    *provided = guarded_call({OWN_NAME}, [](Library& library) { return library.thread_level; });
 }
 
 ENTRY(void, shmem_finalize, void) {
-    if (Library::running) within({OWN_NAME}, [](Library& library) { library.finish(); });
+    if (Library::running) guarded_call({OWN_NAME}, [](Library& library) { library.finish(); });
 }
 
 ENTRY(void, shmem_global_exit, int status) { sci_abort(status); }
@@ -114,7 +116,7 @@ ENTRY(int, _num_pes, void) { return pes_in(OWN_NAME); }
 ENTRY(int, shmem_pe_accessible, int pe) { return pe >= 0 && pe < pes_in(OWN_NAME); }
 
 ENTRY(int, shmem_addr_accessible, const void* addr, int pe) {
-    return within({OWN_NAME}, [&](Library& library) {
+    return guarded_call({OWN_NAME}, [&](Library& library) {
         return rank_of(library, SHMEM_TEAM_WORLD, pe) >= 0 && is_symmetric(library, addr);
     });
 }
@@ -148,18 +150,19 @@ ENTRY(void*, shmem_align, size_t alignment, size_t bytes) { return allocate(OWN_
 ENTRY(void*, shmemalign, size_t alignment, size_t bytes) { return allocate(OWN_NAME, bytes, alignment); }
 ENTRY(void*, shmem_realloc, void* ptr, size_t bytes) { return resize(OWN_NAME, ptr, bytes); }
 ENTRY(void*, shrealloc, void* ptr, size_t bytes) { return resize(OWN_NAME, ptr, bytes); }
-ENTRY(void, shmem_free, void* ptr) { release(OWN_NAME, ptr); }
-ENTRY(void, shfree, void* ptr) { release(OWN_NAME, ptr); }
+ENTRY(void, shmem_free, void* ptr) { deallocate(OWN_NAME, ptr); }
+ENTRY(void, shfree, void* ptr) { deallocate(OWN_NAME, ptr); }
 
 ENTRY(void, shmem_barrier_all, void) {
-    within({OWN_NAME}, [](Library& library) { library.runtime.barrier(library.runtime.groups.world()); });
+    guarded_call({OWN_NAME},
+                 [](Library& library) { library.runtime.barrier(library.runtime.groups.world()); });
 }
 
 ENTRY(int, shmem_team_my_pe, shmem_team_t team) { return own_pe(OWN_NAME, team); }
 ENTRY(int, shmem_team_n_pes, shmem_team_t team) { return pes_in(OWN_NAME, team); }
 
 ENTRY(int, shmem_team_get_config, shmem_team_t team, long config_mask, shmem_team_config_t* config) {
-    return within({OWN_NAME}, [&](Library& library) {
+    return guarded_call({OWN_NAME}, [&](Library& library) {
         if (!team || (config_mask & ~SHMEM_TEAM_NUM_CONTEXTS) || (config_mask && !config)) return kFailed;
         if (config_mask) *config = library.teams.at(team).config;
         return 0;
@@ -167,7 +170,7 @@ ENTRY(int, shmem_team_get_config, shmem_team_t team, long config_mask, shmem_tea
 }
 
 ENTRY(int, shmem_team_translate_pe, shmem_team_t src_team, int src_pe, shmem_team_t dest_team) {
-    return within({OWN_NAME}, [&](Library& library) {
+    return guarded_call({OWN_NAME}, [&](Library& library) {
         return dest_team ? library.teams.at(dest_team).group.member_with(rank_of(library, src_team, src_pe))
                          : -1;
     });
@@ -177,7 +180,7 @@ ENTRY(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int st
       const shmem_team_config_t* config, long config_mask, shmem_team_t* new_team) {
     *new_team = SHMEM_TEAM_INVALID;
     if (!parent_team) return kFailed;
-    return within({OWN_NAME}, [&](Library& library) {
+    return guarded_call({OWN_NAME}, [&](Library& library) {
         Group& parent = library.teams.at(parent_team).group;
         const std::int64_t last = start + std::int64_t{stride} * (std::int64_t{npes} - 1);
         if (npes < 1 || (stride == 0 && npes > 1) || std::min<std::int64_t>(start, last) < 0 ||
@@ -196,7 +199,7 @@ ENTRY(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange, const shme
       shmem_team_t* yaxis_team) {
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
     if (!parent_team || xrange < 1) return kFailed;
-    return within({OWN_NAME}, [&](Library& library) {
+    return guarded_call({OWN_NAME}, [&](Library& library) {
         Group& parent = library.teams.at(parent_team).group;
         const int x = parent.rank() % xrange, y = parent.rank() / xrange;
         Groups& groups = library.runtime.groups;
@@ -208,7 +211,7 @@ ENTRY(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange, const shme
 
 ENTRY(void, shmem_team_destroy, shmem_team_t team) {
     if (!team) return;
-    within({OWN_NAME}, [&](Library& library) {
+    guarded_call({OWN_NAME}, [&](Library& library) {
         if (team == SHMEM_TEAM_WORLD || team == SHMEM_TEAM_SHARED)
             fail("a predefined team cannot be destroyed");
         library.contexts.destroy_if([&](const Context& context) { return context.team == team; });
@@ -226,7 +229,7 @@ ENTRY(int, shmem_team_create_ctx, shmem_team_t team, long, shmem_ctx_t* ctx) {
 
 ENTRY(void, shmem_ctx_destroy, shmem_ctx_t ctx) {
     if (!ctx) return;
-    within({OWN_NAME}, [&](Library& library) {
+    guarded_call({OWN_NAME}, [&](Library& library) {
         if (ctx == SHMEM_CTX_DEFAULT) fail("the default context cannot be destroyed");
         library.contexts.destroy_if(
             [&](const Context& context) { return &context == &library.contexts.at(ctx); });
@@ -234,8 +237,8 @@ ENTRY(void, shmem_ctx_destroy, shmem_ctx_t ctx) {
 }
 
 ENTRY(int, shmem_ctx_get_team, shmem_ctx_t ctx, shmem_team_t* team) {
-    *team =
-        within({OWN_NAME}, [&](Library& library) { return ctx ? library.contexts.at(ctx).team : nullptr; });
+    *team = guarded_call({OWN_NAME},
+                         [&](Library& library) { return ctx ? library.contexts.at(ctx).team : nullptr; });
     return ctx ? 0 : kFailed;
 }
 
@@ -243,10 +246,10 @@ ENTRY(void, shmem_set_lock, long* lock) { acquire(OWN_NAME, lock, kNever); }
 ENTRY(int, shmem_test_lock, long* lock) { return !acquire(OWN_NAME, lock, Locks::kAtOnce); }
 
 ENTRY(void, shmem_clear_lock, long* lock) {
-    within({OWN_NAME}, [&](Library& library) {
+    guarded_call({OWN_NAME}, [&](Library& library) {
         library.runtime.rma.complete();
         try {
-            library.runtime.locks.release(lock_behind(library, lock));
+            library.runtime.locks.release(lock_word_of(library, lock));
         } catch (const ApiError&) {
             fail("the lock is not held");
         }

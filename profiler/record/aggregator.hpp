@@ -9,10 +9,10 @@ namespace yasmin::profile {
 void add_wait(Profile& profile, const Slice& wait, Place subject, const Cost& cost);
 
 /// Sums one host's events into a Profile. Does no I/O.
-class Tally {
+class Aggregator {
 public:
-    /// `blank` says who the ranks are, and how large a page is.
-    Tally(Profile blank, Host host, Time epoch);
+    /// `initial` says who the ranks are, and how large a page is.
+    Aggregator(Profile initial, Host host, Time origin);
 
     /// A site is 0 for an event without a stack.
     void add(Rank rank, const Call& call, SiteId site);
@@ -21,9 +21,9 @@ public:
     void add_arrival(const PageEvent& arrival);
     void add(const PageChange& change);
     /// Call after each batch of events, and before reading the profile.
-    void settle();
+    void flush();
 
-    double seconds_at(Time time) const { return std::chrono::duration<double>(time - epoch_).count(); }
+    double seconds_at(Time time) const { return std::chrono::duration<double>(time - origin_).count(); }
     const Profile& profile() const { return profile_; }
 
 private:
@@ -34,11 +34,11 @@ private:
     };
 
     void charge(const LineKey& line, Rank home, const Cost& cost);
-    void add_touch(PageUse& page, Touch touch);
+    void add_sample(PageUse& page, FaultSample sample);
 
     Profile profile_;
     const Host host_;
-    const Time epoch_;
+    const Time origin_;
     Rank first_rank_ = 0;
     std::map<std::pair<SegmentId, Rank>, Part> parts_;
     std::map<LineKey, SiteId> last_sites_; // the keys have no site

@@ -11,22 +11,22 @@
 namespace yasmin::parmacs {
 
 /// A PARMACS program's workers, as one rank sees them. The master, worker 0, is the main thread of rank 0,
-/// and gives orders to all ranks. Worker i runs in rank i modulo the job's size, as a thread if it has
-/// company.
+/// and broadcasts commands to all ranks. Worker i runs in rank i modulo the job's size, in an extra thread if
+/// it is not the rank's first.
 ///
 /// Workers that are made one by one are like forked processes, and get copies of the master's globals. Those
 /// of a team are like threads, so from the first team on the globals lie in shared memory.
-class Crew {
+class WorkerPool {
 public:
     using Work = void (*)();
 
     /// Collective.
-    Crew(runtime::Runtime& runtime, std::uintptr_t first_variable);
+    WorkerPool(runtime::Runtime& runtime, std::uintptr_t first_variable);
 
     /// Null before the start, and in a forked child.
-    static Crew* if_running() { return runtime::Runtime::if_running() ? running : nullptr; }
+    static WorkerPool* if_running() { return runtime::Runtime::if_running() ? running : nullptr; }
 
-    /// In the other ranks: obeys the master until its program ends.
+    /// In the other ranks: executes the master's commands until its program ends.
     void serve();
 
     // For the master.
@@ -37,16 +37,16 @@ public:
     void end();
 
     /// If `count` is all the workers of a team, waits for them and returns true.
-    bool meet_as_team(long count);
+    bool team_barrier(long count);
 
     static long self() { return worker_number; }
     runtime::Heap& heap() const { return heap_; }
-    /// Where a lock or the like really lies. A rank may have its own globals, so those among them have
-    /// stand-ins.
-    void* shared_form_of(const volatile void* object) const;
+    /// Where a lock or the like really lies. A rank may have its own globals, so those among them lie in a
+    /// shadow segment.
+    void* shared_address_of(const volatile void* object) const;
 
 private:
-    struct Order {
+    struct Command {
         enum class Kind : std::uint64_t { share_globals, team, one, wait_for_end, end };
 
         Kind kind{};
@@ -55,35 +55,35 @@ private:
         std::size_t snapshot_size = 0;
     };
 
-    void give(Order order);
-    void pass_on(Order& order, Globals::Snapshot& snapshot);
-    void obey(const Order& order);
+    void issue(Command command);
+    void broadcast(Command& command, Globals::Snapshot& snapshot);
+    void execute(const Command& command);
     std::byte* create_at_master(std::size_t size, void* over);
     void share_globals();
-    void run_team(const Order& order);
+    void run_team(const Command& command);
     static pthread_t start_thread(Work work, long number);
     static void join(std::vector<pthread_t>& threads);
 
-    static inline Crew* running = nullptr;
+    static inline WorkerPool* running = nullptr;
     static inline thread_local long worker_number = -1;
 
     runtime::Runtime& runtime_;
     runtime::Group& world_;
     Globals globals_;
     runtime::Heap& heap_;
-    std::byte* stand_ins_ = nullptr;
+    std::byte* shadow_ = nullptr;
     bool globals_are_shared_ = false, master_works_ = false;
 
     long singles_ = 0; // made one by one, in any rank, and not yet waited for
     std::vector<pthread_t> single_threads_;
 
-    long team_size_ = 0, team_here_ = 0;
+    long team_size_ = 0, local_team_size_ = 0;
     std::vector<pthread_t> team_threads_;
     std::map<long, runtime::Group*> groups_; // of the first so many ranks
     runtime::Group* team_group_ = nullptr;
-    std::mutex meeting_mutex_;
-    std::condition_variable meeting_over_;
-    long arrived_ = 0, meetings_ = 0;
+    std::mutex barrier_mutex_;
+    std::condition_variable barrier_done_;
+    long arrived_ = 0, episode_ = 0;
 };
 
 } // namespace yasmin::parmacs

@@ -1,4 +1,4 @@
-#include "profiler/analysis/words.hpp"
+#include "profiler/analysis/formatting.hpp"
 
 #include <fmt/core.h>
 
@@ -9,39 +9,40 @@ namespace {
 
 constexpr std::size_t kLongestRankList = 40;
 
-std::string in_three_digits(double value, std::string_view unit) {
+std::string format_three_digits(double value, std::string_view unit) {
     return value < 999.5 ? fmt::format("{:.3g} {}", value, unit)
-                         : fmt::format("{} {}", count_in_words(value), unit);
+                         : fmt::format("{} {}", format_count(value), unit);
 }
 
 } // namespace
 
-std::string time_in_words(double seconds) {
+std::string format_time(double seconds) {
     if (seconds < 0.5e-9) return "0";
-    if (seconds >= 0.9995) return in_three_digits(seconds, "s");
-    return seconds >= 0.9995e-3 ? in_three_digits(seconds * 1e3, "ms") : in_three_digits(seconds * 1e6, "µs");
+    if (seconds >= 0.9995) return format_three_digits(seconds, "s");
+    return seconds >= 0.9995e-3 ? format_three_digits(seconds * 1e3, "ms")
+                                : format_three_digits(seconds * 1e6, "µs");
 }
 
-std::string bytes_in_words(double bytes) {
+std::string format_bytes(double bytes) {
     for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
-        if (bytes < 1024) return in_three_digits(bytes, unit);
+        if (bytes < 1024) return format_three_digits(bytes, unit);
         bytes /= 1024;
     }
-    return in_three_digits(bytes, "TiB");
+    return format_three_digits(bytes, "TiB");
 }
 
-std::string count_in_words(double count, std::string_view noun) {
+std::string format_count(double count, std::string_view noun) {
     std::string text = fmt::format("{:.0f}", count);
     const bool is_one = text == "1";
     for (std::size_t end = text.size(); end > 3;) text.insert(end -= 3, 1, ',');
     return noun.empty() ? text : fmt::format("{} {}{}", text, noun, is_one ? "" : "s");
 }
 
-std::string share_in_words(double share) {
+std::string format_share(double share) {
     return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.0095 ? 1 : 0);
 }
 
-std::string ranks_in_words(const std::set<Rank>& ranks) {
+std::string format_ranks(const std::set<Rank>& ranks) {
     const std::string list = as_ranges(std::vector<int>(ranks.begin(), ranks.end()));
     if (list.size() <= kLongestRankList) return (ranks.size() == 1 ? "rank " : "ranks ") + list;
     return fmt::format("{} ranks ({},...)", ranks.size(),
@@ -54,7 +55,7 @@ const Site& site_of(const Profile& profile, SiteId site) {
     return found == profile.sites.end() ? unknown : found->second;
 }
 
-std::string site_in_words(const Profile& profile, SiteId id) {
+std::string format_site(const Profile& profile, SiteId id) {
     const Site& site = site_of(profile, id);
     if (!site.file.empty())
         return fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), site.line);
@@ -62,14 +63,14 @@ std::string site_in_words(const Profile& profile, SiteId id) {
     return site.function.empty() ? site.binary : fmt::format("{} in {}", site.function, site.binary);
 }
 
-std::string segment_in_words(const Profile& profile, SegmentId id) {
+std::string format_segment(const Profile& profile, SegmentId id) {
     const auto found = profile.segments.find(id);
     if (found == profile.segments.end()) return "a segment";
     const SegmentRecord& segment = found->second;
     const std::string name = fmt::format("{} {}", segment.is_heap ? "heap" : "segment", segment.number);
     return site_of(profile, segment.site).file.empty()
                ? name
-               : fmt::format("{} (made at {})", name, site_in_words(profile, segment.site));
+               : fmt::format("{} (made at {})", name, format_site(profile, segment.site));
 }
 
 Names names_of(Activity activity) {
@@ -87,12 +88,10 @@ Names names_of(Activity activity) {
 }
 
 Names names_of(Finding::Kind kind) {
-    constexpr Names kNames[] = {{"false_sharing", "False sharing"},
-                                {"bouncing_page", "A bouncing page"},
-                                {"far_data", "Data far from its user"},
-                                {"contended_lock", "A contended lock"},
-                                {"imbalance", "Imbalance"},
-                                {"small_reads", "Many small remote reads"}};
+    constexpr Names kNames[] = {
+        {"false_sharing", "False sharing"}, {"bouncing_page", "True sharing"},
+        {"far_data", "Poor data locality"}, {"contended_lock", "Lock contention"},
+        {"imbalance", "Load imbalance"},    {"small_reads", "Many small remote reads"}};
     return kNames[static_cast<std::size_t>(kind)];
 }
 

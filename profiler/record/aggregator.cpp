@@ -1,11 +1,11 @@
-#include "profiler/record/tally.hpp"
+#include "profiler/record/aggregator.hpp"
 
 #include <algorithm>
 
 namespace yasmin::profile {
 namespace {
 
-constexpr std::size_t kMostSegments = 4096, kMostRemembered = 16384;
+constexpr std::size_t kMaxSegments = 4096, kMaxRemembered = 16384;
 
 double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
@@ -15,7 +15,8 @@ void add_slice(Profile& profile, const Slice& slice) {
 
 } // namespace
 
-Tally::Tally(Profile blank, Host host, Time epoch) : profile_(std::move(blank)), host_(host), epoch_(epoch) {
+Aggregator::Aggregator(Profile initial, Host host, Time origin)
+    : profile_(std::move(initial)), host_(host), origin_(origin) {
     while (profile_.host_of.at(first_rank_) != host) ++first_rank_;
 }
 
@@ -25,38 +26,38 @@ void add_wait(Profile& profile, const Slice& wait, Place subject, const Cost& co
     add_slice(profile, wait);
 }
 
-void Tally::add(Rank rank, const Call& call, SiteId site) {
+void Aggregator::add(Rank rank, const Call& call, SiteId site) {
     const double weight = call.weight, seconds = in_seconds(call.time);
     const Cost cost{weight, weight * static_cast<double>(call.bytes), weight * seconds};
     add_wait(profile_, {rank, call.activity, site, seconds_at(call.start), seconds}, call.subject, cost);
 }
 
-void Tally::add(const NewSegment& segment, SiteId site) {
+void Aggregator::add(const NewSegment& segment, SiteId site) {
     const auto number = static_cast<std::uint32_t>(profile_.segments.size() + 1);
-    if (number <= kMostSegments)
+    if (number <= kMaxSegments)
         profile_.segments.insert(
             {segment.id, {number, segment.kind, segment.is_heap, segment.base, segment.size, site}});
 }
 
-void Tally::charge(const LineKey& line, Rank home, const Cost& cost) {
+void Aggregator::charge(const LineKey& line, Rank home, const Cost& cost) {
     profile_.lines[line] += cost;
-    profile_.traffic[profile_.route(line.rank, home)] += cost;
+    profile_.traffic[profile_.rank_pair(line.rank, home)] += cost;
     profile_.uses[{line.subject, home, line.rank}].cost += cost;
     profile_.ranks[line.rank].total(line.activity).bytes += cost.bytes;
 }
 
-void Tally::add_touch(PageUse& page, Touch touch) {
-    for (const Touch& earlier : page.touches) {
-        if (touch.site) break;
-        if (earlier.offset == touch.offset && earlier.writes == touch.writes) touch.site = earlier.site;
+void Aggregator::add_sample(PageUse& page, FaultSample sample) {
+    for (const FaultSample& earlier : page.samples) {
+        if (sample.site) break;
+        if (earlier.offset == sample.offset && earlier.writes == sample.writes) sample.site = earlier.site;
     }
-    if (page.touches.size() < PageUse::kMostTouches) return page.touches.push_back(touch);
+    if (page.samples.size() < PageUse::kMaxSamples) return page.samples.push_back(sample);
     const std::uint64_t slot =
         runtime::mix(1, runtime::mix(2, ++draws_)) % static_cast<std::uint64_t>(page.cost.count);
-    if (slot < PageUse::kMostTouches) page.touches[slot] = touch;
+    if (slot < PageUse::kMaxSamples) page.samples[slot] = sample;
 }
 
-void Tally::add_fault(Rank rank, const PageEvent& fault, SiteId site) {
+void Aggregator::add_fault(Rank rank, const PageEvent& fault, SiteId site) {
     if (fault.home >= profile_.size()) return;
     const SegmentId segment = fault.place.segment;
     const std::uint64_t number = fault.place.offset / profile_.page_size;
@@ -79,22 +80,22 @@ void Tally::add_fault(Rank rank, const PageEvent& fault, SiteId site) {
     if (const auto at = std::lower_bound(page.ranks.begin(), page.ranks.end(), rank);
         at == page.ranks.end() || *at != rank)
         page.ranks.insert(at, rank);
-    add_touch(page,
-              {static_cast<std::uint32_t>(fault.place.offset % profile_.page_size), fault.writes, site});
+    add_sample(page,
+               {static_cast<std::uint32_t>(fault.place.offset % profile_.page_size), fault.writes, site});
 
     profile_.heat[segment].add(number, seconds_at(fault.start), cost);
     add_slice(profile_, {rank, line.activity, line.site, seconds_at(fault.start), cost.seconds});
 }
 
 /// Pages come just before the fault that asked for them ends, so the next fault in that part claims them.
-void Tally::add_arrival(const PageEvent& arrival) {
+void Aggregator::add_arrival(const PageEvent& arrival) {
     const auto bytes = static_cast<double>(arrival.bytes);
     profile_.hosts[host_].page_bytes += bytes;
     if (arrival.home < profile_.size())
         parts_[{arrival.place.segment, arrival.home}].unclaimed_bytes += bytes;
 }
 
-void Tally::add(const PageChange& change) {
+void Aggregator::add(const PageChange& change) {
     const auto page =
         profile_.pages.find({change.page.segment, change.page.offset / profile_.page_size, host_});
     if (page == profile_.pages.end()) return;
@@ -104,21 +105,22 @@ void Tally::add(const PageChange& change) {
         changed[i] = static_cast<char>(changed[i] | change.parts[i]);
 }
 
-void Tally::settle() {
+void Aggregator::flush() {
     for (auto& [key, part] : parts_) {
         const Cost cost{.bytes = std::exchange(part.unclaimed_bytes, 0)};
         if (cost.bytes == 0) continue;
         const Rank home = key.second;
-        if (part.last_fault) { // fetched ahead
+        if (part.last_fault) { // prefetched
             charge(*part.last_fault, home, cost);
-        } else { // returned to its home, or sent along with a lock
-            profile_.traffic[profile_.route(profile_.host_of[home] == host_ ? home : first_rank_, home)] +=
+        } else { // written back, or piggybacked on a lock's token
+            profile_
+                .traffic[profile_.rank_pair(profile_.host_of[home] == host_ ? home : first_rank_, home)] +=
                 cost;
         }
     }
-    if (parts_.size() > kMostRemembered) parts_.clear();
-    if (last_sites_.size() > kMostRemembered) last_sites_.clear();
-    profile_.bound();
+    if (parts_.size() > kMaxRemembered) parts_.clear();
+    if (last_sites_.size() > kMaxRemembered) last_sites_.clear();
+    profile_.trim();
 }
 
 } // namespace yasmin::profile

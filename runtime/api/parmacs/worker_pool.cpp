@@ -1,4 +1,4 @@
-#include "runtime/api/parmacs/crew.hpp"
+#include "runtime/api/parmacs/worker_pool.hpp"
 
 #include <sys/resource.h>
 
@@ -16,7 +16,7 @@ using namespace runtime;
 constexpr std::size_t kStackIfUnlimited = 256 << 20;
 
 /// What a forked child writes must not reach the workers. A segment that spans hosts it does not get at all.
-void keep_from_children(const Segment& segment, Fd file) {
+void copy_on_fork(const Segment& segment, Fd file) {
     if (!segment.spans_hosts())
         copy_for_children(std::move(file), {{segment.base(), segment.plan().mapped_size()}});
 }
@@ -34,23 +34,23 @@ Heap& create_heap(Runtime& runtime, const Globals& globals) {
     const int kind = settings().parmacs == "release" ? SCI_RELEASE : SCI_COHERENT;
     Fd file;
     runtime.world_heap = &runtime.segments.create_heap(world, 0, kind, &file);
-    keep_from_children(runtime.world_heap->segment(), std::move(file));
+    copy_on_fork(runtime.world_heap->segment(), std::move(file));
     return *runtime.world_heap;
 }
 
 } // namespace
 
-Crew::Crew(Runtime& runtime, std::uintptr_t first_variable)
+WorkerPool::WorkerPool(Runtime& runtime, std::uintptr_t first_variable)
     : runtime_(runtime),
       world_(runtime.groups.world()),
       globals_(first_variable),
       heap_(create_heap(runtime, globals_)) {
-    stand_ins_ = create_at_master(globals_.span().size, nullptr);
+    shadow_ = create_at_master(globals_.span().size, nullptr);
     if (world_.rank() == 0) worker_number = 0;
     running = this;
 }
 
-std::byte* Crew::create_at_master(std::size_t size, void* over) {
+std::byte* WorkerPool::create_at_master(std::size_t size, void* over) {
     Fd file;
     Segments::Request request{.kind = heap_.segment().plan().kind,
                               .sizes = std::vector<std::size_t>(world_.size()),
@@ -59,11 +59,11 @@ std::byte* Crew::create_at_master(std::size_t size, void* over) {
                               .over = over};
     request.sizes[0] = size;
     const Segment& segment = runtime_.segments.create(world_, request);
-    if (over) keep_from_children(segment, std::move(file));
+    if (over) copy_on_fork(segment, std::move(file));
     return segment.base();
 }
 
-void Crew::share_globals() {
+void WorkerPool::share_globals() {
     // A signal handler would find the variables gone.
     sigset_t all, before;
     sigfillset(&all);
@@ -76,80 +76,80 @@ void Crew::share_globals() {
     globals_are_shared_ = true;
 }
 
-void* Crew::shared_form_of(const volatile void* object) const {
+void* WorkerPool::shared_address_of(const volatile void* object) const {
     const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(object) - globals_.span().start;
-    return offset < globals_.span().size ? stand_ins_ + offset : const_cast<void*>(object);
+    return offset < globals_.span().size ? shadow_ + offset : const_cast<void*>(object);
 }
 
-void Crew::create_team(Work work, long workers) {
-    if (!globals_are_shared_ && singles_ == 0 && world_.size() > 1) give({Order::Kind::share_globals});
-    give({Order::Kind::team, work, std::max(workers, 1L)});
+void WorkerPool::create_team(Work work, long workers) {
+    if (!globals_are_shared_ && singles_ == 0 && world_.size() > 1) issue({Command::Kind::share_globals});
+    issue({Command::Kind::team, work, std::max(workers, 1L)});
 }
 
-void Crew::create_one(Work work) { give({Order::Kind::one, work, singles_ + 1}); }
-void Crew::wait_for_end() { give({Order::Kind::wait_for_end}); }
+void WorkerPool::create_one(Work work) { issue({Command::Kind::one, work, singles_ + 1}); }
+void WorkerPool::wait_for_end() { issue({Command::Kind::wait_for_end}); }
 
-void Crew::end() {
+void WorkerPool::end() {
     // As with threads, the end of the program does not wait for workers.
     if (self() != 0 || singles_ > 0 || team_size_ > 1 || master_works_) runtime_.abort(0);
-    give({Order::Kind::end});
+    issue({Command::Kind::end});
 }
 
-void Crew::give(Order order) {
+void WorkerPool::issue(Command command) {
     if (self() != 0 || master_works_)
         die("only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
     join(team_threads_);
     std::fflush(nullptr);
     Globals::Snapshot snapshot;
-    if (order.work && world_.size() > 1) snapshot = globals_.take_snapshot();
-    order.snapshot_size = snapshot.size();
-    pass_on(order, snapshot);
-    obey(order);
+    if (command.work && world_.size() > 1) snapshot = globals_.take_snapshot();
+    command.snapshot_size = snapshot.size();
+    broadcast(command, snapshot);
+    execute(command);
 }
 
-void Crew::pass_on(Order& order, Globals::Snapshot& snapshot) {
+void WorkerPool::broadcast(Command& command, Globals::Snapshot& snapshot) {
     runtime_.rma.complete();
-    world_.broadcast(std::as_writable_bytes(std::span(&order, 1)), 0);
-    snapshot.resize(order.snapshot_size);
+    world_.broadcast(std::as_writable_bytes(std::span(&command, 1)), 0);
+    snapshot.resize(command.snapshot_size);
     if (!snapshot.empty()) world_.broadcast(snapshot, 0);
 }
 
-void Crew::serve() {
+void WorkerPool::serve() {
     Globals::Snapshot applied;
-    for (Order order; order.kind != Order::Kind::end;) {
+    for (Command command; command.kind != Command::Kind::end;) {
         Globals::Snapshot snapshot;
-        pass_on(order, snapshot);
-        const bool works_here = order.kind == Order::Kind::team
-                                    ? world_.rank() < order.number
-                                    : order.number % world_.size() == world_.rank();
-        if (order.work && works_here) {
+        broadcast(command, snapshot);
+        const bool has_local_worker = command.kind == Command::Kind::team
+                                          ? world_.rank() < command.number
+                                          : command.number % world_.size() == world_.rank();
+        if (command.work && has_local_worker) {
             single_threads_.empty() ? globals_.restore(snapshot) : globals_.update(applied, snapshot);
             applied = std::move(snapshot);
         }
-        obey(order);
+        execute(command);
         join(team_threads_);
     }
 }
 
-void Crew::obey(const Order& order) {
+void WorkerPool::execute(const Command& command) {
     team_size_ = 0;
-    if (order.kind == Order::Kind::share_globals) {
+    if (command.kind == Command::Kind::share_globals) {
         share_globals();
-    } else if (order.kind == Order::Kind::team) {
-        run_team(order);
-    } else if (order.kind == Order::Kind::one) {
+    } else if (command.kind == Command::Kind::team) {
+        run_team(command);
+    } else if (command.kind == Command::Kind::one) {
         ++singles_;
-        if (order.number % world_.size() == world_.rank())
-            single_threads_.push_back(start_thread(order.work, order.number));
-    } else if (order.kind == Order::Kind::wait_for_end) {
+        if (command.number % world_.size() == world_.rank())
+            single_threads_.push_back(start_thread(command.work, command.number));
+    } else if (command.kind == Command::Kind::wait_for_end) {
         join(single_threads_);
         singles_ = 0;
         runtime_.barrier(world_);
     }
 }
 
-void Crew::run_team(const Order& order) {
-    const long ranks = std::min<long>(order.number, world_.size());
+void WorkerPool::run_team(const Command& command) {
+    const long ranks = std::min<long>(command.number, world_.size());
     if (!groups_.contains(ranks)) {
         std::vector<int> members(ranks);
         std::iota(members.begin(), members.end(), 0);
@@ -157,34 +157,34 @@ void Crew::run_team(const Order& order) {
     }
     team_group_ = groups_[ranks];
     if (!team_group_) return;
-    team_size_ = order.number;
-    team_here_ = static_cast<long>(divide_up(team_size_ - world_.rank(), ranks));
-    for (long i = 1; i < team_here_; ++i)
-        team_threads_.push_back(start_thread(order.work, world_.rank() + i * ranks));
+    team_size_ = command.number;
+    local_team_size_ = static_cast<long>(divide_up(team_size_ - world_.rank(), ranks));
+    for (long i = 1; i < local_team_size_; ++i)
+        team_threads_.push_back(start_thread(command.work, world_.rank() + i * ranks));
     worker_number = world_.rank();
     master_works_ = world_.rank() == 0;
-    order.work();
+    command.work();
     master_works_ = false;
     std::fflush(nullptr);
 }
 
-bool Crew::meet_as_team(long count) {
+bool WorkerPool::team_barrier(long count) {
     if (singles_ > 0 || count != team_size_) return false;
-    if (team_here_ == 1) return runtime_.barrier(*team_group_), true;
-    std::unique_lock guard(meeting_mutex_);
-    if (const long meeting = meetings_; ++arrived_ < team_here_) {
-        meeting_over_.wait(guard, [&] { return meetings_ != meeting; });
+    if (local_team_size_ == 1) return runtime_.barrier(*team_group_), true;
+    std::unique_lock guard(barrier_mutex_);
+    if (const long episode = episode_; ++arrived_ < local_team_size_) {
+        barrier_done_.wait(guard, [&] { return episode_ != episode; });
         return true;
     }
     runtime_.barrier(*team_group_);
     arrived_ = 0;
-    ++meetings_;
+    ++episode_;
     guard.unlock();
-    meeting_over_.notify_all();
+    barrier_done_.notify_all();
     return true;
 }
 
-pthread_t Crew::start_thread(Work work, long number) {
+pthread_t WorkerPool::start_thread(Work work, long number) {
     struct Start {
         Work work;
         long number;
@@ -209,7 +209,7 @@ pthread_t Crew::start_thread(Work work, long number) {
     return thread;
 }
 
-void Crew::join(std::vector<pthread_t>& threads) {
+void WorkerPool::join(std::vector<pthread_t>& threads) {
     for (const pthread_t thread : std::exchange(threads, {})) pthread_join(thread, nullptr);
 }
 
