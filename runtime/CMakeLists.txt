@@ -4,7 +4,7 @@ yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.c
 
 yasmin_add_part(yasmin_runtime USES yasmin_handshake yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
 # The layers, lowest first. Each uses only those before it.
-foreach(layer support bootstrap transport memory profile ipc coherence collectives locks heap rank)
+foreach(layer support bootstrap transport memory profile ipc coherence collectives locks heap rank image)
     add_subdirectory(${layer})
 endforeach()
 target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>) # simd is a hint
@@ -44,6 +44,6 @@ if(YASMIN_SANITIZE) # a sanitizer calls mkdir for its log before it is ready
     set_source_files_properties(interpose/path_calls.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 endif()
 if(YASMIN_SANITIZE STREQUAL thread) # its own variables are among those that these move
-    set_source_files_properties(api/shmem/variables.cpp memory/executable.cpp support/threads.cpp
+    set_source_files_properties(image/page_file.cpp image/shared_globals.cpp support/threads.cpp
         PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()

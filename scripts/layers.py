@@ -20,7 +20,7 @@ LAYERS = {
     "launcher": "placement options programs plan stage connect protocol tree output mpi status profile "
                 "debug agent persistent job doctor submit yrun yasmin".split(),
     "runtime": "include settings support bootstrap transport memory profile ipc coherence collectives locks heap "
-               "server rank interpose api toolchain".split(),
+               "server rank image interpose api toolchain".split(),
     "profiler": "record analysis report collect".split(),
 }
 

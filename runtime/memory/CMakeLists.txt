@@ -1,6 +1,4 @@
 target_sources(yasmin_runtime PRIVATE
-    executable.cpp
-    fork_copies.cpp
     frames.cpp
     layout.cpp
     mprotect_trap.cpp

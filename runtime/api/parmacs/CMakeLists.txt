@@ -1,4 +1,4 @@
-target_sources(libyasmin PRIVATE globals.cpp memory.cpp synchronisation.cpp worker_pool.cpp workers.cpp)
+target_sources(libyasmin PRIVATE memory.cpp synchronisation.cpp worker_pool.cpp workers.cpp)
 
 configure_file(parmacs.m4 ${PROJECT_BINARY_DIR}/share/yasmin/parmacs.m4 COPYONLY)
 install(FILES parmacs.m4 DESTINATION share/yasmin)

@@ -2,10 +2,9 @@
 
 #include <sys/resource.h>
 
-#include <csignal>
 #include <numeric>
 
-#include "runtime/memory/fork_copies.hpp"
+#include "runtime/image/shared_globals.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::parmacs {
@@ -15,21 +14,19 @@ using namespace runtime;
 
 constexpr std::size_t kStackIfUnlimited = 256 << 20;
 
-/// What a forked child writes must not reach the workers. A segment that spans hosts it does not get at all.
-void copy_on_fork(const Segment& segment, Fd file) {
-    if (!segment.spans_hosts())
-        copy_for_children(std::move(file), {{segment.base(), segment.plan().mapped_size()}});
+/// From the first variable to the end of the last.
+AddressRange span_of(std::uintptr_t first, std::span<const AddressRange> variables) {
+    return {first, variables.empty() ? 0 : variables.back().start + variables.back().size - first};
 }
 
-Heap& create_heap(Runtime& runtime, const Globals& globals) {
+Heap& create_heap(Runtime& runtime, AddressRange globals) {
     Group& world = runtime.groups.world();
-    const std::array<std::uint64_t, 2> own{globals.span().start, globals.span().size};
+    const std::array<std::uint64_t, 2> own{globals.start, globals.size};
     for (const auto& other : world.gather_values(own)) {
         if (other == own) continue;
-        runtime.services.server.end_job(AbortReason::because(
-            "the program's variables do not lie at the same addresses in all ranks; run one "
-            "program everywhere, "
-            "and link it with -no-pie"));
+        runtime.services.server.end_job(
+            AbortReason::because("the program's variables do not lie at the same addresses in all ranks; run "
+                                 "one program everywhere, and link it with -no-pie"));
     }
     const int kind = settings().parmacs == "release" ? SCI_RELEASE : SCI_COHERENT;
     Fd file;
@@ -41,44 +38,23 @@ Heap& create_heap(Runtime& runtime, const Globals& globals) {
 } // namespace
 
 WorkerPool::WorkerPool(Runtime& runtime, std::uintptr_t first_variable)
+    : WorkerPool(runtime, first_variable, own_variables_from(first_variable)) {}
+
+WorkerPool::WorkerPool(Runtime& runtime, std::uintptr_t first_variable,
+                       std::span<const AddressRange> variables)
     : runtime_(runtime),
       world_(runtime.groups.world()),
-      globals_(first_variable),
-      heap_(create_heap(runtime, globals_)) {
-    shadow_ = create_at_master(globals_.span().size, nullptr);
+      span_(span_of(first_variable, variables)),
+      globals_(variables),
+      heap_(create_heap(runtime, span_)),
+      shadow_(runtime.segments.create(world_, request_at_rank_zero(runtime, kind(), span_.size)).base()) {
     if (world_.rank() == 0) worker_number = 0;
     running = this;
 }
 
-std::byte* WorkerPool::create_at_master(std::size_t size, void* over) {
-    Fd file;
-    Segments::Request request{.kind = heap_.segment().plan().kind,
-                              .sizes = std::vector<std::size_t>(world_.size()),
-                              .sparse = true,
-                              .file = &file,
-                              .over = over};
-    request.sizes[0] = size;
-    const Segment& segment = runtime_.segments.create(world_, request);
-    if (over) copy_on_fork(segment, std::move(file));
-    return segment.base();
-}
-
-void WorkerPool::share_globals() {
-    // A signal handler would find the variables gone.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const Globals::Snapshot snapshot = world_.rank() == 0 ? globals_.take_snapshot() : Globals::Snapshot();
-    for (const AddressRange range : globals_.whole_pages())
-        create_at_master(range.size, reinterpret_cast<void*>(range.start));
-    globals_.note_shared(snapshot);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    globals_are_shared_ = true;
-}
-
 void* WorkerPool::shared_address_of(const volatile void* object) const {
-    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(object) - globals_.span().start;
-    return offset < globals_.span().size ? shadow_ + offset : const_cast<void*>(object);
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(object) - span_.start;
+    return offset < span_.size ? shadow_ + offset : const_cast<void*>(object);
 }
 
 void WorkerPool::create_team(Work work, long workers) {
@@ -100,14 +76,14 @@ void WorkerPool::issue(Command command) {
         die("only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
     join(team_threads_);
     std::fflush(nullptr);
-    Globals::Snapshot snapshot;
+    Snapshot snapshot;
     if (command.work && world_.size() > 1) snapshot = globals_.take_snapshot();
     command.snapshot_size = snapshot.size();
     broadcast(command, snapshot);
     execute(command);
 }
 
-void WorkerPool::broadcast(Command& command, Globals::Snapshot& snapshot) {
+void WorkerPool::broadcast(Command& command, Snapshot& snapshot) {
     runtime_.rma.complete();
     world_.broadcast(std::as_writable_bytes(std::span(&command, 1)), 0);
     snapshot.resize(command.snapshot_size);
@@ -115,9 +91,9 @@ void WorkerPool::broadcast(Command& command, Globals::Snapshot& snapshot) {
 }
 
 void WorkerPool::serve() {
-    Globals::Snapshot applied;
+    Snapshot applied;
     for (Command command; command.kind != Command::Kind::end;) {
-        Globals::Snapshot snapshot;
+        Snapshot snapshot;
         broadcast(command, snapshot);
         const bool has_local_worker = command.kind == Command::Kind::team
                                           ? world_.rank() < command.number
@@ -134,7 +110,8 @@ void WorkerPool::serve() {
 void WorkerPool::execute(const Command& command) {
     team_size_ = 0;
     if (command.kind == Command::Kind::share_globals) {
-        share_globals();
+        share_common_globals(runtime_, globals_.extract_whole_pages(), kind());
+        globals_are_shared_ = true;
     } else if (command.kind == Command::Kind::team) {
         run_team(command);
     } else if (command.kind == Command::Kind::one) {

@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <map>
 
-#include "runtime/api/parmacs/globals.hpp"
+#include "runtime/image/snapshot.hpp"
 #include "runtime/rank/runtime.hpp"
 
 namespace yasmin::parmacs {
@@ -46,6 +46,8 @@ public:
     void* shared_address_of(const volatile void* object) const;
 
 private:
+    using Snapshot = runtime::PrivateGlobals::Snapshot;
+
     struct Command {
         enum class Kind : std::uint64_t { share_globals, team, one, wait_for_end, end };
 
@@ -55,11 +57,12 @@ private:
         std::size_t snapshot_size = 0;
     };
 
+    WorkerPool(runtime::Runtime& runtime, std::uintptr_t first_variable,
+               std::span<const runtime::AddressRange> variables);
     void issue(Command command);
-    void broadcast(Command& command, Globals::Snapshot& snapshot);
+    void broadcast(Command& command, Snapshot& snapshot);
     void execute(const Command& command);
-    std::byte* create_at_master(std::size_t size, void* over);
-    void share_globals();
+    int kind() const { return heap_.segment().plan().kind; }
     void run_team(const Command& command);
     static pthread_t start_thread(Work work, long number);
     static void join(std::vector<pthread_t>& threads);
@@ -69,9 +72,10 @@ private:
 
     runtime::Runtime& runtime_;
     runtime::Group& world_;
-    Globals globals_;
+    const runtime::AddressRange span_; // of all the globals
+    runtime::PrivateGlobals globals_;
     runtime::Heap& heap_;
-    std::byte* shadow_ = nullptr;
+    std::byte* const shadow_;
     bool globals_are_shared_ = false, master_works_ = false;
 
     long singles_ = 0; // made one by one, in any rank, and not yet waited for

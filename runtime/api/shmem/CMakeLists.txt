@@ -7,5 +7,4 @@ target_sources(libyasmin PRIVATE
     symmetric_heap.cpp
     teams.cpp
     transfers.cpp
-    variables.cpp
     waits.cpp)

@@ -1,5 +1,6 @@
 #include "runtime/api/shmem/library.hpp"
 
+#include "runtime/image/shared_globals.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::shmem {
@@ -37,6 +38,18 @@ std::size_t least_heap_size() {
     const std::size_t multiplier = text.find_first_not_of("0123456789.+eE ");
     const bool scaled = multiplier != text.npos && std::strchr("kKmMgGtT", text[multiplier]);
     return parse_bytes("SHMEM_SYMMETRIC_SIZE", scaled ? text.substr(0, multiplier + 1) : text);
+}
+
+Variables share_variables(Runtime& runtime) {
+    const Executable executable = survey_executable();
+    const SymmetricGlobals shared = share_symmetric_globals(runtime, executable.writable);
+    Variables variables{shared.segment, {}, {executable.image.start, executable.image.size}};
+    std::byte* copies = shared.segment->base();
+    for (const AddressRange range : executable.writable) {
+        variables.writable.push_back({range.start, range.size, copies, shared.stride});
+        copies += range.size;
+    }
+    return variables;
 }
 
 void describe(const Library& library) {

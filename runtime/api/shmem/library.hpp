@@ -2,7 +2,6 @@
 
 #include "runtime/api/shmem/symmetric_heap.hpp"
 #include "runtime/api/shmem/teams.hpp"
-#include "runtime/api/shmem/variables.hpp"
 #include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::shmem {
@@ -17,6 +16,14 @@ struct Target {
     Target moved_by(std::ptrdiff_t bytes) const {
         return {address + bytes, queue, rank, {place.segment, place.offset + bytes}};
     }
+};
+
+/// The program's global and static variables as symmetric memory.
+struct Variables {
+    runtime::OwnedSegment* segment;
+    std::vector<Region> writable;
+    /// All of the executable. What is not writable in it is the same in every PE.
+    Region image;
 };
 
 /// Everything that a PE has between shmem_init and shmem_finalize.

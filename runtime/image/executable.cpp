@@ -1,4 +1,4 @@
-#include "runtime/memory/executable.hpp"
+#include "runtime/image/executable.hpp"
 
 #include <link.h>
 
@@ -35,26 +35,8 @@ Program own_program() {
 
 std::uintptr_t page_of(std::uintptr_t address) { return address / page_size() * page_size(); }
 
-} // namespace
-
-Executable survey_executable() {
-    const Program program = own_program();
-    const Elf64_Phdr* sealed = program.header_of(PT_GNU_RELRO);
-    Executable executable;
-    for (const auto& header : program.headers) {
-        if (header.p_type != PT_LOAD) continue;
-        std::uintptr_t start = page_of(program.bias + header.p_vaddr);
-        const std::uintptr_t end = round_up(program.bias + header.p_vaddr + header.p_memsz, page_size());
-        if (executable.image.size == 0) executable.image.start = start;
-        executable.image.size = end - executable.image.start;
-        if (sealed && sealed->p_vaddr - header.p_vaddr < header.p_memsz)
-            start = page_of(program.bias + sealed->p_vaddr + sealed->p_memsz);
-        if ((header.p_flags & PF_W) && start < end) executable.writable.push_back({start, end - start});
-    }
-    return executable;
-}
-
-std::vector<AddressRange> foreign_bytes_of_executable() {
+/// The writable bytes that belong to the loader or to a library, in no order.
+std::vector<AddressRange> foreign_bytes() {
     const Program program = own_program();
     const Elf64_Phdr* dynamic = program.header_of(PT_DYNAMIC);
     if (!dynamic) return {};
@@ -82,13 +64,42 @@ std::vector<AddressRange> foreign_bytes_of_executable() {
     return foreign;
 }
 
-[[gnu::no_sanitize_address]] bool is_blank(Bytes variables) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(variables.data());
-    const std::size_t size = variables.size();
-    unsigned char bits = 0;
-#pragma omp simd reduction(| : bits)
-    for (std::size_t i = 0; i < size; ++i) bits |= bytes[i];
-    return bits == 0;
+} // namespace
+
+Executable survey_executable() {
+    const Program program = own_program();
+    const Elf64_Phdr* relro = program.header_of(PT_GNU_RELRO);
+    Executable executable;
+    for (const auto& header : program.headers) {
+        if (header.p_type != PT_LOAD) continue;
+        std::uintptr_t start = page_of(program.bias + header.p_vaddr);
+        const std::uintptr_t end = round_up(program.bias + header.p_vaddr + header.p_memsz, page_size());
+        if (executable.image.size == 0) executable.image.start = start;
+        executable.image.size = end - executable.image.start;
+        if (relro && relro->p_vaddr - header.p_vaddr < header.p_memsz)
+            start = page_of(program.bias + relro->p_vaddr + relro->p_memsz);
+        if ((header.p_flags & PF_W) && start < end) executable.writable.push_back({start, end - start});
+    }
+    return executable;
+}
+
+std::vector<AddressRange> own_variables_from(std::uintptr_t first) {
+    std::vector<AddressRange> foreign = foreign_bytes(), own;
+    std::sort(foreign.begin(), foreign.end(),
+              [](AddressRange one, AddressRange other) { return one.start < other.start; });
+    const auto add = [&](std::uintptr_t start, std::uintptr_t end) {
+        if (start < end) own.push_back({start, end - start});
+    };
+    for (const AddressRange range : survey_executable().writable) {
+        std::uintptr_t start = std::max(range.start, first);
+        const std::uintptr_t end = range.start + range.size;
+        for (const AddressRange hole : foreign) {
+            add(start, std::min(hole.start, end));
+            start = std::max(start, hole.start + hole.size);
+        }
+        add(start, end);
+    }
+    return own;
 }
 
 } // namespace yasmin::runtime

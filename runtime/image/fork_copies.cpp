@@ -1,9 +1,7 @@
-#include "runtime/memory/fork_copies.hpp"
+#include "runtime/image/fork_copies.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <mutex>
 
@@ -30,14 +28,8 @@ thread_local std::vector<Copy>* copies_for_child = nullptr;
 
 Mapping private_copy(int file, const FilePages& pages) {
     Mapping copy = Mapping::zeroes(pages.size);
-    const off_t end = pages.in_file + pages.size;
-    for (off_t start = pages.in_file; (start = lseek(file, start, SEEK_DATA)) >= 0 && start < end;) {
-        const off_t hole = std::min(lseek(file, start, SEEK_HOLE), end);
-        const FilePages data{copy.data() + (start - pages.in_file), static_cast<std::size_t>(hole - start),
-                             start};
-        if (!transfer(SYS_pread64, file, data)) fail_errno("cannot copy the program's memory");
-        start = hole;
-    }
+    if (!load_pages(file, {copy.data(), pages.size, pages.in_file}))
+        fail_errno("cannot copy the program's memory");
     return copy;
 }
 
@@ -84,15 +76,6 @@ void copy_for_children(Fd file, std::vector<FilePages> ranges, FunctionRef<void(
     const std::scoped_lock guard(forking);
     map();
     all_shared.push_back({std::move(file), std::move(ranges)});
-}
-
-bool transfer(long call, int file, FilePages pages) {
-    for (std::size_t done = 0; done < pages.size;) {
-        const long count = syscall(call, file, pages.start + done, pages.size - done, pages.in_file + done);
-        if (count <= 0) return false;
-        done += count;
-    }
-    return true;
 }
 
 } // namespace yasmin::runtime

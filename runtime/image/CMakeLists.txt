@@ -1,0 +1,6 @@
+target_sources(yasmin_runtime PRIVATE
+    executable.cpp
+    fork_copies.cpp
+    page_file.cpp
+    shared_globals.cpp
+    snapshot.cpp)
