@@ -1,5 +1,5 @@
 /* Two PEs on two hosts time the same operations through OpenSHMEM and through libfabric called directly.
- * Run it with YASMIN_TRANSPORT=ofi, FI_PROVIDER and YASMIN_INTERFACES, so that both take the same way. */
+ * Run it with YASMIN_TRANSPORT=ofi, FI_PROVIDER and YASMIN_INTERFACES, so that both take the same path. */
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
@@ -130,7 +130,7 @@ struct Way {
     void (*operation)(void); /* without one, the ping-pong itself is timed */
 };
 
-/* PE 1 serves while it waits for the last bounce. */
+/* PE 1 serves while it waits for the last ping-pong. */
 static double time_one_round(struct Way way, int count) {
     const double start = now();
     for (int i = 0; me == 0 && way.operation && i < count; ++i) way.operation();
@@ -164,7 +164,7 @@ int main(void) {
     other = 1 - me;
     memset(source, 1, MIB);
     const int has_atomics = open_fabric();
-    compare("bounce", TRIPS, NULL, by_writes(NULL));
+    compare("ping_pong", TRIPS, NULL, by_writes(NULL));
     compare("messages", TRIPS, NULL, (struct Way){direct_send, direct_receive, NULL});
     compare("get", TRIPS, our_get, by_writes(direct_get));
     if (has_atomics) compare("add", TRIPS, our_add, by_writes(direct_add));

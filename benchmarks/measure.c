@@ -37,11 +37,11 @@ double median_time(int rounds, void (*work)(void)) {
 }
 
 enum { TRIPS = 200, MIB = 1 << 20 };
-static int own_rank, line = -1;
+static int own_rank, peer_socket = -1;
 static char block[MIB];
 static atomic_long* flags;
 
-static void insist(int worked, const char* what) {
+static void check_or_die(int worked, const char* what) {
     if (worked) return;
     perror(what);
     exit(1);
@@ -49,14 +49,14 @@ static void insist(int worked, const char* what) {
 
 static void move(int sender, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ssize_t count = own_rank == sender ? send(line, block + done, size - done, MSG_DONTWAIT)
-                                                 : recv(line, block + done, size - done, MSG_DONTWAIT);
-        insist(count != 0, "the other rank has gone");
+        const ssize_t count = own_rank == sender ? send(peer_socket, block + done, size - done, MSG_DONTWAIT)
+                                                 : recv(peer_socket, block + done, size - done, MSG_DONTWAIT);
+        check_or_die(count != 0, "the other rank has gone");
         if (count > 0) done += count;
     }
 }
 
-static void bounce_words(void) {
+static void ping_pong_over_tcp(void) {
     for (int i = 0; i < 2 * TRIPS; ++i) move(i % 2, 8);
 }
 
@@ -69,7 +69,7 @@ static void move_a_mib(void) {
     move(1, 8);
 }
 
-double time_hop(void) { return median_time(1, bounce_words) / (2 * TRIPS); }
+double time_tcp_latency(void) { return median_time(1, ping_pong_over_tcp) / (2 * TRIPS); }
 double time_swap(void) { return median_time(1, swap_words) / (2 * TRIPS); }
 double time_raw_mib(void) { return median_time(9, move_a_mib); }
 
@@ -83,30 +83,31 @@ void report_network_floors(int rank, void (*share)(char* bytes)) {
         struct sockaddr_in bound;
         socklen_t size = sizeof bound;
         listener = socket(AF_INET, SOCK_STREAM, 0);
-        insist(listen(listener, 1) == 0 && getsockname(listener, (struct sockaddr*)&bound, &size) == 0,
-               "listen");
+        check_or_die(listen(listener, 1) == 0 && getsockname(listener, (struct sockaddr*)&bound, &size) == 0,
+                     "listen");
         gethostname(host, 119);
         snprintf(port, 8, "%d", ntohs(bound.sin_port));
     }
     share(address);
     if (rank == 0) {
-        line = accept(listener, NULL, NULL);
+        peer_socket = accept(listener, NULL, NULL);
         close(listener);
     } else {
         struct addrinfo* found;
-        insist(getaddrinfo(host, port, &(struct addrinfo){.ai_family = AF_INET}, &found) == 0, host);
-        line = socket(AF_INET, SOCK_STREAM, 0);
-        insist(connect(line, found->ai_addr, found->ai_addrlen) == 0, "connect");
+        check_or_die(getaddrinfo(host, port, &(struct addrinfo){.ai_family = AF_INET}, &found) == 0, host);
+        peer_socket = socket(AF_INET, SOCK_STREAM, 0);
+        check_or_die(connect(peer_socket, found->ai_addr, found->ai_addrlen) == 0, "connect");
         freeaddrinfo(found);
     }
-    setsockopt(line, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    const double hop = median_time(15, bounce_words) / (2 * TRIPS), mib = median_time(41, move_a_mib);
+    setsockopt(peer_socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    const double latency = median_time(15, ping_pong_over_tcp) / (2 * TRIPS),
+                 mib = median_time(41, move_a_mib);
     if (rank != 0) return;
-    report("hop", hop);
+    report("tcp_latency", latency);
     report("raw_mib", mib);
 }
 
-static void bounce_line(void) {
+static void ping_pong_in_memory(void) {
     static long turn;
     atomic_long *mine = flags + 16 * own_rank, *theirs = flags + 16 * (1 - own_rank);
     for (int i = 0; i < 10 * TRIPS; ++i) {
@@ -118,11 +119,11 @@ static void bounce_line(void) {
     }
 }
 
-double time_line(void) { return median_time(3, bounce_line) / (20 * TRIPS); }
+double time_core_latency(void) { return median_time(3, ping_pong_in_memory) / (20 * TRIPS); }
 
-void report_line_floor(int rank, void* shared) {
+void report_core_latency(int rank, void* shared) {
     own_rank = rank;
     flags = shared;
-    const double time = median_time(15, bounce_line) / (20 * TRIPS);
-    if (rank == 0) report("line", time);
+    const double time = median_time(15, ping_pong_in_memory) / (20 * TRIPS);
+    if (rank == 0) report("core_latency", time);
 }

@@ -6,13 +6,13 @@
 enum { TRIPS = 500 };
 static int rank;
 
-static void bounce(void) {
-    long ball = 0;
+static void ping_pong(void) {
+    long message = 0;
     for (int i = 0; i < 2 * TRIPS; ++i) {
         if (i % 2 == rank) {
-            MPI_Send(&ball, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD);
+            MPI_Send(&message, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD);
         } else {
-            MPI_Recv(&ball, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(&message, 1, MPI_LONG, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         }
     }
 }
@@ -20,7 +20,7 @@ static void bounce(void) {
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    const double time = median_time(15, bounce) / (2 * TRIPS);
+    const double time = median_time(15, ping_pong) / (2 * TRIPS);
     if (rank == 0) report("ping_pong", time);
     return MPI_Finalize();
 }

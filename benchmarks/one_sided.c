@@ -1,6 +1,7 @@
 /* Times OpenSHMEM calls. It keeps to OpenSHMEM 1.4, so that it also builds against Open MPI's.
  *
- *   one_sided [floors] [pair] [sizes] [crowd] [threads]     with no argument, it only starts and ends */
+ *   one_sided [floors] [pair] [sizes] [collectives] [threads]     with no argument, it only starts and ends
+ */
 #include <pthread.h>
 #include <shmem.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ static char *source, *dest;
 static size_t size;
 static long (*work_arrays)[SHMEM_SYNC_SIZE + SHMEM_REDUCE_MIN_WRKDATA_SIZE];
 
-static long *ball, *counter, *lock, *verdict;
+static long *message, *counter, *lock, *long_enough;
 static long repeats;
 static void (*timed)(long);
 
@@ -33,16 +34,16 @@ static void choose_repeats(void (*work)(long)) {
     run_batch(); /* connections open on first use */
     for (long enough = 0; !enough; repeats *= 2 - enough) {
         const double time = median_time(1, run_batch);
-        for (int pe = 0; me == 0 && pe < pes; ++pe) shmem_long_p(verdict, time > BATCH_US, pe);
+        for (int pe = 0; me == 0 && pe < pes; ++pe) shmem_long_p(long_enough, time > BATCH_US, pe);
         shmem_barrier_all();
-        enough = *verdict;
+        enough = *long_enough;
         shmem_barrier_all();
     }
 }
 
 /* Reports the median time of `work`, of which each repeat counts as `steps`. If there is a floor, it is timed
  * before each batch, and NAME_floors is the median of the ratios. */
-static void tell(const char* name, void (*work)(long), int steps, double (*time_floor)(void)) {
+static void report_median(const char* name, void (*work)(long), int steps, double (*time_floor)(void)) {
     double times[ROUNDS], ratios[ROUNDS];
     const int rounds = time_floor ? ROUNDS : ROUNDS / 2;
     choose_repeats(work);
@@ -59,10 +60,10 @@ static void tell(const char* name, void (*work)(long), int steps, double (*time_
     if (time_floor) report(longer, median_of(ratios, rounds));
 }
 
-static void tell_sized(const char* name, void (*work)(long)) {
+static void report_sized(const char* name, void (*work)(long)) {
     char sized[32];
     snprintf(sized, sizeof sized, "%s_%zu", name, size);
-    tell(sized, work, 1, NULL);
+    report_median(sized, work, 1, NULL);
 }
 
 /* Successive active-set calls need different work arrays. */
@@ -75,9 +76,9 @@ static void ping_pong(long count) {
     static long turn;
     for (long i = 0; i < count; ++i) {
         ++turn;
-        if (me == 0) shmem_long_p(ball, turn, 1);
-        shmem_long_wait_until(ball, SHMEM_CMP_EQ, turn);
-        if (me == 1) shmem_long_p(ball, turn, 0);
+        if (me == 0) shmem_long_p(message, turn, 1);
+        shmem_long_wait_until(message, SHMEM_CMP_EQ, turn);
+        if (me == 1) shmem_long_p(message, turn, 0);
     }
 }
 
@@ -132,46 +133,46 @@ static double (*small_floor)(void), (*large_floor)(void);
 
 static void floors(void) {
     if (shmem_ptr(words, 1 - me)) {
-        report_line_floor(me, shmem_ptr(words + 128, 0));
-        small_floor = time_line, large_floor = time_memcpy;
+        report_core_latency(me, shmem_ptr(words + 128, 0));
+        small_floor = time_core_latency, large_floor = time_memcpy;
     } else {
         report_network_floors(me, share);
-        small_floor = time_hop, large_floor = time_raw_mib;
+        small_floor = time_tcp_latency, large_floor = time_raw_mib;
     }
 }
 
 static void pair(void) {
-    tell("ping_pong", ping_pong, 2, small_floor);
-    tell("barrier", barriers, 1, small_floor);
-    if (small_floor == time_hop) tell("barrier_beside_swap", barriers, 1, time_swap);
+    report_median("ping_pong", ping_pong, 2, small_floor);
+    report_median("barrier", barriers, 1, small_floor);
+    if (small_floor == time_tcp_latency) report_median("barrier_beside_swap", barriers, 1, time_swap);
     size = 8;
-    tell("sum", sums, 1, small_floor);
-    tell("lock", locked_increments, pes, small_floor);
-    tell("get", get_words, 1, small_floor);
-    tell("fetch_add", fetch_and_add, 1, small_floor);
-    tell("put", put_words, 1, NULL);
-    tell("add", add_words, 1, NULL);
+    report_median("sum", sums, 1, small_floor);
+    report_median("lock", locked_increments, pes, small_floor);
+    report_median("get", get_words, 1, small_floor);
+    report_median("fetch_add", fetch_and_add, 1, small_floor);
+    report_median("put", put_words, 1, NULL);
+    report_median("add", add_words, 1, NULL);
     size = MIB;
-    tell("put_mib", put_blocks, 1, large_floor);
+    report_median("put_mib", put_blocks, 1, large_floor);
 }
 
 static void sizes(void) {
     static const size_t all[] = {8, 128, 2 * KIB, 16 * KIB, 32 * KIB, 256 * KIB, 4 * MIB, LARGEST};
     for (size_t i = 0; i < sizeof all / sizeof *all; ++i) {
         size = all[i];
-        tell_sized("put", put_blocks);
-        tell_sized("get", get_blocks);
+        report_sized("put", put_blocks);
+        report_sized("get", get_blocks);
     }
 }
 
-static void crowd(void) {
-    tell("barrier", barriers, 1, NULL);
-    tell("update", random_updates, pes, NULL);
+static void collectives(void) {
+    report_median("barrier", barriers, 1, NULL);
+    report_median("update", random_updates, pes, NULL);
     for (size = 8; size <= 128 * KIB; size *= 128) {
-        tell_sized("sum", sums);
-        tell_sized("broadcast", broadcasts);
-        tell_sized("fcollect", gathers);
-        tell_sized("alltoall", exchanges);
+        report_sized("sum", sums);
+        report_sized("broadcast", broadcasts);
+        report_sized("fcollect", gathers);
+        report_sized("alltoall", exchanges);
     }
 }
 
@@ -226,7 +227,7 @@ static void threads(void) {
 
 static void allocate(size_t bytes) {
     words = shmem_calloc(256, sizeof(long));
-    ball = words, counter = words + 16, lock = words + 32, verdict = words + 48;
+    message = words, counter = words + 16, lock = words + 32, long_enough = words + 48;
     work_arrays = shmem_malloc(16 * sizeof *work_arrays);
     table = shmem_calloc(TABLE, sizeof(long));
     source = shmem_align(4 * KIB, bytes);
@@ -244,8 +245,11 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         void (*run)(void);
-    } parts[] = {
-        {"floors", floors}, {"pair", pair}, {"sizes", sizes}, {"crowd", crowd}, {"threads", threads}};
+    } parts[] = {{"floors", floors},
+                 {"pair", pair},
+                 {"sizes", sizes},
+                 {"collectives", collectives},
+                 {"threads", threads}};
     const int threaded = strcmp(argv[argc - 1], "threads") == 0;
     int level;
     shmem_init_thread(threaded ? SHMEM_THREAD_MULTIPLE : SHMEM_THREAD_SINGLE, &level);

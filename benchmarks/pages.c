@@ -76,7 +76,7 @@ static void read_at_random(const char* name, int count, int apart) {
 }
 
 static void random_pages(void) {
-    read_at_random("read_random", PAGES / 11, 11); /* too thinly spread to be fetched ahead */
+    read_at_random("read_random", PAGES / 11, 11); /* too thinly spread to be prefetched */
     read_at_random("read_all_at_random", PAGES, 1);
 }
 
@@ -190,11 +190,11 @@ static void stencil(void) {
 
 enum { BLOCKS = 16, PAIRS = 20000 };
 
-static void allocate_with(void* (*allocate)(size_t), void (*release)(void*)) {
+static void allocate_with(void* (*allocate)(size_t), void (*deallocate)(void*)) {
     void* volatile blocks[BLOCKS];
     for (int done = 0; done < PAIRS; done += BLOCKS) {
         for (int i = 0; i < BLOCKS; ++i) blocks[i] = allocate(16 + (done + 40 * i) % 512);
-        for (int i = 0; i < BLOCKS; ++i) release(blocks[i]);
+        for (int i = 0; i < BLOCKS; ++i) deallocate(blocks[i]);
     }
 }
 

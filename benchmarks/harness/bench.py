@@ -63,7 +63,7 @@ class Bench:
         samples: dict[str, list[Figures]] = {name: [] for name in contenders}
         for turn in range(-warm_up, self._rounds or rounds):
             names = list(samples)
-            first = turn % max(len(names), 1)  # nobody always runs in the same one's wake
+            first = turn % max(len(names), 1)  # so that none always follows the same one
             for name in names[first:] + names[:first]:
                 time.sleep(SETTLE_SECONDS)
                 try:

@@ -48,7 +48,7 @@ class Report:
         self.rows: list[Row] = []
 
     def heading(self, suite: str) -> None:
-        print(f"\n{suite:<44} {'Yasmin':>14}  {'':<6}  {'target':<34}  beside", flush=True)
+        print(f"\n{suite:<44} {'Yasmin':>14}  {'':<6}  {'target':<48}  beside", flush=True)
 
     def row(self, work: str, unit: str, ours: float, beside: Mapping[str, float],
             target: Target | None) -> None:
@@ -60,4 +60,4 @@ class Report:
             goal = f"{'<=' if target.is_ceiling else '>='} {show(target.bound)}"
             goal += f" ({target.rule})" if target.rule else ""
         others = ", ".join(f"{name} {show(figure)}" for name, figure in beside.items())
-        print(f"  {work:<42} {show(ours):>8} {unit:<5}  {verdict:<6}  {goal:<34}  {others}", flush=True)
+        print(f"  {work:<42} {show(ours):>8} {unit:<5}  {verdict:<6}  {goal:<48}  {others}", flush=True)

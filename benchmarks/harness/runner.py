@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 
 class Failed(Exception):
-    """A contender did not run to a good end."""
+    """A contender's command failed."""
 
 
 class Run(NamedTuple):

@@ -1,5 +1,5 @@
-/* Blocked LU factorisation of a diagonally dominant matrix of side 1536. The columns of blocks are dealt to
- * the workers in turn, and the owner of the next one factorises it while the others are still updating
+/* Blocked LU factorisation of a diagonally dominant matrix of side 1536. The columns of blocks go to
+ * the workers round-robin, and the owner of the next one factorises it while the others are still updating
  * theirs. */
 #include <math.h>
 #include <stdlib.h>

@@ -9,7 +9,7 @@ from .pages import ON_OWN_CORE
 
 HOSTS = 2
 
-WORKS = {"bounce": "put ping-pong, beside its writes", "messages": "the same, beside its messages",
+WORKS = {"ping_pong": "put ping-pong, beside its writes", "messages": "the same, beside its messages",
          "get": "8-byte get", "add": "fetch-and-add",
          "put_mib": "1 MiB put", "get_mib": "1 MiB get"}
 

@@ -62,8 +62,8 @@ def bench_ranks(bench: Bench) -> None:
 
 
 def bench_endings(bench: Bench) -> None:
-    def last_rank(n: int, deed: str) -> str:
-        return f"! yrun -n {n - 1} sleep 60 : -n 1 sh -c '{deed}'"
+    def last_rank(n: int, command: str) -> str:
+        return f"! yrun -n {n - 1} sleep 60 : -n 1 sh -c '{command}'"
 
     grow(bench, "{} ranks, the last fails", 2500, lambda n: last_rank(n, "exit 1"))
     grow(bench, "{} ranks, all fail, --keep-going", 2500, lambda n: f"! yrun -n {n} --keep-going false")

@@ -31,7 +31,7 @@ def bench_memory(bench: Bench) -> None:
 
 
 def bench_crash(bench: Bench) -> None:
-    """A child of each rank holds its pipes for 3 s, so a figure near that means "not until it lets go"."""
+    """A child of each rank holds its pipes for 3 s, so a figure near that means "not until they close"."""
     rank = """ulimit -c 0; sleep 3 &
         mkdir crashing 2>/dev/null || exec sleep 3
         sleep 0.2; date +%s.%N >crashed; kill -SEGV $$"""

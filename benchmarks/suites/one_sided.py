@@ -9,6 +9,7 @@ from ..harness.bench import Contender, Figures
 HOSTS = 2
 
 PEER = "Open MPI"
+TCP, CORES = "TCP latency", "core-to-core latency"  # the floors between hosts and within one
 # Without the first option, Open MPI's OpenSHMEM crashes at exit.
 OSHRUN = ["oshrun", "--mca", "memory", "^patcher", "--bind-to", "none", "--oversubscribe"]
 # Test hosts share the machine's cores, so each rank of a pair is given one, as on real hosts.
@@ -25,10 +26,10 @@ def both(bench: Bench, hosts: str, *parts: str, floors: bool = False) -> dict[st
     ranks = sum(int(host.split(":")[1]) for host in hosts.split(","))
     job = ["-H", hosts, "-n", str(ranks), *(ON_OWN_CORE if ranks == 2 else [])]
     # Unless it is told that the ranks share cores, Open MPI spins through whole time slices.
-    crowded = ["--mca", "mpi_yield_when_idle", "1"] if ranks > (os.cpu_count() or 1) else []
+    yielding = ["--mca", "mpi_yield_when_idle", "1"] if ranks > (os.cpu_count() or 1) else []
     return {
         "ours": bench.printed(["yrun", *job, "one_sided", *["floors"] * floors, *parts]),
-        PEER: bench.printed([*OSHRUN, *crowded, "-x", "PATH", "-x", "SHMEM_SYMMETRIC_SIZE=256M", *job,
+        PEER: bench.printed([*OSHRUN, *yielding, "-x", "PATH", "-x", "SHMEM_SYMMETRIC_SIZE=256M", *job,
                              "one_sided-openmpi", *parts], limit=120),
     }
 
@@ -48,32 +49,32 @@ def against_peer(bench: Bench, work: str, us: Figures, parts: int) -> None:
 def against_floor(bench: Bench, work: str, all_us: dict[str, Figures], figure: str, times: float, floor: str,
                   or_half: bool = False) -> None:
     us = {name: time for name, time in all_us[figure].items() if name == "ours" or not math.isnan(time)}
-    unit = us["ours"] / all_us[f"{figure}_floors"]["ours"]  # the floor as it stood between our rounds
+    unit = us["ours"] / all_us[f"{figure}_floors"]["ours"]  # the floor as measured between our rounds
     bound = max(times * unit, us.get(PEER, 0) / 2 if or_half else 0)
     bench.row(work, "us", {**us, floor: unit}, at_most(bound, "half, or " * or_half + f"{times} x {floor}"))
 
 
 def bench_host(bench: Bench) -> None:
     us = time_pair(bench, ONE_HOST)
-    against_floor(bench, "1 host: put ping-pong, one way", us, "ping_pong", 1.25, "line")
+    against_floor(bench, "1 host: put ping-pong, one way", us, "ping_pong", 1.25, CORES)
     for figure, work in (STREAMS | FETCHES).items():
         against_peer(bench, f"1 host: {work}", us[figure], 2)
     for figure, work in COLLECTIVES.items():
-        against_floor(bench, f"1 host: {work}", us, figure, 1.25, "line", or_half=True)
-    against_floor(bench, "1 host: lock, get, put, unlock", us, "lock", 2, "line", or_half=True)
+        against_floor(bench, f"1 host: {work}", us, figure, 1.25, CORES, or_half=True)
+    against_floor(bench, "1 host: lock, get, put, unlock", us, "lock", 2, CORES, or_half=True)
     against_floor(bench, "1 host: 1 MiB put", us, "put_mib", 1.05, "memcpy")
 
 
 def bench_network(bench: Bench) -> None:
     us = time_pair(bench, TWO_HOSTS)
-    against_floor(bench, "2 hosts: put ping-pong, one way", us, "ping_pong", 1.25, "hop")
+    against_floor(bench, "2 hosts: put ping-pong, one way", us, "ping_pong", 1.25, TCP)
     for figure, work in STREAMS.items():
         against_peer(bench, f"2 hosts: {work}", us[figure], 50)
     for figure, work in (FETCHES | COLLECTIVES).items():
-        against_floor(bench, f"2 hosts: {work}", us, figure, 2.5 if figure in FETCHES else 1.25, "hop")
+        against_floor(bench, f"2 hosts: {work}", us, figure, 2.5 if figure in FETCHES else 1.25, TCP)
     barrier, swaps = us["barrier_beside_swap"]["ours"], us["barrier_beside_swap_floors"]["ours"]
     bench.row("2 hosts: barrier, again", "us", {"ours": barrier, "both send at once, raw": barrier / swaps})
-    against_floor(bench, "2 hosts: lock, get, put, unlock", us, "lock", 3.75, "hop", or_half=True)
+    against_floor(bench, "2 hosts: lock, get, put, unlock", us, "lock", 3.75, TCP, or_half=True)
     against_floor(bench, "2 hosts: 1 MiB put", us, "put_mib", 1.15, "raw TCP")
 
 
@@ -118,17 +119,17 @@ def bench_sizes(bench: Bench) -> None:
         show_each(bench, place, bench.measure(both(bench, hosts, "sizes"), rounds=3, warm_up=False), slack)
 
 
-def crowd(bench: Bench, ranks: int, hosts: str) -> None:
-    us = bench.measure(both(bench, hosts, "crowd"), rounds=3, warm_up=False)
+def collectives(bench: Bench, ranks: int, hosts: str) -> None:
+    us = bench.measure(both(bench, hosts, "collectives"), rounds=3, warm_up=False)
     show_each(bench, f"{ranks} PEs, {'2 hosts' if ',' in hosts else '1 host'}", us,
               {"barrier": 0.5} if hosts == "head:8" else {})
 
 
-def bench_crowd(bench: Bench) -> None:
+def bench_collectives(bench: Bench) -> None:
     for ranks in (2, 4, 8, 16):
-        crowd(bench, ranks, f"head:{ranks}")
+        collectives(bench, ranks, f"head:{ranks}")
 
 
 def bench_spread(bench: Bench) -> None:
     for ranks in (2, 4, 16):
-        crowd(bench, ranks, f"node1:{ranks // 2},node2:{ranks // 2}")
+        collectives(bench, ranks, f"node1:{ranks // 2},node2:{ranks // 2}")

@@ -9,7 +9,7 @@ ON_OWN_CORE = ["sh", "-c", 'exec taskset -c "$((YASMIN_RANK % $(nproc --all)))" 
 
 KINDS = {"coherent": "0", "release": "1"}
 
-# figure, work, target in hops
+# figure, work, target as a multiple of the TCP latency
 PAGE_ROWS = [
     ("barrier", "barrier", 1.5),
     ("read_in_order", "read 32 MiB in order, per page", 2),
@@ -21,15 +21,16 @@ PAGE_ROWS = [
 ]
 
 
-def compare(bench: Bench, kind: str, hops_for_alternate_words: float) -> dict[str, dict[str, float]]:
+def compare(bench: Bench, kind: str, alternate_words_target: float) -> dict[str, dict[str, float]]:
     us = bench.measure({
         "two": bench.printed(["yrun", "-H", "node1,node2", *ON_OWN_CORE, "pages", KINDS[kind]]),
         "one": bench.printed(["yrun", "-H", "node1:2", *ON_OWN_CORE, "pages", KINDS[kind], "stencil"]),
     }, rounds=5, warm_up=False)
-    hop = us["hop"]["two"]
-    alternate_words = ("alternate_words", "write alternate words, per page", hops_for_alternate_words)
-    for figure, work, hops in [*PAGE_ROWS, alternate_words]:
-        bench.row(work, "us", {"ours": us[figure]["two"], "hop": hop}, at_most(hops * hop, f"{hops} hops"))
+    latency = us["tcp_latency"]["two"]
+    alternate_words = ("alternate_words", "write alternate words, per page", alternate_words_target)
+    for figure, work, times in [*PAGE_ROWS, alternate_words]:
+        bench.row(work, "us", {"ours": us[figure]["two"], "TCP latency": latency},
+                  at_most(times * latency, f"{times} x TCP latency"))
 
     alone = us["stencil_step"]["one"]
     bench.row("2048 x 2048 stencil, per step", "us", {"ours": us["stencil_step"]["two"], "one host": alone},

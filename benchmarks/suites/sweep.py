@@ -1,6 +1,6 @@
 """Every feature of the runtime, side by side in each way of running it.
 
-Rows have no targets: a figure far from its neighbours is the next thing to mend. Beyond two ranks, the times
+Rows have no targets: a figure far from its neighbours is the next to look into. Beyond two ranks, the times
 are mostly waits for a core."""
 
 import shlex

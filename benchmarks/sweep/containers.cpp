@@ -9,13 +9,13 @@ namespace {
 
 constexpr long kElements = 1'300'000, kKeys = 70'000;
 
-struct Shelf {
+struct Containers {
     std::vector<long, yasmin::Allocator<long>> numbers;
     std::map<long, long, std::less<>, yasmin::Allocator<std::pair<const long, long>>> squares;
     yasmin::Mutex mutex;
 };
 
-Shelf *own, *neighbours;
+Containers *own, *neighbours;
 
 void push_back() {
     for (long i = 0; i < kElements; ++i) own->numbers.push_back(1);
@@ -36,7 +36,7 @@ void destroy() { std::destroy_at(own); }
 } // namespace
 
 void sweep_cxx() {
-    own = new (yasmin::Allocator<Shelf>().allocate(1)) Shelf;
+    own = new (yasmin::Allocator<Containers>().allocate(1)) Containers;
     neighbours = yasmin::Group::world().all_gather(own)[(rank + 1) % ranks];
     time_once("c++:push_back", push_back, kElements);
     time_once("c++:sum_a_neighbours_vector/element", accumulate, kElements);

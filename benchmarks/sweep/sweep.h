@@ -1,4 +1,5 @@
-/* A wide look for what is slow: every feature, at sizes that nothing was tuned to, with any number of ranks.
+/* A broad search for what is slow: every feature, at sizes that nothing was tuned to, with any number of
+ * ranks.
  */
 #pragma once
 

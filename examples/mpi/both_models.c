@@ -1,4 +1,4 @@
-// MPI and shared memory in one program. MPI deals out some numbers; each rank counts their last digits
+// MPI and shared memory in one program. MPI scatters some numbers; each rank counts their last digits
 // in one shared table, with plain increments under a lock; and MPI checks the result.
 //
 //     mpicc both_models.c $(pkg-config --cflags --libs yasmin) -o both_models

@@ -48,7 +48,7 @@ static void send_modes(void) {
     MPI_Buffer_detach(&detached, &detached_size);
 }
 
-// Swaps with both neighbours at once, as a stencil swaps its edges, while a sum is under way.
+// A halo exchange with both neighbours at once, while a non-blocking allreduce is under way.
 static void non_blocking_calls(void) {
     int from_left = -1, from_right = -1, sum = 0;
     MPI_Request requests[5];

@@ -8,14 +8,14 @@
 static int is_last(void) { return rank == ranks - 1; }
 
 /* The other ranks wait for the last in each of the ways there are. */
-static void while_others_wait(void (*deed)(void)) {
+static void while_others_wait(void (*action)(void)) {
     struct {
         sci_mutex_t mutex;
         volatile int flag;
     }* all = shared(sizeof *all, SCI_COHERENT);
     if (is_last()) MUST(sci_mutex_lock(&all->mutex));
     barrier();
-    if (is_last()) deed();
+    if (is_last()) action();
     if (rank % 3 == 0) barrier();
     if (rank % 3 == 1) sci_mutex_lock(&all->mutex);
     while (!all->flag) usleep(1000);

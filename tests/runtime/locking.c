@@ -159,7 +159,7 @@ static void unused_locks_are_free(void) {
     CHECK(peak_kib() - before < 4096);
 }
 
-/* Tokens are asked for ahead of such a walk. No lock may be had twice, nor be refused while it is free. */
+/* Tokens are prefetched for such a walk. No lock may be held twice, nor be refused while it is free. */
 static void array_of_locks(void) {
     enum { LOCKS = 3000 };
     struct {
@@ -190,7 +190,7 @@ static void* count_atomically(void* thread) {
     return NULL;
 }
 
-/* The hosts fight over pages and tokens, so each stands aside at times, also while it holds a lock. */
+/* Pages and tokens thrash, so each host is throttled at times, also while it holds a lock. */
 static void scattered_increments(void) {
     enum { CELLS = 20000, LOCKS = 32, STEPS = 1500 };
     atomic_long* cells = shared(CELLS * sizeof *cells, SCI_COHERENT);

@@ -80,7 +80,7 @@ static int they_saw_different_orders(const int32_t* results) { return !results[1
 static void independent_reads(void) { run_trials(independent_reads_role, they_saw_different_orders); }
 
 /* A random program: each step takes a region's lock, and changes some of its bytes in a way that depends on
- * what it reads. The regions share pages. Played again by one thread in the order that the locks saw,
+ * what it reads. The regions share pages. Replayed by one thread in the order that the locks saw,
  * it must give the same memory. */
 enum { REGIONS = 7, REGION = 5003, STEPS = 60, MOST_THREADS = 64 };
 

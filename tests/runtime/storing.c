@@ -106,7 +106,7 @@ static void progress(void) {
         *page = 1;
         CHECK(sci_atomic_add64(flag + 1, 1) == 0);
         for (uint64_t value = 1; value <= 3; ++value) sci_memcpy((void*)flag, &value, sizeof value);
-        while (*(volatile char*)page != 2) { /* the last of those copies must leave unasked */
+        while (*(volatile char*)page != 2) { /* the last of those copies must be sent without a flush */
         }
     }
 }

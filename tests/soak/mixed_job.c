@@ -1,7 +1,7 @@
 /* mixed_job [leak]: rounds of everything that the runtime offers, each checking its own results.
  *
  * Rank 0 reads a number of seconds from each line of its input. The job then works for that long, at a pace
- * that leaves most of the time to others, and every rank says that it rests. Between rounds nothing is left
+ * that leaves most of the time to others, and every rank says that it is idle. Between rounds nothing is left
  * over, so whatever grows is a leak. "leak" plants one of memory and one of descriptors, in rank 1. */
 #include <fcntl.h>
 #include <shmem.h>
@@ -14,7 +14,7 @@
 enum { KINDS = 3, MOST_RANKS = 64, WORDS = 24 * PAGE / 8, BLOCKS = 8, FEWEST_ROUNDS = 3, PAUSE_FACTOR = 5 };
 
 /* Lives as long as the job. */
-struct Desk {
+struct SharedState {
     sci_mutex_t mutex;
     sci_cond_t turn_passed;
     sci_rwlock_t rwlock;
@@ -23,13 +23,13 @@ struct Desk {
     uint64_t* blocks[MOST_RANKS][BLOCKS];
 };
 
-static struct Desk* desk;
+static struct SharedState* state;
 static uint64_t* lasting[KINDS];
 static long round_number;
 static long symmetric_count;
 
 /* The same in every rank. */
-static uint64_t noise(uint64_t salt) {
+static uint64_t common_random(uint64_t salt) {
     uint64_t bits = (salt + 1) * 0x9e3779b97f4a7c15U + round_number * 0xd1342543de82ef95U;
     bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
     return bits ^ bits >> 29;
@@ -38,35 +38,35 @@ static uint64_t noise(uint64_t salt) {
 /* The members write runs of `stride` words in turn, and each reads all. */
 static void share_words(sci_group_p group, uint64_t* words, size_t count, int kind) {
     const size_t member = sci_get_rank(group), members = sci_get_groupsize(group);
-    const size_t stride = noise(kind) % 2 ? 1500 : kind == SCI_RELEASE ? 1 : 300;
+    const size_t stride = common_random(kind) % 2 ? 1500 : kind == SCI_RELEASE ? 1 : 300;
     static uint64_t copy[WORDS];
-    for (size_t i = 0; i < count; ++i) copy[i] = noise(i);
+    for (size_t i = 0; i < count; ++i) copy[i] = common_random(i);
     for (size_t first = member * stride; first < count; first += members * stride) {
         const size_t bytes = (count - first < stride ? count - first : stride) * sizeof *words;
         (kind == SCI_EXPLICIT ? sci_memcpy : memcpy)(words + first, copy + first, bytes);
     }
     MUST(sci_barrier(group));
     memset(copy, 0, sizeof copy);
-    (kind == SCI_EXPLICIT || noise(7) % 2 ? sci_memcpy : memcpy)(copy, words, count * sizeof *words);
-    for (size_t i = 0; i < count; ++i) CHECK(copy[i] == noise(i));
+    (kind == SCI_EXPLICIT || common_random(7) % 2 ? sci_memcpy : memcpy)(copy, words, count * sizeof *words);
+    for (size_t i = 0; i < count; ++i) CHECK(copy[i] == common_random(i));
     MUST(sci_barrier(group));
     sci_atomic_add64(words, 1);
     MUST(sci_barrier(group));
-    CHECK(sci_atomic_load64(words) == noise(0) + members);
+    CHECK(sci_atomic_load64(words) == common_random(0) + members);
     MUST(sci_barrier(group));
 }
 
 static void use_new_segment(sci_group_p group, int kind) {
-    const size_t count = 1 + noise(kind) % WORDS;
+    const size_t count = 1 + common_random(kind) % WORDS;
     uint64_t* words;
     sci_distr_seg_p segment;
-    if (noise(1) % 2) {
+    if (common_random(1) % 2) {
         MUST(sci_create_block_seg(group, (void**)&words, count, sizeof *words, kind, &segment));
     } else {
         MUST(sci_create_cyclic_seg(group, (void**)&words, count / 512 + 1, PAGE, kind, &segment));
     }
     share_words(group, words, count, kind);
-    sci_mutex_t* mutex = (sci_mutex_t*)words + noise(2) % count;
+    sci_mutex_t* mutex = (sci_mutex_t*)words + common_random(2) % count;
     if (sci_get_rank(group) == 0) sci_atomic_swap64(mutex, 0);
     MUST(sci_barrier(group));
     MUST(sci_mutex_lock(mutex));
@@ -83,55 +83,55 @@ static void use_segments(void) {
 static void use_heap(void) {
     static const size_t lengths[BLOCKS] = {1, 2, 7, 30, 100, 600, 3000, 9000};
     for (int i = 0; i < BLOCKS; ++i) {
-        uint64_t* block = desk->blocks[rank][i] = sci_heap_malloc(rank + i, lengths[i] * sizeof *block);
+        uint64_t* block = state->blocks[rank][i] = sci_heap_malloc(rank + i, lengths[i] * sizeof *block);
         CHECK(block);
-        block[0] = block[lengths[i] - 1] = noise(rank * BLOCKS + i);
+        block[0] = block[lengths[i] - 1] = common_random(rank * BLOCKS + i);
     }
     barrier();
     const int other = (rank + 1) % ranks;
     for (int i = 0; i < BLOCKS; ++i) {
-        uint64_t* block = desk->blocks[other][i];
-        CHECK(block[0] == noise(other * BLOCKS + i) && block[lengths[i] - 1] == block[0]);
+        uint64_t* block = state->blocks[other][i];
+        CHECK(block[0] == common_random(other * BLOCKS + i) && block[lengths[i] - 1] == block[0]);
         sci_heap_free(block);
     }
 }
 
 static void* count_in_thread(void* number) {
-    MUST(sci_mutex_lock(&desk->mutex));
-    ++desk->guarded;
-    MUST(sci_mutex_unlock(&desk->mutex));
-    ++desk->unguarded;
+    MUST(sci_mutex_lock(&state->mutex));
+    ++state->guarded;
+    MUST(sci_mutex_unlock(&state->mutex));
+    ++state->unguarded;
     const int writes = (long)number % 3 == round_number % 3;
-    MUST(writes ? sci_rwlock_wrlock(&desk->rwlock) : sci_rwlock_rdlock(&desk->rwlock));
-    CHECK(desk->twins[0] == desk->twins[1]);
-    if (writes) desk->twins[1] = ++desk->twins[0];
-    MUST(sci_rwlock_unlock(&desk->rwlock));
-    sci_heap_free(sci_heap_malloc(rank, 40)); /* a thread keeps blocks at hand until it ends */
+    MUST(writes ? sci_rwlock_wrlock(&state->rwlock) : sci_rwlock_rdlock(&state->rwlock));
+    CHECK(state->twins[0] == state->twins[1]);
+    if (writes) state->twins[1] = ++state->twins[0];
+    MUST(sci_rwlock_unlock(&state->rwlock));
+    sci_heap_free(sci_heap_malloc(rank, 40)); /* a thread caches freed blocks until it ends */
     return NULL;
 }
 
 static void use_locks(void) {
     in_two_threads(count_in_thread);
-    CHECK(desk->guarded == 2 * ranks * (round_number + 1) && desk->unguarded == desk->guarded);
-    MUST(sci_mutex_lock(&desk->mutex));
-    while (desk->turn != round_number * ranks + rank) {
-        const int result = rank % 2 ? sci_cond_wait(&desk->turn_passed, &desk->mutex)
-                                    : sci_cond_timedwait(&desk->turn_passed, &desk->mutex, 0.0005);
+    CHECK(state->guarded == 2 * ranks * (round_number + 1) && state->unguarded == state->guarded);
+    MUST(sci_mutex_lock(&state->mutex));
+    while (state->turn != round_number * ranks + rank) {
+        const int result = rank % 2 ? sci_cond_wait(&state->turn_passed, &state->mutex)
+                                    : sci_cond_timedwait(&state->turn_passed, &state->mutex, 0.0005);
         CHECK(result == SCI_OK || result == SCI_ERR_TIMEOUT);
     }
-    ++desk->turn;
-    MUST(sci_cond_broadcast(&desk->turn_passed));
-    MUST(sci_mutex_unlock(&desk->mutex));
+    ++state->turn;
+    MUST(sci_cond_broadcast(&state->turn_passed));
+    MUST(sci_mutex_unlock(&state->mutex));
 }
 
 static void use_collectives(sci_group_p group) {
     const int member = sci_get_rank(group), members = sci_get_groupsize(group);
     static uint64_t values[3000];
-    const size_t count = noise(3) % 2 ? 1 : sizeof values / sizeof *values;
-    for (size_t i = 0; i < count; ++i) values[i] = noise(i) + member;
+    const size_t count = common_random(3) % 2 ? 1 : sizeof values / sizeof *values;
+    for (size_t i = 0; i < count; ++i) values[i] = common_random(i) + member;
     MUST(sci_broadcast(group, values, count * sizeof *values, members - 1));
     MUST(sci_reduce(group, values, values, count, SCI_UINT64, SCI_SUM));
-    for (size_t i = 0; i < count; ++i) CHECK(values[i] == (noise(i) + members - 1) * members);
+    for (size_t i = 0; i < count; ++i) CHECK(values[i] == (common_random(i) + members - 1) * members);
     int all[MOST_RANKS];
     MUST(sci_allgather(group, &member, sizeof member, all));
     for (int i = 0; i < members; ++i) CHECK(all[i] == i);
@@ -139,7 +139,8 @@ static void use_collectives(sci_group_p group) {
 
 static void use_group(void) {
     sci_group_p group;
-    MUST(sci_group_split(sci_world(), (int)(noise(rank) % 2), (int)(noise(rank + 100) % 100), &group));
+    MUST(sci_group_split(sci_world(), (int)(common_random(rank) % 2), (int)(common_random(rank + 100) % 100),
+                         &group));
     use_collectives(group);
     use_new_segment(group, (round_number + 1) % KINDS);
 
@@ -169,7 +170,7 @@ static void use_one_sided_calls(void) {
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, ranks, NULL, 0, &team) == 0);
     CHECK(shmem_team_create_ctx(team, 0, &context) == 0);
     const int target = (rank + 1 + round_number % ranks) % ranks;
-    for (int i = 0; i < LONGS; ++i) mine[i] = (long)noise(i) ^ target;
+    for (int i = 0; i < LONGS; ++i) mine[i] = (long)common_random(i) ^ target;
     shmem_ctx_long_put_nbi(context, theirs + 50, mine + 50, LONGS - 50, target);
     for (int i = 0; i < 50; ++i) shmem_ctx_long_p(context, theirs + i, mine[i], target);
     for (int pe = 0; pe < ranks; ++pe) shmem_ctx_long_atomic_inc(context, &symmetric_count, pe);
@@ -179,7 +180,7 @@ static void use_one_sided_calls(void) {
     shmem_barrier_all();
     CHECK(symmetric_count == ranks * (round_number + 1));
     shmem_long_get(mine, theirs, LONGS, (target + 1) % ranks);
-    for (int i = 0; i < LONGS; ++i) CHECK(mine[i] == ((long)noise(i) ^ (target + 1) % ranks));
+    for (int i = 0; i < LONGS; ++i) CHECK(mine[i] == ((long)common_random(i) ^ (target + 1) % ranks));
     shmem_team_destroy(team);
     shmem_free(theirs);
 }
@@ -193,14 +194,14 @@ static void leak(void) {
     kept = block;
 }
 
-static double as_rank_0_has_it(double value) {
+static double from_rank_0(double value) {
     MUST(sci_broadcast(sci_world(), &value, sizeof value, 0));
     return value;
 }
 
 static void work_for(double seconds, int leaks) {
     const double end = now() + seconds;
-    for (int done = 0; done < FEWEST_ROUNDS || as_rank_0_has_it(end - now()) > 0; ++done, ++round_number) {
+    for (int done = 0; done < FEWEST_ROUNDS || from_rank_0(end - now()) > 0; ++done, ++round_number) {
         const clock_t start = clock();
         use_segments();
         use_heap();
@@ -210,14 +211,14 @@ static void work_for(double seconds, int leaks) {
         use_one_sided_calls();
         if (leaks) leak();
         printf("round %ld %0*d\n", round_number, (int)(round_number % 200) + 1, 0);
-        const double used = as_rank_0_has_it((double)(clock() - start) / CLOCKS_PER_SEC) * ranks;
+        const double used = from_rank_0((double)(clock() - start) / CLOCKS_PER_SEC) * ranks;
         if (seconds > 0) usleep((useconds_t)(used * PAUSE_FACTOR * 1e6));
     }
 }
 
 static double seconds_wanted(void) {
     char line[32];
-    return as_rank_0_has_it(rank == 0 && fgets(line, sizeof line, stdin) ? strtod(line, NULL) : -1);
+    return from_rank_0(rank == 0 && fgets(line, sizeof line, stdin) ? strtod(line, NULL) : -1);
 }
 
 int main(int argc, char** argv) {
@@ -225,7 +226,7 @@ int main(int argc, char** argv) {
     shmem_init();
     CHECK(ranks <= MOST_RANKS);
     MUST(sci_heap_create(MIB));
-    desk = shared(sizeof *desk, SCI_COHERENT);
+    state = shared(sizeof *state, SCI_COHERENT);
     for (int kind = 0; kind < KINDS; ++kind) lasting[kind] = shared(WORDS * sizeof(uint64_t), kind);
 
     char host[64];
@@ -233,7 +234,7 @@ int main(int argc, char** argv) {
     for (double seconds; (seconds = seconds_wanted()) >= 0;) {
         work_for(seconds, argc > 1 && rank == 1);
         barrier();
-        printf("rests %d %s\n", getpid(), host);
+        printf("idle %d %s\n", getpid(), host);
         fflush(stdout);
     }
     shmem_finalize();

@@ -1,7 +1,7 @@
 """watch.py SECONDS RANKS COMMAND...: runs mixed_job through COMMAND, and fails if a process of it grows.
 
-COMMAND must become a yrun that labels lines. The job works in stages, and is measured whenever it rests. Its
-hosts must share this one's process ids, and each have a network namespace, as test hosts do.
+COMMAND must become a yrun that labels lines. The job works in stages, and is measured whenever it is idle.
+Its hosts must share this one's process ids, and each have a network namespace, as test hosts do.
 """
 
 import os
@@ -24,13 +24,13 @@ Usage = dict[str, int]
 class Job:
     """Drives mixed_job, and checks that each rank's lines arrive whole and in order."""
 
-    def __init__(self, ranks: int, orders: IO[str], lines: IO[str]) -> None:
-        self.orders, self.lines = orders, lines
+    def __init__(self, ranks: int, commands: IO[str], lines: IO[str]) -> None:
+        self.commands, self.lines = commands, lines
         self.rounds = [0] * ranks
         self.places: dict[int, tuple[int, str]] = {}  # each rank's process and host
 
     def work(self, seconds: float) -> None:
-        print(seconds, file=self.orders, flush=True)
+        print(seconds, file=self.commands, flush=True)
         self.places.clear()
         while len(self.places) < len(self.rounds):
             line = self.lines.readline()
@@ -38,7 +38,7 @@ class Job:
                 sys.exit("the job has ended early")
             label, verb, number, rest = line.split()
             rank = int(label.strip("[]"))
-            if verb == "rests":
+            if verb == "idle":
                 self.places[rank] = int(number), rest
             elif (verb, int(number), rest) == ("round", self.rounds[rank], "0" * (int(number) % 200 + 1)):
                 self.rounds[rank] += 1
