@@ -3,7 +3,7 @@
 set(CPACK_PACKAGE_NAME yasmin)
 set(CPACK_PACKAGE_VENDOR "The Yasmin authors")
 set(CPACK_PACKAGE_CONTACT "The Yasmin authors" CACHE STRING "Whom the packages name as their maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Shared memory across a cluster")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Distributed shared memory (DSM) runtime and parallel job launcher")
 set(CPACK_COMPONENT_YASMIN_DESCRIPTION
     "The launcher yrun, which also starts MPI programs, and the runtime with its\nC, C++, OpenSHMEM and PARMACS interfaces.")
 set(CPACK_COMPONENT_SLURM_DESCRIPTION "The SPANK plugin that gives srun, sbatch and salloc the option --yasmin.")
