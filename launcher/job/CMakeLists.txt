@@ -1,3 +1,11 @@
 yasmin_add_part(yasmin_job
-    SOURCES attempt.cpp input_reader.cpp job.cpp
+    SOURCES
+        agent_tree.cpp
+        attempt.cpp
+        input_forwarder.cpp
+        input_reader.cpp
+        job.cpp
+        launch_progress.cpp
+        mpi_service.cpp
+        rank_registry.cpp
     USES yasmin_agent yasmin_launcher_mpi yasmin_output yasmin_plan yasmin_tree_connections yasmin_status yasmin_persistent)

@@ -95,11 +95,11 @@ private:
 
     void start_attempt() {
         phase_ = Phase::kRunning;
-        attempt_.emplace(Attempt::Context{loop_, options_, plan_, spec_, console_,
-                                          [this] { advancer_.arm(); },
-                                          [this] {
-                                              if (suspender_.running()) suspender_.once(Millis(0));
-                                          }});
+        const auto suspended = [this] {
+            if (suspender_.running()) suspender_.once(Millis(0));
+        };
+        attempt_.emplace(AttemptContext{loop_, options_, plan_, spec_, console_},
+                         Attempt::Handlers{[this] { advancer_.arm(); }, suspended});
     }
 
     void advance() {

@@ -8,7 +8,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "launcher/plan/environment.hpp"
 #include "launcher/programs/libraries.hpp"
+#include "launcher/programs/program.hpp"
 
 namespace yasmin::stage {
 namespace {
@@ -27,6 +29,15 @@ constexpr std::string_view kRuntime = "libyasmin.so";
 constexpr std::string_view kRuntimePrograms[] = {"yasmin/yasmin-server", "yasmin/yasmin-profiler"};
 
 } // namespace
+
+Sender::Sender(const Plan& plan) {
+    const JobPlan& job = plan.job;
+    for (int index = 0; index < std::ssize(job.programs); ++index) {
+        const auto environment = program_environment(job, plan.hosts[0], index, environ);
+        add_program(find_program(job.programs[index].argv, environment, job.directory).path,
+                    std::string(value_in(environment, "LD_LIBRARY_PATH").value_or("")));
+    }
+}
 
 void Sender::add_program(const std::string& path, const std::string& library_path) {
     std::vector<Part>& parts = parts_[{path, library_path}];

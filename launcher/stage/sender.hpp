@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "launcher/plan/plan.hpp"
 #include "launcher/stage/manifest.hpp"
 
 namespace yasmin::stage {
@@ -14,8 +15,11 @@ namespace yasmin::stage {
 /// yrun's side of --stage: reads the files, no faster than the slowest host takes them.
 class Sender {
 public:
-    /// Lists the job's next program and the libraries that it loads with that LD_LIBRARY_PATH.
-    void add_program(const std::string& path, const std::string& library_path);
+    /// With nothing to send.
+    Sender() = default;
+    /// Lists the plan's programs, which are looked up on this host, from the caller's directory.
+    explicit Sender(const Plan& plan);
+
     const Manifest& manifest() const { return manifest_; }
 
     /// One host's answer to the manifest.
@@ -32,6 +36,8 @@ private:
         int file;
     };
 
+    /// Lists the job's next program and the libraries that it loads with that LD_LIBRARY_PATH.
+    void add_program(const std::string& path, const std::string& library_path);
     std::vector<Part> parts_of(const std::string& program, const std::string& library_path);
     int file_at(const std::string& path, bool of_system);
 
