@@ -1,5 +1,6 @@
 yasmin_add_part(yasmin_base
     SOURCES
+        duration.cpp
         error.cpp
         fd.cpp
         log.cpp

@@ -52,7 +52,7 @@ std::map<int, Program> find_programs(const JobPlan& job, const HostPlan& host) {
     return programs;
 }
 
-microseconds to_duration(timeval time) {
+microseconds to_microseconds(timeval time) {
     return std::chrono::seconds(time.tv_sec) + microseconds(time.tv_usec);
 }
 
@@ -293,8 +293,8 @@ void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits
          .wait_status = status,
          .started = duration_cast<microseconds>(rank.started.time_since_epoch()),
          .wall = duration_cast<microseconds>(std::chrono::steady_clock::now() - rank.started_steady),
-         .user = to_duration(usage.ru_utime),
-         .system = to_duration(usage.ru_stime),
+         .user = to_microseconds(usage.ru_utime),
+         .system = to_microseconds(usage.ru_stime),
          .peak_memory = usage.ru_maxrss * 1024});
 }
 

@@ -1,61 +1,22 @@
 #include "launcher/options/values.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <set>
 
+#include "base/duration.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace yasmin {
-namespace {
-
-constexpr double kNotADuration = NAN;
-
-double seconds_in_unit(std::string_view unit) {
-    if (unit == "ms") return 0.001;
-    if (unit == "s" || unit == "sec") return 1;
-    if (unit == "m" || unit == "min") return 60;
-    if (unit == "h") return 3600;
-    if (unit == "d") return 86400;
-    return kNotADuration;
-}
-
-double seconds_on_clock(std::string_view text) {
-    const std::vector<std::string_view> parts = split(text, ":");
-    if (parts.size() != 3) return kNotADuration; // 10:00 might be minutes or hours
-    double seconds = 0;
-    for (const std::string_view part : parts)
-        seconds = seconds * 60 + (to_count(part) ? *to_count(part) : kNotADuration);
-    return seconds;
-}
-
-double seconds_with_units(std::string_view text) {
-    constexpr std::string_view kDigits = "0123456789.";
-    const bool bare = text.find_first_not_of(kDigits) == text.npos;
-    double seconds = 0;
-    do {
-        const std::string_view number = text.substr(0, text.find_first_not_of(kDigits));
-        text.remove_prefix(number.size());
-        const std::string_view unit = text.substr(0, text.find_first_of(kDigits));
-        text.remove_prefix(unit.size());
-        double value = kNotADuration;
-        const char* end = number.data() + number.size();
-        if (std::from_chars(number.data(), end, value).ptr != end) return kNotADuration;
-        seconds += bare ? value : value * seconds_in_unit(unit);
-    } while (!text.empty());
-    return seconds;
-}
-
-} // namespace
 
 std::chrono::milliseconds parse_duration(std::string_view text) {
-    constexpr int kMaxDays = 3650;
-    const double seconds = text.find(':') == text.npos ? seconds_with_units(text) : seconds_on_clock(text);
-    if (std::isnan(seconds)) fail("{} is not a time such as 90s, 10m, 1h30m or 01:30:00", in_quotes(text));
-    if (seconds > kMaxDays * seconds_in_unit("d")) fail("{} is more than {} days", in_quotes(text), kMaxDays);
-    return std::chrono::milliseconds(std::max(std::llround(seconds * 1000), seconds > 0 ? 1LL : 0LL));
+    constexpr std::chrono::days kLongest{3650};
+    const auto time = to_duration(text);
+    if (!time) fail("{} is not a time such as 90s, 10m, 1h30m or 01:30:00", in_quotes(text));
+    if (*time > kLongest) fail("{} is more than {} days", in_quotes(text), kLongest.count());
+    const long long least = time->count() > 0; // to several options, 0 means no limit
+    return std::chrono::milliseconds(std::max(std::llround(time->count() * 1000), least));
 }
 
 std::vector<int> parse_ranks(std::string_view text, std::size_t most) {

@@ -8,7 +8,7 @@
 
 namespace yasmin {
 
-/// "90" (seconds), "1.5", "500ms", "10m", "1h30m", "2d" or "01:30:00".
+/// A time as in base/duration.hpp, of ten years at most. One that is not zero gives at least a millisecond.
 std::chrono::milliseconds parse_duration(std::string_view text);
 
 /// "0,5" or "0-3,8", as ascending numbers. More than `most` of them are refused.

@@ -1,38 +1,30 @@
 #include "runtime/settings/settings.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
-#include <initializer_list>
 #include <optional>
 
+#include "base/duration.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-struct Quantity {
-    double number = 0;
-    std::string unit; // lower case, without blanks
-};
+/// Sizes in bytes and times in nanoseconds stay below this, so that sums of them do not overflow.
+constexpr double kLimit = 0x1p62;
 
-std::optional<Quantity> split_quantity(std::string_view text) {
-    Quantity quantity;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), quantity.number);
-    if (error != std::errc() || !(quantity.number >= 0)) return {};
-    for (const unsigned char letter : std::string_view(end, text.end())) {
-        if (!std::isspace(letter)) quantity.unit += static_cast<char>(std::tolower(letter));
+/// For "", "k", "MB", "GiB" and the like.
+std::optional<double> bytes_in_unit(std::string_view text) {
+    std::string unit;
+    for (const std::string_view piece : split(text)) unit += lowercase(piece);
+    if (unit.ends_with('b')) unit.resize(unit.size() - 1 - unit.ends_with("ib"));
+    double bytes = 1;
+    for (const std::string_view known : {"", "k", "m", "g", "t"}) {
+        if (unit == known) return bytes;
+        bytes *= 1024;
     }
-    return quantity;
-}
-
-std::optional<std::int64_t> scale(const Quantity& quantity,
-                                  std::initializer_list<std::pair<std::string_view, double>> units) {
-    for (const auto& [unit, factor] : units) {
-        if (unit == quantity.unit && quantity.number * factor < 0x1p62) return quantity.number * factor;
-    }
-    return {};
+    return std::nullopt;
 }
 
 std::string_view text_of(const char* name, std::string_view fallback) {
@@ -43,22 +35,17 @@ std::string_view text_of(const char* name, std::string_view fallback) {
 } // namespace
 
 std::size_t parse_bytes(std::string_view name, std::string_view text) {
-    if (auto size = split_quantity(text)) {
-        if (size->unit.ends_with('b')) size->unit.resize(size->unit.size() - 1 - size->unit.ends_with("ib"));
-        if (auto bytes =
-                scale(*size, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}})) {
-            return *bytes;
-        }
-    }
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const std::optional<double> unit = bytes_in_unit({end, text.end()});
+    if (error == std::errc() && unit && number >= 0 && number * *unit < kLimit)
+        return static_cast<std::size_t>(number * *unit);
     fail("{}: {} is not a size such as 512M or 4G", name, in_quotes(text));
 }
 
 std::chrono::nanoseconds parse_duration(std::string_view name, std::string_view text) {
-    if (const auto time = split_quantity(text)) {
-        if (auto count = scale(*time, {{"us", 1e3}, {"ms", 1e6}, {"", 1e9}, {"s", 1e9}, {"m", 60e9}})) {
-            return std::chrono::nanoseconds(*count);
-        }
-    }
+    if (const auto time = to_duration(text); time && time->count() * 1e9 < kLimit)
+        return std::chrono::round<std::chrono::nanoseconds>(*time);
     fail("{}: {} is not a time such as 200us or 30s", name, in_quotes(text));
 }
 

@@ -10,7 +10,7 @@ namespace yasmin::runtime {
 /// Reads "64M", "1.5 GiB" and the like. Throws an Error that cites `name`.
 std::size_t parse_bytes(std::string_view name, std::string_view text);
 
-/// Reads "200us", "1.5s" and the like; a bare number is seconds. Throws an Error that cites `name`.
+/// Reads a time as in base/duration.hpp. Throws an Error that cites `name`.
 std::chrono::nanoseconds parse_duration(std::string_view name, std::string_view text);
 
 /// Gives the one of the blank-separated `words` that `text` is, in any case. Throws an Error that cites
