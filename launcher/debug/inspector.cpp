@@ -58,6 +58,22 @@ pid_t behind_wrappers(pid_t pid) try {
     return pid;
 }
 
+/// The server may be writing the table meanwhile, so a name need not end with a zero.
+std::vector<RemoteWaitRecord> read_remote_waits(const StoppedProcess& process, std::uint64_t table) {
+    RemoteWaits waits;
+    if (table == 0 || !process.read(table, &waits, sizeof waits)) return {};
+    const auto text_of = [](const RemoteWait::HostName& name) {
+        return std::string(name.begin(), std::find(name.begin(), name.end(), '\0'));
+    };
+    std::vector<RemoteWaitRecord> records;
+    for (const RemoteWait& wait : waits) {
+        if (wait.address == 0) continue;
+        const std::uint64_t offset = wait.kind == RemoteWait::Kind::lock ? 0 : wait.address % ::getpagesize();
+        records.push_back({wait.address - offset, wait.kind, text_of(wait.home), text_of(wait.holder)});
+    }
+    return records;
+}
+
 void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot& snapshot) {
     const std::size_t mention = maps.find(kRuntime);
     if (mention == maps.npos) return;
@@ -73,6 +89,7 @@ void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot
     for (const DebugState::Group& group : record.groups) {
         if (group.name != 0) snapshot.group_steps[group.name] = group.steps;
     }
+    snapshot.remote_waits = read_remote_waits(process, record.remote_waits);
 }
 
 void stop(Tracee& tracee) {

@@ -96,7 +96,8 @@ void JobService::finish_request(int number) {
             request.ranks.push_back({.target = {global_rank}, .threads = {{note}}});
         }
     }
-    request.done(merged_stacks(request.ranks));
+    const auto host_of = [this](int rank) { return job_status_.hosts()[job_status_.ranks().at(rank).host]; };
+    request.done(merged_stacks(request.ranks, host_of));
 }
 
 void JobService::accept() {

@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/debug_state.hpp"
+
 namespace yasmin::debug {
 
 /// Frames as a user reads them, such as "solve at heat.c:40", outermost first.
@@ -21,6 +23,14 @@ struct Target {
     void fields(auto& visit) { visit(global_rank, world, pid, thread, signal, code, address, instruction); }
 };
 
+/// A copy of a RemoteWait.
+struct RemoteWaitRecord {
+    std::uint64_t address = 0; ///< Of a lock, or of the start of a page.
+    RemoteWait::Kind kind = RemoteWait::Kind::load;
+    std::string home, holder;
+    void fields(auto& visit) { visit(address, kind, home, holder); }
+};
+
 /// One rank's stack traces and waits, now or when it crashed.
 struct Snapshot {
     Target target;
@@ -29,7 +39,10 @@ struct Snapshot {
     std::string call;                         ///< The public call that it is in, if there is just one.
     std::vector<std::uint64_t> held, awaited; ///< See DebugState.
     std::map<std::uint64_t, std::uint64_t> group_steps; ///< Likewise.
-    void fields(auto& visit) { visit(target, program, threads, call, held, awaited, group_steps); }
+    std::vector<RemoteWaitRecord> remote_waits;
+    void fields(auto& visit) {
+        visit(target, program, threads, call, held, awaited, group_steps, remote_waits);
+    }
 };
 
 /// From an agent to its inspector, which sends an empty frame once the processes run again, then Snapshots.

@@ -24,18 +24,23 @@ const char* verb(const Ranks& ranks, const char* singular, const char* plural) {
     return ranks.size() == 1 ? singular : plural;
 }
 
-/// Recursion becomes one line, and a program's names cannot steer the terminal.
+/// Text from a rank's memory or files must not steer the terminal.
+std::string printable(std::string text) {
+    for (char& letter : text) {
+        if (static_cast<unsigned char>(letter) < ' ') letter = '?';
+    }
+    return text;
+}
+
+/// Recursion becomes one line.
 Stack sanitized(const Stack& stack) {
     Stack lines;
     for (auto frame = stack.begin(); frame != stack.end();) {
         const auto next =
             std::find_if(frame, stack.end(), [&](const auto& other) { return other != *frame; });
-        lines.push_back(next - frame > 1 ? *frame + " (repeatedly)" : *frame);
+        lines.push_back(printable(next - frame > 1 ? *frame + " (repeatedly)" : *frame));
         frame = next;
     }
-    for (std::string& line : lines)
-        std::replace_if(
-            line.begin(), line.end(), [](unsigned char byte) { return byte < ' '; }, '?');
     return lines;
 }
 
@@ -89,27 +94,80 @@ std::string awaited_members(const std::vector<Snapshot>& ranks) {
     return out;
 }
 
-std::string awaited_locks(const std::vector<Snapshot>& ranks) {
+/// Ends a line about a page or a lock.
+std::string which_host_has(const RemoteWaitRecord& wait) {
+    return printable(wait.holder.empty() ? fmt::format(", whose home {} has not answered", wait.home)
+                                         : fmt::format(", which {} has", wait.holder));
+}
+
+/// Ends a line about a lock.
+std::string which_ranks_hold(const Ranks& holders, const HostOfRank& host_of) {
+    std::map<std::string, Ranks> by_host;
+    for (const int rank : holders) by_host[host_of(rank)].insert(rank);
+    std::vector<std::string> parts;
+    parts.reserve(by_host.size());
+    for (const auto& [host, ranks] : by_host) parts.push_back(fmt::format("{} on {}", named(ranks), host));
+    return fmt::format(", which {} {}", joined(parts, " and "), verb(holders, "holds", "hold"));
+}
+
+struct LockState {
+    Ranks holders, queued;
+    Ranks waiting_remotely;                   ///< As their servers say.
+    const RemoteWaitRecord* remote = nullptr; ///< One that the home has answered, if there is any.
+};
+
+std::string awaited_locks(const std::vector<Snapshot>& ranks, const HostOfRank& host_of) {
     constexpr int kShared = -1;
-    std::map<std::tuple<int, std::uint64_t, int>, Ranks> waiters;
-    std::map<std::pair<int, std::uint64_t>, Ranks> holders;
+    std::map<std::tuple<int, std::uint64_t, int>, LockState>
+        locks; // by world, address and a private one's rank
     for (const Snapshot& rank : ranks) {
-        const Target& target = rank.target;
-        for (const std::uint64_t lock : rank.held) holders[{target.world, lock}].insert(target.global_rank);
-        for (const std::uint64_t lock : rank.awaited) {
-            const int owner = lock & DebugState::kPrivate ? target.global_rank : kShared;
-            waiters[{target.world, lock & ~DebugState::kPrivate, owner}].insert(target.global_rank);
+        const int world = rank.target.world, self = rank.target.global_rank;
+        for (const std::uint64_t address : rank.held) locks[{world, address, kShared}].holders.insert(self);
+        for (const std::uint64_t address : rank.awaited) {
+            const bool is_private = address & DebugState::kPrivate;
+            LockState& lock = locks[{world, address & ~DebugState::kPrivate, is_private ? self : kShared}];
+            lock.queued.insert(self);
+            if (is_private) lock.holders.insert(self);
+        }
+        for (const RemoteWaitRecord& wait : rank.remote_waits) {
+            if (wait.kind != RemoteWait::Kind::lock) continue;
+            LockState& lock = locks[{world, wait.address, kShared}];
+            lock.waiting_remotely.insert(self);
+            if (!lock.remote || lock.remote->holder.empty()) lock.remote = &wait;
         }
     }
     std::string out;
-    for (const auto& [place, waiting] : waiters) {
-        const auto& [world, lock, owner] = place;
-        const Ranks holding = owner == kShared ? holders[{world, lock}] : Ranks{owner};
-        out +=
-            fmt::format("{} {} for the lock at {:#x}", named(waiting), verb(waiting, "waits", "wait"), lock);
-        if (!holding.empty())
-            out += fmt::format(", which {} {}", named(holding), verb(holding, "holds", "hold"));
+    for (const auto& [key, lock] : locks) {
+        // A server asks for a lock on behalf of its whole host, so the ranks know best which of them wait.
+        const Ranks& waiting = lock.queued.empty() ? lock.waiting_remotely : lock.queued;
+        if (waiting.empty()) continue;
+        out += fmt::format("{} {} for the lock at {:#x}", named(waiting), verb(waiting, "waits", "wait"),
+                           std::get<1>(key));
+        if (!lock.holders.empty()) {
+            out += which_ranks_hold(lock.holders, host_of);
+        } else if (lock.remote) {
+            out += which_host_has(*lock.remote);
+        }
         out += '\n';
+    }
+    return out;
+}
+
+std::string awaited_pages(const std::vector<Snapshot>& ranks) {
+    std::map<std::tuple<int, std::uint64_t, RemoteWait::Kind, std::string>, Ranks> waiters;
+    for (const Snapshot& rank : ranks) {
+        for (const RemoteWaitRecord& wait : rank.remote_waits) {
+            if (wait.kind == RemoteWait::Kind::lock) continue;
+            waiters[{rank.target.world, wait.address, wait.kind, which_host_has(wait)}].insert(
+                rank.target.global_rank);
+        }
+    }
+    std::string out;
+    for (const auto& [key, waiting] : waiters) {
+        const auto& [world, page, kind, ending] = key;
+        out +=
+            fmt::format("{} {} to {} the page at {:#x}{}\n", named(waiting), verb(waiting, "waits", "wait"),
+                        kind == RemoteWait::Kind::store ? "store to" : "load from", page, ending);
     }
     return out;
 }
@@ -120,7 +178,7 @@ std::string backtrace(const Snapshot& crash, const std::string& rank) {
     const Target& target = crash.target;
     const bool has_address =
         (target.signal == SIGSEGV || target.signal == SIGBUS) && target.code > 0 && target.code != SI_KERNEL;
-    std::string out = fmt::format("backtrace of rank {} ({}, {}{}):", rank, sanitized({crash.program})[0],
+    std::string out = fmt::format("backtrace of rank {} ({}, {}{}):", rank, printable(crash.program),
                                   signal_name(target.signal),
                                   has_address ? fmt::format(" at address {:#x}", target.address) : "");
     const Stack lines = crash.threads.empty() ? Stack() : sanitized(crash.threads[0]);
@@ -128,7 +186,7 @@ std::string backtrace(const Snapshot& crash, const std::string& rank) {
     return out;
 }
 
-std::string merged_stacks(const std::vector<Snapshot>& ranks) {
+std::string merged_stacks(const std::vector<Snapshot>& ranks, const HostOfRank& host_of) {
     Node root;
     for (const Snapshot& rank : ranks) {
         for (const Stack& stack : rank.threads) {
@@ -141,7 +199,7 @@ std::string merged_stacks(const std::vector<Snapshot>& ranks) {
     }
     std::string out;
     print_below(root, 0, out);
-    return out + awaited_members(ranks) + awaited_locks(ranks);
+    return out + awaited_members(ranks) + awaited_locks(ranks, host_of) + awaited_pages(ranks);
 }
 
 } // namespace yasmin::debug

@@ -4,4 +4,8 @@ yasmin_add_program(hanging SOURCES hanging.c USES Yasmin::yasmin)
 target_compile_options(crashing PRIVATE -g)
 target_compile_options(hanging PRIVATE -g)
 
+yasmin_add_program(remote_waiter SOURCES remote_waiter.cpp USES Yasmin::yasmin yasmin_base)
+
+yasmin_add_unit_test(debug SOURCES report_test.cpp USES yasmin_debug)
+
 yasmin_add_scenarios(across_hosts.bats one_host.bats)

@@ -35,6 +35,7 @@ pane_has() { pane "$1" | grep -qF -- "$2"; }
     [[ $output == "yasmin: you have no job whose yrun runs on this host" ]]
     in_background as_user yrun -H node1:2,node2:2,node3 hanging lock
     eventually stacks_show "$DEADLOCK" as_user yasmin stacks
+    [[ $(<stacks) == *"which rank 1 on node1 holds" ]]
     run -125 as_user yrun -n 1 yasmin stacks
     [[ $output == *"several jobs"*"yrun -H node1:2"* ]]
     touch go

@@ -18,7 +18,7 @@ stacks_show() {
 DEADLOCK="*ranks 0,3-4:*$(place_of hanging.c 'last barrier')*sci_barrier
 *rank 1:*await_file at *$(place_of hanging.c straggling)*rank 2:*sci_mutex_lock
 ranks 0,3-4 wait in sci_barrier, which ranks 1-2 have not reached
-rank 2 waits for the lock at 0x*, which rank 1 holds"
+rank 2 waits for the lock at 0x*, which rank 1 on * holds"
 
 # gdb_on_terminal LINE: as on_terminal, on one of a usual size and kind.
 gdb_on_terminal() { on_terminal "stty rows 50 cols 200; export TERM=xterm; $1"; }

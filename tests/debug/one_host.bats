@@ -102,6 +102,14 @@ teardown() { end_job; }
     [[ $status == 0 && ! -s err ]]
 }
 
+@test "yasmin stacks names the pages and locks that other hosts have" {
+    in_background yrun -n 2 remote_waiter
+    eventually stacks_show "*pause in *
+ranks 0-1 wait for the lock at 0x200000000040, which node2 has
+ranks 0-1 wait to store to the page at 0x200000010000, which node1 has
+ranks 0-1 wait to load from the page at 0x200000020000, whose home node3 has not answered" bounded yasmin stacks "$job"
+}
+
 @test "only a group's own members are awaited" {
     in_background yrun -n 4 hanging halves
     eventually stacks_show "*"$'\n'"rank 1 waits in sci_barrier, which rank 3 has not reached" \
