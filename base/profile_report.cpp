@@ -42,7 +42,7 @@ void ProfileReport::check_name(std::string_view page_path) {
         fail("the profile's name must end in {}, and {} does not", kPageEnding, in_quotes(page_path));
 }
 
-void ProfileReport::make_way(const std::string& page_path) {
+void ProfileReport::prepare(const std::string& page_path) {
     check_name(page_path);
     replace_file(page_path, "");
     for (const std::string& path : paths_for(page_path)) ::unlink(path.c_str());

@@ -13,7 +13,7 @@ struct ProfileReport {
     static constexpr char kSocketMark = '@';
 
     /// Throws an Error unless a page can be saved there. Removes what an earlier job has left.
-    static void make_way(const std::string& page_path);
+    static void prepare(const std::string& page_path);
     /// Throws an Error unless the name is that of a page. A slip must not overwrite a program or its input.
     static void check_name(std::string_view page_path);
 

@@ -12,12 +12,12 @@ Addresses look_up(const std::string& host, const std::string& port, int family) 
     return addresses;
 }
 
-void send_promptly(int socket) {
+void set_no_delay(int socket) {
     const int on = 1;
     ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
-void set_patience(int socket, int direction, std::chrono::seconds limit) {
+void set_timeout(int socket, int direction, std::chrono::seconds limit) {
     const timeval time{.tv_sec = limit.count()};
     ::setsockopt(socket, SOL_SOCKET, direction, &time, sizeof time);
 }

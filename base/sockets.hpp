@@ -19,9 +19,9 @@ struct Addresses {
 Addresses look_up(const std::string& host, const std::string& port, int family = AF_UNSPEC);
 
 /// Makes small messages leave a TCP socket at once.
-void send_promptly(int socket);
+void set_no_delay(int socket);
 
 /// Bounds each blocking call in one direction, SO_SNDTIMEO or SO_RCVTIMEO. Zero lifts the bound.
-void set_patience(int socket, int direction, std::chrono::seconds limit);
+void set_timeout(int socket, int direction, std::chrono::seconds limit);
 
 } // namespace yasmin

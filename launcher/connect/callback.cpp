@@ -27,9 +27,9 @@ Fd connect_to(const CallbackAddress& call) {
     if (found.error) fail("{} cannot look up {}: {}", call.name, call.address, ::gai_strerror(found.error));
     for (const addrinfo* address = found.first.get(); address; address = address->ai_next) {
         Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-        set_patience(socket.get(), SO_SNDTIMEO, kForEachAddress);
+        set_timeout(socket.get(), SO_SNDTIMEO, kForEachAddress);
         if (socket && ::connect(socket.get(), address->ai_addr, address->ai_addrlen) == 0) {
-            set_patience(socket.get(), SO_SNDTIMEO, {});
+            set_timeout(socket.get(), SO_SNDTIMEO, {});
             return socket;
         }
     }
@@ -70,7 +70,7 @@ Fd connect_to_parent() {
     const CallbackAddress call{resolved(fields[0]), resolved(fields[1]), resolved(fields[2]),
                                resolved(fields[3])};
     Fd stream = connect_to(call);
-    send_promptly(stream.get());
+    set_no_delay(stream.get());
     if (!authenticate(stream.get(), call)) {
         fail("{} got no answer from yrun on port {} of {}", call.name, call.port, call.address);
     }

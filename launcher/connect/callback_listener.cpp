@@ -58,7 +58,7 @@ void CallbackListener::read_proof(std::list<Client>::iterator client) {
     const std::vector<std::string_view> identity = split(handshake.peer_identity());
     if (!authenticated || identity.size() != 2) return;
 
-    send_promptly(stream.get());
+    set_no_delay(stream.get());
     send_output(stream, handshake);
     const OnConnected on_connected = on_connected_;
     on_connected(std::string(identity[0]), std::string(identity[1]), std::move(stream));

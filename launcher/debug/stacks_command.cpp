@@ -53,7 +53,7 @@ int stacks_command(int argc, const char* const* argv) {
     }
     if (argc > 2) fail("stacks takes one job at most");
     const Fd job = choose_job(word);
-    set_patience(job.get(), SO_RCVTIMEO, kTimeout);
+    set_timeout(job.get(), SO_RCVTIMEO, kTimeout);
     send_frame(job.get(), encode(AskStacks{}));
     const std::optional<std::string> answer = read_frame(job.get());
     if (!answer) fail("the job gave no answer: it has ended, or is suspended");

@@ -45,7 +45,7 @@ Fd connect_to_mux() { return connect_to_own(mux_socket_name(::geteuid())); }
 std::optional<MuxState> query_mux(const Request& request, std::chrono::seconds limit) {
     const Fd mux = connect_to_mux();
     if (!mux) return std::nullopt;
-    set_patience(mux.get(), SO_RCVTIMEO, limit);
+    set_timeout(mux.get(), SO_RCVTIMEO, limit);
     if (!send_frame(mux.get(), wire::encode(request))) return std::nullopt;
     const std::optional<std::string> answer = read_frame(mux.get());
     if (!answer) return std::nullopt;

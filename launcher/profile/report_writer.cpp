@@ -14,7 +14,7 @@ ReportWriter::ReportWriter(std::string page_path, std::function<void(const std::
       announcement_(
           "there is no profile: only Yasmin, OpenSHMEM and PARMACS programs have one, "
           "from when all ranks have started the runtime") {
-    ProfileReport::make_way(page_path_);
+    ProfileReport::prepare(page_path_);
 }
 
 void ReportWriter::receive(std::string_view bytes) {

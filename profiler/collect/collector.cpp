@@ -54,7 +54,7 @@ void deliver(const ProfileReport& report, const std::string& destination) {
 
 Collector::Collector(ProfilerConfig config, const Fd& trace_buffer, Fd rank_socket)
     : config_(std::move(config)), reader_(config_, trace_buffer), rank_socket_(std::move(rank_socket)) {
-    if (config_.host == 0 && !is_socket(config_.destination)) ProfileReport::make_way(config_.destination);
+    if (config_.host == 0 && !is_socket(config_.destination)) ProfileReport::prepare(config_.destination);
     ProfilerAddress address;
     if (config_.hosts > 1) {
         endpoint_ = std::make_unique<runtime::transport::tcp::TcpEndpoint>(config_.host);

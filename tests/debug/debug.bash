@@ -16,7 +16,7 @@ stacks_show() {
 # What `hanging lock` comes to with five ranks.
 # shellcheck disable=SC2034
 DEADLOCK="*ranks 0,3-4:*$(place_of hanging.c 'last barrier')*sci_barrier
-*rank 1:*await_file at *$(place_of hanging.c straggling)*rank 2:*sci_mutex_lock
+*rank 1:*await_file at *$(place_of hanging.c 'slow rank')*rank 2:*sci_mutex_lock
 ranks 0,3-4 wait in sci_barrier, which ranks 1-2 have not reached
 rank 2 waits for the lock at 0x*, which rank 1 on * holds"
 

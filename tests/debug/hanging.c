@@ -10,13 +10,13 @@ static const int constant = 1;
 static const int* volatile read_only = &constant;
 
 static void await_file(const char* name) {
-    while (access(name, F_OK) != 0) usleep(10000); /* straggling */
+    while (access(name, F_OK) != 0) usleep(10000); /* slow rank */
 }
 
 /* Ends in a tail jump, as the call itself might. */
 __attribute__((noinline)) static void take(sci_mutex_t* mutex) { sci_mutex_lock(mutex); }
 
-/* Rank 1 dawdles with the lock, rank 2 wants it, and the others wait for both. */
+/* Rank 1 keeps the lock, rank 2 wants it, and the others wait for both. */
 static void with_lock(sci_mutex_t* mutex) {
     if (rank == 0) take(mutex);
     if (rank == 0) sci_mutex_unlock(mutex);

@@ -128,7 +128,7 @@ has_listening_rank() { as_user --on node1 grep -q @yasmin-server /proc/net/unix;
     [[ $output == *"got no answer from yrun"* && $(<heard) == *"node1 "* && $(<heard) != *private* ]]
 }
 
-@test "someone who takes the name of the hub holds up no job" {
+@test "someone who takes the name of the multiplexer holds up no job" {
     neighbour head squat "yasmin-hub-$(as_user id -u)" >progress 3>&- &
     eventually test -s progress
     as_user yrun -H node1 true

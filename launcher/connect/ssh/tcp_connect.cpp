@@ -57,7 +57,7 @@ Fd tcp_connect(const Login& login, const Cancellation& cancellation) {
                     ? connect_to(socket.get(), *address, Clock::now() + login.connect_timeout, cancellation)
                     : errno;
         if (error != 0) continue;
-        send_promptly(socket.get());
+        set_no_delay(socket.get());
         const int on = 1;
         ::setsockopt(socket.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
         return socket;
