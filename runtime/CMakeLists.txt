@@ -46,4 +46,5 @@ endif()
 if(YASMIN_SANITIZE STREQUAL thread) # its own variables are among those that these move
     set_source_files_properties(image/page_file.cpp image/shared_globals.cpp support/threads.cpp
         PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+    set_source_files_properties(interpose/thread_calls.cpp PROPERTIES COMPILE_DEFINITIONS YASMIN_THREAD_SANITIZER)
 endif()

@@ -6,4 +6,5 @@ target_sources(libyasmin PRIVATE
     signal_calls.cpp
     socket_calls.cpp
     stdio_calls.cpp
+    thread_calls.cpp
     bounce_buffer.cpp)

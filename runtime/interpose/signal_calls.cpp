@@ -5,7 +5,7 @@
 #include <sys/epoll.h>
 
 #include "runtime/interpose/wrapping.hpp"
-#include "runtime/memory/shared_segv.hpp"
+#include "runtime/memory/mprotect/shared_segv.hpp"
 
 namespace yasmin::runtime::interpose {
 namespace {
@@ -17,7 +17,7 @@ using Mask = const sigset_t*;
 class KernelMask {
 public:
     explicit KernelMask(Mask mask) : given_(mask != nullptr) {
-        if (mask) stand_in_for_segv(mask_ = *mask);
+        if (mask) hide_segv(mask_ = *mask);
     }
     operator Mask() const { return given_ ? &mask_ : nullptr; }
 
@@ -46,7 +46,7 @@ sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal, si
 
 YASMIN_WRAP(int, sigaction, (int signal, const Action* wanted, Action* previous)) {
     Action action{};
-    if (wanted) stand_in_for_segv((action = *wanted).sa_mask); // which may begin the sharing
+    if (wanted) hide_segv((action = *wanted).sa_mask); // which may begin the sharing
     if (signal == SIGSEGV && exchange_programs_segv_action(wanted, previous)) return 0;
     const int result = next_sigaction.get()(signal, wanted ? &action : nullptr, previous);
     if (result == 0 && previous) restore_segv(previous->sa_mask);

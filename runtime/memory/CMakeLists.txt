@@ -1,11 +1,11 @@
 target_sources(yasmin_runtime PRIVATE
     frames.cpp
     layout.cpp
-    mprotect_trap.cpp
-    mprotect_view.cpp
+    mprotect/rank_threads.cpp
+    mprotect/shared_segv.cpp
+    mprotect/trap.cpp
+    mprotect/view.cpp
     page_access.cpp
     segment.cpp
     segment_index.cpp
-    shared_segv.cpp
-    stopped_rank.cpp
     userfault.cpp)

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "runtime/memory/mprotect.hpp"
+#include "runtime/memory/mprotect/back_end.hpp"
 #include "runtime/memory/userfault.hpp"
 #include "runtime/settings/settings.hpp"
 

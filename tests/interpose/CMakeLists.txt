@@ -1,4 +1,4 @@
-foreach(subject calling handling interfering splitting)
+foreach(subject calling handling interfering splitting stopped_thread)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
 yasmin_add_program(grouping_interrupted SOURCES ../runtime/grouping.c signal_timer.c USES Yasmin::yasmin Threads::Threads)

@@ -67,3 +67,16 @@ BY_HOST="0,1 0,1 2 3"
     YASMIN_PAGE_ACCESS=userfaultfd run ! as_user yrun -H node1,node2 without_userfaultfd calling unwrapped
     [[ $output == *"YASMIN_PAGE_ACCESS asks for userfaultfd, which cannot be used here: Operation not permitted"* ]]
 }
+
+@test "with mprotect, the server does not wait for a helper thread that a debugger has stopped" {
+    YASMIN_PAGE_ACCESS=mprotect as_user yrun -H node1:2,node2 stopped_thread helper
+}
+
+@test "nor for a thread that is stopped as it gains a page, which then gives the rank no stale rights" {
+    YASMIN_PAGE_ACCESS=mprotect as_user yrun -H node1:2,node2 stopped_thread granting
+}
+
+@test "nor for a rank that is stopped as it starts a thread" {
+    [[ ! -v TSAN_OPTIONS ]] || skip "under ThreadSanitizer the server waits for that"
+    YASMIN_PAGE_ACCESS=mprotect as_user yrun -H node1:2,node2 stopped_thread starting
+}

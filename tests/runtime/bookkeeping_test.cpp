@@ -11,7 +11,7 @@
 #include "runtime/heap/arena.hpp"
 #include "runtime/locks/lock_directory.hpp"
 #include "runtime/memory/layout.hpp"
-#include "runtime/memory/rights_map.hpp"
+#include "runtime/memory/mprotect/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime {
@@ -39,7 +39,7 @@ TEST(RightsMap, AgreesWithALevelForEachAddress) {
         ASSERT_EQ(found.size, std::find_if_not(from, end, above) - from);
         ASSERT_EQ(found.start, from == end ? 0 : from - levels.begin());
         std::vector<Access> stretches = levels;
-        ASSERT_EQ(rights.stretches(), std::unique(stretches.begin(), stretches.end()) - stretches.begin());
+        ASSERT_EQ(rights.intervals(), std::unique(stretches.begin(), stretches.end()) - stretches.begin());
     }
 }
 

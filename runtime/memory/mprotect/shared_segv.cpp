@@ -1,4 +1,4 @@
-#include "runtime/memory/shared_segv.hpp"
+#include "runtime/memory/mprotect/shared_segv.hpp"
 
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "base/signals.hpp"
-#include "runtime/memory/mprotect.hpp"
+#include "runtime/memory/mprotect/back_end.hpp"
 #include "runtime/support/futex.hpp"
 
 /// The C library's sigaction, by a name that nobody wraps.
@@ -22,15 +22,15 @@ extern "C" [[gnu::visibility("protected"), gnu::noinline]] void sci_debug_bad_ac
 namespace yasmin::runtime {
 namespace {
 
-constexpr int kStandIn = SIGSTKFLT;
-constexpr int kSummons = -89; // a code that no other signal has; debuggers know it
+constexpr int kProxySignal = SIGSTKFLT;
+constexpr int kEpochSignalCode = -89; // a code that no other signal has; debuggers know it
 
 enum class Masks { undecided, plain, translated };
 std::atomic<Masks> masks = Masks::undecided;
 
 std::atomic<FaultHandler> runtimes_handler = nullptr;
-std::atomic<pid_t> sharer = 0; // a child made by vfork has this memory, but handlers of its own
-Latch latch;                   // for the next; held only with signals blocked
+std::atomic<pid_t> owner = 0; // a child made by vfork has this memory, but handlers of its own
+Latch latch;                  // for the next; held only with signals blocked
 struct sigaction programs_action;
 
 /// Fetching an instruction needs no access. Where the processor is not known, asking to write is always
@@ -49,18 +49,18 @@ Fault fault_of(const siginfo_t& info, [[maybe_unused]] const ucontext_t& context
     return fault;
 }
 
-bool is_blocked(const ucontext_t& context) { return sigismember(&context.uc_sigmask, kStandIn); }
+bool is_blocked(const ucontext_t& context) { return sigismember(&context.uc_sigmask, kProxySignal); }
 
-/// A SIGSEGV that is sent while the program blocks it waits as the stand-in.
+/// A SIGSEGV that is sent while the program blocks it waits as the proxy signal.
 void keep_pending(siginfo_t& info) {
     if (info.si_code == SI_TKILL) {
-        syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), kStandIn, &info);
-    } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kStandIn, &info) < 0) {
-        kill(getpid(), kStandIn); // only the first thread may name another sender
+        syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), kProxySignal, &info);
+    } else if (syscall(SYS_rt_sigqueueinfo, getpid(), kProxySignal, &info) < 0) {
+        kill(getpid(), kProxySignal); // only the first thread may name another sender
     }
 }
 
-void pass_on(siginfo_t& info, ucontext_t& context) {
+void forward_to_program(siginfo_t& info, ucontext_t& context) {
     std::unique_lock guard(latch);
     const struct sigaction action = programs_action;
     if (action.sa_flags & SA_RESETHAND) programs_action.sa_handler = SIG_DFL;
@@ -77,7 +77,7 @@ void pass_on(siginfo_t& info, ucontext_t& context) {
     }
     sigset_t mask = action.sa_mask;
     if (!(action.sa_flags & SA_NODEFER)) sigaddset(&mask, SIGSEGV);
-    stand_in_for_segv(mask);
+    hide_segv(mask);
     sigorset(&mask, &mask, &context.uc_sigmask);
     set_kernels_mask(SIG_SETMASK, &mask, nullptr);
     if (action.sa_flags & SA_SIGINFO) return action.sa_sigaction(SIGSEGV, &info, &context);
@@ -90,7 +90,7 @@ bool serve(siginfo_t& info, const ucontext_t& context) {
     if (handler &&
         handler(info.si_code == SEGV_ACCERR ? fault_of(info, context) : Fault{.need = Access::none}))
         return true;
-    if (info.si_code == kSummons) return true;
+    if (info.si_code == kEpochSignalCode) return true;
     if (info.si_code > 0 || !is_blocked(context)) return false;
     keep_pending(info);
     return true;
@@ -102,7 +102,7 @@ void on_segv(int signal, siginfo_t* info, void* opaque) {
     const bool served = signal == SIGSEGV && serve(*info, context);
     errno = programs_errno;
     info->si_signo = SIGSEGV;
-    if (!served) pass_on(*info, context);
+    if (!served) forward_to_program(*info, context);
 }
 
 /// It runs on the stack that the program's handler asks for, since that may be there to catch an overflow.
@@ -114,27 +114,27 @@ void install_handler() {
         SA_SIGINFO | (has_handler ? programs_action.sa_flags & (SA_ONSTACK | SA_RESTART) : SA_RESTART);
     const std::uint64_t blocked = ~(std::uint64_t{1} << (kSetIdSignal - 1)); // the signal for cancelling too
     std::memcpy(&action.sa_mask, &blocked, sizeof blocked);
-    for (const int signal : {SIGSEGV, kStandIn}) __sigaction(signal, &action, nullptr);
+    for (const int signal : {SIGSEGV, kProxySignal}) __sigaction(signal, &action, nullptr);
 }
 
 /// Once masks are translated the kernel no longer knows who blocks SIGSEGV, so the handler stays for good.
 void start_sharing() {
     const AllSignalsBlocked blocked;
     const std::scoped_lock guard(latch);
-    if (sharer == getpid()) return;
+    if (owner == getpid()) return;
     __sigaction(SIGSEGV, nullptr, &programs_action);
     restore_segv(programs_action.sa_mask);
     install_handler();
-    sharer = getpid();
+    owner = getpid();
 }
 
 /// A thread that is gone may have had the latch.
-void go_on_in_child() {
+void reset_in_child() {
     new (&latch) Latch;
-    if (sharer != 0) sharer = getpid();
+    if (owner != 0) owner = getpid();
 }
 
-const int fork_hook = pthread_atfork(nullptr, nullptr, go_on_in_child);
+const int fork_hook = pthread_atfork(nullptr, nullptr, reset_in_child);
 
 bool masks_are_translated() {
     Masks undecided = Masks::undecided;
@@ -156,17 +156,23 @@ void take_faults_with(FaultHandler handler) {
     start_sharing();
     sigset_t inherited{};
     set_kernels_mask(SIG_SETMASK, nullptr, &inherited);
-    if (sigismember(&inherited, SIGSEGV)) stand_in_for_segv(inherited);
+    if (sigismember(&inherited, SIGSEGV)) hide_segv(inherited);
     set_kernels_mask(SIG_SETMASK, &inherited, nullptr);
 }
 
-bool send_summons(int process, int thread) {
-    const siginfo_t info{.si_signo = SIGSEGV, .si_code = kSummons};
+bool takes_faults() { return runtimes_handler != nullptr; }
+
+void act_on_epoch_signal() {
+    if (const FaultHandler handler = runtimes_handler) handler({.need = Access::none});
+}
+
+bool send_epoch_signal(int process, int thread) {
+    const siginfo_t info{.si_signo = SIGSEGV, .si_code = kEpochSignalCode};
     return syscall(SYS_rt_tgsigqueueinfo, process, thread, SIGSEGV, &info) == 0;
 }
 
 bool exchange_programs_segv_action(const struct sigaction* wanted, struct sigaction* previous) {
-    if (sharer == 0 || sharer != getpid()) return false;
+    if (owner == 0 || owner != getpid()) return false;
     struct sigaction action {}; // the caller's may lie in shared memory
     if (wanted) action = *wanted;
     {
@@ -179,17 +185,19 @@ bool exchange_programs_segv_action(const struct sigaction* wanted, struct sigact
     return true;
 }
 
-void stand_in_for_segv(sigset_t& mask) {
+void hide_segv(sigset_t& mask) {
     const bool has_segv = sigismember(&mask, SIGSEGV);
-    if ((!has_segv && !sigismember(&mask, kStandIn)) || !masks_are_translated()) return;
+    if ((!has_segv && !sigismember(&mask, kProxySignal)) || !masks_are_translated()) return;
     sigdelset(&mask, SIGSEGV);
-    (has_segv ? sigaddset : sigdelset)(&mask, kStandIn);
+    (has_segv ? sigaddset : sigdelset)(&mask, kProxySignal);
 }
 
 void restore_segv(sigset_t& mask) {
-    if (masks == Masks::translated && sigismember(&mask, kStandIn)) sigaddset(&mask, SIGSEGV);
+    if (masks == Masks::translated && sigismember(&mask, kProxySignal)) sigaddset(&mask, SIGSEGV);
 }
 
-int restore_segv(int signal) { return masks == Masks::translated && signal == kStandIn ? SIGSEGV : signal; }
+int restore_segv(int signal) {
+    return masks == Masks::translated && signal == kProxySignal ? SIGSEGV : signal;
+}
 
 } // namespace yasmin::runtime

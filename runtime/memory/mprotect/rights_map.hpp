@@ -10,17 +10,17 @@ namespace yasmin::runtime {
 class RightsMap {
 public:
     void set(AddressRange range, Access access) {
-        const Access after = stretch_at(range.start + range.size)->second;
+        const Access after = interval_at(range.start + range.size)->second;
         levels_.erase(levels_.lower_bound(range.start), levels_.upper_bound(range.start + range.size));
-        if (stretch_at(range.start)->second != access) levels_[range.start] = access;
+        if (interval_at(range.start)->second != access) levels_[range.start] = access;
         if (after != access) levels_[range.start + range.size] = after;
     }
     void clear() { levels_ = {{0, Access::none}}; }
 
-    /// The first stretch in `range` that has more than `level`. Empty if there is none.
+    /// The first interval in `range` that has more than `level`. Empty if there is none.
     AddressRange first_above(AddressRange range, Access level) const {
         const std::uintptr_t end = range.start + range.size;
-        auto from = stretch_at(range.start);
+        auto from = interval_at(range.start);
         while (from != levels_.end() && from->first < end && from->second <= level) ++from;
         if (range.size == 0 || from == levels_.end() || from->first >= end) return {};
         auto to = from;
@@ -29,17 +29,17 @@ public:
         return {start, std::min(to->first, end) - start};
     }
 
-    /// How many stretches of one level there are.
-    std::size_t stretches() const { return levels_.size(); }
+    /// How many intervals of one level there are.
+    std::size_t intervals() const { return levels_.size(); }
 
 private:
     using Levels = std::map<std::uintptr_t, Access>;
 
-    Levels::const_iterator stretch_at(std::uintptr_t address) const {
+    Levels::const_iterator interval_at(std::uintptr_t address) const {
         return std::prev(levels_.upper_bound(address));
     }
 
-    Levels levels_{{0, Access::none}}; // by where each stretch starts; no range may start at 0
+    Levels levels_{{0, Access::none}}; // by where each interval starts; no range may start at 0
 };
 
 } // namespace yasmin::runtime
