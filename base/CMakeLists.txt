@@ -9,6 +9,7 @@ yasmin_add_part(yasmin_base
         profile_report.cpp
         shared_library.cpp
         sockets.cpp
+        standard_streams.cpp
         tcp_listener.cpp
         text.cpp
         thread.cpp

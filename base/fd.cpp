@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/standard_streams.hpp"
 
 namespace yasmin {
 
@@ -65,7 +66,8 @@ bool read_exactly(int fd, void* to, std::size_t size) {
 }
 
 std::string read_file(const std::string& path) {
-    const Fd file(checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path));
+    const Fd file = open_descriptor([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+    checked(file.get(), path);
     std::string text;
     char block[1 << 14];
     while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), path)) {

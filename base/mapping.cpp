@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/standard_streams.hpp"
 
 namespace yasmin {
 
@@ -27,7 +28,8 @@ Mapping Mapping::zeroes(std::size_t size) {
 }
 
 Fd make_memory_file(const char* label, std::size_t size) {
-    Fd file(checked(::memfd_create(label, MFD_CLOEXEC), "cannot create shared memory"));
+    Fd file = open_descriptor([&] { return ::memfd_create(label, MFD_CLOEXEC); });
+    checked(file.get(), "cannot create shared memory");
     checked(::ftruncate(file.get(), static_cast<off_t>(size)), "cannot size shared memory");
     return file;
 }

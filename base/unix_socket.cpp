@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/standard_streams.hpp"
 
 namespace yasmin {
 namespace {
@@ -30,9 +31,10 @@ Fd make_socket(int type) {
 } // namespace
 
 std::pair<Fd, Fd> make_socket_pair(int type) {
+    const StandardStreamsGuard guard;
     int ends[2];
     checked(::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends), "cannot create a socket pair");
-    return {Fd(ends[0]), Fd(ends[1])};
+    return {above_standard_streams(Fd(ends[0])), above_standard_streams(Fd(ends[1]))};
 }
 
 Fd listen_local(std::string_view name, int type) {
@@ -89,12 +91,13 @@ ssize_t receive_with_fds(int socket, void* to, std::size_t size, std::vector<Fd>
     iovec part{to, size};
     msghdr message{
         .msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    const StandardStreamsGuard guard;
     const ssize_t count = TEMP_FAILURE_RETRY(::recvmsg(socket, &message, MSG_CMSG_CLOEXEC));
     const cmsghdr* header = count < 0 ? nullptr : CMSG_FIRSTHDR(&message);
     if (header && header->cmsg_type == SCM_RIGHTS) {
         const auto* received = reinterpret_cast<const int*>(CMSG_DATA(header));
         for (std::size_t i = 0; i < (header->cmsg_len - CMSG_LEN(0)) / sizeof(int); ++i)
-            fds.emplace_back(received[i]);
+            fds.push_back(above_standard_streams(Fd(received[i])));
     }
     return count;
 }

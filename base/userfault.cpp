@@ -9,6 +9,8 @@
 
 #include <cerrno>
 
+#include "base/standard_streams.hpp"
+
 namespace yasmin {
 namespace {
 
@@ -28,7 +30,9 @@ bool protects_shared_memory(const Fd& descriptor) {
 } // namespace
 
 Fd open_userfault() {
-    Fd descriptor(static_cast<int>(::syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY)));
+    Fd descriptor = open_descriptor([] {
+        return static_cast<int>(::syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY));
+    });
     if (descriptor && !protects_shared_memory(descriptor)) {
         descriptor.reset();
         errno = EOPNOTSUPP;

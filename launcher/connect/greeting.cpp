@@ -1,11 +1,11 @@
 #include "launcher/connect/greeting.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/standard_streams.hpp"
 #include "launcher/connect/callback.hpp"
 
 namespace yasmin::connect {
@@ -27,13 +27,7 @@ ParentStreams greet_parent() {
     if (!write_all(STDOUT_FILENO, greeting)) fail_errno("cannot greet the launcher");
     write_all(STDERR_FILENO, greeting);
 
-    const Fd null(checked(::open("/dev/null", O_RDWR | O_CLOEXEC), "/dev/null"));
-    const auto take = [&](int fd) {
-        Fd taken = duplicate(fd);
-        checked(::dup2(null.get(), fd), "dup2");
-        return taken;
-    };
-    return {take(STDIN_FILENO), take(STDOUT_FILENO)};
+    return {take_standard_stream(STDIN_FILENO), take_standard_stream(STDOUT_FILENO)};
 }
 
 } // namespace yasmin::connect

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
+#include "base/standard_streams.hpp"
 #include "base/unix_socket.hpp"
 #include "profiler/collect/collector.hpp"
 #include "runtime/ipc/own_program.hpp"
@@ -22,7 +23,9 @@ int main() try {
     detach_from_rank();
     setsid();                    // some launchers end a failed job by killing the ranks' process groups
     unsetenv("DEBUGINFOD_URLS"); // elfutils would wait for the network
-    profile::Collector(record_in_file<profile::ProfilerConfig>(files[0]), files[1], Fd(STDIN_FILENO)).run();
+    profile::Collector(record_in_file<profile::ProfilerConfig>(files[0]), files[1],
+                       take_standard_stream(STDIN_FILENO))
+        .run();
 } catch (const std::exception& error) {
     die(error.what());
 }

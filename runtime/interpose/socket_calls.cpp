@@ -1,8 +1,11 @@
-// Sending and receiving, and the addresses that go with it.
+// Opening sockets, sending and receiving, and the addresses that go with it.
 #include <sys/socket.h>
 
+#include "base/standard_streams.hpp"
+#include "base/text.hpp"
 #include "runtime/interpose/bounce_buffer.hpp"
 #include "runtime/interpose/wrapping.hpp"
+#include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime::interpose {
 namespace {
@@ -22,7 +25,27 @@ Bounced<sockaddr> bounced_address(sockaddr* address, const socklen_t* size) {
     return {address, is_paged(address) && size ? *size : 0};
 }
 
+/// Its providers are built in, or are libraries such as libtcp-fi.so.
+bool is_in_libfabric(const void* code) {
+    Dl_info library{};
+    return dladdr(code, &library) &&
+           (contains(library.dli_fname, "libfabric.so") || contains(library.dli_fname, "-fi.so"));
+}
+
+/// libfabric's sockets are the runtime's, and must not take the place of a closed standard stream as the
+/// program's own do. Inlined, so that the return address is the wrapper's.
+template <class Open>
+[[gnu::always_inline]] inline int open_socket(const Open& open) {
+    const bool is_runtimes = libfabric_is_loaded && StandardStreamsGuard::is_needed() &&
+                             is_in_libfabric(__builtin_return_address(0));
+    return is_runtimes ? open_descriptor(open).release() : open();
+}
+
 } // namespace
+
+YASMIN_WRAP(int, socket, (int family, int type, int protocol)) {
+    return open_socket([&] { return next_socket.get()(family, type, protocol); });
+}
 
 YASMIN_WRAP(ssize_t, sendmsg, (int fd, const msghdr* message, int flags)) {
     const auto next = next_sendmsg.get();
@@ -115,12 +138,16 @@ WRAP_ADDRESS_IN(connect)
     YASMIN_WRAP(int, name, (int fd, sockaddr* address, socklen_t* size)) {           \
         return next_##name.get()(fd, bounced_address(address, size), Bounced(size)); \
     }
-WRAP_ADDRESS_OUT(accept)
 WRAP_ADDRESS_OUT(getpeername)
 WRAP_ADDRESS_OUT(getsockname)
 
+YASMIN_WRAP(int, accept, (int fd, sockaddr* address, socklen_t* size)) {
+    return open_socket([&] { return next_accept.get()(fd, bounced_address(address, size), Bounced(size)); });
+}
+
 YASMIN_WRAP(int, accept4, (int fd, sockaddr* address, socklen_t* size, int flags)) {
-    return next_accept4.get()(fd, bounced_address(address, size), Bounced(size), flags);
+    return open_socket(
+        [&] { return next_accept4.get()(fd, bounced_address(address, size), Bounced(size), flags); });
 }
 
 } // namespace yasmin::runtime::interpose

@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
+#include "base/standard_streams.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
 
@@ -83,6 +84,7 @@ void Network::close() {
 
 Queue& Network::open_queue() {
     const std::scoped_lock guard(queues_mutex_, main_->latch_);
+    const StandardStreamsGuard streams;
     Queue& queue = queues_.emplace_back(*this, main_->endpoint_->open_context());
     has_one_queue_ = false;
     eventfd_write(alarm_.get(), 1);

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/standard_streams.hpp"
 #include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
@@ -49,6 +50,7 @@ void detach_from_rank() {
     }
     if (checked(fork(), "fork") > 0) _exit(0);
     raise_descriptor_limit();
+    static const StandardStreamsGuard streams; // the rank may have closed its standard error
 }
 
 } // namespace yasmin::runtime

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/process.hpp"
+#include "base/standard_streams.hpp"
 #include "base/wire.hpp"
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/rank/profiling.hpp"
@@ -84,6 +85,7 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
     }
     // Few programs check the result of their first call, and none could go on.
     try {
+        const StandardStreamsGuard streams;
         settings();
         std::unique_ptr<Exchange> exchange = open_exchange();
         set_diagnostic_prefix(fmt::format("rank {} on {}", exchange->rank(), own_host_name()));

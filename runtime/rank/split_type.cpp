@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include "base/standard_streams.hpp"
 #include "runtime/include/yasmin.h"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/hardware.hpp"
@@ -129,6 +130,7 @@ IdentityHash subnet_hash(Group& parent, std::uint32_t host, std::uint64_t purpos
 }
 
 int colour_by_type(Group& parent, std::uint32_t host, int type, const char* what) {
+    const StandardStreamsGuard streams;
     const std::uint64_t purpose = mix(type, type == SCI_SPLIT_LOCALE ? hash_of(what) : 0);
     switch (type) {
         case SCI_SPLIT_FILEPATH: return colour_by_path(parent, host, what, purpose);

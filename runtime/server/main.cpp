@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/process.hpp"
+#include "base/standard_streams.hpp"
 #include "runtime/ipc/own_program.hpp"
 #include "runtime/server/server.hpp"
 #include "runtime/support/api_error.hpp"
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
     try {
         detach_from_rank();
         const auto number = [&](int index) { return static_cast<std::uint32_t>(std::stoul(argv[index])); };
-        Server({number(1), number(2), number(3), number(4)}, Fd(STDIN_FILENO)).run();
+        Server({number(1), number(2), number(3), number(4)}, take_standard_stream(STDIN_FILENO)).run();
     } catch (const std::exception& error) {
         die(error.what());
     }

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/standard_streams.hpp"
 
 namespace yasmin::runtime {
 
@@ -27,6 +28,7 @@ std::size_t host_memory() {
     sysinfo(&system);
     std::size_t memory = (system.totalram + system.totalswap) * system.mem_unit;
 
+    const StandardStreamsGuard streams;
     std::ifstream groups("/proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
         const bool unified = line.starts_with("0::");

@@ -14,6 +14,7 @@
 #include "base/clone.hpp"
 #include "base/fd.hpp"
 #include "base/signals.hpp"
+#include "base/standard_streams.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
@@ -80,6 +81,7 @@ bool has_only_helper_threads() {
 
 void with_other_threads_stopped(FunctionRef<void()> work) {
     const AllSignalsBlocked blocked;
+    const StandardStreamsGuard streams;
     int threads = 0;
     for_each_thread(getpid(), [&](int) { ++threads; });
     if (threads <= 1) return work();

@@ -1,4 +1,4 @@
-foreach(subject calling handling interfering splitting stopped_thread)
+foreach(subject calling closed_streams handling interfering splitting stopped_thread)
     yasmin_add_program(${subject} SOURCES ${subject}.c USES Yasmin::yasmin Threads::Threads)
 endforeach()
 yasmin_add_program(grouping_interrupted SOURCES ../runtime/grouping.c signal_timer.c USES Yasmin::yasmin Threads::Threads)
@@ -15,6 +15,6 @@ foreach(subject calling handling)
     target_link_options(${subject}_sanitized PRIVATE -fsanitize=address)
 endforeach()
 
-yasmin_add_scenarios(one_host.bats across_hosts.bats unlike_hosts.bats)
+yasmin_add_scenarios(one_host.bats across_hosts.bats unlike_hosts.bats closed_streams.bats)
 yasmin_add_scenarios(across_hosts.bats ../runtime/across_hosts.bats ../release/across_hosts.bats
     AS mprotect WITH YASMIN_PAGE_ACCESS=mprotect)

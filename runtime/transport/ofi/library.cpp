@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "base/signals.hpp"
+#include "base/standard_streams.hpp"
+#include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
@@ -40,6 +42,7 @@ std::atomic<bool> ending = false;
 Library load() {
     const SignalGuard guard;
     const Library calls;
+    libfabric_is_loaded = true;
     on_exit([](int status, void*) { exit_status = status; }, nullptr);
     return calls;
 }
@@ -57,6 +60,7 @@ bool process_is_ending() { return ending.load(std::memory_order_relaxed); }
 
 void preserving_signals(FunctionRef<void()> start) {
     const SignalGuard guard;
+    const StandardStreamsGuard streams;
     start();
 }
 

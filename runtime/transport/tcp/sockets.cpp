@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/standard_streams.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/hardware.hpp"
 
@@ -37,7 +38,7 @@ void tune(int socket, Duration idle) {
 /// counts on. Throws if there are none left.
 Fd new_socket(FunctionRef<int()> open) {
     for (bool last_try = false;; last_try = true) {
-        Fd socket(open());
+        Fd socket = open_descriptor(open);
         if (!socket && errno != EMFILE && errno != ENFILE) return {};
         if (!socket && last_try) fail_errno("cannot open a connection to another rank (see ulimit -n)");
         rlimit limit{};
