@@ -78,7 +78,7 @@ SiteFinder::SiteFinder() {
     }
 }
 
-void SiteFinder::watch(int process) {
+void SiteFinder::read_maps(int process) {
     Process& known = processes_.try_emplace(process, Process{CodeMap(""), {}}).first->second;
     known.read = Clock::now();
     try {
@@ -91,7 +91,7 @@ void SiteFinder::watch(int process) {
 CodeAddress SiteFinder::locate(int process, std::uintptr_t address) {
     const Process& known = processes_.at(process);
     if (known.code.find(address).path.empty() && Clock::now() > known.read + kRereadInterval)
-        watch(process); // it may have loaded a library since
+        read_maps(process); // it may have loaded a library since
     return known.code.find(address);
 }
 

@@ -13,7 +13,7 @@ public:
     SiteFinder();
 
     /// Reads at once what the process has mapped, since it may be gone when it is asked about.
-    void watch(int process);
+    void read_maps(int process);
     SiteId find(int process, const Stack& stack);
 
     const std::map<SiteId, Site>& sites() const { return sites_; }

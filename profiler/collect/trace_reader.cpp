@@ -33,7 +33,7 @@ TraceReader::TraceReader(const ProfilerConfig& config, const Fd& file) : host_(c
         initial_.host_of.push_back(location.host);
     }
     memory_ = Mapping::of_file(file.get(), TraceBuffer::size_for(ranks_.size(), initial_.size()));
-    for (std::size_t local = 0; local < ranks_.size(); ++local) sites_.watch(trace_of(local).process);
+    for (std::size_t local = 0; local < ranks_.size(); ++local) sites_.read_maps(trace_of(local).process);
     initial_.command = command_of(trace_of(0).process);
     initial_.page_size = runtime::page_size();
     initial_.hosts[host_] = {.name = printable(own_host_name()), .crowded = config.crowded};

@@ -12,6 +12,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <unistd.h>
 
 #include "../runtime/subject.h"
@@ -46,6 +47,8 @@ static void* count_in_thread(void* unused) {
     return unused;
 }
 
+static int count_in_c11_thread(void* unused) { return count_in_thread(unused) ? 0 : 7; }
+
 static void count_in_two_threads(void) {
     pthread_t second;
     CHECK(pthread_create(&second, NULL, count, NULL) == 0);
@@ -54,9 +57,14 @@ static void count_in_two_threads(void) {
 }
 
 static void count_in_new_threads(void) {
-    for (pthread_t thread; !words->done; pthread_join(thread, NULL)) {
+    while (!words->done) {
+        pthread_t thread;
+        thrd_t c11_thread;
+        int result = 0;
         count_once();
-        CHECK(pthread_create(&thread, NULL, count_in_thread, NULL) == 0);
+        CHECK(pthread_create(&thread, NULL, count_in_thread, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        CHECK(thrd_create(&c11_thread, count_in_c11_thread, NULL) == thrd_success);
+        CHECK(thrd_join(c11_thread, &result) == thrd_success && result == 7);
     }
 }
 

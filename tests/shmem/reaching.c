@@ -185,7 +185,7 @@ static void locks(void) {
 }
 
 enum { ADDS = 20000 };
-static long tally;
+static long total;
 
 static void* add_on_contexts(void* thread) {
     static long slots[2];
@@ -193,7 +193,7 @@ static void* add_on_contexts(void* thread) {
     for (int round = 1; round <= 3; ++round) {
         shmem_ctx_t own;
         CHECK(shmem_ctx_create(SHMEM_CTX_PRIVATE, &own) == 0);
-        for (int i = 0; i < ADDS; ++i) shmem_atomic_inc(i % 2 ? own : SHMEM_CTX_DEFAULT, &tally, i % ranks);
+        for (int i = 0; i < ADDS; ++i) shmem_atomic_inc(i % 2 ? own : SHMEM_CTX_DEFAULT, &total, i % ranks);
         shmem_p(own, slot, round, next_pe());
         round % 2 ? shmem_ctx_quiet(own) : shmem_ctx_destroy(own); /* some are never destroyed */
         CHECK(shmem_g(slot, next_pe()) == round);
@@ -203,8 +203,8 @@ static void* add_on_contexts(void* thread) {
 
 static void contexts(void) {
     in_two_threads(add_on_contexts);
-    shmem_sum_reduce(SHMEM_TEAM_WORLD, &tally, &tally, 1);
-    CHECK(tally == 2L * 3 * ADDS * ranks);
+    shmem_sum_reduce(SHMEM_TEAM_WORLD, &total, &total, 1);
+    CHECK(total == 2L * 3 * ADDS * ranks);
 }
 
 static void more_contexts_than_descriptors(void) {

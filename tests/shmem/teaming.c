@@ -38,7 +38,7 @@ static void heap_runs_out(void) {
 
 static void pointers(void) {
     static int fixed;
-    int on_stack = 0, near = 0, *allocated = shmem_malloc(sizeof(int));
+    int on_stack = 0, local_pes = 0, *allocated = shmem_malloc(sizeof(int));
     fixed = *allocated = rank;
     shmem_barrier_all();
     for (int pe = 0; pe < ranks; ++pe) {
@@ -47,9 +47,9 @@ static void pointers(void) {
         CHECK(shares ? *one == pe && *other == pe : !one && !other);
         CHECK(shmem_pe_accessible(pe) && shmem_addr_accessible(&fixed, pe) &&
               !shmem_addr_accessible(&on_stack, pe));
-        near += shares;
+        local_pes += shares;
     }
-    CHECK(near == shmem_team_n_pes(SHMEM_TEAM_SHARED) && shmem_ptr(&fixed, rank) == &fixed);
+    CHECK(local_pes == shmem_team_n_pes(SHMEM_TEAM_SHARED) && shmem_ptr(&fixed, rank) == &fixed);
     CHECK(!shmem_ptr(&on_stack, 0) && !shmem_ptr(&fixed, ranks) && !shmem_pe_accessible(ranks));
     shmem_free(allocated);
 }

@@ -20,7 +20,7 @@ using yasmin::runtime::reducer_for;
     ENTRY(void, shmem_##N##_wait, T* ivar, T cmp_value) { \
         wait_until(ivar, comparison_of<T>(SHMEM_CMP_NE), cmp_value, OWN_NAME); \
     }
-#define WATCH(result, name, T, waits, outcome, ...) \
+#define WAIT_SET_CALL(result, name, T, waits, outcome, ...) \
     ENTRY(result, name, T* ivars, size_t nelems, __VA_ARGS__, int cmp, T cmp_value) { \
         const WaitSet set{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), &cmp_value, false}; \
         return static_cast<result>(outcome); \
@@ -29,11 +29,13 @@ using yasmin::runtime::reducer_for;
         const WaitSet set{OWN_NAME, waits, ivars, nelems, status, comparison_of<T>(cmp), cmp_values, true}; \
         return static_cast<result>(outcome); \
     }
-#define WATCHES(name, T, waits, result_for_all) \
-    WATCH(result_for_all, name##_all, T, waits, wait_set_all(set), const int* status) \
-    WATCH(size_t, name##_any, T, waits, wait_set_any(set), const int* status) \
-    WATCH(size_t, name##_some, T, waits, wait_set_some(set, indices), size_t* indices, const int* status)
-#define WAIT_ON_MANY(N, T, a) WATCHES(shmem_##N##_wait_until, T, true, void) WATCHES(shmem_##N##_test, T, false, int)
+#define WAIT_SET_CALLS(name, T, waits, result_for_all) \
+    WAIT_SET_CALL(result_for_all, name##_all, T, waits, wait_set_all(set), const int* status) \
+    WAIT_SET_CALL(size_t, name##_any, T, waits, wait_set_any(set), const int* status) \
+    WAIT_SET_CALL(size_t, name##_some, T, waits, wait_set_some(set, indices), size_t* indices, \
+                  const int* status)
+#define WAIT_ON_MANY(N, T, a) \
+    WAIT_SET_CALLS(shmem_##N##_wait_until, T, true, void) WAIT_SET_CALLS(shmem_##N##_test, T, false, int)
 
 YSH_WAIT(WAIT_ON_ONE, _)
 YSH_WAIT(WAIT_ON_MANY, _)
