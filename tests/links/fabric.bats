@@ -14,7 +14,7 @@ setup() { enter_cluster; }
 teardown() {
     ((EUID == 0)) || return 0
     for host in node1 node2; do
-        mend_link $host 1
+        restore_link $host 1
         as_root --on $host umount /sys/class 2>/dev/null || true
     done
     abandon_job
@@ -27,6 +27,11 @@ pretend_rdma_device() {
 
 # Whether a running job's ranks on node2 listen on more than the runtime's own ports.
 listens_for_fabric() { (($(as_root --on node2 ss -Hltnp | grep -c '"traffic"') > 1)); }
+
+# filter_fabric HOST VERDICT: a firewall rule for the provider's connections, in a job on the ports below.
+filter_fabric() {
+    filter "$1" "iif eth1 tcp dport != 20000-20009 tcp sport != 20000-20009 $2"
+}
 
 @test "every kind of operation, and the last barrier at exit" {
     run -0 as_user yrun -H node1:2,node2 traffic 5
@@ -71,10 +76,24 @@ listens_for_fabric() { (($(as_root --on node2 ss -Hltnp | grep -c '"traffic"') >
     check_loss_is_named ""
 }
 
+@test "a job that starts while its link is down waits, and takes no other interface" { check_start_without_link interface; }
+
+# Only one side of a connection learns of each reset. CUT_COUNT=50 makes a longer run.
+@test "nothing is lost or repeated when the provider's connections are reset" {
+    local count=${CUT_COUNT:-2} cut
+    LIMIT=$((LIMIT + 10 * count))
+    start_job yrun -x YASMIN_PORTS=20000-20009 -x YASMIN_LINK_TIMEOUT=1m -H node1:2,node2 traffic stop
+    for ((cut = 0; cut < count; cut++)); do
+        filter_fabric node$((1 + cut % 2)) "reject with tcp reset"
+        sleep 0.3
+        restore_link node$((1 + cut % 2)) 1
+        await_rounds 2
+    done
+    finish_job
+}
+
 @test "a fabric that dies while TCP lives is named" {
     start_job yrun -x YASMIN_PORTS=20000-20009 -x YASMIN_LINK_TIMEOUT=1s -H node1,node2 traffic stop
-    filter node2 "tcp dport 20000-20009 accept"
-    filter node2 "tcp sport 20000-20009 accept"
-    filter node2 "iif eth1 meta l4proto tcp drop"
+    filter_fabric node2 drop
     check_loss_is_named "not through libfabric"
 }

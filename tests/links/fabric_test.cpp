@@ -21,7 +21,8 @@ struct FailingReceiver : Receiver {
     void lost(Node, std::string_view reason) override { fail("lost: {}", reason); }
 };
 
-/// The provider here keeps no order: it completes what is in flight at random.
+/// The provider here keeps no order: it completes what is in flight at random. Some writes fail, before
+/// or after they take effect.
 TEST(Sequencer, LooseWritesRunTogetherButNotAcrossAFenceOrderedPutOrSharedByte) {
     fi_ep_attr limits{.max_msg_size = 8 * RandomPuts::kSlotWords * 4};
     const Provider provider{std::make_shared<fi_info>(fi_info{.ep_attr = &limits})};
@@ -45,22 +46,46 @@ TEST(Sequencer, LooseWritesRunTogetherButNotAcrossAFenceOrderedPutOrSharedByte) 
         for (std::vector<RdmaOp> running; pending > 0;) {
             for (; const RdmaOp* op = origin.rdma.next(); origin.rdma.started()) running.push_back(*op);
             for (auto [from, to] : {std::pair(&origin, &target), {&target, &origin}}) {
-                if (from->rdma.holds_back(from->stream.sent() + 1)) continue;
-                if (const auto sent = from->stream.next_outgoing())
+                if (const auto sent = from->next_outgoing())
                     to->receive_packet(sent->header, sent->packet ? sent->packet->own() : Bytes());
             }
             ASSERT_TRUE(series.allow(memory)) << "seed " << seed;
             if (running.empty()) continue;
             const auto write = running.begin() + random() % running.size();
-            copy_bytes(&memory[write->address / 8], write->local);
-            origin.rdma.completed(*write);
+            const bool succeeds = random() % 8 != 0;
+            if (succeeds || random() % 2) copy_bytes(&memory[write->address / 8], write->local);
+            origin.rdma.completed(write->id, succeeds);
             running.erase(write);
             ASSERT_TRUE(series.allow(memory)) << "seed " << seed;
         }
-        ASSERT_TRUE(memory == series.outcome()) << "seed " << seed;
+        ASSERT_TRUE(memory == series.outcome() && origin.rdma.unwritten() == 0) << "seed " << seed;
         overtaken += series.were_overtaken;
     }
     EXPECT_GT(overtaken, 20U);
+}
+
+TEST(Sequencer, OrderedWritesStartAgainFromTheFirstThatFailedAndHoldBackLaterPackets) {
+    BufferPool pool;
+    Stream stream(pool);
+    Sequencer rdma(stream);
+    Pending pending = 0;
+    const auto start_all = [&] {
+        std::vector<std::uint64_t> ids;
+        for (; const RdmaOp* op = rdma.next(); rdma.started()) ids.push_back(op->id);
+        return ids;
+    };
+    for (int count = 0; count < 3; ++count)
+        rdma.add({.kind = RdmaOp::Kind::write, .may_join = true, .pending = &pending});
+    ASSERT_EQ(start_all().size(), 3U);
+    rdma.completed(0, true);
+    rdma.completed(1, false);
+    EXPECT_TRUE(start_all().empty());
+    rdma.completed(2, true);
+    EXPECT_EQ(start_all(), (std::vector<std::uint64_t>{1, 2}));
+    rdma.completed(1, true);
+    EXPECT_TRUE(pending == 1 && rdma.holds_back(1));
+    rdma.completed(2, true);
+    EXPECT_TRUE(pending == 0 && !rdma.holds_back(1));
 }
 
 /// The parameter tells whether the provider is to demand what RDMA hardware does.
@@ -149,7 +174,7 @@ TEST_P(OverFabric, AtomicsGiveWhatTheProcessorsWouldAndAreAtomicAgainstThem) {
     EXPECT_EQ(memory[1], model);
 }
 
-TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndRunsAwaitedAtomics) {
+TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndAwaitedGets) {
     std::vector<std::uint64_t> source(kWords / 4, 1);
     for (int round = 0; round < 2; ++round) { // the first asks for the window
         origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
@@ -160,12 +185,12 @@ TEST_P(OverFabric, TheProviderItselfMovesLargeTransfersAndRunsAwaitedAtomics) {
     std::fill(source.begin(), source.end(), 2);
     origin->put(1, {kSegment, 0}, std::as_bytes(std::span(source)), Order::kept);
     drain(*origin);
-    std::uint64_t before = 0;
+    std::uint64_t fetched = 0;
     Pending pending = 0;
-    origin->atomic(1, {kSegment, 0}, {Atomic::Op::add, 8, 5}, &before, &pending);
+    origin->get(1, {kSegment, 0}, std::as_writable_bytes(std::span(&fetched, 1)), &pending, Order::kept);
     finish(*origin, pending);
-    EXPECT_EQ(before, 2U);
-    EXPECT_EQ(memory[0], 7U);
+    EXPECT_EQ(fetched, GetParam() ? 0U : 2U); // a small get is not worth registering its destination
+    EXPECT_EQ(memory[0], 2U);
     EXPECT_EQ(replacement[0], 0U);
 }
 

@@ -3,11 +3,16 @@
 
 # start_job CMD...: its output goes to the files out and err.
 start_job() {
+    launch_job "$@"
+    await_rounds 1
+}
+
+# The same, without waiting for a round.
+launch_job() {
     : >progress
     chmod a+w progress
     as_user "$@" >out 2>err &
     job=$!
-    await_rounds 1
 }
 
 rounds() { stat -c %s progress; }
@@ -37,6 +42,19 @@ check_loss_is_named() {
     grep -Eq "(node1 cannot reach .*node2|node2 cannot reach .*node1).*$1" err
 }
 
+# check_start_without_link HOW: a job that may use only eth1 starts while node2's is down, and then uses it.
+check_start_without_link() {
+    local before
+    before=$(sent node2 1)
+    cut_link "$1" node2 1
+    launch_job yrun -x YASMIN_INTERFACES=eth1 -H node1,node2 traffic stop
+    sleep 1.5
+    restore_link node2 1
+    await_rounds 1
+    finish_job
+    (($(sent node2 1) > before + 1000000))
+}
+
 # For teardown.
 abandon_job() {
     [[ -n ${job:-} ]] || return 0
@@ -58,8 +76,8 @@ cut_link() {
     esac
 }
 
-# mend_link HOST RAIL
-mend_link() {
+# restore_link HOST RAIL
+restore_link() {
     as_root --on switch ip link set "$1-$2" master "br$2" up
     as_root --on "$1" sh -c "ip link set eth$2 up && nft flush ruleset"
 }

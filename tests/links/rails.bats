@@ -11,7 +11,7 @@ teardown() {
     ((EUID == 0)) || return 0
     for host in node1 node2; do
         for rail in 0 1; do
-            mend_link $host $rail
+            restore_link $host $rail
             as_root --on $host tc qdisc del dev eth$rail root 2>/dev/null || true
         done
     done
@@ -75,7 +75,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     await_rounds 3
     eventually test -s err
     await_rounds 3
-    mend_link node2 1
+    restore_link node2 1
     eventually has_sent 1 $(($(sent node1 1) + 4000000))
     finish_job
     [[ $(<err) == "yasmin: warning: the link between node1 (eth1) and node2 (eth1) has stopped answering" ]]
@@ -86,7 +86,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     await_rounds 3
     cut_link cable node2 0
     await_rounds 5
-    mend_link node2 0
+    restore_link node2 0
     finish_job
 }
 
@@ -94,10 +94,12 @@ has_sent() { (($(sent node1 "$1") > $2)); }
     start_job yrun -x YASMIN_INTERFACES=eth1 -H node1,node2 traffic stop
     cut_link silently node2 1
     sleep 1.5
-    mend_link node2 1
+    restore_link node2 1
     await_rounds 3
     finish_job
 }
+
+@test "a job waits for an interface that is down as it starts" { check_start_without_link interface; }
 
 @test "nothing is lost or repeated through seeded cuts and 1% packet loss" {
     local count=${CUT_COUNT:-6} cut host rail
@@ -114,7 +116,7 @@ has_sent() { (($(sent node1 "$1") > $2)); }
         await_rounds $((1 + RANDOM % 2))
         sleep 0.$((RANDOM % 4))
         ((RANDOM % 8)) || sleep 1 # long enough for the link to be replaced
-        mend_link $host $rail
+        restore_link $host $rail
     done
     await_rounds 1
     finish_job

@@ -167,6 +167,26 @@ TEST(Stream, WhatIsKeptForResendingStaysBoundedWhenNothingComesBack) {
     EXPECT_LT(origin.engine.stream.backlog(), 64U << 10);
 }
 
+TEST(Stream, AReplyCanBeSentAgainAfterItsSegmentIsGone) {
+    Side origin, target(Endpoint::kMostCopied);
+    std::iota(target.memory.begin(), target.memory.end(), 1);
+    const std::vector<std::uint64_t> expected = target.memory;
+    std::vector<std::uint64_t> fetched(expected.size());
+    std::mt19937 random(1);
+    origin.engine.get({1, 0}, std::as_writable_bytes(std::span(fetched)), nullptr);
+    origin.send_all();
+    origin.deliver_one(target, random);
+    target.send_all();
+    target.in_flight.clear();
+
+    target.engine.stream.copy_borrowed_from(target.exposed[1]);
+    std::fill(target.memory.begin(), target.memory.end(), 0);
+    target.engine.stream.retransmit(nullptr);
+    target.send_all();
+    origin.engine.receive_packet(target.in_flight.at(0).header, target.in_flight.at(0).messages);
+    EXPECT_EQ(fetched, expected);
+}
+
 TEST(RmaEngine, RefusesPlacesOutsideWhatIsExposed) {
     const std::uint64_t word = 7;
     for (const Place place : {Place{2, 0}, Place{1, 1}, Place{1, ~std::uint64_t{0} - 3}}) {
@@ -187,6 +207,11 @@ TEST(HostAddress, PathsLeaveOutAddressesThatBothHostsHave) {
     EXPECT_EQ(paths[1].addresses, (std::vector<std::string_view>{"10.77.0.2", "fd00::2"}));
     EXPECT_EQ(interface_with(own, "10.77.0.1"), 1U);
     EXPECT_EQ(interface_with(own, "10.77.0.9"), 2U);
+}
+
+TEST(HostAddress, TheLoopbackIsEligibleOnlyByName) {
+    EXPECT_TRUE(is_eligible("eth0", "") && is_eligible("lo", "eth1,lo"));
+    EXPECT_FALSE(is_eligible("lo", "") || is_eligible("eth0", "eth1,lo"));
 }
 
 TEST(Ports, AreARangeOrOnePort) {

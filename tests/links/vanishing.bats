@@ -13,7 +13,7 @@ setup() {
 }
 teardown() {
     ((EUID == 0)) || return 0
-    mend_link node2 0
+    restore_link node2 0
     abandon_job
 }
 
@@ -28,7 +28,7 @@ check_vanishing() {
     echo "named after $SECONDS s"
     for host in node1 node2 node3; do eventually has_no_processes $host; done
     echo "no process left after $SECONDS s"
-    mend_link node2 0
+    restore_link node2 0
     local status=0
     wait "$job" || status=$?
     job=

@@ -13,6 +13,7 @@ target_sources(yasmin_runtime PRIVATE
     library.cpp
     ofi_endpoint.cpp
     ofi_progress.cpp
+    ofi_recovery.cpp
     peer.cpp
     provider.cpp
     sequencer.cpp

@@ -1,8 +1,6 @@
 #include "runtime/transport/ofi/fabric.hpp"
 
-#include <rdma/fi_atomic.h>
 #include <rdma/fi_cm.h>
-#include <rdma/fi_ext.h>
 #include <rdma/fi_rma.h>
 #include <sys/random.h>
 
@@ -28,28 +26,6 @@ void create(Owned<Object>& owner, const char* call, const Open& open) {
 
 void* descriptor_of(const Fabric::Region& region) {
     return region.handle ? fi_mr_desc(region.handle.get()) : nullptr;
-}
-
-fi_op operation_for(Atomic::Op op) {
-    switch (op) {
-        case Atomic::Op::swap: return FI_ATOMIC_WRITE;
-        case Atomic::Op::add: return FI_SUM;
-        case Atomic::Op::bit_and: return FI_BAND;
-        case Atomic::Op::bit_or: return FI_BOR;
-        case Atomic::Op::bit_xor: return FI_BXOR;
-        case Atomic::Op::compare_swap: return FI_CSWAP;
-        default: return FI_ATOMIC_READ;
-    }
-}
-
-fi_datatype type_for(const Atomic& atomic) { return atomic.width == 4 ? FI_UINT32 : FI_UINT64; }
-
-/// Versions of EFA that do not know this option all emulate.
-bool has_atomics_on_nic(fid_ep& efa) {
-    constexpr int kEmulatedAtomics = FI_OPT_EFA_RNR_RETRY + 3; // FI_OPT_EFA_EMULATED_ATOMICS in later headers
-    bool emulated = true;
-    std::size_t size = sizeof emulated;
-    return fi_getopt(&efa.fid, FI_OPT_ENDPOINT, kEmulatedAtomics, &emulated, &size) == 0 && !emulated;
 }
 
 } // namespace
@@ -83,27 +59,11 @@ Fabric::Fabric(Provider provider, std::size_t receive_buffers) : provider_(std::
     name_.resize(size);
     checked_call(fi_getname(&endpoint_->fid, name_.data(), &size), "fi_getname");
     name_.resize(size);
-    if (provider_.atomics) provider_.atomics = query_atomics();
 
     std::vector<Request*> receives;
     while (receives.size() < receive_buffers) receives.push_back(&take_request(Request::Kind::receive));
     spare_[static_cast<int>(Request::Kind::receive)] = receives;
     post_receives();
-}
-
-std::uint32_t Fabric::query_atomics() const {
-    if (provider_.name() == "efa" && has_atomics_on_nic(*endpoint_)) return 0;
-    using enum Atomic::Op;
-    std::uint32_t offered = 0;
-    for (const Atomic::Op op : {load, swap, add, bit_and, bit_or, bit_xor, compare_swap}) {
-        for (const Atomic atomic : {Atomic{op, 4}, Atomic{op, 8}}) {
-            fi_atomic_attr limits{};
-            if (fi_query_atomic(domain_.get(), type_for(atomic), operation_for(op), &limits,
-                                op == compare_swap ? FI_COMPARE_ATOMIC : FI_FETCH_ATOMIC) == 0)
-                offered |= Provider::bit_of(atomic);
-        }
-    }
-    return offered;
 }
 
 fi_addr_t Fabric::add_address(std::string_view name) {
@@ -151,11 +111,10 @@ Fabric::Request& Fabric::take_request(Request::Kind kind) {
         spare.pop_back();
         return request;
     }
-    const std::size_t size = kind == Request::Kind::op           ? 3 * sizeof(std::uint64_t)
-                             : kind == Request::Kind::small_send ? kLargestSmallSend
-                                                                 : kLargestSend;
     Request& request = requests_.emplace_back();
     request.kind = kind;
+    if (kind == Request::Kind::op) return request;
+    const std::size_t size = kind == Request::Kind::small_send ? kLargestSmallSend : kLargestSend;
     request.buffer = {std::make_unique_for_overwrite<std::byte[]>(size), size};
     request.buffer_region =
         register_if_required({request.buffer.bytes.get(), size}, FI_SEND | FI_RECV | FI_READ | FI_WRITE);
@@ -192,28 +151,16 @@ Fabric::Outcome Fabric::send(fi_addr_t to, std::initializer_list<Bytes> pieces, 
                       &request);
 }
 
-/// The request's buffer holds the old value, the operand and the value to compare with.
-ssize_t Fabric::post_atomic(fi_addr_t at, Request& request) {
-    const RdmaOp& op = request.op;
-    std::byte *before = request.buffer.bytes.get(), *operand = before + 8, *expected = before + 16;
-    op.atomic.deliver(op.atomic.operand, operand);
-    op.atomic.deliver(op.atomic.expected, expected);
-    void* own = descriptor_of(request.buffer_region);
-    const fi_datatype type = type_for(op.atomic);
-    const fi_op operation = operation_for(op.atomic.op);
-    if (operation == FI_CSWAP) {
-        return fi_compare_atomic(endpoint_.get(), operand, 1, own, expected, own, before, own, at, op.address,
-                                 op.key, type, operation, &request);
+void Fabric::disown_sends(const void* owner) {
+    for (Request& request : requests_) {
+        if (request.kind != Request::Kind::op && request.owner == owner) request.owner = nullptr;
     }
-    return fi_fetch_atomic(endpoint_.get(), operand, 1, own, before, own, at, op.address, op.key, type,
-                           operation, &request);
 }
 
 Fabric::Outcome Fabric::start(fi_addr_t at, const RdmaOp& op, void* owner) {
     Request& request = take_request(Request::Kind::op);
     request.op = op;
     request.owner = owner;
-    if (op.kind == RdmaOp::Kind::atomic) return outcome_of(post_atomic(at, request), &request);
 
     const bool writes = op.kind == RdmaOp::Kind::write;
     request.op_region = register_if_required(op.local, writes ? FI_WRITE : FI_READ);
@@ -242,10 +189,8 @@ void Fabric::finish(Request& request, std::size_t size, int failure, Listener& l
         if (!failure) listener.arrived({request.buffer.bytes.get(), size});
     } else if (request.kind == Request::Kind::op) {
         request.op_region = {};
-        if (request.op.kind == RdmaOp::Kind::atomic && !failure)
-            copy_bytes(request.op.local.data(), {request.buffer.bytes.get(), request.op.local.size()});
         listener.completed(request.owner, &request.op, failure);
-    } else {
+    } else if (request.owner) {
         listener.completed(request.owner, nullptr, failure);
     }
     spare_[static_cast<int>(request.kind)].push_back(&request);

@@ -37,7 +37,7 @@ public:
     };
 
     enum class Outcome { done, in_flight, try_later };
-    /// Thrown when the provider turns an operation down for good.
+    /// Thrown when the provider turns an operation down, as it may while it cannot connect.
     struct Refused {
         int failure;
     };
@@ -60,12 +60,14 @@ public:
 
     /// Sends the pieces as one message. They are copied.
     Outcome send(fi_addr_t to, std::initializer_list<Bytes> pieces, void* owner);
+    /// The listener will not hear of these sends. After a broken connection, some never complete.
+    void disown_sends(const void* owner);
     /// A write completes when the target has the bytes.
     Outcome start(fi_addr_t at, const RdmaOp& op, void* owner);
 
     /// Lets the provider work, and reports what is over. Tells whether anything was.
     bool progress(Listener& listener);
-    /// Whether its descriptor has become readable since the last call. A peer's read, write or atomic that
+    /// Whether its descriptor has become readable since the last call. A peer's read or write that
     /// the provider serves in software shows in no other way.
     bool has_new_activity();
     /// Negative if the provider has none.
@@ -83,12 +85,10 @@ private:
         void* owner = nullptr;
     };
 
-    std::uint32_t query_atomics() const;
     Region register_memory(std::span<std::byte> memory, std::uint64_t access);
     Region register_if_required(std::span<std::byte> memory, std::uint64_t access);
     Request& take_request(Request::Kind kind);
     Outcome outcome_of(ssize_t result, Request* request);
-    ssize_t post_atomic(fi_addr_t at, Request& request);
     bool is_request(const void* context) const;
     void post_receives();
     void finish(Request& request, std::size_t size, int failure, Listener& listener);

@@ -1,4 +1,4 @@
-// Packets and RDMA operations. ofi_progress.cpp has the other part of the class.
+// Packets and RDMA operations. ofi_progress.cpp and ofi_recovery.cpp have the other parts of the class.
 #include "runtime/transport/ofi/ofi_endpoint.hpp"
 
 #include <sodium.h>
@@ -52,7 +52,7 @@ void OfiEndpoint::join(const AddressTable& address_table, Receiver& receiver) {
     address_table_ = &address_table;
     receiver_ = &receiver;
     password_ = password_for(address_table.secret);
-    tcp_->join(address_table, receiver);
+    tcp_->join(address_table, *this);
 }
 
 std::unique_ptr<Endpoint> OfiEndpoint::open_context() {
@@ -63,7 +63,9 @@ std::unique_ptr<Endpoint> OfiEndpoint::open_context() {
 
 void OfiEndpoint::withdraw(Id segment) {
     windows_.withdraw(segment);
-    for (auto& [key, other] : peers_) other.forget(segment);
+    const auto found = exposed_.find(segment);
+    for (auto& [key, other] : peers_)
+        other.forget(segment, found == exposed_.end() ? Bytes() : found->second);
     PacketEndpoint::withdraw(segment);
 }
 
@@ -77,6 +79,11 @@ void OfiEndpoint::init_peer(Peer& peer) {
     tcp_->flush();
 }
 
+void OfiEndpoint::learn_address(Peer& peer, Bytes name) {
+    if (peer.address == FI_ADDR_NOTAVAIL && !name.empty())
+        peer.address = fabric_.add_address({reinterpret_cast<const char*>(name.data()), name.size()});
+}
+
 void OfiEndpoint::receive(Node from, const Message& message, Bytes payload) {
     if (message.kind == kWindowRequest) {
         const auto request = body_of<body::WindowRequest>(message);
@@ -84,6 +91,12 @@ void OfiEndpoint::receive(Node from, const Message& message, Bytes payload) {
         copy_bytes(sender_->stream.append(body::WindowReply{}, sizeof window), bytes_of(window));
     } else if (message.kind == kWindowReply) {
         sender_->add_window(take<Window>(payload));
+    } else if (message.kind == kRetransmit) {
+        const std::uint32_t context = body_of<body::Retransmit>(message).context;
+        if (is_forgotten(from, context)) return;
+        Peer& stalled = peer(from, context);
+        learn_address(stalled, payload);
+        retransmit_if_due(stalled);
     } else {
         receiver_->receive(from, message, payload);
     }
@@ -95,13 +108,13 @@ void OfiEndpoint::arrived(Bytes bytes) {
     if (frame.password != password_) return;
     if (frame.from >= address_table_->nodes.size() || frame.header.size > bytes.size())
         fail("a packet is malformed");
-    if (frame.context != 0 && (frame.header.number == 0 || frame.header.received > 0) &&
-        !peers_.contains(key_of(frame.from, frame.context)))
-        return; // from one that has left, and been forgotten
+    if (frame.context != 0 && !peers_.contains(key_of(frame.from, frame.context)) &&
+        (frame.header.number == 0 || frame.header.received > 0 || is_forgotten(frame.from, frame.context)))
+        return; // from one that has closed
     if (!sender_ || sender_->node != frame.from || sender_->context != frame.context)
         sender_ = &peer(frame.from, frame.context);
-    if (const Bytes name = bytes.subspan(frame.header.size); !name.empty())
-        sender_->address = fabric_.add_address({reinterpret_cast<const char*>(name.data()), name.size()});
+    learn_address(*sender_, bytes.subspan(frame.header.size));
+    sender_->liveness.has_sent = true;
     sender_->receive_packet(frame.header, bytes.first(frame.header.size));
     mark_for_flush(*sender_);
 }
@@ -110,12 +123,11 @@ void OfiEndpoint::completed(void* owner, const RdmaOp* op, int failure) {
     Peer& peer = *static_cast<Peer*>(owner);
     --in_flight_;
     if (op) {
-        ++peer.liveness.completions;
+        peer.rdma.completed(op->id, failure == 0);
     } else {
         --peer.sends; // which is no sign of life: a send may complete before it has left the host
     }
-    if (failure) return declare_lost(peer, library().strerror(failure));
-    if (op) peer.rdma.completed(*op);
+    if (failure) note_failure(peer, failure);
     mark_for_flush(peer);
 }
 
@@ -131,10 +143,10 @@ bool OfiEndpoint::start_rdma_ops(Peer& peer) {
 
 bool OfiEndpoint::send_packets(Peer& peer) {
     while (peer.sends < kMaxSends) {
-        if (!peer.unsent) {
-            peer.unsent = peer.rdma.holds_back(peer.stream.sent() + 1) ? peer.stream.due_acknowledgement()
-                                                                       : peer.stream.next_outgoing();
-        }
+        // The source of a packet that has been acknowledged may be gone.
+        if (peer.unsent && peer.unsent->packet && peer.unsent->header.number <= peer.stream.acknowledged())
+            peer.unsent = Stream::Outgoing{{.received = peer.unsent->header.received}};
+        if (!peer.unsent) peer.unsent = peer.next_outgoing();
         if (!peer.unsent) break;
         const Frame frame{password_, self_, context_, peer.unsent->header};
         const Stream::Packet* packet = peer.unsent->packet.get();
@@ -156,12 +168,19 @@ void OfiEndpoint::transmit(Peer& peer) {
     if (peer.address == FI_ADDR_NOTAVAIL) return; // a context's later packet has overtaken its first
     keep_polling();
     if (!std::exchange(peer.watched, true)) watched_.push_back(&peer);
+    if (peer.retry_at && Clock::now() >= *peer.retry_at) retransmit(peer);
+    bool blocked = peer.retry_at.has_value();
     try {
-        const bool started = start_rdma_ops(peer), sent = send_packets(peer);
-        if (!(started && sent) && !std::exchange(peer.blocked, true)) blocked_.push_back(&peer);
+        if (!blocked) {
+            const bool started = start_rdma_ops(peer), sent = send_packets(peer);
+            blocked = !(started && sent);
+        }
     } catch (const Fabric::Refused& refused) {
-        declare_lost(peer, library().strerror(refused.failure));
+        peer.unsent.reset();
+        note_failure(peer, refused.failure);
+        blocked = peer.retry_at.has_value();
     }
+    if (blocked && !std::exchange(peer.blocked, true)) blocked_.push_back(&peer);
 }
 
 void OfiEndpoint::flush() {

@@ -5,8 +5,9 @@
 
 namespace yasmin::runtime::transport::ofi {
 
-/// Carries messages and one-sided operations over libfabric. Providers do not tell when a peer has
-/// vanished, so a TCP endpoint, which carries no data, probes the peers that do not answer.
+/// Carries messages and one-sided operations over libfabric. A provider makes a broken connection again, but
+/// loses what was on it, so that is sent again. Nor does it tell when a peer has vanished, so a TCP endpoint,
+/// which carries no data, probes the peers that do not answer.
 class OfiEndpoint final : public PacketEndpoint<Peer>, private Fabric::Listener {
 public:
     OfiEndpoint(Node self, const Provider& provider, std::uint32_t context = 0);
@@ -31,6 +32,8 @@ public:
     bool closed() const override;
 
 private:
+    static constexpr Duration kTick = 1s, kClosingTick = 10ms;
+
     using WaitMode = Fabric::WaitMode;
 
     /// Heads each packet. The first of a context is followed by its address, which is not in the address
@@ -44,6 +47,7 @@ private:
 
     // ofi_endpoint.cpp: packets and RDMA operations.
     void init_peer(Peer& peer) override;
+    void learn_address(Peer& peer, Bytes name);
     void receive(Node from, const Message& message, Bytes payload) override;
     void arrived(Bytes bytes) override;
     void completed(void* owner, const RdmaOp* op, int failure) override;
@@ -51,15 +55,20 @@ private:
     bool start_rdma_ops(Peer& peer);
     bool send_packets(Peer& peer);
 
-    // ofi_progress.cpp: sleeping, and peers that do not answer.
+    // ofi_progress.cpp: polling and sleeping.
     bool make_progress();
     void keep_polling();
     void set_wait_mode(WaitMode mode);
     void prepare_to_sleep(Time now);
+
+    // ofi_recovery.cpp: failures, and peers that do not answer.
+    void note_failure(Peer& peer, int failure);
+    void retransmit(Peer& peer);
+    void retransmit_if_due(Peer& peer);
     void tick(Time now);
-    void forget_context(Peer& peer);
-    void probe(Peer& peer);
-    void declare_lost(Peer& peer, std::string_view reason);
+    bool check_context(Peer& peer);
+    bool check_peer(Peer& peer);
+    void declare_lost(Peer& peer);
 
     Fabric fabric_;
     OwnWindows windows_{fabric_, exposed_};

@@ -1,15 +1,13 @@
-// The part of OfiEndpoint that polls, lets its thread sleep, and probes peers that do not answer.
+// The part of OfiEndpoint that polls, and lets its thread sleep.
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
-#include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
 #include "runtime/transport/ofi/ofi_endpoint.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
 
-constexpr Duration kTick = 1s, kClosingTick = 10ms;
 // How long a thread sleeps while the provider may have work that its descriptor does not announce.
 constexpr Duration kPollInterval = 500us;
 // After this many quick polls in vain, each also checks whether the provider is serving peers by itself. A
@@ -84,59 +82,6 @@ void OfiEndpoint::prepare_to_sleep(Time now) {
     timer_set_to_ = wake;
     const itimerspec times{.it_value = wake == kNever ? timespec{} : to_timespec(wake.time_since_epoch())};
     timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &times, nullptr);
-}
-
-void OfiEndpoint::tick(Time now) {
-    next_tick_ = now + (closing_ ? kClosingTick : kTick);
-    for (Peer* other : std::exchange(watched_, {})) {
-        Peer::Liveness& liveness = other->liveness;
-        const std::uint64_t progress = other->stream.acknowledged() + liveness.completions;
-        if (std::exchange(liveness.progress, progress) != progress)
-            liveness.stalled_ticks = liveness.answers = 0;
-        if (other->context != 0 && other->has_disconnected()) {
-            // Its disconnect has had a tick to be acknowledged.
-            if (liveness.stalled_ticks++ > 0 && other->sends == 0) {
-                forget_context(*other);
-                continue;
-            }
-        } else if (other->context != 0 || other->gone || other->has_disconnected() || other->idle()) {
-            other->watched = false;
-            continue;
-        } else {
-            probe(*other);
-        }
-        watched_.push_back(other);
-    }
-    tcp_->flush();
-}
-
-void OfiEndpoint::forget_context(Peer& peer) {
-    fabric_.remove_address(peer.address);
-    std::erase(blocked_, &peer);
-    if (sender_ == &peer) sender_ = nullptr;
-    forget(peer);
-}
-
-/// A peer that is stopped answers over neither network, and is waited for. One that has ended or vanished
-/// is reported by the TCP endpoint. What is left is one that answers over TCP alone.
-void OfiEndpoint::probe(Peer& peer) {
-    Peer::Liveness& liveness = peer.liveness;
-    if (tcp_->has_lost(peer.node)) {
-        peer.gone = true;
-    } else if (liveness.stalled_ticks++ == 0) {
-        peer.stream.request_acknowledgement();
-        mark_for_flush(peer);
-    } else if (liveness.ping == 0) {
-        if (!closing_ && ++liveness.answers * kTick > settings().link_timeout)
-            return declare_lost(peer,
-                                "it answers over TCP but not through libfabric; try YASMIN_TRANSPORT=tcp");
-        tcp_->ping(peer.node, liveness.ping);
-    }
-}
-
-void OfiEndpoint::declare_lost(Peer& peer, std::string_view reason) {
-    if (!std::exchange(peer.gone, true) && peer.context == 0 && !peer.has_disconnected())
-        lost(peer.node, reason);
 }
 
 void OfiEndpoint::close() {

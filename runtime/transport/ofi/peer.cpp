@@ -44,22 +44,16 @@ void Peer::put(Place place, Bytes source, Order order) {
 }
 
 void Peer::get(Place place, std::span<std::byte> destination, Pending* pending, Order order) {
-    const bool worth_it =
-        destination.size() > Endpoint::kMostCopied ||
-        (!destination.empty() && pending && is_idle() && !(provider->registration & FI_MR_LOCAL));
+    const bool worth_it = destination.size() > Endpoint::kMostCopied ||
+                          (!destination.empty() && pending && has_nothing_to_order() &&
+                           !(provider->registration & FI_MR_LOCAL));
     const RdmaOp read{.kind = RdmaOp::Kind::read, .may_join = true, .local = destination, .pending = pending};
     if (!worth_it || !add_rdma_ops(read, place, order)) PeerBase::get(place, destination, pending, order);
 }
 
-void Peer::atomic(Place place, const Atomic& atomic, void* result, Pending* pending) {
-    if (result && pending && provider->supports(atomic) && is_idle()) {
-        const RdmaOp op{.kind = RdmaOp::Kind::atomic,
-                        .local = {static_cast<std::byte*>(result), atomic.width},
-                        .atomic = atomic,
-                        .pending = pending};
-        if (add_rdma_ops(op, place, Order::kept)) return;
-    }
-    PeerBase::atomic(place, atomic, result, pending);
+void Peer::forget(Id segment, Bytes memory) {
+    windows_.forget(segment);
+    stream.copy_borrowed_from(memory);
 }
 
 bool Peer::drain(Pending& pending) {

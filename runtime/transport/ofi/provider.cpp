@@ -1,9 +1,12 @@
 #include "runtime/transport/ofi/provider.hpp"
 
+#include <net/if.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "runtime/transport/ofi/library.hpp"
+#include "runtime/transport/tcp/host_address.hpp"
 
 namespace yasmin::runtime::transport::ofi {
 namespace {
@@ -11,11 +14,10 @@ namespace {
 constexpr std::uint32_t kApiVersion = FI_VERSION(1, 15);
 
 /// The list may be empty. `like` narrows it to one provider and device.
-Owned<fi_info> offers(const Criteria& criteria, std::uint64_t capabilities, std::uint64_t order,
-                      const fi_info* like = nullptr) {
+Owned<fi_info> offers(const Criteria& criteria, std::uint64_t order, const fi_info* like = nullptr) {
     const Owned<fi_info> hints(library().dupinfo(nullptr));
     if (!hints) throw std::bad_alloc();
-    hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM | capabilities;
+    hints->caps = FI_MSG | FI_RMA | FI_REMOTE_COMM;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = order;
@@ -43,11 +45,11 @@ bool is_software(std::string_view name) {
     return is_among(name.substr(0, name.find(';')), "tcp,net,udp,sockets,shm,sm2");
 }
 
-/// The ranks of a word's own host use the processor's atomics on it. libfabric leaves those undefined beside
-/// a provider's (fi_atomic(3)), and no query tells more. These providers have the target's processor run one
-/// atomic instruction. Others use the NIC (cxi), a lock (psm3), plain stores (opx) or two steps (ofi_rxd).
-bool runs_atomics_on_processor(std::string_view name) {
-    return name.ends_with(";ofi_rxm") || is_among(name, "efa,sockets");
+/// A provider lists only the interfaces that are up. During an outage that leaves the loopback, or one that
+/// the user has ruled out, and an endpoint would stay on it for the whole job.
+bool is_on_wrong_interface(const fi_info& offer, std::string_view devices) {
+    const char* name = offer.domain_attr->name;
+    return if_nametoindex(name) != 0 && !tcp::is_eligible(name, devices);
 }
 
 const fi_info* choose(const fi_info* list, const Criteria& criteria) {
@@ -56,6 +58,7 @@ const fi_info* choose(const fi_info* list, const Criteria& criteria) {
         const std::string_view name = offer->fabric_attr->prov_name;
         if (first ? name != first->fabric_attr->prov_name : criteria.hardware_only && is_software(name))
             continue;
+        if (is_on_wrong_interface(*offer, criteria.devices)) continue;
         if (is_among(offer->domain_attr->name, criteria.devices)) return offer;
         if (!first) first = offer;
     }
@@ -65,13 +68,16 @@ const fi_info* choose(const fi_info* list, const Criteria& criteria) {
 } // namespace
 
 Provider find_provider(const Criteria& criteria) {
-    const Owned<fi_info> list = offers(criteria, 0, 0);
-    const fi_info* plain = choose(list.get(), criteria);
+    Owned<fi_info> list;
+    const fi_info* plain = nullptr;
+    tcp::await_interfaces(criteria.devices, [&] {
+        list = offers(criteria, 0);
+        plain = choose(list.get(), criteria);
+        return plain || !list || criteria.hardware_only;
+    });
     if (!plain) fail("libfabric has no provider of reliable messages and remote memory access here");
 
-    const std::uint64_t atomics = runs_atomics_on_processor(plain->fabric_attr->prov_name) ? FI_ATOMIC : 0;
-    Owned<fi_info> better = offers(criteria, atomics, FI_ORDER_RMA_WAW, plain);
-    if (!better && atomics) better = offers(criteria, atomics, 0, plain);
+    const Owned<fi_info> better = offers(criteria, FI_ORDER_RMA_WAW, plain);
     const fi_info* same =
         choose(better.get(), {.devices = plain->domain_attr->name}); // not all heed that hint
     Provider provider{{library().dupinfo(same ? same : plain), Release()}};
@@ -79,7 +85,6 @@ Provider find_provider(const Criteria& criteria) {
 
     const fi_info& info = *provider.info;
     provider.registration = info.domain_attr->mr_mode;
-    if (same && atomics) provider.atomics = ~0U; // until a domain says which
     if (info.tx_attr->msg_order & FI_ORDER_RMA_WAW)
         provider.ordered_writes = info.ep_attr->max_order_waw_size;
     return provider;

@@ -5,10 +5,6 @@ namespace {
 
 constexpr std::size_t kMaxRunning = 32;
 
-void lower(Pending* pending) {
-    if (pending) pending->fetch_sub(1, std::memory_order_release);
-}
-
 } // namespace
 
 void Sequencer::add(RdmaOp op) {
@@ -19,36 +15,48 @@ void Sequencer::add(RdmaOp op) {
     op.after = last_after_ = stream_.newest();
     if (op.pending) op.pending->fetch_add(1, std::memory_order_relaxed);
     if (op.kind == RdmaOp::Kind::write) unwritten_ += op.local.size();
-    waiting_.push_back(op);
+    op.id = retired_ + ops_.size();
+    ops_.push_back(op);
 }
 
 const RdmaOp* Sequencer::next() {
-    for (; !waiting_.empty() && stream_.acknowledged() >= waiting_.front().after; waiting_.pop_front()) {
-        const RdmaOp& op = waiting_.front();
-        if (running_ > 0) {
+    if (failed_) return nullptr;
+    for (; started_ < ops_.size() && stream_.acknowledged() >= ops_[started_].after; retire_oldest()) {
+        const RdmaOp& op = ops_[started_];
+        if (started_ > 0) {
             const bool joins =
-                (op.may_join && op.kind == running_kind_) || (op.run != 0 && op.run == running_run_);
-            return joins && op.after == running_after_ && running_ < kMaxRunning ? &op : nullptr;
+                (op.may_join && op.kind == started_kind_) || (op.run != 0 && op.run == started_run_);
+            return joins && op.after == ops_.front().after && running_ < kMaxRunning ? &op : nullptr;
         }
         if (op.kind != RdmaOp::Kind::marker) return &op;
-        lower(op.pending);
     }
     return nullptr;
 }
 
 void Sequencer::started() {
-    const RdmaOp& op = waiting_.front();
-    const bool alone = running_++ == 0;
-    running_kind_ = alone || op.kind == running_kind_ ? op.kind : RdmaOp::Kind::marker;
-    running_run_ = alone || op.run == running_run_ ? op.run : 0;
-    running_after_ = op.after;
-    waiting_.pop_front();
+    RdmaOp& op = ops_[started_];
+    op.succeeded = false;
+    const bool alone = started_++ == 0;
+    ++running_;
+    started_kind_ = alone || op.kind == started_kind_ ? op.kind : RdmaOp::Kind::marker;
+    started_run_ = alone || op.run == started_run_ ? op.run : 0;
 }
 
-void Sequencer::completed(const RdmaOp& op) {
+void Sequencer::completed(std::uint64_t id, bool succeeded) {
     --running_;
+    ops_.at(id - retired_).succeeded = succeeded;
+    failed_ |= !succeeded;
+    for (; started_ > 0 && ops_.front().succeeded; --started_) retire_oldest();
+    // Those that succeeded after a failed one run again too, since its second write may cover their bytes.
+    if (running_ == 0 && std::exchange(failed_, false)) started_ = 0;
+}
+
+void Sequencer::retire_oldest() {
+    const RdmaOp& op = ops_.front();
     if (op.kind == RdmaOp::Kind::write) unwritten_ -= op.local.size();
-    lower(op.pending);
+    if (op.pending) op.pending->fetch_sub(1, std::memory_order_release);
+    ops_.pop_front();
+    ++retired_;
 }
 
 } // namespace yasmin::runtime::transport::ofi

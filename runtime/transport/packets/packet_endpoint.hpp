@@ -94,7 +94,13 @@ protected:
     /// Only for another node's context.
     void forget(Peer& peer) {
         std::erase(to_flush_, &peer);
-        peers_.erase(key_of(peer.node, peer.context));
+        if (forgotten_.size() == kMaxForgotten) forgotten_.erase(forgotten_.begin());
+        forgotten_.push_back(key_of(peer.node, peer.context));
+        peers_.erase(forgotten_.back());
+    }
+    /// Contexts come and go without limit, so this knows only the latest, whose traffic may still arrive.
+    bool is_forgotten(Node node, std::uint32_t context) const {
+        return std::find(forgotten_.begin(), forgotten_.end(), key_of(node, context)) != forgotten_.end();
     }
 
     void mark_for_flush(Peer& peer) {
@@ -144,6 +150,8 @@ protected:
     std::unordered_map<std::uint64_t, Peer> peers_;
 
 private:
+    static constexpr std::size_t kMaxForgotten = 1024;
+
     Peer& operate_on(Node node, std::size_t bytes) {
         Peer& target = queue_to(node, bytes);
         if (!std::exchange(target.to_drain, true)) to_drain_.push_back(&target);
@@ -160,6 +168,7 @@ private:
     }
 
     std::vector<Peer*> to_flush_, to_drain_;
+    std::vector<std::uint64_t> forgotten_; // by key, oldest first
     Peer* last_addressed_ = nullptr;
 };
 

@@ -80,6 +80,16 @@ void Stream::retransmit(LinkId link) {
     weight_since_ack_ = kAckAfter; // the last acknowledgement may have been on that link too
 }
 
+void Stream::copy_borrowed_from(Bytes memory) {
+    for (const std::shared_ptr<Packet>& queued : send_queue_) {
+        const std::byte* start = queued->borrowed.data();
+        if (std::less()(start, memory.data()) || !std::less()(start, memory.data() + memory.size())) continue;
+        pool_.grow(queued->buffer, queued->used, queued->size());
+        copy_bytes(queued->buffer.bytes.get() + queued->used, queued->borrowed);
+        queued->used += std::exchange(queued->borrowed, {}).size();
+    }
+}
+
 void Stream::acknowledge(std::uint64_t received) {
     if (received > sent_) fail("a peer acknowledges what was never sent");
     for (; acknowledged_ < received; ++acknowledged_) {

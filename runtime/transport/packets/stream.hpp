@@ -98,6 +98,8 @@ public:
     bool acknowledge_soon();
     /// What a link has carried is sent again, unless it is acknowledged first.
     void retransmit(LinkId link);
+    /// Replaces the payloads that are borrowed from this memory with copies.
+    void copy_borrowed_from(Bytes memory);
 
     /// Takes a whole packet. Throws if it is malformed.
     void receive_packet(const PacketHeader& header, Bytes messages, Deliver deliver);

@@ -38,6 +38,7 @@ enum Kind : std::uint8_t {
     kWindowRequest,
     kWindowReply,
     kWords,
+    kRetransmit,
 };
 
 /// The body of each kind, which follows a Message's kind and size.
@@ -106,6 +107,11 @@ struct WindowRequest {
 /// Payload: an ofi::Window.
 struct WindowReply {
     static constexpr Kind kKind = kWindowReply;
+};
+/// Sent over TCP by an endpoint that makes no progress over libfabric. Payload: its fabric address.
+struct Retransmit {
+    static constexpr Kind kKind = kRetransmit;
+    std::uint32_t context = 0;
 };
 
 } // namespace body

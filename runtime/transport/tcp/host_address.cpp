@@ -1,10 +1,15 @@
 #include "runtime/transport/tcp/host_address.hpp"
 
+#include <net/if.h>
+
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runtime/settings/settings.hpp"
 #include "runtime/support/hardware.hpp"
 
 namespace yasmin::runtime::transport::tcp {
@@ -14,12 +19,34 @@ bool has(const std::vector<std::string_view>& words, std::string_view word) {
     return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+bool has_eligible_interface(std::string_view chosen) {
+    const std::unique_ptr<struct if_nameindex, decltype(&if_freenameindex)> all(if_nameindex(),
+                                                                                if_freenameindex);
+    for (const auto* entry = all.get(); entry && entry->if_name; ++entry) {
+        if (is_eligible(entry->if_name, chosen)) return true;
+    }
+    return false;
+}
+
 } // namespace
+
+bool is_eligible(std::string_view interface, std::string_view chosen) {
+    return chosen.empty() ? interface != "lo" : has(split(chosen, ", "), interface);
+}
+
+void await_interfaces(std::string_view chosen, FunctionRef<bool()> attempt) {
+    const Time deadline = Clock::now() + settings().link_timeout;
+    while (!attempt() && has_eligible_interface(chosen) && Clock::now() < deadline)
+        std::this_thread::sleep_for(100ms);
+}
 
 std::string describe_interfaces(const std::string& chosen) {
     std::map<std::string, std::string> addresses;
-    for (const NetworkAddress& found : network_addresses(chosen))
-        addresses[found.interface] += " " + found.text;
+    await_interfaces(chosen, [&] {
+        for (const NetworkAddress& found : network_addresses(chosen))
+            addresses[found.interface] += " " + found.text;
+        return !addresses.empty();
+    });
     if (addresses.empty() && chosen.empty()) fail("no network interface leads to other hosts");
     if (addresses.empty()) fail("YASMIN_INTERFACES: none of {} is up and has an address", in_quotes(chosen));
     std::string host;

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/support/basics.hpp"
+
 namespace yasmin::runtime::transport::tcp {
 
 struct Interface {
@@ -13,7 +15,14 @@ struct Interface {
     std::vector<std::string_view> addresses;
 };
 
-/// This host's address. `chosen` is a comma list of interfaces, or empty for all that may lead elsewhere.
+/// `chosen` is a comma list of interfaces, or empty for all but the loopback.
+bool is_eligible(std::string_view interface, std::string_view chosen);
+
+/// Repeats `attempt` until it returns true, so that a job which starts during an outage survives it. Stops
+/// after YASMIN_LINK_TIMEOUT, or at once if the host has no eligible interface that could come up.
+void await_interfaces(std::string_view chosen, FunctionRef<bool()> attempt);
+
+/// This host's address, of its eligible interfaces.
 std::string describe_interfaces(const std::string& chosen);
 
 /// The result points into `host`.

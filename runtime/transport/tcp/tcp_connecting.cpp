@@ -10,7 +10,6 @@ namespace yasmin::runtime::transport::tcp {
 namespace {
 
 constexpr std::size_t kMaxUnauthenticated = 128;
-constexpr std::size_t kMaxClosedContexts = 1024;
 constexpr Duration kMinBackoff = 100ms, kMaxBackoff = 500ms, kMaxBackoffIfNeverUsed = 60s;
 // A peer that connects along one path is connecting along the others too.
 constexpr Duration kWaitForInbound = 250ms;
@@ -91,8 +90,7 @@ void TcpEndpoint::activate(Link& link) {
     if (!link.outbound()) {
         if (greeting.from >= address_table_->nodes.size())
             fail("a node that is not in the job knows its secret");
-        const std::uint64_t key = key_of(greeting.from, greeting.context);
-        if (std::count(closed_contexts_.begin(), closed_contexts_.end(), key)) return drop(link, ECONNRESET);
+        if (is_forgotten(greeting.from, greeting.context)) return drop(link, ECONNRESET);
         unauthenticated_.remove(&link);
         owner = &peer(greeting.from, greeting.context);
     }
@@ -157,22 +155,14 @@ void TcpEndpoint::remove_broken_links() {
         Peer& other = found->second;
         if (other.has_disconnected() && other.links.all().empty()) other.gone = true;
         if (other.gone && !other.may_connect() && other.links.all().empty()) {
-            forget_context(other);
+            std::erase(watched_, &other);
+            forget(other);
         } else {
             reconnect_paths(other, now);
             mark_for_flush(other);
         }
     }
     flush();
-}
-
-/// Contexts come and go without limit. Only a connection that was being opened at the disconnect can still
-/// come.
-void TcpEndpoint::forget_context(Peer& peer) {
-    if (closed_contexts_.size() == kMaxClosedContexts) closed_contexts_.erase(closed_contexts_.begin());
-    closed_contexts_.push_back(key_of(peer.node, peer.context));
-    std::erase(watched_, &peer);
-    forget(peer);
 }
 
 } // namespace yasmin::runtime::transport::tcp

@@ -74,7 +74,6 @@ private:
     void activate(Link& link);
     void drop(Link& link, int reason);
     void remove_broken_links();
-    void forget_context(Peer& peer);
 
     // tcp_monitoring.cpp
     void watch(Peer& peer);
@@ -96,7 +95,6 @@ private:
     std::list<Link*> unauthenticated_; // oldest first
     std::vector<Link*> broken_;
     std::vector<Peer*> watched_;
-    std::vector<std::uint64_t> closed_contexts_; // the latest ones, by key
     StallLog stalls_;
     Link* last_read_link_ = nullptr;
     Peer* last_read_peer_ = nullptr; // whose link that is
