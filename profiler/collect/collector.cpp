@@ -29,10 +29,18 @@ constexpr Duration kTimeout = 5s, kTimeoutAfterSuccess = 30s;
 // Up to this many hosts send all that they keep, and more send less each.
 constexpr double kHostsInFull = 4;
 
-enum Kind : std::uint8_t {
-    kRequest, // flags: the Outcome at the first host
-    kRecord,  // flags: the sender's Outcome; count: 1 if the next message continues this one
+/// From the first host.
+struct RecordRequest {
+    static constexpr std::uint8_t kKind = 0;
+    Outcome outcome{}; // as it is known there
 };
+/// Payload: a piece of an encoded Profile.
+struct RecordPiece {
+    static constexpr std::uint8_t kKind = 1;
+    Outcome outcome{};
+    std::underlying_type_t<Outcome> continued = false; // by the next message
+};
+
 enum Source : std::uint64_t { kRankSocket, kNetwork };
 
 bool is_socket(const std::string& destination) { return destination.starts_with(ProfileReport::kSocketMark); }
@@ -101,11 +109,13 @@ void Collector::read_rank_socket() {
 }
 
 void Collector::receive(runtime::Node from, const Message& message, runtime::Bytes payload) {
-    const auto outcome = static_cast<Outcome>(message.flags);
+    const bool is_request = message.kind == RecordRequest::kKind;
+    const Outcome outcome = is_request ? runtime::body_of<RecordRequest>(message).outcome
+                                       : runtime::body_of<RecordPiece>(message).outcome;
     if (outcome_ == Outcome::running && outcome == Outcome::ended_early) outcome_ = outcome;
-    if (message.kind == kRequest) return void(is_requested_ = true);
+    if (is_request) return void(is_requested_ = true);
     arriving_[from].append(reinterpret_cast<const char*>(payload.data()), payload.size());
-    if (message.count > 0) return;
+    if (runtime::body_of<RecordPiece>(message).continued) return;
     records_[from] = std::move(arriving_.extract(from).mapped());
     if (outcome != Outcome::running) done_.insert(from);
     if (outcome != Outcome::running || outcome_ == Outcome::running) awaited_.erase(from);
@@ -132,9 +142,7 @@ void Collector::send_record() {
     for (runtime::Bytes rest = std::as_bytes(std::span(record)); !rest.empty();) {
         const runtime::Bytes piece = rest.first(std::min(rest.size(), runtime::kMaxPayload));
         rest = rest.subspan(piece.size());
-        endpoint_->send(
-            0, {.kind = kRecord, .flags = static_cast<std::uint8_t>(outcome_), .count = !rest.empty()},
-            piece);
+        endpoint_->send(0, runtime::message_of(RecordPiece{outcome_, !rest.empty()}), piece);
     }
     endpoint_->flush();
 }
@@ -164,7 +172,7 @@ void Collector::gather(Duration timeout) {
         if (done_.contains(host)) continue;
         awaited_.insert(host);
         if (outcome_ != Outcome::finished) // then each sends its last record without a request
-            endpoint_->send(host, {.kind = kRequest, .flags = static_cast<std::uint8_t>(outcome_)});
+            endpoint_->send(host, runtime::message_of(RecordRequest{outcome_}));
     }
     const Time deadline = Clock::now() + timeout;
     while (!awaited_.empty() && outcome_ == requested_with && Clock::now() < deadline) wait(deadline);

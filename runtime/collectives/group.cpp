@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ipc/abort_reasons.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/support/api_error.hpp"
 #include "runtime/support/move_bytes.hpp"
@@ -97,7 +98,7 @@ int Group::member_with(int job_rank) const {
 void Group::check_outcome(Signature outcome) {
     if (outcome.agreed()) return;
     if (outcome.call() == Call::mismatch) throw ApiError{SCI_ERR_MISMATCH};
-    services_.server.end_job(AbortReason::for_abandoned_call(outcome.details()));
+    services_.server.end_job(abort_for_abandoned_call(outcome.details()));
 }
 
 /// After the intra-host barrier: the leader runs the inter-host step, and broadcasts `result` on its host. It

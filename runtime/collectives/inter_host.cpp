@@ -35,7 +35,7 @@ Bytes InterHostCollectives::receive_exactly(std::size_t leader, std::size_t size
 template <class Outgoing, class Arrived>
 Signature InterHostCollectives::disseminate(Signature signature, const Outgoing& outgoing,
                                             const Arrived& arrived) {
-    notice_exchange_.pick_up(signature);
+    notice_exchange_.on_release(signature);
     for (std::size_t distance = 1; distance < count(); distance *= 2) {
         const std::size_t covered = std::min(distance, count() - distance);
         notice_exchange_.send_ahead(ranks_[before(distance)]);
@@ -45,7 +45,7 @@ Signature InterHostCollectives::disseminate(Signature signature, const Outgoing&
         if (signature.call() == Signature::Call::abandoned) break;
         arrived(distance, distance + covered);
     }
-    notice_exchange_.deliver(signature);
+    notice_exchange_.on_acquire(signature);
     return signature;
 }
 

@@ -2,44 +2,25 @@
 
 namespace yasmin::runtime {
 
-NoticeExchange::NoticeExchange(Services& services, Id group)
-    : services_(services),
-      group_(group),
-      news_(services.server.control_block().release_news),
-      log_(services.job.hosts),
-      common_(services.job.hosts),
-      at_server_(services.job.hosts) {}
-
 void NoticeExchange::collect() {
     if (!buffer_) buffer_.reset(new std::byte[kMaxPayload]);
-    Messaging::Request pending_request(*services_.messaging, {buffer_.get(), kMaxPayload});
-    pending_request.ask(services_.job.host(), {.kind = kCollectNotices},
-                        std::as_bytes(std::span(at_server_)));
-    services_.waiter.until([&] { return pending_request.answers() > 0; });
-    Notices news = notices_in({buffer_.get(), pending_request.filled()}, services_.job.hosts);
-    advance(at_server_, news);
-    at_server_total_ = total_of(at_server_);
-    log_.learn(std::move(news));
+    Messaging::Request request(*services_.messaging, {buffer_.get(), kMaxPayload});
+    request.send(services_.job.host(), msg::CollectNotices{}, std::as_bytes(std::span(notices_.at_server())));
+    services_.waiter.until([&] { return request.replies() > 0; });
+    notices_.take_from_server({buffer_.get(), request.filled()});
 }
 
 void NoticeExchange::send(Node leader) {
-    const Notices news = log_.since(common_);
-    services_.messaging->send_to_member(group_, leader, kSignature, std::as_bytes(std::span(news)));
+    const Notices notices = notices_.for_leaders();
+    services_.messaging->send_to_member(group_, leader, kSignature, std::as_bytes(std::span(notices)));
 }
 
-void NoticeExchange::take(const Messaging::GroupMessage& letter) {
-    log_.learn(notices_in(letter.bytes(), services_.job.hosts));
-}
-
-void NoticeExchange::hand_in(Signature verdict) {
-    if (!verdict.agreed()) return;
-    common_ = log_.clock();
-    common_total_ = log_.total();
-    if (log_.total() == at_server_total_ || !waits_for_server(verdict)) return;
-    const Notices news = log_.since(at_server_);
-    services_.messaging->ask(services_.job.host(), {.kind = kTakeNotices}, std::as_bytes(std::span(news)));
-    at_server_ = log_.clock();
-    at_server_total_ = log_.total();
+void NoticeExchange::apply(Signature outcome) {
+    if (!outcome.agreed()) return;
+    notices_.note_exchanged();
+    if (!notices_.has_any_for_server() || !waits_for_server(outcome)) return;
+    const Notices notices = notices_.take_for_server();
+    services_.messaging->call(services_.job.host(), msg::ApplyNotices{}, std::as_bytes(std::span(notices)));
 }
 
 } // namespace yasmin::runtime

@@ -1,32 +1,36 @@
 #pragma once
 
-#include "runtime/coherence/release/notice_log.hpp"
 #include "runtime/collectives/signature.hpp"
+#include "runtime/dsm/release/barrier_notices.hpp"
 #include "runtime/ipc/services.hpp"
 
 namespace yasmin::runtime {
 
-/// Carries write notices between the hosts of a group during its collectives, for the group's leader on one
-/// of them. While nothing has been written to an SCI_RELEASE segment, each call is one comparison.
+/// Makes a group's collective calls a release and an acquire, for the group's leader on one host: sends and
+/// receives what BarrierNotices calls for.
 class NoticeExchange {
 public:
-    /// The signature of a letter that holds notices, which no call has.
+    /// The signature of a message that holds notices, which no call has.
     static constexpr std::uint64_t kSignature = 0;
 
-    NoticeExchange(Services& services, Id group);
+    NoticeExchange(Services& services, Id group)
+        : services_(services),
+          group_(group),
+          epoch_(services.server.control_block().write_epoch),
+          notices_(services.job.hosts) {}
 
-    /// Before the leaders exchange letters: has the host release, and fetches its news.
-    void pick_up(Signature call) {
-        if (news_.load() != 2 * at_server_total_ && waits_for_server(call)) collect();
+    /// Before the leaders exchange messages.
+    void on_release(Signature call) {
+        if (notices_.must_collect(epoch_) && waits_for_server(call)) collect();
     }
-    /// Before each letter of the exchange.
+    /// Before each message of the exchange.
     void send_ahead(Node leader) {
-        if (log_.total() != common_total_) send(leader);
+        if (notices_.has_any_for_leaders()) send(leader);
     }
-    void take(const Messaging::GroupMessage& letter);
-    /// After the exchange: has the host acquire.
-    void deliver(Signature verdict) {
-        if (log_.total() != common_total_ || log_.total() != at_server_total_) hand_in(verdict);
+    void take(const Messaging::GroupMessage& message) { notices_.take_from_leader(message.bytes()); }
+    /// After the exchange.
+    void on_acquire(Signature outcome) {
+        if (notices_.has_any_for_leaders() || notices_.has_any_for_server()) apply(outcome);
     }
 
 private:
@@ -37,14 +41,12 @@ private:
     }
     void collect();
     void send(Node leader);
-    void hand_in(Signature verdict);
+    void apply(Signature outcome);
 
     Services& services_;
     const Id group_;
-    const std::atomic<std::uint64_t>& news_;
-    NoticeLog log_;
-    VectorClock common_, at_server_; // what all leaders know, and what this host's server does
-    std::uint64_t common_total_ = 0, at_server_total_ = 0;
+    const WriteEpoch& epoch_;
+    BarrierNotices notices_;
     std::unique_ptr<std::byte[]> buffer_;
 };
 

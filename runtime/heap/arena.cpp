@@ -1,7 +1,5 @@
 #include "runtime/heap/arena.hpp"
 
-#include <mutex>
-
 namespace yasmin::runtime {
 namespace {
 
@@ -67,7 +65,6 @@ bool Arena::reserve_chunks(std::size_t count) {
 }
 
 bool Arena::reserve(std::size_t size) {
-    const std::scoped_lock guard(head_.latch);
     return size / kChunk <= chunks_ && reserve_chunks(divide_up(size, kChunk));
 }
 
@@ -147,7 +144,6 @@ std::optional<Arena::Block> Arena::allocate(std::size_t size, std::size_t alignm
     // Slots whose size is a power of two are aligned to it.
     if (alignment > kAlignment && size <= kLargestSmall)
         size = std::bit_ceil(std::max(size, std::min(alignment, kChunk)));
-    const std::scoped_lock guard(head_.latch);
     if (size <= kLargestSmall) return allocate_small(class_of(size));
     const Index first = take_run(divide_up(size, kChunk), alignment);
     if (!first) return {};
@@ -172,7 +168,6 @@ std::size_t Arena::size_of(std::uint64_t offset) const {
 }
 
 bool Arena::free(std::uint64_t offset) {
-    const std::scoped_lock guard(head_.latch);
     const std::size_t size = size_of(offset);
     if (size == 0) return false;
     const Index chunk = offset / kChunk + 1;

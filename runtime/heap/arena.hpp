@@ -40,6 +40,11 @@ public:
     /// `span`. Growth is charged to `budget`, if there is one.
     Arena(std::byte* bookkeeping, std::uintptr_t origin, std::size_t span, Budget* budget);
 
+    /// An arena that several threads use must be locked around the calls below.
+    void lock() { head_.latch.lock(); }
+    bool try_lock() { return head_.latch.try_lock(); }
+    void unlock() { head_.latch.unlock(); }
+
     /// Charges for the first `size` bytes now. False if the budget or the span is too small.
     bool reserve(std::size_t size);
     /// All that has been charged.
@@ -52,7 +57,7 @@ public:
     /// The usable size of the block that starts there, or 0.
     std::size_t size_of(std::uint64_t offset) const;
 
-    /// The class of the small block that starts there, or kClasses. Takes no latch.
+    /// The class of the small block that starts there, or kClasses. Needs no lock.
     std::size_t class_at(std::uint64_t offset) const;
 
 private:

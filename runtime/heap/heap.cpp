@@ -75,7 +75,8 @@ public:
         const auto live = live_heaps.all.find(std::exchange(heap_, next_heap));
         for (Stack& stack : stacks_) {
             while (stack.count > 0 && live != live_heaps.all.end())
-                live->second->own_arena_.free(stack.offsets[--stack.count]);
+                live->second->run({HeapOperation::Op::free}, live->second->own_member_,
+                                  stack.offsets[--stack.count]);
             stack.count = 0;
         }
     }
@@ -113,26 +114,28 @@ Heap::~Heap() {
     services_.server.control_block().budget.refund(own_arena_.reserved());
 }
 
-std::uint64_t Heap::run(const HeapRequest& request, std::size_t member, std::uint64_t offset) {
-    if (member == own_member_) return request.run(own_arena_, offset);
-    const Layout::Part& part = segment_.layout().parts[member];
-    if (part.host == services_.job.host()) {
-        return request.run(
-            arena_of(segment_.plan(), segment_.metadata(), member, services_.server.control_block().budget),
-            offset);
+std::uint64_t Heap::run(const HeapOperation& operation, std::size_t member, std::uint64_t offset) {
+    const auto run_locked = [&](Arena arena) {
+        const std::scoped_lock guard(arena);
+        return run_on(arena, operation, offset);
+    };
+    if (member == own_member_) return run_locked(own_arena_);
+    if (segment_.layout().parts[member].host == services_.job.host()) {
+        return run_locked(
+            arena_of(segment_.plan(), segment_.metadata(), member, services_.server.control_block().budget));
     }
-    const std::uint64_t result = remote_parts_.run(request, member, offset);
-    any_unsettled = true;
+    const std::uint64_t result = remote_parts_.run(operation, member, offset);
+    any_to_return = true;
     return result;
 }
 
-void Heap::settle_each() {
+void Heap::return_each() {
     const std::scoped_lock guard(live_heaps.mutex);
-    any_unsettled = false;
-    for (const auto& [id, heap] : live_heaps.all) heap->remote_parts_.settle();
+    any_to_return = false;
+    for (const auto& [id, heap] : live_heaps.all) heap->remote_parts_.return_blocks();
 }
 
-std::uint64_t Heap::run_on_block(HeapRequest::Op op, const void* block) {
+std::uint64_t Heap::run_on_block(HeapOperation::Op op, const void* block) {
     const std::uint64_t result = run({op}, member_holding(block), segment_.offset_of(block) % span_);
     if (result == 0) refuse_block(block);
     return result;
@@ -150,10 +153,9 @@ Heap::Block Heap::allocate(std::size_t member, std::size_t size, std::size_t ali
 // Out of line, so that the quick way needs no stack frame.
 [[gnu::noinline]] Heap::Block Heap::allocate_in_arena(std::size_t member, std::size_t size,
                                                       std::size_t alignment) {
-    const std::uint64_t result = run({HeapRequest::Op::allocate, size, alignment}, member, 0);
-    if (result == HeapRequest::kFull) return {};
-    return {segment_.base() + member * span_ + (result & ~HeapRequest::kUntouched),
-            (result & HeapRequest::kUntouched) != 0};
+    const std::uint64_t result = run({HeapOperation::Op::allocate, 1, size, alignment}, member, 0);
+    if (result == kHeapFull) return {};
+    return {segment_.base() + member * span_ + (result & ~kUntouchedBlock), (result & kUntouchedBlock) != 0};
 }
 
 void Heap::free(void* block) {
@@ -161,9 +163,9 @@ void Heap::free(void* block) {
     if (const std::size_t size_class = own_arena_.class_at(offset); size_class < kCachedClasses) {
         if (ThreadCache* cache = ThreadCache::of(*this); cache && cache->keep(size_class, offset)) return;
     }
-    run_on_block(HeapRequest::Op::free, block);
+    run_on_block(HeapOperation::Op::free, block);
 }
 
-std::size_t Heap::size_of(const void* block) { return run_on_block(HeapRequest::Op::measure, block); }
+std::size_t Heap::size_of(const void* block) { return run_on_block(HeapOperation::Op::measure, block); }
 
 } // namespace yasmin::runtime

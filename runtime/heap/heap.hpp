@@ -22,7 +22,10 @@ public:
     std::size_t member_holding(const void* block) const { return segment_.offset_of(block) / span_; }
 
     /// Claims memory for the start of the caller's own part. False if the host has too little.
-    bool reserve(std::size_t size) { return own_arena_.reserve(size); }
+    bool reserve(std::size_t size) {
+        const std::scoped_lock guard(own_arena_);
+        return own_arena_.reserve(size);
+    }
 
     Block allocate(std::size_t member, std::size_t size, std::size_t alignment = Arena::kAlignment);
     /// These two end the job if no block starts there.
@@ -30,19 +33,19 @@ public:
     std::size_t size_of(const void* block);
 
     /// Gives other hosts back the blocks of theirs that this rank does not use, in every heap.
-    static void settle_all() {
-        if (any_unsettled.load(std::memory_order_relaxed)) settle_each();
+    static void return_all() {
+        if (any_to_return.load(std::memory_order_relaxed)) return_each();
     }
 
 private:
     class ThreadCache;
 
-    static void settle_each();
+    static void return_each();
     Block allocate_in_arena(std::size_t member, std::size_t size, std::size_t alignment);
-    std::uint64_t run(const HeapRequest& request, std::size_t member, std::uint64_t offset);
-    std::uint64_t run_on_block(HeapRequest::Op op, const void* block);
+    std::uint64_t run(const HeapOperation& operation, std::size_t member, std::uint64_t offset);
+    std::uint64_t run_on_block(HeapOperation::Op op, const void* block);
 
-    static inline std::atomic<bool> any_unsettled = false;
+    static inline std::atomic<bool> any_to_return = false;
 
     Services& services_;
     const Segment& segment_;

@@ -2,7 +2,9 @@
 
 #include <sched.h>
 
-#include "runtime/ipc/messages.hpp"
+#include "base/debug_state.hpp"
+#include "runtime/dsm/wire.hpp"
+#include "runtime/dsm/write_epoch.hpp"
 #include "runtime/support/futex.hpp"
 
 namespace yasmin::runtime {
@@ -22,15 +24,6 @@ private:
     std::atomic<std::size_t> charged_;
 };
 
-/// How far a rank has got in the collective calls of the world.
-struct WorldCall {
-    std::uint64_t number : 62;
-    std::uint64_t inside : 1;
-    std::uint64_t is_last : 1; // finalisation
-
-    bool operator==(const WorldCall&) const = default;
-};
-
 /// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
 struct ControlBlock {
     static std::size_t size_for(std::size_t ranks) { return sizeof(ControlBlock) + ranks * sizeof(Rank); }
@@ -38,9 +31,20 @@ struct ControlBlock {
     /// What a rank's waiting threads sleep on.
     EventCount& event_count(std::size_t local_rank) { return ranks()[local_rank].event_count; }
     std::atomic<WorldCall>& world_call(std::size_t local_rank) { return ranks()[local_rank].world_call; }
-    /// Of any group, and waits on condition variables.
-    std::atomic<std::uint64_t>& barriers_passed(std::size_t local_rank) {
-        return ranks()[local_rank].barriers_passed;
+    RemoteWaits& remote_waits(std::size_t local_rank) { return ranks()[local_rank].remote_waits; }
+    /// What threads sleep on that wait for a token to come or go.
+    EventCount& token_event(Place lock) {
+        return token_events_[PlaceHash()(lock) % std::size(token_events_)];
+    }
+
+    /// A thread has passed a barrier of any group, or a wait on a condition variable. Threads may overwrite
+    /// each other's count, as only a change of it matters.
+    void note_barrier(std::size_t local_rank) {
+        std::atomic<std::uint64_t>& passed = ranks()[local_rank].barriers_passed;
+        passed.store(passed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    }
+    std::uint64_t barriers_passed(std::size_t local_rank) {
+        return ranks()[local_rank].barriers_passed.load(std::memory_order_relaxed);
     }
 
     /// Adds the processors that the caller may run on to those of the host's ranks.
@@ -52,9 +56,7 @@ struct ControlBlock {
     /// Set before the server hangs up on its ranks. The first to clear `reason_unprinted` prints the reason.
     AbortReason abort_reason;
     std::atomic<bool> ended, reason_unprinted;
-    /// Changes when an SCI_RELEASE segment is written: odd while the host has writes to release, and 0 if
-    /// it has never heard of any.
-    alignas(kCacheLine) std::atomic<std::uint64_t> release_news;
+    alignas(kCacheLine) WriteEpoch write_epoch;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
     /// The server is using such a processor, and needs one more turn to notice that it is wanted back.
@@ -63,12 +65,15 @@ struct ControlBlock {
 private:
     struct Rank {
         alignas(2 * kCacheLine) EventCount event_count;
-        alignas(2 * kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the bell often
+        alignas(2 *
+                kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the event count often
         std::atomic<std::uint64_t> barriers_passed;
+        RemoteWaits remote_waits;
     };
     Rank* ranks() { return reinterpret_cast<Rank*>(this + 1); }
 
     alignas(Rank) std::atomic<std::uint64_t> processor_bits_[CPU_SETSIZE / 64];
+    EventCount token_events_[256];
 };
 
 } // namespace yasmin::runtime

@@ -1,11 +1,19 @@
 #include "runtime/ipc/messaging.hpp"
 
-namespace yasmin::runtime {
+#include "runtime/ipc/abort_reasons.hpp"
 
-Messaging::Messaging(std::unique_ptr<Endpoint> endpoint, AddressTable address_table, const Job& job,
+namespace yasmin::runtime {
+namespace {
+
+constexpr std::size_t kMostBacklog = 4 * Endpoint::kAckInterval;
+constexpr unsigned kMostUnconfirmed = 256;
+
+} // namespace
+
+Messaging::Messaging(std::unique_ptr<Endpoint> endpoint, AddressTable addresses, const Job& job,
                      ServerConnection& server, Waiter& waiter)
-    : address_table_(std::move(address_table)), job_(job), server_(server), waiter_(waiter) {
-    endpoint->join(address_table_, *this);
+    : addresses_(std::move(addresses)), job_(job), server_(server), waiter_(waiter) {
+    endpoint->join(addresses_, *this);
     network_ =
         std::make_unique<Network>(std::move(endpoint), server.control_block().event_count(job.local_rank()));
     waiter_.serve(network_.get());
@@ -19,9 +27,7 @@ void Messaging::send_to_member(Id group, Node to, std::uint64_t signature, Bytes
         const Bytes piece = bytes.first(std::min(bytes.size(), kMaxPayload));
         bytes = bytes.subspan(piece.size());
         queue.send([&](Endpoint& endpoint) {
-            endpoint.send(
-                to, {.kind = kGroupMessage, .flags = !bytes.empty(), .place = {group}, .token = signature},
-                piece);
+            endpoint.send(to, message_of(msg::Collective{group, signature, !bytes.empty()}), piece);
         });
         if (piece.size() > Endpoint::kMostCopied) waiter_.until([&] { return queue.has_room(); });
     } while (!bytes.empty());
@@ -32,25 +38,25 @@ Messaging::ReceiveQueue& Messaging::receive_queue(Id group, Node from) {
     return receive_queues_[{group, from}];
 }
 
-void Messaging::receive_from_member(ReceiveQueue& box, GroupMessage& letter) {
-    waiter_.until([&] { return box.complete_ > 0; }, {.queue = &network_->main()});
+void Messaging::receive_from_member(ReceiveQueue& queue, GroupMessage& message) {
+    waiter_.until([&] { return queue.complete_ > 0; }, {.queue = &network_->main()});
     const std::scoped_lock guard(latch_);
-    if (letter.size > 0) pool_.give_back(std::move(letter.buffer));
-    letter = std::move(box.messages_.front());
-    box.messages_.pop_front();
-    box.complete_.store(box.complete_ - 1, std::memory_order_relaxed);
+    if (message.size > 0) pool_.give_back(std::move(message.buffer));
+    message = std::move(queue.messages_.front());
+    queue.messages_.pop_front();
+    queue.complete_.store(queue.complete_ - 1, std::memory_order_relaxed);
 }
 
-void Messaging::sort_in(Place address, const Message& message, Bytes payload) {
-    if (!last_queue_.second || last_queue_.first != address)
-        last_queue_ = {address, &receive_queues_[address]};
-    ReceiveQueue& box = *last_queue_.second;
-    if (box.messages_.size() == box.complete_) box.messages_.push_back({message.token});
-    GroupMessage& letter = box.messages_.back();
-    const std::size_t size = letter.size + payload.size();
-    if (size > letter.buffer.capacity) pool_.grow(letter.buffer, letter.size, size);
-    copy_bytes(letter.buffer.bytes.get() + std::exchange(letter.size, size), payload);
-    if (!message.flags) box.complete_.store(box.complete_ + 1, std::memory_order_release);
+void Messaging::take(Node from, const msg::Collective& step, Bytes payload) {
+    const QueueKey key{step.group, from};
+    if (!last_queue_.second || last_queue_.first != key) last_queue_ = {key, &receive_queues_[key]};
+    ReceiveQueue& queue = *last_queue_.second;
+    if (queue.messages_.size() == queue.complete_) queue.messages_.push_back({step.signature});
+    GroupMessage& message = queue.messages_.back();
+    const std::size_t size = message.size + payload.size();
+    if (size > message.buffer.capacity) pool_.grow(message.buffer, message.size, size);
+    copy_bytes(message.buffer.bytes.get() + std::exchange(message.size, size), payload);
+    if (!step.continued) queue.complete_.store(queue.complete_ + 1, std::memory_order_release);
 }
 
 void Messaging::forget_group(Id group) {
@@ -59,58 +65,71 @@ void Messaging::forget_group(Id group) {
     std::erase_if(receive_queues_, [&](const auto& entry) { return entry.first.segment == group; });
 }
 
-void Messaging::tell(std::uint32_t host, const Message& message, Bytes payload, Route route) {
+void Messaging::send(Host host, const Message& message, Bytes payload, Delivery delivery) {
     network_->main().send([&](Endpoint& endpoint) {
-        if (route == Route::direct) return endpoint.send(address_table_.server_of(host), message, payload);
-        const auto size = static_cast<std::uint32_t>(sizeof(Relay) + payload.size());
-        std::byte* envelope =
-            endpoint.compose(address_table_.server_of(job_.host()), {.kind = kRelay, .size = size});
-        copy_bytes(envelope, bytes_of(Relay{host, static_cast<Node>(job_.rank), message}));
-        copy_bytes(envelope + sizeof(Relay), payload);
+        if (delivery == Delivery::direct) return endpoint.send(addresses_.server_of(host), message, payload);
+        const msg::Synchronise envelope{host, static_cast<Node>(job_.rank)};
+        std::byte* contents = endpoint.compose(addresses_.server_of(job_.host()),
+                                               message_of(envelope, sizeof message + payload.size()));
+        copy_bytes(contents, bytes_of(message));
+        copy_bytes(contents + sizeof message, payload);
     });
 }
 
-std::uint64_t Messaging::ask(std::uint32_t host, const Message& request, Bytes payload, Route route) {
-    Request pending_request(*this);
-    pending_request.ask(host, request, payload, route);
-    waiter_.until([&] { return pending_request.answers() > 0; });
-    return pending_request.result();
+bool Messaging::await_room(Host host, Time deadline) {
+    const Node server = addresses_.server_of(host);
+    return waiter_.until([&] { return network_->main().backlog(server) < kMostBacklog; },
+                         {.deadline = deadline});
+}
+
+void Messaging::post(Host host, const Message& message, Delivery delivery) {
+    if (delivery == Delivery::direct) {
+        await_room(host, kNever);
+        return send(host, message, {}, delivery);
+    }
+    send(host, message, {}, delivery);
+    // These would pile up in this host's server, which takes them at once.
+    std::unique_lock guard(latch_);
+    if (++unconfirmed_[host] % kMostUnconfirmed != 0) return;
+    guard.unlock();
+    call(host, msg::Ping{}, {}, delivery);
 }
 
 void Messaging::receive(Node from, const Message& message, Bytes payload) {
     const std::scoped_lock guard(latch_);
-    if (message.kind == kGroupMessage) return sort_in({message.place.segment, from}, message, payload);
-    const auto found = requests_.find(message.token);
-    if (message.kind != kAnswer || found == requests_.end())
-        fail("node {} sent a message that nobody awaits", from);
-    Request& pending_request = *found->second;
-    const std::size_t room = pending_request.buffer_.size(), offset = message.place.offset;
-    if (offset > room || payload.size() > room - offset) fail("an answer is longer than was asked for");
-    copy_bytes(pending_request.buffer_.data() + offset, payload);
-    pending_request.result_ |= message.place.segment;
-    pending_request.filled_ += payload.size();
-    ++pending_request.answers_;
+    if (!msg::dispatch<msg::Collective, msg::Reply>(message,
+                                                    [&](const auto& body) { take(from, body, payload); }))
+        fail("node {} sent a message of no known kind", from);
+}
+
+void Messaging::take(Node from, const msg::Reply& reply, Bytes payload) {
+    if (reply.id > last_id_) fail("node {} sent a reply that nobody awaits", from);
+    const auto found = requests_.find(reply.id);
+    if (found == requests_.end()) return; // its deadline has passed
+    Request& request = *found->second;
+    const std::size_t room = request.buffer_.size();
+    if (reply.in_buffer > room || payload.size() > room - reply.in_buffer)
+        fail("a reply is longer than was asked for");
+    copy_bytes(request.buffer_.data() + reply.in_buffer, payload);
+    request.result_ |= reply.result;
+    request.filled_ += payload.size();
+    ++request.replies_;
 }
 
 void Messaging::lost(Node node, std::string_view reason) {
-    server_.report(AbortReason::for_lost(address_table_, job_.host(), node, reason));
+    server_.report(abort_for_lost(addresses_, job_.host(), node, reason));
 }
 
 Messaging::Request::Request(Messaging& messaging, std::span<std::byte> buffer)
     : messaging_(messaging), buffer_(buffer) {
     const std::scoped_lock guard(messaging_.latch_);
-    token_ = ++messaging_.tokens_;
-    messaging_.requests_[token_] = this;
+    id_ = ++messaging_.last_id_;
+    messaging_.requests_[id_] = this;
 }
 
 Messaging::Request::~Request() {
     const std::scoped_lock guard(messaging_.latch_);
-    messaging_.requests_.erase(token_);
-}
-
-void Messaging::Request::ask(std::uint32_t host, Message request, Bytes payload, Route route) {
-    request.token = token_;
-    messaging_.tell(host, request, payload, route);
+    messaging_.requests_.erase(id_);
 }
 
 } // namespace yasmin::runtime

@@ -8,12 +8,15 @@
 
 namespace yasmin::runtime {
 
-/// A rank's messages: letters between the members of a group, and requests to servers with their answers.
+/// How a rank's message reaches a server.
+enum class Delivery {
+    direct,
+    synchronising, // by way of its own, so that the receiver sees the lazy writes before it
+};
+
+/// A rank's messages: those between the members of a group, and requests to servers with their replies.
 class Messaging final : public Receiver {
 public:
-    /// How a request reaches a server: see Relay.
-    enum class Route { direct, relayed };
-
     struct GroupMessage {
         std::uint64_t signature = 0;
         transport::Buffer buffer;
@@ -22,75 +25,94 @@ public:
         std::span<std::byte> bytes() const { return {buffer.bytes.get(), size}; }
     };
 
-    /// The letters of one group from one rank.
+    /// The messages of one group from one rank.
     class ReceiveQueue {
         friend class Messaging;
         std::deque<GroupMessage> messages_;
         std::atomic<std::size_t> complete_ = 0;
     };
 
-    /// Collects the answers to requests that carry its token, for as long as it lives.
+    /// Collects the replies to the messages that carry its id, for as long as it lives.
     class Request {
     public:
         explicit Request(Messaging& messaging, std::span<std::byte> buffer = {});
         Request(const Request&) = delete;
         ~Request();
 
-        /// Sends a request to a host's server, with this inquiry's token.
-        void ask(std::uint32_t host, Message request, Bytes payload = {}, Route route = Route::direct);
+        /// Sends a message with this request's id to a host's server.
+        template <class Body>
+        void send(Host host, Body body, Bytes payload = {}, Delivery delivery = Delivery::direct) {
+            body.id = id_;
+            messaging_.send(host, message_of(body), payload, delivery);
+        }
 
-        std::size_t answers() const { return answers_.load(std::memory_order_acquire); }
+        std::size_t replies() const { return replies_.load(std::memory_order_acquire); }
         /// How much of the buffer has been filled.
         std::size_t filled() const { return filled_.load(std::memory_order_acquire); }
-        /// Those of all the answers, which may come by different roads, or-ed together.
+        /// Those of all the replies, which may overtake each other, or-ed together.
         std::uint64_t result() const { return result_; }
 
     private:
         friend class Messaging;
         Messaging& messaging_;
         std::span<std::byte> buffer_;
-        std::uint64_t token_ = 0;
+        msg::RequestId id_ = 0;
         std::atomic<std::uint64_t> result_ = 0;
-        std::atomic<std::size_t> answers_ = 0, filled_ = 0;
+        std::atomic<std::size_t> replies_ = 0, filled_ = 0;
     };
 
     /// Joins `endpoint` to the job, and makes it the main queue of a new network.
-    Messaging(std::unique_ptr<Endpoint> endpoint, AddressTable address_table, const Job& job,
+    Messaging(std::unique_ptr<Endpoint> endpoint, AddressTable addresses, const Job& job,
               ServerConnection& server, Waiter& waiter);
     ~Messaging() override;
 
     Network& network() { return *network_; }
 
-    /// Waits only after a long letter, if too much is under way.
+    /// Waits only after a long message, if too much is under way.
     void send_to_member(Id group, Node to, std::uint64_t signature, Bytes bytes);
     /// Lasts until the group is forgotten.
     ReceiveQueue& receive_queue(Id group, Node from);
-    /// Waits for the next letter, which replaces `letter`.
-    void receive_from_member(ReceiveQueue& box, GroupMessage& letter);
-    /// Drops what is left of a group's letters.
+    /// Waits for the next message, which replaces `message`.
+    void receive_from_member(ReceiveQueue& queue, GroupMessage& message);
+    /// Drops what is left of a group's messages.
     void forget_group(Id group);
 
-    /// Sends a message that is not answered to a host's server.
-    void tell(std::uint32_t host, const Message& message, Bytes payload = {}, Route route = Route::direct);
     /// Sends a request that is answered once, and waits for the result.
-    std::uint64_t ask(std::uint32_t host, const Message& request, Bytes payload, Route route = Route::direct);
+    template <class Body>
+    std::uint64_t call(Host host, const Body& body, Bytes payload = {},
+                       Delivery delivery = Delivery::direct) {
+        Request request(*this);
+        request.send(host, body, payload, delivery);
+        waiter_.until([&] { return request.replies() > 0; });
+        return request.result();
+    }
+    /// Sends a message that is not answered. Waits if that server lags far behind.
+    void post(Host host, const Message& message, Delivery delivery);
+    /// For a sender that may not await its replies: waits while that server lags far behind. False if the
+    /// deadline came first.
+    bool await_room(Host host, Time deadline);
 
 private:
+    void send(Host host, const Message& message, Bytes payload, Delivery delivery);
     void receive(Node from, const Message& message, Bytes payload) override;
     void lost(Node node, std::string_view reason) override;
 
-    void sort_in(Place address, const Message& message, Bytes payload);
+    void take(Node from, const msg::Collective& step, Bytes payload);
+    void take(Node from, const msg::Reply& reply, Bytes payload);
 
-    const AddressTable address_table_;
+    using QueueKey = Place; // a group and a sender
+
+    const AddressTable addresses_;
     const Job& job_;
     ServerConnection& server_;
     Waiter& waiter_;
     Latch latch_; // guards the members below; taken after a queue's
-    std::unordered_map<Place, ReceiveQueue, PlaceHash> receive_queues_; // by group and sender
-    std::pair<Place, ReceiveQueue*> last_queue_{};
+    std::unordered_map<QueueKey, ReceiveQueue, PlaceHash> receive_queues_;
+    std::pair<QueueKey, ReceiveQueue*> last_queue_{};
     transport::BufferPool pool_;
-    std::unordered_map<std::uint64_t, Request*> requests_;
-    std::uint64_t tokens_ = 0;
+    std::unordered_map<msg::RequestId, Request*> requests_;
+    msg::RequestId last_id_ = 0;
+    std::unordered_map<Host, unsigned> unconfirmed_; // synchronising posts
     std::unique_ptr<Network> network_;
 };
 

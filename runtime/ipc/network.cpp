@@ -11,17 +11,17 @@
 namespace yasmin::runtime {
 namespace {
 
-// An operation that follows a departure this closely is taken for part of a burst.
+// An operation that follows a flush this closely is taken for part of a burst.
 constexpr Duration kBurstGap = 5us;
 // How often the network's thread looks in while the program's threads use the queues.
 constexpr Duration kTick = 300us;
-// While they go on attending, the tick is put off by ever more, since each move of a timer takes
+// While they go on polling, the tick is put off by ever more, since each move of a timer takes
 // microseconds.
 constexpr unsigned kMostTicksPutOff = 4;
-// A glance may miss some things, so every so many is a full poll.
+// A quick poll may miss some things, so every so many is a full poll.
 constexpr unsigned kQuickPollsPerPoll = 32;
 
-/// The first is an alarm, which is silenced if it has sounded.
+/// The first is an eventfd, which is reset.
 void sleep_on(std::span<pollfd> watched) {
     poll(watched.data(), watched.size(), -1);
     if (eventfd_t ignored; watched[0].revents) eventfd_read(watched[0].fd, &ignored);
@@ -29,15 +29,21 @@ void sleep_on(std::span<pollfd> watched) {
 
 } // namespace
 
-bool Queue::depart(bool first) {
-    if (first && endpoint_->unflushed() < kBatch && last_departure_ != Time{} &&
-        Clock::now() - last_departure_ < kBurstGap) {
+bool Queue::flush_or_batch(bool first) {
+    const NoCancellation no_cancellation;
+    if (first && endpoint_->unflushed() < kBatch && last_flush_ != Time{} &&
+        Clock::now() - last_flush_ < kBurstGap) {
         network_.tick_soon();
         return true;
     }
     endpoint_->flush();
-    last_departure_ = Clock::now();
+    last_flush_ = Clock::now();
     return !endpoint_->congested();
+}
+
+std::size_t Queue::backlog(Node node) {
+    const std::scoped_lock guard(latch_);
+    return endpoint_->backlog(node);
 }
 
 bool Queue::has_room() {
@@ -49,21 +55,21 @@ bool Queue::has_room() {
     std::unique_lock guard(latch_, std::try_to_lock);
     if (!guard) return false;
     if (endpoint_->unflushed() > 0) endpoint_->flush();
-    last_departure_ = {};
+    last_flush_ = {};
     thoroughly |= ++quick_polls_ > kQuickPollsPerPoll;
     if (thoroughly) quick_polls_ = 0;
-    const bool heard = thoroughly ? endpoint_->poll() : endpoint_->quick_poll();
+    const bool received = thoroughly ? endpoint_->poll() : endpoint_->quick_poll();
     guard.unlock();
-    if (heard) network_.event_count_.notify();
-    return heard;
+    if (received) network_.event_count_.notify();
+    return received;
 }
 
 Network::Network(std::unique_ptr<Endpoint> endpoint, EventCount& event_count)
     : event_count_(event_count),
       main_(&queues_.emplace_back(*this, std::move(endpoint))),
-      alarm_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")),
+      wake_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")),
       tick_timer_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer")) {
-    thread_ = start_helper_thread("yasmin-network", [this] { keep_moving(); });
+    thread_ = start_helper_thread("yasmin-network", [this] { run_progress_thread(); });
 }
 
 void Network::close() {
@@ -72,22 +78,23 @@ void Network::close() {
         const std::scoped_lock guard(queue.latch_);
         close_and_wait(*queue.endpoint_);
     };
-    // Farewells go to other ranks' main queues, so this rank's is served until its other queues are closed.
+    // Goodbyes go to other ranks' main queues, so this rank's is served until its other queues are closed.
     for (Queue* queue : all_queues()) {
         if (queue != main_) close_queue(*queue);
     }
     stopping_ = true;
-    eventfd_write(alarm_.get(), 1);
+    eventfd_write(wake_.get(), 1);
     thread_.join();
     close_queue(*main_);
 }
 
 Queue& Network::open_queue() {
+    const NoCancellation no_cancellation;
     const std::scoped_lock guard(queues_mutex_, main_->latch_);
     const StandardStreamsGuard streams;
     Queue& queue = queues_.emplace_back(*this, main_->endpoint_->open_context());
     has_one_queue_ = false;
-    eventfd_write(alarm_.get(), 1);
+    eventfd_write(wake_.get(), 1);
     return queue;
 }
 
@@ -99,7 +106,7 @@ std::vector<Queue*> Network::all_queues() {
 }
 
 void Network::start_ticking() {
-    if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(alarm_.get(), 1);
+    if (!ticking_.load(std::memory_order_relaxed) && !ticking_.exchange(true)) eventfd_write(wake_.get(), 1);
 }
 
 void Network::tick_soon() {
@@ -128,29 +135,30 @@ bool Network::progress(Queue* queue, bool thoroughly, bool also_main) {
     start_ticking();
     if (has_one_queue_.load(std::memory_order_relaxed)) put_off_tick();
     if (!queue || queue == main_) return main_->progress(thoroughly);
-    const bool heard = queue->progress(thoroughly);
-    return (also_main && main_->progress(true)) || heard;
+    const bool received = queue->progress(thoroughly);
+    return (also_main && main_->progress(true)) || received;
 }
 
 void Network::hand_over() {
-    if (progressed_.exchange(false)) eventfd_write(alarm_.get(), 1);
+    const NoCancellation no_cancellation;
+    if (progressed_.exchange(false)) eventfd_write(wake_.get(), 1);
 }
 
 bool Network::progress_all(bool& left_behind) {
     const std::scoped_lock guard(queues_mutex_);
-    bool heard = false;
+    bool received = false;
     for (Queue& queue : queues_) {
         const std::unique_lock latch(queue.latch_, std::try_to_lock);
         left_behind |= !latch || queue.endpoint_->unflushed() > 0;
-        if (latch) heard |= queue.endpoint_->poll();
+        if (latch) received |= queue.endpoint_->poll();
     }
-    if (heard) event_count_.notify();
-    return heard;
+    if (received) event_count_.notify();
+    return received;
 }
 
 /// An epoll set around the endpoints' own would be told of every arrival, also while nobody sleeps on it.
 void Network::sleep_until_needed() {
-    std::vector<pollfd> watched{{.fd = alarm_.get(), .events = POLLIN}};
+    std::vector<pollfd> watched{{.fd = wake_.get(), .events = POLLIN}};
     for (const Queue* queue : all_queues())
         watched.push_back({.fd = queue->endpoint_->descriptor(), .events = POLLIN});
     sleep_on(watched);
@@ -158,24 +166,24 @@ void Network::sleep_until_needed() {
 
 void Network::sleep_until_tick() {
     schedule_tick(Clock::now(), 0);
-    pollfd watched[] = {{.fd = alarm_.get(), .events = POLLIN}, {.fd = tick_timer_.get(), .events = POLLIN}};
+    pollfd watched[] = {{.fd = wake_.get(), .events = POLLIN}, {.fd = tick_timer_.get(), .events = POLLIN}};
     sleep_on(watched);
 }
 
-void Network::keep_moving() {
+void Network::run_progress_thread() {
     ask_for_prompt_wakeups();
     SpinBudget spin_budget(settings().spin / 4);
     while (!stopping_) {
-        // Whoever queues something after the look below finds the flag clear, and sounds the alarm.
+        // Whoever queues something after the look below finds the flag clear, and wakes this thread.
         const bool progressed = progressed_.exchange(false);
         if (!progressed) ticking_ = false;
         bool in_use = false;
-        const bool heard = progress_all(in_use);
-        if (progressed || (in_use && !heard)) {
+        const bool received = progress_all(in_use);
+        if (progressed || (in_use && !received)) {
             ticking_ = true;
             sleep_until_tick();
         } else {
-            if (heard) spin_budget.renew();
+            if (received) spin_budget.renew();
             if (!spin_budget.yield()) sleep_until_needed();
         }
     }

@@ -4,7 +4,9 @@
 #include <mutex>
 
 #include "runtime/ipc/server_connection.hpp"
+#include "runtime/support/cancellation.hpp"
 #include "runtime/support/poller.hpp"
+#include "runtime/transport/endpoint.hpp"
 
 namespace yasmin::runtime {
 
@@ -24,43 +26,45 @@ public:
         const std::scoped_lock guard(latch_);
         const bool first = endpoint_->unflushed() == 0;
         operation(*endpoint_);
-        return (!first && endpoint_->unflushed() < kBatch) || depart(first);
+        return (!first && endpoint_->unflushed() < kBatch) || flush_or_batch(first);
     }
 
     /// Runs `operation` on the endpoint, and sends at once.
     template <class Operation>
     void send(const Operation& operation) {
+        const NoCancellation no_cancellation;
         const std::scoped_lock guard(latch_);
         operation(*endpoint_);
         endpoint_->flush();
-        last_departure_ = {};
+        last_flush_ = {};
     }
 
     /// Restores the order among loose transfers, and never waits.
     void fence() { endpoint_->fence(); }
 
     bool has_room();
+    std::size_t backlog(Node node);
 
 private:
     friend class Network;
     static constexpr std::size_t kBatch = 60 << 10;
 
-    bool depart(bool first);
+    bool flush_or_batch(bool first);
     /// Sends what is queued and handles what has arrived, unless another thread is at it.
-    /// Tells whether anything came. Unless `thoroughly`, most calls only glance.
+    /// Tells whether anything came. Unless `thoroughly`, most calls are only quick polls.
     bool progress(bool thoroughly);
 
     Network& network_;
     Latch latch_;
     std::unique_ptr<Endpoint> endpoint_;
-    Time last_departure_{};
+    Time last_flush_{};
     unsigned quick_polls_ = 0;
 };
 
-/// A rank's queues, and the thread that keeps them moving whenever the program's threads do not.
+/// A rank's queues, and the thread that makes progress on them whenever the program's threads do not.
 class Network {
 public:
-    /// `bell` rings after anything has arrived.
+    /// `event_count` is notified after anything has arrived.
     Network(std::unique_ptr<Endpoint> endpoint, EventCount& event_count);
     ~Network() { close(); }
 
@@ -81,7 +85,7 @@ public:
 private:
     friend class Queue;
 
-    void keep_moving();
+    void run_progress_thread();
     bool progress_all(bool& left_behind);
     void start_ticking();
     void tick_soon();
@@ -95,7 +99,7 @@ private:
     std::mutex queues_mutex_;
     std::list<Queue> queues_;
     Queue* main_;
-    Fd alarm_;
+    Fd wake_;
     alignas(kCacheLine) std::atomic<bool> progressed_ = false, ticking_ = false, stopping_ = false;
     std::thread thread_;
     Fd tick_timer_;

@@ -10,12 +10,8 @@
 
 namespace yasmin::runtime {
 
-/// Runs one of the programs that lie beside the library. It forks and its first process exits, so it is no
-/// child for the program's `wait` to find.
-void start_own_program(std::vector<std::string> words, const Fd& input);
-
-/// A rank's line to its host's server. When the server hangs up, a thread that watches the line ends the
-/// process. A job of one rank has no server, and this class then does its little work itself.
+/// A rank's connection to its host's server. When the server hangs up, a thread that watches the connection
+/// ends the process. A job of one rank has no server, and this class then does its little work itself.
 class ServerConnection {
 public:
     /// Starts the server, if this rank holds the listener.
@@ -33,28 +29,33 @@ public:
     Fd share(Id name, std::size_t size, std::size_t ranks);
 
     /// Waits for the answer, and returns the file that came with it, if any.
-    Fd call(const Control& request, std::initializer_list<int> files = {});
-    void post(const Control& notice, std::initializer_list<int> files = {});
+    template <class Body>
+    Fd call(const Body& request, std::initializer_list<int> files = {}) {
+        return call(message_of(request), files);
+    }
+    void post(const Message& message, Bytes payload = {}, std::initializer_list<int> files = {});
 
-    /// Asks that every rank end, and returns. If the job is ending already, that ending stands.
+    /// Asks that every rank end, and returns. If the job is ending already, the first reason stands.
     void report(const AbortReason& abort_reason);
     [[noreturn]] void end_job(const AbortReason& abort_reason);
 
-    /// `farewell` runs if the job is ended with status 0.
-    void on_abort_with_zero(std::function<void()> farewell) { farewell_ = std::move(farewell); }
+    /// `hook` runs if the job is ended with status 0.
+    void on_abort_with_zero(std::function<void()> hook) { on_abort_with_zero_ = std::move(hook); }
 
     /// Hangs up in good order.
     void leave();
-    /// In a forked child: lets go of the line, so that the server notices when the rank dies.
+    /// In a forked child: closes the connection, so that the server notices when the rank dies.
     void forget() { socket_.reset(); }
 
 private:
+    void connect(const Job& job, Rendezvous rendezvous);
+    Fd call(const Message& request, std::initializer_list<int> files);
     [[noreturn]] void follow_abort();
-    [[noreturn]] void exit_as(const AbortReason& abort_reason, bool tell) const;
+    [[noreturn]] void exit_as(const AbortReason& abort_reason, bool print) const;
 
     Fd socket_;
     Mapping control_block_;
-    std::function<void()> farewell_;
+    std::function<void()> on_abort_with_zero_;
     std::mutex calling_;
     std::atomic<bool> leaving_ = false;
     std::thread watcher_;

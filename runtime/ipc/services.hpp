@@ -6,8 +6,8 @@ namespace yasmin::runtime {
 
 /// What this layer offers a rank's groups, locks and segments.
 struct Services {
-    Services(Job surveyed, Rendezvous rendezvous)
-        : job(std::move(surveyed)), server(job, std::move(rendezvous)), waiter(server.control_block(), job) {}
+    Services(Job found, Rendezvous rendezvous)
+        : job(std::move(found)), server(job, std::move(rendezvous)), waiter(server.control_block(), job) {}
 
     const Job job;
     ServerConnection server;

@@ -1,7 +1,10 @@
 #include "runtime/ipc/waiter.hpp"
 
+#include <optional>
+
 #include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
+#include "runtime/support/cancellation.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
@@ -24,31 +27,45 @@ bool Waiter::wait(FunctionRef<bool()> done, const WaitOptions& options) {
     EventCount& event_count =
         options.event_count ? *options.event_count : control_block_.event_count(job_.local_rank());
     SpinBudget spin_budget(settings().spin);
+    const auto spin = [&] {
+        std::optional<NoCancellation> no_cancellation;
+        if (network_) no_cancellation.emplace();
+        for (unsigned turn = 1; turn <= spins; ++turn) {
+            if (!network_) {
+                relax_cpu();
+            } else if (network_->progress(options.queue, crowded_, turn == spins)) {
+                spin_budget.renew();
+            }
+            if (done()) return true;
+        }
+        return false;
+    };
     for (Duration nap = kShortestNap;; nap = std::min(2 * nap, kLongestNap)) {
         do {
-            for (unsigned turn = 1; turn <= spins; ++turn) {
-                if (!network_) {
-                    relax_cpu();
-                } else if (network_->progress(options.queue, crowded_, turn == spins)) {
-                    spin_budget.renew();
-                }
-                if (done()) return true;
-            }
+            if (spin()) return true;
             if (expired()) return false;
+            if (options.cancellable) pthread_testcancel();
         } while (spin_budget.yield() && !done());
         if (done()) return true;
-
-        if (network_) network_->hand_over();
-        profile::note_sleep();
-        ++control_block_.sleepers;
-        event_count.sleep(
-            done, options.unannounced ? std::min(options.deadline, Clock::now() + nap) : options.deadline);
-        if (--control_block_.sleepers == 0 && control_block_.server_borrows) sched_yield();
+        sleep(event_count, done,
+              options.unannounced ? std::min(options.deadline, Clock::now() + nap) : options.deadline,
+              options.cancellable);
         if (done()) return true;
     }
 }
 
-void Waiter::pass_turn() {
+void Waiter::sleep(EventCount& event_count, FunctionRef<bool()> done, Time deadline, bool cancellable) {
+    if (network_) network_->hand_over();
+    profile::note_sleep();
+    ++control_block_.sleepers;
+    const AtExit awake{[&] {
+        if (--control_block_.sleepers == 0 && control_block_.server_borrows) sched_yield();
+    }};
+    event_count.sleep(done, deadline, cancellable);
+}
+
+void Waiter::poll_once() {
+    const NoCancellation no_cancellation;
     if (network_) network_->progress(nullptr, true, true);
     if (crowded_) sched_yield();
 }

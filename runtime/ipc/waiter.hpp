@@ -10,16 +10,17 @@ class Waiter {
 public:
     struct WaitOptions {
         Queue* queue = nullptr;            // the one that the wait depends on, beside the main one
-        EventCount* event_count = nullptr; // rung when the wait is over; the rank's own if null
-        bool unannounced = false;          // the wait may end with no bell, so sleep only in short naps
+        EventCount* event_count = nullptr; // notified when the wait is over; the rank's own if null
+        bool unannounced = false; // the wait may end with no notification, so sleep only in short naps
+        bool cancellable = false; // the wait is a cancellation point
         Time deadline = kNever;
     };
 
     Waiter(ControlBlock& control_block, const Job& job) : control_block_(control_block), job_(job) {}
 
     void serve(Network* network) { network_ = network; }
-    /// Call once every local rank is on the board.
-    void size_up_host() { crowded_ = job_.local_size > control_block_.processor_count(); }
+    /// Call once every local rank has added its processors to the control block.
+    void count_processors() { crowded_ = job_.local_size > control_block_.processor_count(); }
 
     /// False if the deadline came first.
     template <class Done>
@@ -43,7 +44,7 @@ public:
     }
 
     /// For a program that polls in a loop of its own: what a wait would do between two looks.
-    void pass_turn();
+    void poll_once();
 
     /// Waits until every one-sided operation on `queue` has taken effect.
     void drain(Queue& queue);
@@ -53,6 +54,7 @@ public:
 
 private:
     bool wait(FunctionRef<bool()> done, const WaitOptions& options);
+    void sleep(EventCount& event_count, FunctionRef<bool()> done, Time deadline, bool cancellable);
 
     ControlBlock& control_block_;
     const Job& job_;

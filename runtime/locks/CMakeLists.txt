@@ -1,4 +1,4 @@
 target_sources(yasmin_runtime PRIVATE
-    lock_directory.cpp
+    host_locks.cpp
     locks.cpp
     parking_lot.cpp)

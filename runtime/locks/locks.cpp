@@ -2,150 +2,173 @@
 
 #include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/support/api_error.hpp"
+#include "runtime/support/cancellation.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-using Spot = ParkingLot::Spot;
+using Slot = ParkingLot::Slot;
 
 // Most locks are held briefly, and a turn through the queue costs several cache misses.
 constexpr int kSpinsBeforeQueueing = 16, kPausesBetweenSpins = 8;
 constexpr Duration kNap = 10us;
+// However short its time, a timed call waits this long to hear whether a lock on another host is free.
+constexpr Duration kLeastTimeToTry = 10ms;
 
 bool spin_for(const LockWord& lock, Access access) {
     for (int spin = 0; spin < kSpinsBeforeQueueing; ++spin) {
         const std::uint32_t state = lock.word.load(std::memory_order_relaxed);
         if ((state & LockWord::kSlow) || !lock.has_token(state, access)) return false;
         for (int pause = 0; pause < kPausesBetweenSpins; ++pause) relax_cpu();
-        if (lock.take_quickly(access)) return true;
+        if (lock.lock_quickly(access)) return true;
     }
     return false;
 }
 
 /// Where ranks share processors, a queue hands the lock from one waiting thread to the next at the price of a
-/// switch each, and never ends while each joins it again at once. Standing aside lets it run dry.
+/// switch each, and never ends while each joins it again at once. Staying out of it lets it drain.
 bool yield_for(const LockWord& lock, Access access) {
     SpinBudget spin_budget(settings().spin);
     for (const Time end = Clock::now() + settings().spin;
          lock.has_token(lock.word, access) && Clock::now() < end;) {
-        if (!spin_budget.yield()) std::this_thread::sleep_for(kNap);
-        if (lock.take_quickly(access)) return true;
+        if (!spin_budget.yield()) {
+            const NoCancellation no_cancellation;
+            std::this_thread::sleep_for(kNap);
+        }
+        if (lock.lock_quickly(access)) return true;
     }
     return false;
 }
 
-std::uint32_t home_of(const void* address) {
+Host home_of(const void* address) {
     const Segment& segment = *segment_index.find(address);
     return segment.layout().home_of(segment.offset_of(address)).host;
 }
 
+Mapping map_parking_lot(Services& services) {
+    const std::size_t ranks = services.job.local_size, size = ParkingLot::size_for(ranks);
+    return Mapping::of_file(services.server.share(kParkingLotId, size, ranks).get(), size);
+}
+
 } // namespace
 
-/// A spot of this rank's, for the length of one wait.
+/// A slot of this rank's, for the length of one wait.
 class Locks::Reservation {
 public:
     explicit Reservation(Locks& locks) : locks_(locks) {
-        const std::scoped_lock guard(locks_.spots_latch_);
-        if (locks_.free_spots_.empty()) locks_.free_spots_.push_back(locks_.spots_used_++);
-        number_ = locks_.free_spots_.back();
-        locks_.free_spots_.pop_back();
-        if (number_ >= ParkingLot::kSpotsPerRank)
-            die(fmt::format("more than {} threads wait for locks", ParkingLot::kSpotsPerRank));
+        const std::scoped_lock guard(locks_.slots_latch_);
+        if (locks_.free_slots_.empty()) locks_.free_slots_.push_back(locks_.slots_used_++);
+        number_ = locks_.free_slots_.back();
+        locks_.free_slots_.pop_back();
+        if (number_ >= ParkingLot::kSlotsPerRank)
+            die(fmt::format("more than {} threads wait for locks", ParkingLot::kSlotsPerRank));
     }
     Reservation(const Reservation&) = delete;
     ~Reservation() {
-        const std::scoped_lock guard(locks_.spots_latch_);
-        locks_.free_spots_.push_back(number_);
+        const std::scoped_lock guard(locks_.slots_latch_);
+        locks_.free_slots_.push_back(number_);
     }
 
     std::size_t number() const { return number_; }
-    Spot& spot() const { return locks_.lot().spot(locks_.services_.job.local_rank(), number_); }
-    bool served() const { return spot().state == Spot::State::served; }
-
-    /// False if the deadline came first.
-    bool wait(Time deadline) const {
-        Spot& own = spot();
-        return locks_.services_.waiter.until([&] { return own.state != Spot::State::waiting; },
-                                             {.event_count = &own.event_count, .deadline = deadline});
-    }
+    Slot& slot() const { return locks_.host_locks_.lot().slot(locks_.services_.job.local_rank(), number_); }
 
 private:
     Locks& locks_;
     std::size_t number_ = 0;
 };
 
-Locks::Locks(Services& services) : services_(services), private_name_(~static_cast<Id>(services.job.rank)) {
-    const std::size_t ranks = services.job.local_size, size = ParkingLot::size_for(ranks);
-    memory_ = Mapping::of_file(services.server.share(kParkingLotId, size, ranks).get(), size);
-}
+Locks::Locks(Services& services)
+    : services_(services),
+      private_name_(~static_cast<Id>(services.job.rank)),
+      parking_lot_(map_parking_lot(services)),
+      host_locks_(
+          *reinterpret_cast<ParkingLot*>(parking_lot_.data()), services.server.control_block(),
+          [this](const Message& message, Bytes payload) { services_.server.post(message, payload); }) {}
 
-void Locks::ask_for_review(const LockWord& lock) {
-    services_.server.post({.kind = Control::Kind::review_lock, .place = lock.place});
-}
-
-bool Locks::wait_for(const void* address, const LockWord& lock, Access access, Time deadline) {
-    if (lock.spans_hosts && lock.word == 0 && home_of(address) == services_.job.host()) {
-        lock.start_at_home();
-        if (lock.take_quickly(access)) return true;
+bool Locks::lock_slowly(const void* address, const LockWord& word, Access access, Time deadline) {
+    if (word.spans_hosts && !(word.word & LockWord::kKnown) && home_of(address) == services_.job.host()) {
+        host_locks_.start_at_home(word);
+        if (word.lock_quickly(access)) return true;
     }
-    const bool trying = deadline == kAtOnce;
-    if (trying && LockWord::conflicts(lock.word, access)) return false;
-    const profile::Wait profiled(profile::Activity::lock, lock.place);
-    if (!trying && (services_.waiter.crowded() ? yield_for(lock, access) : spin_for(lock, access)))
-        return true;
+    if (deadline == kAtOnce && LockWord::conflicts(word.word, access)) return false;
+    const profile::Wait profiled(profile::Activity::lock, word.place);
+    if (deadline == kAtOnce) return acquire(address, word, access, true, kNever);
+    if (word.spans_hosts && deadline != kNever) {
+        if (acquire(address, word, access, true, std::max(deadline, Clock::now() + kLeastTimeToTry)))
+            return true;
+        if (Clock::now() >= deadline) return false;
+    }
+    return (services_.waiter.crowded() ? yield_for(word, access) : spin_for(word, access)) ||
+           acquire(address, word, access, false, deadline);
+}
+
+bool Locks::acquire(const void* address, const LockWord& word, Access access, bool trying, Time deadline) {
     const Reservation reservation(*this);
     const DebugLockWait shown(reservation.number(), address, !segment_index.find(address));
-    if (lot().enqueue(lock, reservation.spot(), access, trying)) ask_for_review(lock);
-    if (!reservation.wait(trying ? kNever : deadline) && lot().withdraw(lock, reservation.spot()))
-        ask_for_review(lock);
-    // ThreadSanitizer cannot follow a hand-over that passes through another process, but sees this.
-    (void)lock.word.load(std::memory_order_acquire);
-    return reservation.served();
+    HostLocks::Acquisition acquisition(host_locks_, word, reservation.slot(), access, trying);
+    while (!acquisition.advance()) {
+        EventCount* const event_count = acquisition.event_count();
+        if (!services_.waiter.until(
+                [&] { return acquisition.can_advance(); },
+                {.event_count = event_count, .unannounced = !event_count, .deadline = deadline})) {
+            acquisition.give_up();
+        }
+    }
+    return acquisition.succeeded();
 }
 
 bool Locks::await_here(Place condition, void* mutex, Time deadline) {
     const Reservation reservation(*this);
-    lot().await_signal(condition, reservation.spot());
-    release(mutex);
-    if (!reservation.wait(deadline)) lot().withdraw(condition, reservation.spot());
-    return reservation.served();
+    ParkingLot& lot = host_locks_.lot();
+    Slot& slot = reservation.slot();
+    lot.await_signal(condition, slot);
+    unlock(mutex);
+    bool signalled = false;
+    const AtExit leave{[&] {
+        if (signalled) return;
+        lot.withdraw(condition, slot);
+        if (slot.state == Slot::State::served) lot.signal(condition, false); // it must not use up a signal
+    }};
+    return signalled = services_.waiter.until(
+               [&] { return slot.state != Slot::State::waiting; },
+               {.event_count = &slot.event_count, .cancellable = true, .deadline = deadline});
 }
 
-bool Locks::await_at_home(Place condition, std::uint32_t home, void* mutex, Time deadline) {
-    Messaging::Request pending_request(*services_.messaging);
-    pending_request.ask(home, {.kind = kAwaitSignal, .place = condition});
-    services_.waiter.until([&] { return pending_request.answers() > 0; });
-    release(mutex);
-    const auto over = [&] { return pending_request.answers() == 2; };
-    if (!services_.waiter.until(over, {.deadline = deadline})) {
-        pending_request.ask(home, {.kind = kCancelAwait, .place = condition});
-        services_.waiter.until(over);
-    }
-    return pending_request.result() != 0;
+bool Locks::await_at_home(Place condition, Host home, void* mutex, Time deadline) {
+    Messaging::Request request(*services_.messaging);
+    const bool sent = services_.messaging->await_room(home, deadline);
+    if (sent) request.send(home, msg::AwaitSignal{condition});
+    const bool queued = services_.waiter.until([&] { return request.replies() > 0; }, {.deadline = deadline});
+    unlock(mutex);
+    bool signalled = false;
+    const AtExit leave{[&] {
+        if (sent && !signalled) request.send(home, msg::CancelAwait{condition});
+    }};
+    return signalled = queued && services_.waiter.until([&] { return request.result() != 0; },
+                                                        {.cancellable = true, .deadline = deadline});
 }
 
 bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
-    if (!(lock_at(mutex).word & LockWord::kWriter)) throw ApiError{SCI_ERR_STATE};
-    const LockWord named = lock_at(condition);
+    if (const LockWord held = word_at(mutex); held.inside(held.word) != Access::write)
+        throw ApiError{SCI_ERR_STATE};
+    pthread_testcancel();
+    const LockWord named = word_at(condition);
     const profile::Wait profiled(profile::Activity::condition, named.place);
-    const bool signalled = named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, deadline)
-                                             : await_here(named.place, mutex, deadline);
-    services_.server.control_block()
-        .barriers_passed(services_.job.local_rank())
-        .fetch_add(1, std::memory_order_relaxed);
-    acquire(mutex, Access::write);
-    return signalled;
+    const AtExit relock{[&] {
+        services_.server.control_block().note_barrier(services_.job.local_rank());
+        lock(mutex, Access::write);
+    }};
+    return named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, deadline)
+                             : await_here(named.place, mutex, deadline);
 }
 
 void Locks::signal(void* condition, bool all) {
-    const LockWord named = lock_at(condition);
-    if (!named.spans_hosts) return lot().signal(named.place, all);
-    const bool relayed = services_.server.control_block().release_news != 0;
-    services_.messaging->tell(home_of(condition),
-                              {.kind = kSignal, .flags = all, .count = relayed, .place = named.place}, {},
-                              relayed ? Messaging::Route::relayed : Messaging::Route::direct);
+    const LockWord named = word_at(condition);
+    if (!named.spans_hosts) return host_locks_.lot().signal(named.place, all);
+    const bool synchronising = services_.server.control_block().write_epoch.is_past(0);
+    services_.messaging->post(home_of(condition), message_of(msg::Signal{named.place, all, synchronising}),
+                              synchronising ? Delivery::synchronising : Delivery::direct);
 }
 
 } // namespace yasmin::runtime

@@ -1,5 +1,4 @@
 target_sources(yasmin_runtime PRIVATE
-    frames.cpp
     layout.cpp
     mprotect/rank_threads.cpp
     mprotect/shared_segv.cpp

@@ -24,4 +24,12 @@ std::uint64_t Layout::bytes_of_member(std::size_t member) const {
     return size / period * part_size(member) + std::min(last - std::min(start, last), part_size(member));
 }
 
+std::vector<std::uint32_t> Layout::hosts() const {
+    std::vector<std::uint32_t> all(parts.size());
+    std::transform(parts.begin(), parts.end(), all.begin(), [](const Part& part) { return part.host; });
+    std::sort(all.begin(), all.end());
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    return all;
+}
+
 } // namespace yasmin::runtime

@@ -33,6 +33,8 @@ struct Layout {
     std::uint64_t part_size(std::size_t member) const;
     /// All the bytes that a member is home to.
     std::uint64_t bytes_of_member(std::size_t member) const;
+    /// Those of the members, sorted, and each once.
+    std::vector<std::uint32_t> hosts() const;
 
     void fields(auto& visit) { visit(parts, period, size); }
 };

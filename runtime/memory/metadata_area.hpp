@@ -9,7 +9,7 @@
 
 namespace yasmin::runtime {
 
-/// A segment's annex, mapped into this process.
+/// A segment's metadata area, mapped into this process.
 class MetadataArea {
 public:
     MetadataArea(const SegmentPlan& plan, const Fd& file)
@@ -19,9 +19,8 @@ public:
         madvise(mapping_.data(), mapping_.size(), MADV_DONTDUMP); // a core dump would fill in every hole
     }
 
-    std::atomic<std::uint32_t>& lock_word(std::uint64_t offset) const {
-        return reinterpret_cast<std::atomic<std::uint32_t>*>(
-            mapping_.data())[offset / SegmentPlan::kLockSize];
+    std::atomic<std::uint32_t>* lock_words() const {
+        return reinterpret_cast<std::atomic<std::uint32_t>*>(mapping_.data());
     }
     std::byte* bookkeeping(std::size_t member) const {
         return mapping_.data() + plan_.lock_words_size() + member * plan_.bookkeeping_per_member;

@@ -28,7 +28,7 @@ public:
 
     bool spans_hosts() const { return spans_hosts_; }
     /// Whether its pages come and go, so that the kernel cannot be trusted to find them present.
-    bool is_paged() const { return spans_hosts_ && plan_.kind != SCI_EXPLICIT; }
+    bool is_paged() const { return spans_hosts_ && plan_.is_paged(); }
 
 private:
     void open_own_pages(std::uint32_t own_host);

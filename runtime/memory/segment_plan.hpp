@@ -10,9 +10,9 @@ namespace yasmin::runtime {
 
 /// All that the members of a segment and their servers agree on.
 ///
-/// On each host a segment is one sparse memory file: its bytes, and then its annex. The annex holds a
-/// word for each place where a lock could lie, and for a heap the bookkeeping of each member's part.
-/// Neither ever crosses the network.
+/// On each host a segment is one sparse memory file: its bytes, and then its metadata area. That holds a word
+/// for each place where a lock could lie, and for a heap the bookkeeping of each member's part. Neither ever
+/// crosses the network.
 struct SegmentPlan {
     static constexpr std::size_t kLockSize = 8;
 
@@ -27,8 +27,17 @@ struct SegmentPlan {
                            [&](const Layout::Part& part) { return part.host != layout.parts[0].host; });
     }
 
+    /// Whether its pages move between hosts, if it spans any.
+    bool is_paged() const { return kind != SCI_EXPLICIT; }
+    /// Whether its writes reach other hosts only through synchronisation.
+    bool is_lazy() const { return kind == SCI_RELEASE; }
+
+    /// How much of a segment has its lock words in one page.
+    static std::size_t bytes_per_lock_page() { return page_size() / sizeof(std::uint32_t) * kLockSize; }
     std::size_t mapped_size() const { return round_up(std::max<std::size_t>(layout.size, 1), page_size()); }
-    std::size_t lock_words_size() const { return mapped_size() / kLockSize * sizeof(std::uint32_t); }
+    std::size_t lock_words_size() const {
+        return divide_up(mapped_size(), bytes_per_lock_page()) * page_size();
+    }
     std::size_t metadata_size() const {
         return lock_words_size() + layout.parts.size() * bookkeeping_per_member;
     }

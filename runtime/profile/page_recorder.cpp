@@ -31,7 +31,7 @@ std::uint32_t home_of(const SegmentPlan& plan, std::uint64_t page_start) {
 PageRecorder::PageRecorder(const Fd& trace_buffer, std::size_t local_ranks, std::size_t job_size)
     : memory_(Mapping::of_file(trace_buffer.get(), TraceBuffer::size_for(local_ranks, job_size))),
       job_size_(job_size),
-      windows_(local_ranks),
+      proc_files_(local_ranks),
       recent_pages_(kRecentPages),
       scratch_(page_size()) {}
 
@@ -52,19 +52,19 @@ void PageRecorder::pay_since(Time start) {
         std::min<Duration>(kPrice * (Clock::now() - start), kSavings / 4); // it may have been preempted
 }
 
-void PageRecorder::note_fault(std::size_t local_rank, const View& view, const Fault& fault) {
-    stopped_[{&view, fault.thread}] = {local_rank, Clock::now()};
+void PageRecorder::note_fault(LocalRank local_rank, const Fault& fault) {
+    stopped_since_[{local_rank, fault.thread}] = Clock::now();
 }
 
 Stack PageRecorder::stack_of(std::size_t local_rank, const Fault& fault) {
     const RankTrace& rank = trace_buffer().rank(local_rank, job_size_);
-    Window& window = windows_[local_rank];
+    ProcFiles& files = proc_files_[local_rank];
     std::uintptr_t instruction = fault.instruction, top = fault.stack_top;
     if (!instruction) {
-        if (std::exchange(window.thread, fault.thread) != fault.thread)
-            window.registers = open_in_proc(rank.process, fmt::format("task/{}/syscall", fault.thread));
+        if (std::exchange(files.thread, fault.thread) != fault.thread)
+            files.registers = open_in_proc(rank.process, fmt::format("task/{}/syscall", fault.thread));
         char text[64] = {};
-        if (pread(window.registers.get(), text, sizeof text - 1, 0) <= 0 ||
+        if (pread(files.registers.get(), text, sizeof text - 1, 0) <= 0 ||
             std::sscanf(text, "-1 %" SCNxPTR " %" SCNxPTR, &top, &instruction) != 2)
             return {};
     }
@@ -72,9 +72,9 @@ Stack PageRecorder::stack_of(std::size_t local_rank, const Fault& fault) {
     auto* next = stack.begin() + 1;
     const bool in_c_library = rank.c_library.contains(instruction);
     if (in_c_library) { // memcpy and its like have no frame, so where calls push, their caller is on top
-        if (!window.memory) window.memory = open_in_proc(rank.process, "mem");
+        if (!files.memory) files.memory = open_in_proc(rank.process, "mem");
         std::uintptr_t word = 0;
-        if (pread(window.memory.get(), &word, sizeof word, static_cast<off_t>(top)) > 0 && word > 1)
+        if (pread(files.memory.get(), &word, sizeof word, static_cast<off_t>(top)) > 0 && word > 1)
             *next++ = word - 1;
     }
     if (const std::uintptr_t caller = rank.caller;
@@ -89,17 +89,17 @@ bool PageRecorder::keeps_returning(Place page) {
     return std::exchange(recent_pages_[hash % kRecentPages], mark) == mark;
 }
 
-void PageRecorder::note_served(const View& view, const Fault& fault, const SegmentPlan& plan,
-                               const Frames& frames, bool writable) {
-    const auto entry = stopped_.extract({&view, fault.thread});
+void PageRecorder::note_served(LocalRank local_rank, const Fault& fault, const SegmentPlan& plan,
+                               const SegmentMemory& memory, bool writable) {
+    const auto entry = stopped_since_.extract({local_rank, fault.thread});
     if (!entry) return;
-    const auto [local_rank, since] = entry.mapped();
+    const Time since = entry.mapped();
     const Time now = Clock::now();
     const std::uint64_t offset = fault.address - plan.base;
     const Place page{plan.id, offset - offset % page_size()};
     PageEvent event{.is_fault = true,
                     .writes = fault.need == Access::write,
-                    .local_rank = static_cast<std::uint32_t>(local_rank),
+                    .local_rank = local_rank,
                     .home = home_of(plan, page.offset),
                     .place = {plan.id, offset},
                     .start = since,
@@ -109,7 +109,7 @@ void PageRecorder::note_served(const View& view, const Fault& fault, const Segme
         event.stack = stack_of(local_rank, fault);
         if (returns && writable && !originals_.contains(page)) {
             if (originals_.size() == kMostOriginals) originals_.clear(); // of pages that have stayed
-            frames.read(page.offset, originals_.try_emplace(page, page_size()).first->second);
+            memory.read(page.offset, originals_.try_emplace(page, page_size()).first->second);
         }
         pay_since(now);
     }
@@ -120,12 +120,12 @@ void PageRecorder::note_served(const View& view, const Fault& fault, const Segme
     trace_buffer().pages.push(event);
 }
 
-void PageRecorder::note_sealed(Place start, std::size_t size, const Frames& frames) {
+void PageRecorder::note_write_protected(Place start, std::size_t size, const SegmentMemory& memory) {
     const Place end{start.segment, start.offset + size};
     for (auto next = originals_.lower_bound(start); next != originals_.end() && next->first < end;) {
         const Time began = Clock::now();
         const auto& [page, original] = *next;
-        frames.read(page.offset, scratch_);
+        memory.read(page.offset, scratch_);
         PageChange change{page};
         for (std::size_t line = 0; line < original.size(); line += kCacheLine) {
             if (std::memcmp(&original[line], &scratch_[line], kCacheLine) == 0) continue;
@@ -141,7 +141,6 @@ void PageRecorder::note_sealed(Place start, std::size_t size, const Frames& fram
 }
 
 void PageRecorder::note_arrival(const SegmentPlan* plan, std::uint64_t page, std::size_t bytes) {
-    if (bytes == 0) return;
     const std::uint64_t offset = page * page_size();
     trace_buffer().pages.push({.home = plan ? home_of(*plan, offset) : kNoRank,
                                .place = {plan ? plan->id : 0, offset},

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "base/mapping.hpp"
-#include "runtime/memory/frames.hpp"
+#include "runtime/dsm/platform.hpp"
 #include "runtime/memory/segment_plan.hpp"
 #include "runtime/profile/trace_buffer.hpp"
 
@@ -16,26 +16,21 @@ class PageRecorder {
 public:
     PageRecorder(const Fd& trace_buffer, std::size_t local_ranks, std::size_t job_size);
 
-    /// Before the rank gets the ledger.
+    /// Before the rank gets the trace buffer.
     void admit(std::size_t local_rank, int process);
     void note_abort(std::string_view reason);
 
-    void note_fault(std::size_t local_rank, const runtime::View& view, const runtime::Fault& fault);
+    void note_fault(runtime::LocalRank local_rank, const runtime::Fault& fault);
     /// Just before the thread goes on.
-    void note_served(const runtime::View& view, const runtime::Fault& fault, const runtime::SegmentPlan& plan,
-                     const runtime::Frames& frames, bool writable);
+    void note_served(runtime::LocalRank local_rank, const runtime::Fault& fault,
+                     const runtime::SegmentPlan& plan, const runtime::SegmentMemory& memory, bool writable);
     /// Just after writes to these bytes were forbidden.
-    void note_sealed(Place start, std::size_t size, const runtime::Frames& frames);
+    void note_write_protected(Place start, std::size_t size, const runtime::SegmentMemory& memory);
     /// `plan` is null if the bytes belong to no one segment.
     void note_arrival(const runtime::SegmentPlan* plan, std::uint64_t page, std::size_t bytes);
 
 private:
-    struct Stopped {
-        std::size_t local_rank;
-        Time since;
-    };
-    /// Files in /proc.
-    struct Window {
+    struct ProcFiles {
         int thread = 0;
         Fd registers, memory;
     };
@@ -48,8 +43,8 @@ private:
 
     const Mapping memory_;
     const std::size_t job_size_;
-    std::vector<Window> windows_; // by local rank
-    std::map<std::pair<const runtime::View*, int>, Stopped> stopped_;
+    std::vector<ProcFiles> proc_files_; // by local rank
+    std::map<runtime::ThreadId, Time> stopped_since_;
     std::vector<std::uint32_t> recent_pages_;
     std::map<Place, std::vector<std::byte>> originals_;
     std::vector<std::byte> scratch_;

@@ -8,6 +8,7 @@
 namespace yasmin::runtime {
 
 Group& Groups::adopt(Id id, std::vector<int> ranks) {
+    const NoCancellation no_cancellation;
     std::list<Group> fresh;
     Group& group = fresh.emplace_back(services_, id, std::move(ranks));
     const std::scoped_lock guard(mutex_);

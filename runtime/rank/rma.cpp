@@ -11,7 +11,7 @@ using profile::Activity;
 
 // A shorter copy of coherent memory brings its pages here, as a plain access would.
 constexpr std::size_t kLeastViaHome = 16 << 10;
-// What is under way at once, and what is looked at when deciding on the way.
+// What is under way at once, and what is looked at when deciding on the method.
 constexpr std::size_t kWindow = 2 << 20;
 constexpr std::size_t kPiece = 128 << 10;
 
@@ -34,10 +34,10 @@ std::pair<bool, std::size_t> alike_in_presence(const std::byte* address, std::si
 
 } // namespace
 
-Rma::Stretch Rma::stretch_at(const std::byte* address, std::size_t size) const {
+Rma::Extent Rma::extent_at(const std::byte* address, std::size_t size) const {
     const Segment* segment = services_.messaging ? segment_index.find(address) : nullptr;
     if (!segment || !segment->spans_hosts() || (segment->is_paged() && size < kLeastViaHome) ||
-        segment->plan().kind == SCI_RELEASE)
+        segment->plan().is_lazy())
         return {.size = size};
     const std::uint64_t offset = segment->offset_of(address);
     if (offset >= segment->size() || size > segment->size() - offset) {
@@ -45,39 +45,39 @@ Rma::Stretch Rma::stretch_at(const std::byte* address, std::size_t size) const {
                         static_cast<const void*>(address)));
     }
     const Layout::Extent extent = segment->layout().extent_at(offset);
-    Stretch stretch{.size = std::min(size, extent.end - offset),
-                    .place = {segment->id(), offset},
-                    .home = segment->layout().parts[extent.member]};
-    if (stretch.home.host == services_.job.host()) return stretch;
+    Extent part{.size = std::min(size, extent.end - offset),
+                .place = {segment->id(), offset},
+                .home = segment->layout().parts[extent.member]};
+    if (part.home.host == services_.job.host()) return part;
     if (!segment->is_paged()) {
-        stretch.way = Stretch::Way::one_sided;
-    } else if (stretch.size >= kLeastViaHome) {
-        const auto [present, alike] = alike_in_presence(address, stretch.size);
-        stretch.size = alike;
-        if (!present) stretch.way = Stretch::Way::via_home;
+        part.method = Extent::Method::one_sided;
+    } else if (part.size >= kLeastViaHome) {
+        const auto [present, alike] = alike_in_presence(address, part.size);
+        part.size = alike;
+        if (!present) part.method = Extent::Method::via_home;
     }
-    return stretch;
+    return part;
 }
 
 void Rma::copy(std::byte* to, const std::byte* from, std::size_t size, bool wait) {
-    std::vector<std::byte> stopover;
+    std::vector<std::byte> bounce_buffer;
     while (size > 0) {
-        Stretch source = stretch_at(from, size), target = stretch_at(to, source.size);
+        Extent source = extent_at(from, size), target = extent_at(to, source.size);
         source.size = target.size;
-        if (source.way == Stretch::Way::direct && target.way == Stretch::Way::direct) {
+        if (source.method == Extent::Method::direct && target.method == Extent::Method::direct) {
             std::memmove(to, from, target.size);
-        } else if (source.way == Stretch::Way::direct) {
+        } else if (source.method == Extent::Method::direct) {
             write(target, from, wait);
-        } else if (target.way == Stretch::Way::direct && !is_paged(to)) {
+        } else if (target.method == Extent::Method::direct && !is_paged(to)) {
             read(source, to, wait);
         } else { // what arrives from the network must never fault
             source.size = target.size = std::min(target.size, kWindow);
-            stopover.resize(source.size);
-            read(source, stopover.data(), true);
-            if (target.way == Stretch::Way::direct) {
-                copy_bytes(to, stopover);
+            bounce_buffer.resize(source.size);
+            read(source, bounce_buffer.data(), true);
+            if (target.method == Extent::Method::direct) {
+                copy_bytes(to, bounce_buffer);
             } else {
-                write(target, stopover.data(), true);
+                write(target, bounce_buffer.data(), true);
             }
         }
         to += target.size;
@@ -93,57 +93,53 @@ void Rma::zero(std::byte* to, std::size_t size) {
     complete();
 }
 
-void Rma::read(const Stretch& source, std::byte* to, bool wait) {
-    if (source.way == Stretch::Way::via_home) return read_via_home(source, to);
+void Rma::read(const Extent& source, std::byte* to, bool wait) {
+    if (source.method == Extent::Method::via_home) return read_via_home(source, to);
     get(services_.messaging->network().main(), source.home.rank, source.place, {to, source.size}, wait);
 }
 
-void Rma::write(const Stretch& target, const std::byte* from, bool wait) {
-    if (target.way == Stretch::Way::via_home) return write_via_home(target, from);
+void Rma::write(const Extent& target, const std::byte* from, bool wait) {
+    if (target.method == Extent::Method::via_home) return write_via_home(target, from);
     put(services_.messaging->network().main(), target.home.rank, target.place, {from, target.size}, wait);
 }
 
-void Rma::read_via_home(const Stretch& source, std::byte* to) {
+void Rma::read_via_home(const Extent& source, std::byte* to) {
     const profile::Wait profiled({Activity::get, source.home.rank, source.place.segment, source.size});
-    Messaging::Request pending_request(*services_.messaging, {to, source.size});
+    Messaging::Request request(*services_.messaging, {to, source.size});
     for (std::size_t asked = 0; asked < source.size; asked += kPiece) {
-        services_.waiter.until([&] { return asked - pending_request.filled() < kWindow; });
-        pending_request.ask(
-            source.home.host,
-            {.kind = kReadMemory, .place = {source.place.segment, source.place.offset + asked}},
-            bytes_of(ReadRequest{std::min(kPiece, source.size - asked), asked}));
+        services_.waiter.until([&] { return asked - request.filled() < kWindow; });
+        request.send(source.home.host, msg::ReadMemory{{source.place.segment, source.place.offset + asked}},
+                     bytes_of(msg::ReadExtent{std::min(kPiece, source.size - asked), asked}));
     }
-    services_.waiter.until([&] { return pending_request.filled() == source.size; });
+    services_.waiter.until([&] { return request.filled() == source.size; });
 }
 
-void Rma::write_via_home(const Stretch& target, const std::byte* from) {
+void Rma::write_via_home(const Extent& target, const std::byte* from) {
     const profile::Wait profiled({Activity::put, target.home.rank, target.place.segment, target.size});
-    Messaging::Request pending_request(*services_.messaging);
+    Messaging::Request request(*services_.messaging);
     std::size_t pieces = 0;
     for (std::size_t sent = 0; sent < target.size; sent += kPiece, ++pieces) {
-        services_.waiter.until([&] { return pieces - pending_request.answers() < kWindow / kPiece; });
-        pending_request.ask(
-            target.home.host,
-            {.kind = kWriteMemory, .place = {target.place.segment, target.place.offset + sent}},
-            {from + sent, std::min(kPiece, target.size - sent)});
+        services_.waiter.until([&] { return pieces - request.replies() < kWindow / kPiece; });
+        request.send(target.home.host, msg::WriteMemory{{target.place.segment, target.place.offset + sent}},
+                     {from + sent, std::min(kPiece, target.size - sent)});
     }
-    services_.waiter.until([&] { return pending_request.answers() == pieces; });
+    services_.waiter.until([&] { return request.replies() == pieces; });
 }
 
 std::uint64_t Rma::apply(const Atomic& operation, void* word) {
     if (reinterpret_cast<std::uintptr_t>(word) & (operation.width - 1))
         die(fmt::format("an atomic word at {} is not aligned", word));
     if (const Segment* segment = segment_index.find(word);
-        segment && segment->spans_hosts() && segment->plan().kind == SCI_RELEASE) {
+        segment && segment->spans_hosts() && segment->plan().is_lazy()) {
         complete();
         const std::uint64_t offset = segment->offset_of(word);
         const Layout::Part& home = segment->layout().home_of(offset - offset % page_size());
         const profile::Wait profiled({Activity::atomic, home.rank, segment->id(), operation.width});
-        return services_.messaging->ask(home.host, {.kind = kAtomic, .place = {segment->id(), offset}},
-                                        bytes_of(operation), Messaging::Route::relayed);
+        return services_.messaging->call(home.host, msg::ApplyAtomic{{segment->id(), offset}},
+                                         bytes_of(operation), Delivery::synchronising);
     }
-    const Stretch target = stretch_at(static_cast<std::byte*>(word), operation.width);
-    if (target.way == Stretch::Way::direct) return operation.apply(word);
+    const Extent target = extent_at(static_cast<std::byte*>(word), operation.width);
+    if (target.method == Extent::Method::direct) return operation.apply(word);
     std::uint64_t wide = 0;
     std::uint32_t narrow = 0;
     atomic(services_.messaging->network().main(), target.home.rank, target.place, operation,
@@ -164,7 +160,7 @@ void Rma::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, con
 
 [[gnu::noinline]] void Rma::put_in_steps(Queue& queue, Node rank, Place place, Bytes source, bool wait,
                                          const PutSignal* put_signal) {
-    const auto follow_up = [&](Endpoint& endpoint) {
+    const auto add_signal = [&](Endpoint& endpoint) {
         if (put_signal) endpoint.atomic(rank, put_signal->place, put_signal->atomic, nullptr, nullptr);
     };
     // The kernel cannot be trusted to read paged memory, so that goes in pieces that are copied.
@@ -175,7 +171,7 @@ void Rma::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, con
         Pending pending = 0;
         queue.send([&](Endpoint& endpoint) {
             endpoint.put(rank, place, source, Order::kept);
-            follow_up(endpoint);
+            add_signal(endpoint);
             endpoint.drain(rank, pending);
         });
         return services_.waiter.finish(pending, queue);
@@ -185,7 +181,7 @@ void Rma::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, con
         services_.waiter.start(queue, [&](Endpoint& endpoint) {
             endpoint.put(rank, {place.segment, place.offset + done},
                          source.subspan(done, std::min(piece, source.size() - done)), Order::loose);
-            if (done + piece >= source.size()) follow_up(endpoint);
+            if (done + piece >= source.size()) add_signal(endpoint);
         });
     } while ((done += piece) < source.size());
 }
@@ -193,9 +189,9 @@ void Rma::put(Queue& queue, Node rank, Place place, Bytes source, bool wait, con
 void Rma::get(Queue& queue, Node rank, Place place, std::span<std::byte> destination, bool wait) {
     note_unfinished();
     if (is_paged(destination.data())) {
-        std::vector<std::byte> stopover(destination.size());
-        get(queue, rank, place, stopover, true);
-        return copy_bytes(destination.data(), stopover);
+        std::vector<std::byte> bounce_buffer(destination.size());
+        get(queue, rank, place, bounce_buffer, true);
+        return copy_bytes(destination.data(), bounce_buffer);
     }
     if (!wait) {
         profile::note({Activity::get, rank, place.segment, destination.size()});

@@ -38,21 +38,21 @@ public:
     void atomic(Queue& queue, Node rank, Place place, const Atomic& atomic, void* result, bool wait);
 
 private:
-    /// The longest stretch from some address on that is all reached in one way.
-    struct Stretch {
-        enum class Way { direct, one_sided, via_home };
+    /// The longest range from some address on that is all reached in one way.
+    struct Extent {
+        enum class Method { direct, one_sided, via_home };
 
-        Way way = Way::direct;
+        Method method = Method::direct;
         std::size_t size = 0;
         Place place;
         Layout::Part home;
     };
 
-    Stretch stretch_at(const std::byte* address, std::size_t size) const;
-    void read(const Stretch& source, std::byte* to, bool wait);
-    void write(const Stretch& target, const std::byte* from, bool wait);
-    void read_via_home(const Stretch& source, std::byte* to);
-    void write_via_home(const Stretch& target, const std::byte* from);
+    Extent extent_at(const std::byte* address, std::size_t size) const;
+    void read(const Extent& source, std::byte* to, bool wait);
+    void write(const Extent& target, const std::byte* from, bool wait);
+    void read_via_home(const Extent& source, std::byte* to);
+    void write_via_home(const Extent& target, const std::byte* from);
     void put_in_steps(Queue& queue, Node rank, Place place, Bytes source, bool wait,
                       const PutSignal* put_signal);
     void drain();

@@ -8,6 +8,7 @@
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
+#include "runtime/support/log.hpp"
 #include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime {
@@ -43,18 +44,19 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
     services.server.on_abort_with_zero([this] { exchange_->finish(); });
     if (services.job.hosts > 1) connect_hosts();
     const bool profiled = Profiling::agree(groups.create_world());
-    services.waiter.size_up_host();
+    services.waiter.count_processors();
     if (profiled) profiling = new Profiling(services, *exchange_, groups.world());
+    YASMIN_LOG(info, "started, in a job of {} ranks on {} hosts", services.job.size(), services.job.hosts);
 }
 
 void Runtime::connect_hosts() {
     const Job& job = services.job;
-    const bool speaks_for_host = job.local_rank() == 0;
+    const bool is_first_on_host = job.local_rank() == 0;
     std::unique_ptr<Endpoint> endpoint = open_endpoint(job.rank);
     RankAddresses mine{endpoint->address()};
-    if (speaks_for_host) {
+    if (is_first_on_host) {
         mine.host = {own_host_name(), describe_host()};
-        mine.server = record_in_file<std::string>(services.server.call({Control::Kind::describe}));
+        mine.server = record_in_file<std::string>(services.server.call(msg::OpenEndpoint{}));
     }
 
     AddressTable address_table{job.secret, std::vector<AddressTable::Host>(job.hosts),
@@ -71,12 +73,13 @@ void Runtime::connect_hosts() {
     }
     agree_on_back_end(endpoint, address_table);
     on_exit_before_libfabric(finish_at_exit);
-    if (speaks_for_host) services.server.call({Control::Kind::join}, {file_of_record(address_table).get()});
+    if (is_first_on_host) services.server.call(msg::Join{}, {file_of_record(address_table).get()});
     services.messaging = std::make_unique<Messaging>(std::move(endpoint), std::move(address_table), job,
                                                      services.server, services.waiter);
 }
 
 Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
+    const NoCancellation no_cancellation;
     const std::scoped_lock guard(lifecycle);
     if (has_finished) throw ApiError{SCI_ERR_STATE};
     if (running) {
@@ -89,6 +92,7 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
         settings();
         std::unique_ptr<Exchange> exchange = open_exchange();
         set_diagnostic_prefix(fmt::format("rank {} on {}", exchange->rank(), own_host_name()));
+        start_log();
         Rendezvous rendezvous;
         Job job = survey_job(*exchange, rendezvous);
         running = new Runtime(std::move(exchange), std::move(job), std::move(rendezvous));
@@ -101,30 +105,30 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
 void Runtime::flush() {
     rma.complete();
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (const std::uint64_t news = services.server.control_block().release_news; news != published_news_)
-        publish(news);
+    if (services.server.control_block().write_epoch.is_past(published_notices_)) publish_writes();
 }
 
-/// Has every other host acquire what this one has written to SCI_RELEASE segments.
-void Runtime::publish(std::uint64_t news) {
+/// Has every other host acquire this one's lazy writes.
+void Runtime::publish_writes() {
     const Job& job = services.job;
-    Messaging::Request pending_request(*services.messaging);
-    for (std::uint32_t host = 0; host < job.hosts; ++host) {
-        if (host != job.host()) pending_request.ask(host, {.kind = kPing}, {}, Messaging::Route::relayed);
+    const WriteEpoch::Value epoch = services.server.control_block().write_epoch.load();
+    Messaging::Request request(*services.messaging);
+    for (Host host = 0; host < job.hosts; ++host) {
+        if (host != job.host()) request.send(host, msg::Ping{}, {}, Delivery::synchronising);
     }
-    services.waiter.until([&] { return pending_request.answers() == job.hosts - 1; });
-    if (news % 2 == 0) published_news_ = news;
+    services.waiter.until([&] { return request.replies() == job.hosts - 1; });
+    if (!epoch.unreleased) published_notices_ = epoch.notices;
 }
 
 void Runtime::barrier(Group& group) {
-    Heap::settle_all();
+    Heap::return_all();
     rma.complete();
     group.barrier();
-    auto& passed = services.server.control_block().barriers_passed(services.job.local_rank());
-    passed.store(passed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    services.server.control_block().note_barrier(services.job.local_rank());
 }
 
 void Runtime::abort(int status) {
+    const NoCancellation no_cancellation;
     std::fflush(nullptr);
     services.server.report({.status = status});
     // This rank goes first, so that a launcher names it. With status 0 nobody is to blame, and a launcher
@@ -135,15 +139,17 @@ void Runtime::abort(int status) {
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.
 void Runtime::finalize() {
-    Heap::settle_all();
+    Heap::return_all();
     rma.complete();
     groups.leave_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
     has_finished = true;
+    YASMIN_LOG(info, "finished");
     if (profiling) profiling->finish();
 }
 
 void Runtime::finish() {
+    const NoCancellation no_cancellation;
     const std::scoped_lock guard(lifecycle);
     Runtime& self = get();
     if (--self.starts_ > 0) return;
@@ -159,6 +165,7 @@ void Runtime::finish() {
 
 void Runtime::finish_at_exit(int status, void*) {
     if (!running || has_finished || (status & 0xff) != 0) return;
+    const NoCancellation no_cancellation;
     std::fflush(nullptr); // the wait may be long
     try {
         // Other threads may still be running, so nothing that they might use is taken down.

@@ -7,16 +7,16 @@
 
 namespace yasmin::runtime {
 
-/// Everything that a rank has between start-up and finalisation. The faces are written against this.
+/// Everything that a rank has between start-up and finalisation. The interfaces are written against this.
 class Runtime {
 public:
     /// Collective. Starts the runtime unless it runs already; each call needs its own `finish`.
-    /// Ends the process with a message if that fails. Throws a ApiError after the last `finish`.
+    /// Ends the process with a message if that fails. Throws an ApiError after the last `finish`.
     static Runtime& start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange);
     /// Collective, if it is the last.
     static void finish();
 
-    /// Throws a ApiError unless the runtime is running.
+    /// Throws an ApiError unless the runtime is running.
     static Runtime& get() {
         if (!running) throw ApiError{SCI_ERR_STATE};
         return *running;
@@ -41,7 +41,7 @@ public:
 private:
     Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);
     void connect_hosts();
-    void publish(std::uint64_t news);
+    void publish_writes();
     void finalize();
     static void finish_at_exit(int status, void*);
     static void forget_in_child();
@@ -50,7 +50,7 @@ private:
     static const int exit_hook;
     std::unique_ptr<Exchange> exchange_;
     int starts_ = 1;
-    std::atomic<std::uint64_t> published_news_ = 0;
+    std::atomic<std::uint64_t> published_notices_ = 0;
 };
 
 } // namespace yasmin::runtime

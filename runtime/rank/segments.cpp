@@ -97,7 +97,7 @@ Mapping Segments::agree_on_addresses(Group& group, SegmentPlan& plan) {
 PageTrap& Segments::page_trap() {
     if (!trap_) {
         trap_ = open_page_trap();
-        services_.server.post({Control::Kind::watch_pages, static_cast<std::uint32_t>(trap_->back_end())},
+        services_.server.post(message_of(msg::WatchPages{static_cast<std::uint32_t>(trap_->back_end())}), {},
                               {trap_->descriptor()});
     }
     return *trap_;
@@ -112,6 +112,7 @@ OwnedSegment& Segments::map(Group& group, const SegmentPlan& plan, Mapping reser
 }
 
 OwnedSegment& Segments::create(Group& group, const Request& request) {
+    const NoCancellation no_cancellation;
     SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
     group.agree(signature_of(request), lay_out(services_.job, group, request, plan.layout));
     Mapping reservation = request.over ? take_over(group, groups_.fresh_id(), request.over, plan)
@@ -127,7 +128,7 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
         segment->charged = own_bytes;
         if (!segment_index.add(*segment)) throw ApiError{SCI_ERR_NO_MEMORY};
         if (!segment->spans_hosts()) return;
-        services_.server.call({Control::Kind::attach}, {file_of_record(plan).get(), file.get()});
+        services_.server.call(msg::Attach{}, {file_of_record(plan).get(), file.get()});
         if (segment->is_paged()) return;
         services_.messaging->network().main().send([&](Endpoint& endpoint) {
             endpoint.expose(plan.id, {segment->base(), segment->size()});
@@ -145,6 +146,7 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
 }
 
 std::size_t Segments::agree_on_span(Group& group, std::size_t first_size) {
+    const NoCancellation no_cancellation;
     rlimit addresses{};
     getrlimit(RLIMIT_AS, &addresses);
     const std::size_t share = std::min<std::size_t>(kLargestHeap, addresses.rlim_cur / 4) / group.size();
@@ -170,17 +172,18 @@ Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* 
 
 void Segments::destroy(OwnedSegment& segment) {
     Group& group = *segment.group;
-    Heap::settle_all(); // no request may be left for a server that has dropped the segment
+    Heap::return_all(); // no request may be left for a server that has dropped the segment
     group.barrier(Signature::of(Call::destroy_segment, {segment.id()}));
     drop(segment);
     group.barrier();
 }
 
 void Segments::drop(OwnedSegment& segment) {
+    const NoCancellation no_cancellation;
     if (segment.spans_hosts()) {
         services_.messaging->network().main().send(
             [&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
-        services_.server.call({.kind = Control::Kind::detach, .place = {segment.id()}});
+        services_.server.call(msg::Detach{segment.id()});
     }
     segment_index.remove(segment);
     services_.server.control_block().budget.refund(segment.charged);

@@ -153,6 +153,7 @@ bool is_split_type(int type, const char* what) {
 }
 
 Group* split_by_type(Groups& groups, Group& parent, const Job& job, int type, const char* what) {
+    const NoCancellation no_cancellation;
     const std::string own_copy = what && type != SCI_SPLIT_SHARED ? what : ""; // the kernel will read it
     return groups.split(parent, colour_by_type(parent, job.host(), type, own_copy.c_str()), parent.rank(),
                         type);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/ipc/control_block.hpp"
+#include "runtime/dsm/wire.hpp"
 
 namespace yasmin::runtime {
 
@@ -11,10 +11,7 @@ namespace yasmin::runtime {
 /// Each server reports the calls that last long, and the first host's compares them. Does no I/O.
 class HangDetector {
 public:
-    struct Report {
-        WorldCall call;
-        std::int64_t rank = 0;
-    };
+    using Report = msg::LongCall;
 
     /// Call about once a second for each local rank. Gives a report once, if a call outlasts a whole turn.
     std::optional<Report> look_at(std::size_t local_rank, int rank, WorldCall call) {

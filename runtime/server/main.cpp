@@ -1,4 +1,4 @@
-// yasmin-server RANKS HOST HOSTS LOCAL_RANKS, with its listening socket as standard input.
+// yasmin-server RANKS HOST HOSTS LOCAL_RANKS, with its socket to the first rank as standard input.
 // Started by libyasmin, never by hand.
 #include <unistd.h>
 
@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
     if (argc != 5) die("only libyasmin starts this program");
     try {
         detach_from_rank();
+        start_log();
         const auto number = [&](int index) { return static_cast<std::uint32_t>(std::stoul(argv[index])); };
         Server({number(1), number(2), number(3), number(4)}, take_standard_stream(STDIN_FILENO)).run();
     } catch (const std::exception& error) {

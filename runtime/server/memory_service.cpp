@@ -1,206 +1,151 @@
 #include "runtime/server/memory_service.hpp"
 
-#include "runtime/heap/heap_request.hpp"
 #include "runtime/profile/page_recorder.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
+namespace {
 
-MemoryService::MemoryService(Endpoint& endpoint, const AddressTable& address_table, std::uint32_t own_host,
-                             ControlBlock& control_block, ParkingLot& lot)
-    : control_block_(control_block),
-      post_(endpoint, address_table, own_host),
-      releases_(post_, address_table.hosts.size(), control_block,
-                [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }),
-      gate_(own_host),
-      transfers_(post_),
-      locks_(post_, segments_, lot, releases_.host(), gate_),
-      conditions_(post_, releases_) {}
+constexpr std::size_t kSmallestCache = 256; // pages
 
-void MemoryService::attach(const LocalRank& rank, const SegmentPlan& plan, Fd file) {
-    HostedSegment& segment =
-        segments_.try_emplace(plan.id, plan, std::move(file), post_, releases_.host()).first->second;
-    segment.frames().add_view(*rank.view);
-    mapped_[{rank.view.get(), plan.base + plan.mapped_size()}] = &segment;
+Engine::Config engine_config(const AddressTable& addresses, Host own_host) {
+    Topology topology{own_host, static_cast<std::uint32_t>(addresses.hosts.size())};
+    for (Node rank = 0; rank < addresses.server_of(0); ++rank)
+        topology.host_of_rank.push_back(addresses.nodes[rank].host);
+    const std::size_t cache = settings().cache ? settings().cache : Budget::limit() / 4;
+    return {std::move(topology), std::max(cache / page_size(), kSmallestCache), settings().hold};
 }
 
-void MemoryService::detach(const LocalRank& rank, Id id) {
-    const auto found = segments_.find(id);
-    if (found == segments_.end() || !rank.view) return;
-    HostedSegment& segment = found->second;
-    if (!segment.frames().has_view(*rank.view)) return;
-    mapped_.erase({rank.view.get(), segment.plan().base + segment.plan().mapped_size()});
-    faults_.forget(segment, *rank.view);
-    segment.frames().remove_view(*rank.view);
-    if (segment.frames().has_views()) return;
-    transfers_.forget(segment);
-    releases_.forget(segment);
-    locks_.forget_segment(id);
-    segments_.erase(found);
+} // namespace
+
+MemoryService::MemoryService(Endpoint& endpoint, const AddressTable& addresses, Host own_host,
+                             ControlBlock& control_block)
+    : endpoint_(endpoint),
+      addresses_(addresses),
+      own_host_(own_host),
+      control_block_(control_block),
+      engine_(engine_config(addresses, own_host), *this, control_block.write_epoch) {
+    for (Node rank = 0; rank < addresses.server_of(0); ++rank) {
+        if (addresses.nodes[rank].host == own_host) ranks_.push_back({rank});
+    }
 }
 
-void MemoryService::detach_all(const LocalRank& rank) {
+void MemoryService::attach(LocalRank rank, View& view, SegmentPlan plan, Fd file) {
+    YASMIN_LOG(info, "rank {} maps segment {:x} of kind {}: {} bytes at {:#x}", ranks_[rank].number, plan.id,
+               plan.kind, plan.layout.size, plan.base);
+    const Id id = plan.id;
+    FileMemory& memory =
+        segments_.try_emplace(id, std::move(plan), std::move(file), control_block_.budget).first->second;
+    memory.add_view(rank, view);
+    engine_.attach(rank, memory.plan(), memory);
+}
+
+void MemoryService::detach(LocalRank rank, Id segment) {
+    const auto found = segments_.find(segment);
+    if (found == segments_.end()) return;
+    YASMIN_LOG(info, "rank {} unmaps segment {:x}", ranks_[rank].number, segment);
+    engine_.detach(rank, segment);
+    found->second.remove_view(rank);
+    if (!found->second.has_views()) segments_.erase(found);
+}
+
+void MemoryService::detach_all(LocalRank rank) {
     for (auto next = segments_.begin(); next != segments_.end();) detach(rank, next++->first);
 }
 
-HostedSegment* MemoryService::segment_of(const LocalRank& rank, std::uintptr_t address) {
-    const auto next = mapped_.upper_bound({rank.view.get(), address});
-    const bool found =
-        next != mapped_.end() && next->first.first == rank.view.get() && next->second->contains(address);
-    return found ? next->second : nullptr;
+void MemoryService::look_for_barrier(LocalRank rank) {
+    const std::uint64_t passed = control_block_.barriers_passed(rank);
+    if (std::exchange(ranks_[rank].barriers_seen, passed) != passed) engine_.on_barrier();
 }
 
-void MemoryService::look_for_barrier(const LocalRank& rank) {
-    const std::uint64_t passed = control_block_.barriers_passed(rank.local).load(std::memory_order_relaxed);
-    if (std::exchange(barriers_seen_[rank.local], passed) != passed) gate_.note_barrier();
-}
-
-void MemoryService::review_lock(const LocalRank& rank, Place place) {
-    look_for_barrier(rank);
-    locks_.review(place);
-}
-
-void MemoryService::take_fault(const LocalRank& rank, const Fault& fault) {
-    HostedSegment* segment = rank.view ? segment_of(rank, fault.address) : nullptr;
-    if (!segment || !segment->is_paged()) return; // gone during a pause
-    const std::uint64_t page = (fault.address - segment->plan().base) / page_size();
-    const Backoff::Miss miss{{segment->plan().id, page * page_size()}, fault.address % page_size()};
-    const bool misses = segment->pages().access(page) < fault.need && !segment->pages().is_on_its_way(page);
-    if (!misses || gate_.admits(miss, [this, &rank, fault] { take_fault(rank, fault); }))
-        faults_.take(*segment, *rank.view, rank.process, fault);
-}
-
-std::optional<std::string> MemoryService::serve_faults(const LocalRank& rank) {
+std::optional<std::string> MemoryService::take_faults(LocalRank rank, View& view) {
     look_for_barrier(rank);
     collected_.clear();
-    rank.view->collect(collected_);
-    faults_served_ += collected_.size();
+    view.collect(collected_);
     for (const Fault& fault : collected_) {
-        HostedSegment* segment = segment_of(rank, fault.address);
-        if (!segment) continue; // the rank has let go of it, and is about to unmap it
-        const SegmentPlan& plan = segment->plan();
-        const std::uint64_t offset = fault.address - plan.base;
-        if (!segment->is_paged()) {
-            const std::string culprit =
-                fmt::format("rank {} on {} {} {:#x}", rank.rank, post_.host_name(post_.own_host()),
-                            fault.need == Access::write ? "stored to" : "loaded from", fault.address);
-            if (offset >= plan.layout.size) return culprit + ", past the end of a segment";
-            const Layout::Part& home = plan.layout.home_of(offset);
-            return fmt::format(
-                "{}, in the part of an SCI_EXPLICIT segment that rank {} has on {}; use sci_memcpy or "
-                "sci_atomic_* there",
-                culprit, home.rank, post_.host_name(home.host));
-        }
-        if (fault.need == Access::write) locks_.note_write(rank.local, {plan.id, offset / page_size()});
-        if (profile::page_recorder && segment->pages().access(offset / page_size()) < fault.need)
-            profile::page_recorder->note_fault(rank.local, *rank.view, fault);
-        take_fault(rank, fault);
+        if (profile::page_recorder && engine_.misses(rank, fault))
+            profile::page_recorder->note_fault(rank, fault);
+        if (const SegmentPlan* strayed = engine_.on_fault(rank, fault, Clock::now()))
+            return describe_stray(rank, fault, *strayed);
     }
     return {};
 }
 
-void MemoryService::serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload) {
-    const SegmentPlan& plan = segment.plan();
-    if (plan.bookkeeping_per_member == 0 || message.place.offset >= plan.layout.size ||
-        message.count > HeapRequest::kMostAtOnce)
-        fail("rank {} allocates outside any heap", rank);
-    const std::size_t member = plan.layout.extent_at(message.place.offset).member;
-    const Arena arena = arena_of(plan, segment.metadata(), member, control_block_.budget);
-    const auto request = take<HeapRequest>(payload);
-    std::uint64_t refused = 0;
-    while (!payload.empty() && refused == 0) {
-        const auto block = take<std::uint64_t>(payload);
-        if (!HeapRequest{HeapRequest::Op::free}.run(arena, block)) refused = block + 1;
-    }
-    std::byte* results = post_.answer(rank, message.token, refused, 0, message.count * sizeof(std::uint64_t));
-    for (std::size_t done = 0; done < message.count; ++done) {
-        const std::uint64_t result =
-            request.run(arena, message.place.offset - plan.layout.parts[member].start);
-        copy_bytes(results + done * sizeof result, bytes_of(result));
-    }
-    if (segment.released()) releases_.answer(rank, message.token, 0);
+std::string MemoryService::describe_stray(LocalRank rank, const Fault& fault, const SegmentPlan& plan) const {
+    const std::string access =
+        fmt::format("rank {} on {} {} {:#x}", ranks_[rank].number, addresses_.hosts[own_host_].name,
+                    fault.need == Access::write ? "stored to" : "loaded from", fault.address);
+    const std::uint64_t offset = fault.address - plan.base;
+    if (offset >= plan.layout.size) return access + ", past the end of a segment";
+    const Layout::Part& home = plan.layout.home_of(offset);
+    return fmt::format(
+        "{}, in the part of an SCI_EXPLICIT segment that rank {} has on {}; use sci_memcpy or sci_atomic_* "
+        "there",
+        access, home.rank, addresses_.hosts[home.host].name);
 }
 
-void MemoryService::receive(Node from, const Message& message, Bytes payload) {
-    if (profile::page_recorder && (message.kind == kPages || message.kind == kRelease)) {
-        const auto found = segments_.find(message.place.segment);
-        profile::page_recorder->note_arrival(found == segments_.end() ? nullptr : &found->second.plan(),
-                                             message.place.offset, payload.size());
-    }
-    switch (message.kind) {
-        case kRelease:
-            if (is_demand(static_cast<ReleaseVerb>(message.flags))) gate_.note_demand();
-            pages_arrived_ += 1 + payload.size() / page_size();
-            [[fallthrough]];
-        case kRelay:
-        case kCollectNotices:
-        case kTakeNotices: return releases_.receive(from, message, payload);
-        case kLock:
-            return releases_.in_turn(payload,
-                                     [this, from, message](Bytes kept) { serve(from, message, kept); });
-        default: serve(from, message, payload);
-    }
+void MemoryService::take(LocalRank rank, const msg::LockChanged& request) {
+    look_for_barrier(rank);
+    engine_.on_request(rank, request, Clock::now());
 }
 
-void MemoryService::serve(Node from, const Message& message, Bytes payload) {
-    if (message.kind == kPing) return void(post_.answer(from, message.token, 0));
-    const auto found = segments_.find(message.place.segment);
-    if (found == segments_.end()) return; // destroyed while a prefetch or a token was on its way
-    switch (message.kind) {
-        case kPages:
-            if (HostedSegment::page_message_in(message).is_demand()) gate_.note_demand();
-            found->second.receive(post_.host_of(from), message, payload);
-            pages_arrived_ += message.count;
-            break;
-        case kLock: locks_.receive(post_.host_of(from), message, payload); break;
-        case kReadMemory:
-        case kWriteMemory: transfers_.take(found->second, from, message, payload); break;
-        case kAtomic: releases_.take_atomic(found->second, from, message, payload); break;
-        case kHeapRequest: serve_heap(found->second, from, message, payload); break;
-        case kAwaitSignal:
-        case kCancelAwait:
-        case kSignal: conditions_.receive(from, message); break;
-        default: fail("node {} sent a message of no known kind", from);
+void MemoryService::take_used_locks(Bytes places) {
+    while (!places.empty()) engine_.on_lock_used(runtime::take<Place>(places));
+}
+
+Time MemoryService::proceed() {
+    const Time due = engine_.on_timer(Clock::now());
+    endpoint_.flush();
+    // This takes microseconds, which the requests should not wait for.
+    for (const ThreadId id : asleep_)
+        watches_.try_emplace(id, ranks_[id.rank].process, id.thread).first->second.note_asleep();
+    asleep_.clear();
+    return due;
+}
+
+void MemoryService::send_queued() {
+    if (endpoint_.unflushed() >= kMaxPayload / 2) endpoint_.flush();
+}
+
+std::optional<Duration> MemoryService::wake_delay(ThreadId thread) {
+    return watches_.at(thread).wake_delay();
+}
+
+void MemoryService::show_waits(std::span<const LongWait> waits) {
+    const auto name = [&](Host host) {
+        RemoteWait::HostName text{};
+        if (host != kNoHost) addresses_.hosts[host].name.copy(text.data(), text.size() - 1);
+        return text;
+    };
+    std::vector<RemoteWaits> tables(ranks_.size());
+    std::vector<std::size_t> counts(ranks_.size());
+    for (const LongWait& wait : waits) {
+        using enum RemoteWait::Kind;
+        const LocalRank rank = wait.thread.rank;
+        if (counts[rank] == tables[rank].size()) continue;
+        tables[rank][counts[rank]++] = {segments_.at(wait.place.segment).plan().base + wait.place.offset,
+                                        wait.is_lock                 ? lock
+                                        : wait.need == Access::write ? store
+                                                                     : load,
+                                        wait.thread.thread, name(wait.home), name(wait.holder)};
     }
-    post_.flush_if_full();
+    for (LocalRank rank = 0; rank < tables.size(); ++rank) control_block_.remote_waits(rank) = tables[rank];
 }
 
-void MemoryService::bound_cache() {
-    pages_arrived_ = 0;
-    while (true) {
-        std::size_t total = 0;
-        Pages* fullest = nullptr;
-        for (auto& [id, segment] : segments_) {
-            if (!segment.is_paged()) continue;
-            total += segment.pages().cached();
-            if (!fullest || segment.pages().cached() > fullest->cached()) fullest = &segment.pages();
-        }
-        if (total <= cache_limit_in_pages()) return;
-        const std::size_t before = fullest->cached();
-        fullest->shrink_cache(before - std::min(before, total - cache_limit_in_pages()));
-        if (fullest->cached() == before) return; // all are in use
-    }
+void MemoryService::note_arrival(Id segment, std::uint64_t page, std::size_t bytes) {
+    if (!profile::page_recorder) return;
+    const auto found = segments_.find(segment);
+    profile::page_recorder->note_arrival(found == segments_.end() ? nullptr : &found->second.plan(), page,
+                                         bytes);
 }
 
-Time MemoryService::follow_up() {
-    const Time end_of_pause = gate_.follow_up();
-    releases_.follow_up();
-    transfers_.continue_ready();
-    faults_.resume_ready();
-    // Looking costs a step for each segment, which as many pages pay for.
-    if (pages_arrived_ >= std::max<std::size_t>(1, std::min(segments_.size(), cache_limit_in_pages() / 16)))
-        bound_cache();
-    const Time next = std::min(faults_.expire_holds(), end_of_pause);
-    // The end of a hold may have let another local request through.
-    transfers_.continue_ready();
-    return faults_.resume_ready() ? Time{} : next;
-}
-
-void MemoryService::tell_statistics() const {
-    if (settings().statistics != "on") return;
-    print_diagnostic(fmt::format("{} faults, {} messages, {} bytes", faults_served_, post_.messages_sent(),
-                                 post_.bytes_sent()));
+void MemoryService::print_statistics() const {
+    const Engine::Statistics counts = engine_.statistics();
+    YASMIN_LOG(info, "misses were throttled {} times", counts.pauses);
+    if (settings().statistics == "on")
+        print_diagnostic(
+            fmt::format("{} faults, {} messages, {} bytes", counts.faults, counts.messages, counts.bytes));
 }
 
 } // namespace yasmin::runtime

@@ -1,67 +1,71 @@
 #pragma once
 
-#include "runtime/server/condition_service.hpp"
-#include "runtime/server/fault_service.hpp"
-#include "runtime/server/lock_service.hpp"
-#include "runtime/server/transfer_service.hpp"
+#include "runtime/dsm/engine.hpp"
+#include "runtime/server/file_memory.hpp"
+#include "runtime/server/thread_watch.hpp"
+#include "runtime/transport/endpoint.hpp"
 
 namespace yasmin::runtime {
 
-/// A rank of this host.
-struct LocalRank {
-    Fd line;
-    int process = 0;
-    int rank = -1;
-    std::size_t local = 0;
-    std::unique_ptr<View> view;
-};
-
-/// All that a server does for the segments that span hosts.
-class MemoryService {
+/// Joins the engine to this host: gives it the ranks' faults and the time, and carries out its actions.
+class MemoryService final : private Platform {
 public:
-    MemoryService(Endpoint& endpoint, const AddressTable& address_table, std::uint32_t own_host,
-                  ControlBlock& control_block, ParkingLot& lot);
+    MemoryService(Endpoint& endpoint, const AddressTable& addresses, Host own_host,
+                  ControlBlock& control_block);
 
-    void attach(const LocalRank& rank, const SegmentPlan& plan, Fd file);
-    void detach(const LocalRank& rank, Id segment);
-    void detach_all(const LocalRank& rank);
+    void admit(LocalRank rank, int process) { ranks_[rank].process = process; }
+    /// `view` must last until `detach_all`.
+    void attach(LocalRank rank, View& view, SegmentPlan plan, Fd file);
+    void detach(LocalRank rank, Id segment);
+    void detach_all(LocalRank rank);
 
     /// Returns why the job must end, if a fault can never be served.
-    std::optional<std::string> serve_faults(const LocalRank& rank);
-    void review_lock(const LocalRank& rank, Place place);
-    void receive(Node from, const Message& message, Bytes payload);
+    std::optional<std::string> take_faults(LocalRank rank, View& view);
+    void take(LocalRank rank, const msg::LockChanged& request);
+    void take_used_locks(Bytes places);
+    void take(Node from, const Message& message, Bytes payload) {
+        engine_.on_message(from, message, payload, Clock::now());
+    }
+    /// Call about once a second.
+    void inspect_waits() { engine_.inspect_waits(Clock::now()); }
 
-    /// Call after any of the above, and by the time that it returns.
-    Time follow_up();
-    /// Call once what the above queued has been sent.
-    void after_sending() { faults_.watch_sleepers(); }
-    bool a_thread_waits() const { return faults_.anyone_waits() || gate_.anyone_waits(); }
+    /// Call after any of the above, and by the time that it returns. Sends what has been queued.
+    Time proceed();
 
+    bool a_thread_waits() const { return engine_.a_thread_waits(); }
     /// Prints what YASMIN_STATISTICS asks for.
-    void tell_statistics() const;
+    void print_statistics() const;
 
 private:
-    HostedSegment* segment_of(const LocalRank& rank, std::uintptr_t address);
-    void look_for_barrier(const LocalRank& rank);
-    void take_fault(const LocalRank& rank, const Fault& fault);
-    void serve(Node from, const Message& message, Bytes payload);
-    void serve_heap(HostedSegment& segment, Node rank, const Message& message, Bytes payload);
-    void bound_cache();
+    struct Rank {
+        Node number;
+        int process = 0;
+        std::uint64_t barriers_seen = 0;
+    };
 
+    std::byte* compose(Node to, const Message& message) override { return endpoint_.compose(to, message); }
+    void send_queued() override;
+    std::size_t backlog(Node node) const override { return endpoint_.backlog(node); }
+    void wake_lock_waiters(Place lock) override { control_block_.token_event(lock).notify(); }
+    void watch_thread(ThreadId thread) override { asleep_.push_back(thread); }
+    std::optional<Duration> wake_delay(ThreadId thread) override;
+    void forget_thread(ThreadId thread) override { watches_.erase(thread); }
+    void show_waits(std::span<const LongWait> waits) override;
+    void note_arrival(Id segment, std::uint64_t page, std::size_t bytes) override;
+
+    void look_for_barrier(LocalRank rank);
+    std::string describe_stray(LocalRank rank, const Fault& fault, const SegmentPlan& plan) const;
+
+    Endpoint& endpoint_;
+    const AddressTable& addresses_;
+    const Host own_host_;
     ControlBlock& control_block_;
-    Post post_;
-    ReleaseService releases_;
-    HostedSegments segments_;
-    std::map<std::pair<const View*, std::uintptr_t>, HostedSegment*> mapped_; // by rank and end address
-    FaultService faults_;
-    MissGate gate_;
-    std::map<std::size_t, std::uint64_t> barriers_seen_; // by local rank
-    TransferService transfers_;
-    LockService locks_;
-    ConditionService conditions_;
+    std::vector<Rank> ranks_; // by local rank
+    std::map<Id, FileMemory> segments_;
+    std::map<ThreadId, ThreadWatch> watches_;
+    std::vector<ThreadId> asleep_; // and not yet noted as such
     std::vector<Fault> collected_;
-    std::uint64_t faults_served_ = 0;
-    std::size_t pages_arrived_ = 0; // about, since the cache was last bounded
+    Engine engine_;
 };
 
 } // namespace yasmin::runtime

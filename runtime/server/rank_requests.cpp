@@ -1,8 +1,8 @@
 // What the ranks of its own host ask of a server.
-#include <fcntl.h>
+#include <unistd.h>
 
-#include "base/process.hpp"
 #include "base/unix_socket.hpp"
+#include "runtime/ipc/local_packet.hpp"
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/profile/page_recorder.hpp"
 #include "runtime/server/server.hpp"
@@ -10,126 +10,139 @@
 #include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime {
-namespace {
 
-std::uint64_t tag_of(const LocalRank& rank, Source source) {
-    return reinterpret_cast<std::uintptr_t>(&rank) | source;
-}
-
-bool is_call(Control::Kind kind) {
-    using enum Control::Kind;
-    return kind == share || kind == describe || kind == join || kind == attach || kind == detach;
-}
-
-} // namespace
-
-void Server::admit() {
-    Fd line(checked(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC), "cannot accept a rank"));
-    const ucred caller = peer_of(line.get());
-    if (caller.uid != geteuid()) return;
-    LocalRank& rank = ranks_.emplace_back(LocalRank{std::move(line), caller.pid});
-    poller_.add(rank.line.get(), tag_of(rank, kRankLine));
+void Server::admit(Fd socket) {
+    const ucred peer = peer_of(socket.get());
+    if (peer.uid != geteuid()) return;
+    Client& client = clients_.emplace_back(Client{std::move(socket), peer.pid});
+    watch(client, client.socket.get(), kRequests);
     ++present_;
-    if (control_block().ended) shutdown(rank.line.get(), SHUT_WR);
+    if (control_block().ended) shutdown(client.socket.get(), SHUT_WR);
 }
 
-void Server::hear(LocalRank& rank) {
-    if (!rank.line) return;
-    Control request, answer;
-    std::vector<Fd> files;
-    if (receive_with_fds(rank.line.get(), &request, sizeof request, files) != sizeof request)
-        return drop(rank, false);
-    Fd result;
-    try {
-        result = obey(rank, request, files);
-    } catch (const Error& error) {
-        if (!is_call(request.kind)) throw;
-        answer.number = errno ? errno : EIO;
-        print_diagnostic(error.what());
+void Server::watch(Client& client, int descriptor, Source source) {
+    poller_.add(descriptor, reinterpret_cast<std::uintptr_t>(&client) | source);
+}
+
+void Server::read_request(Client& client) {
+    if (!client.socket) return;
+    LocalPacket packet;
+    Attachments with;
+    if (!packet.receive(client.socket, with.files)) {
+        if (client.rank >= 0) monitor_.note_death(client.rank);
+        return drop(client);
     }
-    if (!is_call(request.kind)) return;
-    const int sent[] = {result.get()};
-    send_with_fds(rank.line.get(), {reinterpret_cast<const char*>(&answer), sizeof answer},
-                  std::span(sent, result ? 1 : 0));
-}
-
-Fd Server::obey(LocalRank& rank, const Control& request, std::vector<Fd>& files) {
-    switch (request.kind) {
-        case Control::Kind::hello:
-            rank.rank = static_cast<int>(request.number);
-            rank.local = request.size;
-            if (++admitted_ == seat_.local_ranks) poller_.remove(Fd(std::move(listener_)).get());
-            break;
-        case Control::Kind::share: return share(rank, request);
-        case Control::Kind::describe:
-            endpoint_ = open_endpoint(seat_.ranks + seat_.host);
-            return file_of_record(endpoint_->address());
-        case Control::Kind::join: join(record_in_file<AddressTable>(files.at(0))); break;
-        case Control::Kind::watch_pages:
-            rank.view = open_view(static_cast<PageBackEnd>(request.number), std::move(files.at(0)));
-            poller_.add(rank.view->descriptor(), tag_of(rank, kRankFaults));
-            break;
-        case Control::Kind::attach:
-            memory_.value().attach(rank, record_in_file<SegmentPlan>(files.at(0)), std::move(files.at(1)));
-            break;
-        case Control::Kind::detach: memory_.value().detach(rank, request.place.segment); break;
-        case Control::Kind::review_lock: memory_.value().review_lock(rank, request.place); break;
-        case Control::Kind::end_job: end_job(record_in_file<AbortReason>(files.at(0)), true); break;
-        case Control::Kind::leave: drop(rank, true); break;
+    with.payload = packet.payload();
+    const auto answer = [&](const auto& call) {
+        msg::CallResult result;
+        Fd file;
+        try {
+            file = serve(client, call, with);
+        } catch (const Error& error) {
+            result.error = errno ? errno : EIO;
+            print_diagnostic(error.what());
+        }
+        const int sent[] = {file.get()};
+        LocalPacket::send(client.socket, message_of(result), {}, std::span(sent, file ? 1 : 0));
+    };
+    using namespace msg;
+    if (!dispatch<LockChanged, LocksUsed, Hello, WatchPages, Abort, Leave>(
+            packet.message, [&](const auto& request) { serve(client, request, with); }) &&
+        !dispatch<ShareFile, OpenEndpoint, Join, Attach, Detach>(packet.message, answer)) {
+        fail("rank {} sent a request of no known kind", client.rank);
     }
-    return {};
 }
 
-Fd Server::share(const LocalRank& rank, const Control& request) {
-    const auto entry = files_.try_emplace(request.place.segment, SharedFile{{}, request.number}).first;
+void Server::serve(Client& client, const msg::Hello& hello, Attachments& with) {
+    client.rank = static_cast<int>(hello.rank);
+    client.local = hello.local_rank;
+    if (!with.files.empty()) {
+        listener_ = std::move(with.files[0]);
+        poller_.add(listener_.get(), kListener);
+    }
+    if (++greeted_ == config_.local_ranks) poller_.remove(Fd(std::move(listener_)).get());
+}
+
+Fd Server::serve(Client& client, const msg::ShareFile& request, Attachments&) {
+    const auto entry = files_.try_emplace(request.name, SharedFile{{}, request.ranks}).first;
     SharedFile& shared = entry->second;
     if (!shared.file) shared.file = make_memory_file("yasmin", request.size);
-    if (request.place.segment == kProfileId) {
+    if (request.name == kProfileId) {
         auto& recorder = profile::page_recorder;
         if (!recorder)
-            recorder = std::make_unique<profile::PageRecorder>(shared.file, seat_.local_ranks, seat_.ranks);
-        recorder->admit(rank.local, rank.process);
+            recorder =
+                std::make_unique<profile::PageRecorder>(shared.file, config_.local_ranks, config_.ranks);
+        recorder->admit(client.local, client.process);
     }
     if (--shared.takers_left == 0) return std::move(files_.extract(entry).mapped().file);
     return duplicate(shared.file.get());
 }
 
-void Server::join(AddressTable address_table) {
-    address_table_ = std::move(address_table);
-    agree_on_back_end(endpoint_, address_table_);
-    endpoint_->join(address_table_, *this);
+Fd Server::serve(Client&, const msg::OpenEndpoint&, Attachments&) {
+    endpoint_ = open_endpoint(config_.ranks + config_.host);
+    return file_of_record(endpoint_->address());
+}
+
+Fd Server::serve(Client&, const msg::Join&, Attachments& with) {
+    addresses_ = record_in_file<AddressTable>(with.files.at(0));
+    agree_on_back_end(endpoint_, addresses_);
+    endpoint_->join(addresses_, *this);
     poller_.add(endpoint_->descriptor(), kNetwork);
-    memory_.emplace(*endpoint_, address_table_, seat_.host, control_block(),
-                    *reinterpret_cast<ParkingLot*>(parking_lot_.data()));
+    memory_.emplace(*endpoint_, addresses_, config_.host, control_block());
+    monitor_.join(*endpoint_, addresses_);
 
     // It was started by one rank, but works for all.
     const cpu_set_t processors = control_block().processors();
     sched_setaffinity(0, sizeof processors, &processors);
-    has_spare_processor_ = control_block().processor_count() > seat_.local_ranks;
+    has_spare_processor_ = control_block().processor_count() > config_.local_ranks;
     if (!has_spare_processor_) preemption_helper_.emplace();
-
-    // The servers form a ring, so that each is missed by another if it vanishes.
-    endpoint_->send(address_table_.server_of((seat_.host + 1) % seat_.hosts), {.kind = kGreeting});
+    return {};
 }
 
-AbortReason Server::death_of(const LocalRank& rank) const {
-    AbortReason abort_reason = AbortReason::because(
-        fmt::format("rank {} on {} has died or exited early; ending the job", rank.rank, own_host_name()),
-        true);
-    abort_reason.lost_host = seat_.host;
-    return abort_reason;
+void Server::serve(Client& client, const msg::WatchPages& request, Attachments& with) {
+    const auto back_end = static_cast<PageBackEnd>(request.back_end);
+    YASMIN_LOG(info, "rank {} uses {}", client.rank,
+               back_end == PageBackEnd::mprotect ? "mprotect" : "userfaultfd");
+    client.view = open_view(back_end, std::move(with.files.at(0)));
+    watch(client, client.view->descriptor(), kFaults);
+    memory_.value().admit(client.local, client.process);
 }
 
-void Server::drop(LocalRank& rank, bool in_good_order) {
-    if (!in_good_order && rank.rank >= 0) end_job(death_of(rank), true);
-    if (rank.view) {
-        memory_.value().detach_all(rank);
-        poller_.remove(rank.view->descriptor());
-        rank.view.reset();
+Fd Server::serve(Client& client, const msg::Attach&, Attachments& with) {
+    memory_.value().attach(client.local, *client.view, record_in_file<SegmentPlan>(with.files.at(0)),
+                           std::move(with.files.at(1)));
+    return {};
+}
+
+Fd Server::serve(Client& client, const msg::Detach& request, Attachments&) {
+    memory_.value().detach(client.local, request.segment);
+    return {};
+}
+
+void Server::serve(Client& client, const msg::LockChanged& request, Attachments&) {
+    memory_.value().take(client.local, request);
+}
+
+void Server::serve(Client&, const msg::LocksUsed&, Attachments& with) {
+    memory_.value().take_used_locks(with.payload);
+}
+
+void Server::serve(Client&, const msg::Abort&, Attachments& with) {
+    monitor_.abort(take<AbortReason>(with.payload));
+}
+
+void Server::serve(Client& client, const msg::Leave&, Attachments&) { drop(client); }
+
+void Server::drop(Client& client) {
+    YASMIN_LOG(info, "rank {} has gone", client.rank);
+    if (client.view) {
+        memory_.value().detach_all(client.local);
+        poller_.remove(client.view->descriptor());
+        client.view.reset();
     }
-    if (present_ == 1 && memory_) memory_->tell_statistics(); // while the launcher still listens
-    poller_.remove(rank.line.get());
-    rank.line.reset();
+    if (present_ == 1 && memory_) memory_->print_statistics(); // while the launcher still listens
+    poller_.remove(client.socket.get());
+    client.socket.reset();
     --present_;
 }
 

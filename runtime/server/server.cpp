@@ -1,36 +1,29 @@
-// The server's loop, and how it ends a job. rank_requests.cpp has what local ranks ask of it.
+// The server's loop. rank_requests.cpp has what local ranks ask of it.
 #include "runtime/server/server.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
-#include "runtime/profile/page_recorder.hpp"
+#include "base/unix_socket.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/scheduling.hpp"
-#include "runtime/support/stuck_latch.hpp"
 
 namespace yasmin::runtime {
-namespace {
 
-// Long enough for a launcher that has seen a rank die to end the job with that rank's status.
-constexpr Duration kGrace = 2s;
-
-} // namespace
-
-Server::Server(const Seat& seat, Fd listener) : seat_(seat), listener_(std::move(listener)) {
-    const auto create = [&](Id name, std::size_t size) {
-        files_[name] = {make_memory_file("yasmin", size), seat.local_ranks};
-        return Mapping::of_file(files_[name].file.get(), size);
-    };
-    control_block_ = create(kControlBlockId, ControlBlock::size_for(seat.local_ranks));
-    parking_lot_ = create(kParkingLotId, ParkingLot::size_for(seat.local_ranks));
-    poller_.add(listener_.get(), kListener);
-
-    clock_.reset(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer"));
+Server::Server(const Config& config, Fd first_rank)
+    : config_(config),
+      clock_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer")),
+      control_block_(create_control_block()),
+      monitor_(config.host, config.hosts, control_block()) {
+    admit(std::move(first_rank));
     poller_.add(clock_.get(), kClock);
-    look_for_hang();
+    tick();
+}
+
+Mapping Server::create_control_block() {
+    const std::size_t size = ControlBlock::size_for(config_.local_ranks);
+    files_[kControlBlockId] = {make_memory_file("yasmin", size), config_.local_ranks};
+    return Mapping::of_file(files_[kControlBlockId].file.get(), size);
 }
 
 /// Polling answers several times as fast as waking does, but a poller that competes with a computing rank
@@ -43,38 +36,39 @@ bool Server::may_poll() const {
 bool Server::handle(std::span<const epoll_event> events) {
     std::size_t fruitless = 0;
     for (const epoll_event& event : events) {
-        auto* rank = reinterpret_cast<LocalRank*>(event.data.u64 & ~kSourceMask);
+        auto* client = reinterpret_cast<Client*>(event.data.u64 & ~kSourceMask);
         switch (event.data.u64 & kSourceMask) {
-            case kListener: admit(); break;
-            case kClock: look_for_hang(); break;
+            case kListener:
+                if (listener_)
+                    admit(Fd(checked(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC),
+                                     "cannot accept a rank")));
+                break;
+            case kClock: tick(); break;
             case kNetwork: fruitless += !endpoint_->poll(); break;
-            case kRankLine: hear(*rank); break;
+            case kRequests: read_request(*client); break;
             default:
-                if (!rank->view) break;
-                if (const auto reason = memory_->serve_faults(*rank))
-                    end_job(AbortReason::because(*reason), true);
+                if (!client->view) break;
+                if (const auto reason = memory_->take_faults(client->local, *client->view))
+                    monitor_.abort(AbortReason::because(*reason));
         }
     }
     return events.size() > fruitless;
 }
 
 void Server::run() {
+    YASMIN_LOG(info, "serving {} of {} ranks, as host {} of {}", config_.local_ranks, config_.ranks,
+               config_.host, config_.hosts);
     ask_for_prompt_wakeups();
-    watch_for_stuck_latches(kGrace, [this] { give_up_if_a_rank_died(); });
     SpinBudget spin_budget(settings().spin);
     Time due = kNever;
     bool polling = false;
-    while (present_ > 0 || (admitted_ < seat_.local_ranks && !aborting_)) {
+    while (present_ > 0 || (greeted_ < config_.local_ranks && !monitor_.is_aborting())) {
         const bool could_poll = may_poll();
         const bool busy =
             polling ? endpoint_->quick_poll() || handle(poller_.ready()) : handle(poller_.wait(due));
-        due = dismissal_;
-        if (memory_) {
-            due = std::min(due, memory_->follow_up());
-            endpoint_->flush();
-            memory_->after_sending();
-        }
-        if (dismissal_ != kNever && Clock::now() >= dismissal_) dismiss_ranks();
+        due = memory_ ? memory_->proceed() : kNever;
+        if (monitor_.abort_time() != kNever && Clock::now() >= monitor_.abort_time()) end_ranks();
+        due = std::min(due, monitor_.abort_time());
         if (busy) spin_budget.renew();
         if (busy && preemption_helper_ && !could_poll && !may_poll())
             preemption_helper_->cover(); // the time was a rank's
@@ -85,71 +79,23 @@ void Server::run() {
 }
 
 void Server::receive(Node from, const Message& message, Bytes payload) {
-    if (message.kind == kAbort) {
-        end_job(take<AbortReason>(payload), false);
-    } else if (message.kind == kLongCall) {
-        judge(take<HangDetector::Report>(payload));
-    } else if (message.kind != kGreeting) {
-        memory_->receive(from, message, payload);
+    if (!monitor_.receive(message, payload)) memory_->take(from, message, payload);
+}
+
+void Server::tick() {
+    const itimerspec next{.it_value = to_timespec(1s)};
+    timerfd_settime(clock_.get(), 0, &next, nullptr);
+    for (const Client& client : clients_) {
+        if (client.rank >= 0 && client.socket) monitor_.look_for_hang(client.local, client.rank);
     }
+    if (memory_) memory_->inspect_waits();
 }
 
-void Server::look_for_hang() {
-    const itimerspec next_look{.it_value = to_timespec(1s)};
-    timerfd_settime(clock_.get(), 0, &next_look, nullptr);
-    for (const LocalRank& rank : ranks_) {
-        if (rank.rank < 0 || !rank.line) continue;
-        const auto report =
-            hang_detector_.look_at(rank.local, rank.rank, control_block().world_call(rank.local));
-        if (report && seat_.host == 0) judge(*report);
-        if (report && seat_.host != 0)
-            endpoint_->send(address_table_.server_of(0), {.kind = kLongCall}, bytes_of(*report));
-    }
-}
-
-void Server::judge(const HangDetector::Report& report) {
-    if (const std::optional<int> finished = hang_detector_.compare(report))
-        end_job(AbortReason::for_abandoned_call(*finished), true);
-}
-
-void Server::lost(Node node, std::string_view reason) {
-    end_job(AbortReason::for_lost(address_table_, seat_.host, node, reason), true);
-}
-
-void Server::end_job(const AbortReason& abort_reason, bool tell_other_hosts) {
-    if (std::exchange(aborting_, true)) return;
-    AbortReason& posted = control_block().abort_reason = abort_reason;
-    posted.reason.back() = 0;
-    if (profile::page_recorder) profile::page_recorder->note_abort(posted.reason.data());
-    // One host prints the reason. One that has lost another by itself cannot count on being heard.
-    const bool cut_off = tell_other_hosts && abort_reason.lost_host != AbortReason::kNoHost &&
-                         abort_reason.lost_host != seat_.host;
-    const std::uint32_t speaker = abort_reason.lost_host == 0 && seat_.hosts > 1 ? 1 : 0;
-    control_block().reason_unprinted = cut_off || seat_.host == speaker;
-    dismissal_ = Clock::now() + (abort_reason.after_grace ? kGrace : 0s);
-    if (!tell_other_hosts || !memory_) return;
-    for (std::uint32_t host = 0; host < seat_.hosts; ++host) {
-        if (host != seat_.host && host != abort_reason.lost_host)
-            endpoint_->send(address_table_.server_of(host), {.kind = kAbort}, bytes_of(abort_reason));
-    }
-    endpoint_->flush();
-}
-
-/// A rank may have been killed with a latch that the server needs. The server cannot go on then.
-void Server::give_up_if_a_rank_died() {
-    for (const LocalRank& rank : ranks_) {
-        pollfd line{.fd = rank.line.get(), .events = POLLRDHUP};
-        if (!aborting_ && poll(&line, 1, 0) <= 0) continue;
-        end_job(death_of(rank), true);
-        dismiss_ranks();
-        _exit(1);
-    }
-}
-
-void Server::dismiss_ranks() {
-    dismissal_ = kNever;
+/// Each rank has a thread that ends it when the server hangs up.
+void Server::end_ranks() {
+    monitor_.note_ranks_ended();
     control_block().ended = true;
-    for (const LocalRank& rank : ranks_) shutdown(rank.line.get(), SHUT_WR);
+    for (const Client& client : clients_) shutdown(client.socket.get(), SHUT_WR);
 }
 
 } // namespace yasmin::runtime

@@ -3,6 +3,7 @@ target_sources(yasmin_runtime PRIVATE
     debug_state.cpp
     futex.cpp
     hardware.cpp
+    log.cpp
     machine.cpp
     poller.cpp
     preemption_helper.cpp

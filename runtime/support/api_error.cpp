@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "base/fd.hpp"
+#include "runtime/support/cancellation.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -19,10 +20,12 @@ void set_diagnostic_prefix(std::string_view name) {
 }
 
 void print_diagnostic(std::string_view text) {
+    const NoCancellation no_cancellation;
     write_all(STDERR_FILENO, fmt::format("yasmin: {}{}\n", prefix, text));
 }
 
 void flush_output() {
+    const NoCancellation no_cancellation;
     // Another thread may be stuck with the stream's lock.
     if (ftrylockfile(stdout) == 0) std::fflush(stdout);
 }

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -45,6 +47,10 @@ struct PlaceHash {
 /// What a host or a thread may do with a page or a lock. Each level includes those before it.
 enum class Access : std::uint8_t { none, read, write };
 
+constexpr std::string_view name_of(Access access) {
+    return access == Access::write ? "writing" : access == Access::read ? "reading" : "nothing";
+}
+
 constexpr std::size_t divide_up(std::size_t value, std::size_t unit) { return (value + unit - 1) / unit; }
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) { return divide_up(value, unit) * unit; }
 
@@ -62,6 +68,9 @@ inline Bytes bytes_at(const void* start, std::size_t size) {
 inline void copy_bytes(void* to, Bytes from) {
     if (!from.empty()) std::memcpy(to, from.data(), from.size());
 }
+
+/// For a task that outlives the message that it is about.
+inline std::vector<std::byte> copy_of(Bytes bytes) { return {bytes.begin(), bytes.end()}; }
 
 /// Takes a value off the front of `bytes`; throws if they are too few.
 template <class Plain>

@@ -1,25 +1,27 @@
 #include "runtime/support/futex.hpp"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/support/cancellation.hpp"
 #include "runtime/support/scheduling.hpp"
-#include "runtime/support/stuck_latch.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-struct LatchWatch {
-    Duration patience;
-    std::function<void()> look_into_it;
-} const* latch_watch = nullptr;
+/// Only the system call can be interrupted by a cancellation. Out of line, since unwinding from an arbitrary
+/// instruction works only in a frame with nothing to destroy.
+[[gnu::noinline]] void wait_cancellably(std::atomic<std::uint32_t>& word, std::uint32_t expected,
+                                        Time deadline) {
+    int before = 0;
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before);
+    futex_wait(word, expected, deadline);
+    pthread_setcanceltype(before, nullptr);
+}
 
 } // namespace
-
-void watch_for_stuck_latches(Duration patience, std::function<void()> look_into_it) {
-    latch_watch = new LatchWatch{patience, std::move(look_into_it)};
-}
 
 void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
     const timespec until = to_timespec(deadline.time_since_epoch());
@@ -34,11 +36,7 @@ void Latch::contend() {
         relax_cpu();
         if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
     }
-    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) {
-        const Time deadline = latch_watch ? Clock::now() + latch_watch->patience : kNever;
-        futex_wait(state_, kAwaited, deadline);
-        if (latch_watch && Clock::now() >= deadline) latch_watch->look_into_it();
-    }
+    while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) futex_wait(state_, kAwaited);
 }
 
 void EventCount::wake() {
@@ -46,11 +44,10 @@ void EventCount::wake() {
     futex_wake(count_);
 }
 
-void EventCount::sleep(FunctionRef<bool()> done, Time deadline) {
-    sleepers_.fetch_add(1);
-    const std::uint32_t heard = count_.load();
-    if (!done()) futex_wait(count_, heard, deadline);
-    sleepers_.fetch_sub(1);
+void EventCount::sleep(FunctionRef<bool()> done, Time deadline, bool cancellable) {
+    const std::uint32_t seen = prepare_wait();
+    const AtExit awake{[&] { end_wait(); }};
+    if (!done()) (cancellable ? wait_cancellably : futex_wait)(count_, seen, deadline);
 }
 
 } // namespace yasmin::runtime

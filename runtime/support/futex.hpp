@@ -52,8 +52,13 @@ public:
     bool has_sleepers() const { return sleepers_.load() != 0; }
     void wake();
 
-    /// Sleeps once, unless `done` already holds.
-    void sleep(FunctionRef<bool()> done, Time deadline);
+    /// For a sleeper: `prepare_wait`, look at the condition, sleep unless `has_moved_on`, and `end_wait`.
+    std::uint32_t prepare_wait() { return sleepers_.fetch_add(1), count_.load(); }
+    bool has_moved_on(std::uint32_t prepared) const { return count_.load() != prepared; }
+    void end_wait() { sleepers_.fetch_sub(1); }
+
+    /// Sleeps once, unless `done` already holds. If `cancellable`, the sleep is a cancellation point.
+    void sleep(FunctionRef<bool()> done, Time deadline, bool cancellable = false);
 
 private:
     std::atomic<std::uint32_t> count_{0}, sleepers_{0};

@@ -9,27 +9,11 @@
 
 #include "runtime/support/basics.hpp"
 #include "runtime/transport/atomic.hpp"
+#include "runtime/transport/message.hpp"
 
 namespace yasmin::runtime {
 
-/// A process of the job: the ranks by their number, and after them each host's server.
-using Node = std::uint32_t;
-
 using Secret = std::array<unsigned char, 32>;
-
-/// Heads `size` bytes of payload. The other fields mean what the kind says they do.
-struct Message {
-    std::uint8_t kind = 0;
-    std::uint8_t flags = 0;
-    std::uint16_t count = 0;
-    std::uint32_t size = 0;
-    Place place;
-    std::uint64_t token = 0;
-};
-
-/// Kinds from this one on belong to the transport itself.
-constexpr std::uint8_t kFirstTransportKind = 240;
-constexpr std::size_t kMaxPayload = 256 << 10;
 
 /// Counts operations that are in flight. An endpoint raises it when one starts and lowers it when it ends.
 using Pending = std::atomic<std::uint32_t>;

@@ -10,11 +10,7 @@ namespace yasmin::fuzz {
 inline runtime::Bytes bytes_in(std::string_view text) { return std::as_bytes(std::span(text)); }
 
 inline runtime::Message message_from(Input& input) {
-    return {.kind = input.byte(),
-            .flags = input.byte(),
-            .count = static_cast<std::uint16_t>(input.number()),
-            .place = {input.number(), input.number()},
-            .token = input.number()};
+    return {.kind = input.byte(), .body = {input.number(), input.number(), input.number()}};
 }
 
 /// Nothing, a few pages, bytes as they are, or words.

@@ -15,7 +15,7 @@ constexpr std::size_t kPagesPerPart = 4;
 constexpr std::uintptr_t kSpacing = 1 << 24;
 
 /// Takes messages, and sends them nowhere.
-class Outbox final : public Endpoint {
+class NullEndpoint final : public Endpoint {
 public:
     std::byte* compose(Node to, const Message& message) override {
         FUZZ_CHECK(to < 2 * kHosts && message.size <= kMaxPayload);
@@ -88,15 +88,13 @@ private:
 void server(std::string_view bytes) {
     AddressTable address_table{.hosts = std::vector<AddressTable::Host>(kHosts)};
     for (Node node = 0; node < 2 * kHosts; ++node) address_table.nodes.push_back({node % kHosts});
-    const Mapping control_block = Mapping::zeroes(ControlBlock::size_for(1)),
-                  lot = Mapping::zeroes(ParkingLot::size_for(1));
-    Outbox outbox;
+    const Mapping control_block = Mapping::zeroes(ControlBlock::size_for(1));
+    NullEndpoint endpoint;
     Fault fault;
-    const LocalRank rank{.rank = 0, .view = std::make_unique<CheckedView>(fault)};
-    MemoryService service(outbox, address_table, 0, *reinterpret_cast<ControlBlock*>(control_block.data()),
-                          *reinterpret_cast<ParkingLot*>(lot.data()));
+    CheckedView view(fault);
+    MemoryService service(endpoint, address_table, 0, *reinterpret_cast<ControlBlock*>(control_block.data()));
     for (Id id = 1; id <= kSegments; ++id)
-        service.attach(rank, plan_of(id), make_memory_file("fuzz", plan_of(id).file_size()));
+        service.attach(0, view, plan_of(id), make_memory_file("fuzz", plan_of(id).file_size()));
 
     for (Input input(bytes); !input.empty();) {
         const std::uint8_t choice = input.byte();
@@ -105,17 +103,17 @@ void server(std::string_view bytes) {
             Message message = message_from(input);
             const std::string payload = payload_from(input, page_size());
             message.size = payload.size();
-            service.receive(choice % 8, message, bytes_in(payload));
+            service.take(choice % 8, message, bytes_in(payload));
         } else if (choice % 8 == 6) {
             fault = {id * kSpacing + input.byte() % (kHosts * kPagesPerPart) * page_size(), choice / 32 % 4,
                      choice < 128 ? Access::read : Access::write};
-            service.serve_faults(rank);
+            service.take_faults(0, view);
         } else {
-            service.detach(rank, id);
+            service.detach(0, id);
         }
-        service.follow_up();
+        service.proceed();
     }
-    service.detach_all(rank);
+    service.detach_all(0);
 }
 
 } // namespace yasmin::fuzz

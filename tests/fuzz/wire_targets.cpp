@@ -3,8 +3,8 @@
 
 #include "base/handshake.hpp"
 #include "base/wire.hpp"
-#include "runtime/coherence/release/diff.hpp"
-#include "runtime/coherence/release/notice_log.hpp"
+#include "runtime/dsm/release/diff.hpp"
+#include "runtime/dsm/release/notice_log.hpp"
 #include "runtime/transport/packets/rma_engine.hpp"
 #include "runtime/transport/tcp/greeting.hpp"
 #include "runtime/transport/tcp/host_address.hpp"

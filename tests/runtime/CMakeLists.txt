@@ -1,4 +1,4 @@
-yasmin_add_unit_test(runtime SOURCES page_protocol_test.cpp bookkeeping_test.cpp USES yasmin_runtime)
+yasmin_add_unit_test(runtime SOURCES bookkeeping_test.cpp USES yasmin_engine)
 
 yasmin_add_scenarios(examples.bats examples_across_hosts.bats)
 

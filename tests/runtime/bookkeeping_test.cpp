@@ -1,15 +1,13 @@
 // The runtime's small pure parts: arenas, layouts, rights, prefetching, lock tokens and settings.
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <random>
 #include <set>
 
 #include "base/mapping.hpp"
-#include "runtime/coherence/backoff.hpp"
-#include "runtime/coherence/prefetcher.hpp"
+#include "runtime/dsm/policy/prefetcher.hpp"
+#include "runtime/dsm/policy/thrashing.hpp"
 #include "runtime/heap/arena.hpp"
-#include "runtime/locks/lock_directory.hpp"
 #include "runtime/memory/layout.hpp"
 #include "runtime/memory/mprotect/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
@@ -131,8 +129,8 @@ TEST(Prefetcher, FollowsAColumnWhateverTheLengthOfARow) {
     }
 }
 
-TEST(ScatterWatch, FetchesBlocksThatAreReadAllOverAndNoneForOneBouncingPage) {
-    ScatterWatch watch;
+TEST(ScatterDetector, FetchesBlocksThatAreReadAllOverAndNoneForOneBouncingPage) {
+    ScatterDetector watch;
     for (int miss = 0; miss < 100; ++miss) ASSERT_EQ(watch.note(70, {66, 1000}).count, 0U);
     for (const std::uint64_t page : {99, 71, 127, 80, 66, 90})
         ASSERT_EQ(watch.note(page, {66, 1000}).count, 0U);
@@ -175,97 +173,46 @@ TEST(Prefetcher, FetchesLittleForAScatterWhosePagesKeepLeaving) {
 }
 
 /// A miss every 100 us on one of `pages`, each after a demand.
-struct Quarrel {
-    Backoff backoff{1};
+struct Thrashing {
+    ThrashingDetector detector{1};
     Time now{1s};
     std::mt19937 random{1};
 
     bool pauses_within(int misses, std::uint64_t pages, bool same_bytes = false) {
         for (int miss = 0; miss < misses; ++miss) {
-            backoff.note_demand(now += 100us);
-            if (backoff.note_miss({{7, random() % pages * kPage}, same_bytes ? 8 : random() % kPage}, now))
+            detector.note_demand(now += 100us);
+            if (detector.note_miss({{7, random() % pages * kPage}, same_bytes ? 8 : random() % kPage}, now))
                 return true;
         }
         return false;
     }
 };
 
-TEST(Backoff, StandsAsideInAFightForABoundedTime) {
-    Quarrel quarrel;
-    ASSERT_TRUE(quarrel.pauses_within(200, 100));
-    const Time start = quarrel.now;
-    EXPECT_LT(quarrel.backoff.review(start), start + 1ms); // unless somebody takes something
-    while (quarrel.backoff.review(quarrel.now) != kNever) {
-        ASSERT_LE(quarrel.now, start + 500ms);
-        quarrel.backoff.note_demand(quarrel.now += 100us);
+TEST(ThrashingDetector, PausesAHostThatThrashesForABoundedTime) {
+    Thrashing thrashing;
+    ASSERT_TRUE(thrashing.pauses_within(200, 100));
+    const Time start = thrashing.now;
+    EXPECT_LT(thrashing.detector.review(start), start + 1ms); // unless somebody takes something
+    while (thrashing.detector.review(thrashing.now) != kNever) {
+        ASSERT_LE(thrashing.now, start + 500ms);
+        thrashing.detector.note_demand(thrashing.now += 100us);
     }
-    EXPECT_GT(quarrel.now, start + 100ms);
+    EXPECT_GT(thrashing.now, start + 100ms);
 
-    ASSERT_TRUE(quarrel.pauses_within(200, 100));
-    quarrel.backoff.note_blocked_other(quarrel.now);
-    EXPECT_EQ(quarrel.backoff.review(quarrel.now), kNever);
+    ASSERT_TRUE(thrashing.pauses_within(200, 100));
+    thrashing.detector.note_blocked_other(thrashing.now);
+    EXPECT_EQ(thrashing.detector.review(thrashing.now), kNever);
 }
 
-TEST(Backoff, NeverDelaysCommunication) {
-    EXPECT_FALSE(Quarrel().pauses_within(10000, 3)) << "a few shared words";
-    EXPECT_FALSE(Quarrel().pauses_within(10000, 100, true)) << "flags and buffers";
-    EXPECT_FALSE(Quarrel().pauses_within(10000, 1 << 30)) << "new pages";
-    Quarrel steps;
+TEST(ThrashingDetector, NeverDelaysCommunication) {
+    EXPECT_FALSE(Thrashing().pauses_within(10000, 3)) << "a few shared words";
+    EXPECT_FALSE(Thrashing().pauses_within(10000, 100, true)) << "flags and buffers";
+    EXPECT_FALSE(Thrashing().pauses_within(10000, 1 << 30)) << "new pages";
+    Thrashing steps;
     for (std::uint64_t miss = 0; miss < 10000; ++miss) {
-        if (miss % 100 == 0) steps.backoff.note_barrier();
-        steps.backoff.note_demand(steps.now += 100us);
-        ASSERT_FALSE(steps.backoff.note_miss({{7, miss % 100 * kPage}, miss % kPage}, steps.now));
-    }
-}
-
-TEST(LockDirectory, TokensNeverConflictAndEveryRequestIsAnswered) {
-    using enum LockMessage::Kind;
-    constexpr std::uint32_t kHosts = 4;
-    for (unsigned seed = 1; seed <= 200; ++seed) {
-        std::mt19937 random(seed);
-        LockDirectory directory(0);
-        struct {
-            Access token = Access::none;
-            bool asked = false, trying = false;
-            std::deque<LockMessage> up, down;
-        } hosts[kHosts];
-        hosts[0].token = Access::write;
-        const auto pop = [](std::deque<LockMessage>& wire) {
-            const LockMessage message = wire.front();
-            wire.pop_front();
-            return message;
-        };
-        for (int step = 0; step < 1500; ++step) {
-            const std::uint32_t number = random() % kHosts;
-            auto& host = hosts[number];
-            const Access need = random() % 2 ? Access::read : Access::write;
-            if (step < 1000 && !host.asked && host.token < need) {
-                host.asked = true;
-                host.up.push_back({request, need, host.trying = random() % 3 == 0});
-            } else if (!host.up.empty() && random() % 2) {
-                directory.receive(number, pop(host.up), [&](std::uint32_t to, const LockMessage& next) {
-                    hosts[to].down.push_back(next);
-                });
-            } else if (!host.down.empty()) {
-                const LockMessage message = pop(host.down);
-                ASSERT_TRUE(message.kind != refusal || host.trying);
-                if (message.kind == grant) host.token = message.access;
-                if (message.kind != recall) {
-                    host.asked = false;
-                } else if (message.trying && random() % 2) {
-                    host.up.push_back({in_use, message.access, true});
-                } else {
-                    host.up.push_back({surrender, host.token = message.access});
-                }
-            }
-            for (const auto& other : hosts) {
-                ASSERT_TRUE(&other == &host || host.token == Access::none || other.token != Access::write)
-                    << "seed " << seed;
-                ASSERT_TRUE(&other == &host || other.token == Access::none || host.token != Access::write)
-                    << "seed " << seed;
-            }
-        }
-        for (const auto& host : hosts) ASSERT_FALSE(host.asked) << "seed " << seed;
+        if (miss % 100 == 0) steps.detector.note_barrier();
+        steps.detector.note_demand(steps.now += 100us);
+        ASSERT_FALSE(steps.detector.note_miss({{7, miss % 100 * kPage}, miss % kPage}, steps.now));
     }
 }
 

@@ -7,7 +7,7 @@ namespace yasmin::runtime {
 
 /// Runs `body(runtime)`, and returns 0 or the code of its ApiError. Any other failure ends the job.
 template <class Body>
-int guarded(const Body& body) noexcept {
+int guarded(const Body& body) {
     try {
         body(Runtime::get());
         return SCI_OK;

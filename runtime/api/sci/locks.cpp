@@ -19,16 +19,16 @@ int acquire(void* lock, Access access, Time deadline) {
     bool taken = false;
     const int code = guarded([&](Runtime& runtime) {
         require_lock(lock);
-        taken = runtime.locks.acquire(lock, access, deadline);
+        taken = runtime.locks.lock(lock, access, deadline);
     });
     return code || taken ? code : deadline == Locks::kAtOnce ? SCI_ERR_BUSY : SCI_ERR_TIMEOUT;
 }
 
-int release(void* lock) {
+int unlock(void* lock) {
     return guarded([&](Runtime& runtime) {
         require_lock(lock);
         runtime.rma.complete();
-        runtime.locks.release(lock);
+        runtime.locks.unlock(lock);
     });
 }
 
@@ -50,33 +50,26 @@ int signal(void* condition, bool all) {
     });
 }
 
-/// However short the time, a lock that is free is taken, even if its token is on another host.
-int acquire_within(void* lock, Access access, double seconds) {
-    const Time deadline = after(seconds);
-    const int code = acquire(lock, access, Locks::kAtOnce);
-    return code == SCI_ERR_BUSY ? acquire(lock, access, deadline) : code;
-}
-
 } // namespace
 
 int sci_mutex_lock(sci_mutex_t* mutex) { return acquire(mutex, Access::write, kNever); }
 int sci_mutex_trylock(sci_mutex_t* mutex) { return acquire(mutex, Access::write, Locks::kAtOnce); }
 int sci_mutex_timedlock(sci_mutex_t* mutex, double seconds) {
-    return acquire_within(mutex, Access::write, seconds);
+    return acquire(mutex, Access::write, after(seconds));
 }
-int sci_mutex_unlock(sci_mutex_t* mutex) { return release(mutex); }
+int sci_mutex_unlock(sci_mutex_t* mutex) { return unlock(mutex); }
 
 int sci_rwlock_rdlock(sci_rwlock_t* lock) { return acquire(lock, Access::read, kNever); }
 int sci_rwlock_tryrdlock(sci_rwlock_t* lock) { return acquire(lock, Access::read, Locks::kAtOnce); }
 int sci_rwlock_timedrdlock(sci_rwlock_t* lock, double seconds) {
-    return acquire_within(lock, Access::read, seconds);
+    return acquire(lock, Access::read, after(seconds));
 }
 int sci_rwlock_wrlock(sci_rwlock_t* lock) { return acquire(lock, Access::write, kNever); }
 int sci_rwlock_trywrlock(sci_rwlock_t* lock) { return acquire(lock, Access::write, Locks::kAtOnce); }
 int sci_rwlock_timedwrlock(sci_rwlock_t* lock, double seconds) {
-    return acquire_within(lock, Access::write, seconds);
+    return acquire(lock, Access::write, after(seconds));
 }
-int sci_rwlock_unlock(sci_rwlock_t* lock) { return release(lock); }
+int sci_rwlock_unlock(sci_rwlock_t* lock) { return unlock(lock); }
 
 int sci_cond_wait(sci_cond_t* cond, sci_mutex_t* mutex) { return await_signal(cond, mutex, kNever); }
 int sci_cond_timedwait(sci_cond_t* cond, sci_mutex_t* mutex, double seconds) {

@@ -111,6 +111,7 @@ Library::Library(Runtime& started, int level, std::size_t heap_size)
 }
 
 void Library::start(int thread_level) {
+    const runtime::NoCancellation no_cancellation;
     if (running) {
         ++running->starts_;
         return;
@@ -130,6 +131,7 @@ void Library::start(int thread_level) {
 }
 
 void Library::finish() {
+    const runtime::NoCancellation no_cancellation;
     if (--starts_ > 0) return;
     contexts.destroy_if([](const Context&) { return true; });
     runtime.rma.complete();

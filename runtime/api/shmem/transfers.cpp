@@ -162,7 +162,7 @@ void apply_anywhere(const void* word, const Atomic& atomic, void* result, Mode m
 void yield_now_and_then() {
     constexpr unsigned kPollsPerYield = 256;
     thread_local unsigned polls = 0;
-    if (address_map.crowded && ++polls % kPollsPerYield == 0) Library::running->waiter().pass_turn();
+    if (address_map.crowded && ++polls % kPollsPerYield == 0) Library::running->waiter().poll_once();
 }
 
 void fence(Call call) {

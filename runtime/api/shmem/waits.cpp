@@ -36,7 +36,7 @@ template <class Done>
 bool wait_or_test(Library& library, bool waits, const Done& done) {
     if (waits) return library.waiter().until(done, {.unannounced = true});
     if (done()) return true;
-    library.waiter().pass_turn();
+    library.waiter().poll_once();
     return done();
 }
 

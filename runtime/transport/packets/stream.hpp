@@ -63,7 +63,7 @@ public:
         if (open_.used == 0 || open_.used + size > std::min(open_.buffer.capacity, kBatch)) return nullptr;
         std::byte* last = open_.buffer.bytes.get() + last_start_;
         if (last[offsetof(Message, kind)] != std::byte{Body::kKind} ||
-            std::memcmp(last + kBodyOffset, &body, sizeof body) != 0)
+            std::memcmp(last + offsetof(Message, body), &body, sizeof body) != 0)
             return nullptr;
         const auto payload = static_cast<std::uint32_t>(open_.used + size - last_start_ - sizeof(Message));
         std::memcpy(last + offsetof(Message, size), &payload, sizeof payload);

@@ -2,8 +2,6 @@
 // Numbers are in the hosts' own byte order.
 #pragma once
 
-#include <bit>
-
 #include "runtime/transport/endpoint.hpp"
 
 namespace yasmin::runtime::transport {
@@ -119,36 +117,5 @@ struct Retransmit {
 struct Word {
     std::uint64_t offset, value;
 };
-
-constexpr std::size_t kBodyOffset = 8;
-
-template <class Body>
-concept MessageBody = std::is_same_v<decltype(Body::kKind), const Kind> &&
-                      (std::is_empty_v<Body> ||
-                       std::has_unique_object_representations_v<Body>)&&sizeof(Body) <=
-                      sizeof(Message) - kBodyOffset;
-
-/// A Message as four words, which unlike the struct can stay in registers.
-template <MessageBody Body>
-[[gnu::always_inline]] inline std::array<std::uint64_t, 4> words_of(const Body& body, std::uint32_t size) {
-    static_assert(offsetof(Message, kind) == 0 && offsetof(Message, size) == 4 && sizeof(Message) == 32);
-    constexpr bool kLittleEndian = std::endian::native == std::endian::little;
-    const std::uint64_t kind = Body::kKind, length = size;
-    std::array<std::uint64_t, 4> words{kLittleEndian ? kind | length << 32 : kind << 56 | length};
-    if constexpr (!std::is_empty_v<Body>) std::memcpy(&words[1], &body, sizeof body);
-    return words;
-}
-
-template <MessageBody Body>
-Message message_of(const Body& body, std::uint32_t size = 0) {
-    return std::bit_cast<Message>(words_of(body, size));
-}
-
-/// The message must be of the body's kind.
-template <MessageBody Body>
-Body body_of(const Message& message) {
-    Bytes bytes = bytes_of(message).subspan(kBodyOffset);
-    return take<Body>(bytes);
-}
 
 } // namespace yasmin::runtime::transport

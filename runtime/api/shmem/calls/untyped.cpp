@@ -82,7 +82,7 @@ void* lock_word_of(const Library& library, const long* lock) {
 
 bool acquire(const char* call, long* lock, Time deadline) {
     return guarded_call({call}, [&](Library& library) {
-        return library.runtime.locks.acquire(lock_word_of(library, lock), Access::write, deadline);
+        return library.runtime.locks.lock(lock_word_of(library, lock), Access::write, deadline);
     });
 }
 
@@ -249,7 +249,7 @@ ENTRY(void, shmem_clear_lock, long* lock) {
     guarded_call({OWN_NAME}, [&](Library& library) {
         library.runtime.rma.complete();
         try {
-            library.runtime.locks.release(lock_word_of(library, lock));
+            library.runtime.locks.unlock(lock_word_of(library, lock));
         } catch (const ApiError&) {
             fail("the lock is not held");
         }

@@ -1,0 +1,30 @@
+# What ranks need too.
+target_sources(yasmin_runtime PRIVATE release/notice_log.cpp)
+
+yasmin_add_part(yasmin_engine
+    SOURCES
+        engine.cpp
+        faults.cpp
+        heap_requests.cpp
+        locks/conditions.cpp
+        locks/lock_memory.cpp
+        locks/piggybacks.cpp
+        locks/token_directory.cpp
+        locks/tokens.cpp
+        long_waits.cpp
+        msi/cache.cpp
+        msi/directory.cpp
+        pages.cpp
+        policy/prefetcher.cpp
+        policy/thrashing.cpp
+        release/cache.cpp
+        release/diff.cpp
+        release/home.cpp
+        release/release_consistency.cpp
+        release/release_host.cpp
+        transfers.cpp
+        wire.cpp
+    USES yasmin_runtime)
+if(BUILD_TESTING)
+    target_compile_definitions(yasmin_engine PUBLIC YASMIN_CHECK_INVARIANTS)
+endif()

@@ -1,0 +1,155 @@
+#include "runtime/dsm/engine.hpp"
+
+#include "runtime/dsm/msi/msi_pages.hpp"
+#include "runtime/dsm/transfers.hpp"
+
+namespace yasmin::runtime {
+
+Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
+    : config_(std::move(config)),
+      platform_(platform),
+      outbox_(platform, config_.topology),
+      back_pressure_(platform),
+      consistency_(Consistency::create(
+          {outbox_, *this, config_.cache_pages / 2, epoch,
+           [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }})),
+      cache_bound_(segments_),
+      throttle_(timers_, outbox_.self() + 1),
+      faults_(platform, timers_, segments_, throttle_, config_.pin_time),
+      tokens_({platform, outbox_, timers_, segments_, *consistency_, throttle_,
+               config_.cache_pages / 4 * page_size()}),
+      conditions_(outbox_, *consistency_),
+      heap_requests_(outbox_, timers_, *consistency_),
+      long_waits_(platform, outbox_, segments_, faults_, tokens_) {}
+
+void Engine::attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memory) {
+    HostedSegment& segment = segments_.map(rank, plan, memory);
+    if (segment.pages || !plan.is_paged() || plan.layout.size == 0) return;
+    const Pages::Context context{segment.plan, memory, outbox_, *this};
+    segment.pages = plan.is_lazy() ? consistency_->open(context) : std::make_unique<MsiPages>(context);
+    segment.prefetcher.emplace(segment.plan, config_.cache_pages);
+}
+
+void Engine::detach(LocalRank rank, Id id) {
+    HostedSegment* const segment = segments_.find(id);
+    if (!segment) return;
+    segments_.unmap(rank, *segment);
+    faults_.forget(*segment, rank);
+    if (segment->ranks > 0) return;
+    tokens_.forget(id);
+    conditions_.forget(id);
+    heap_requests_.forget(id);
+    segments_.erase(id);
+}
+
+bool Engine::misses(LocalRank rank, const Fault& fault) {
+    HostedSegment* const segment = segments_.find(rank, fault.address);
+    return segment && segment->pages &&
+           segment->pages->access((fault.address - segment->plan.base) / page_size()) < fault.need;
+}
+
+const SegmentPlan* Engine::on_fault(LocalRank rank, const Fault& fault, Time now) {
+    timers_.advance_to(now);
+    ++faults_taken_;
+    HostedSegment* const segment = segments_.find(rank, fault.address);
+    if (!segment) return nullptr; // the rank has detached, and is about to unmap it
+    if (!segment->pages) return &segment->plan;
+    if (fault.need == Access::write)
+        tokens_.note_write(rank, {segment->plan.id, (fault.address - segment->plan.base) / page_size()});
+    faults_.take(*segment, rank, fault);
+    return nullptr;
+}
+
+void Engine::on_request(LocalRank rank, const msg::LockChanged& request, Time now) {
+    timers_.advance_to(now);
+    tokens_.on_changed(request.place, request.waits ? std::optional(rank) : std::nullopt);
+}
+
+void Engine::on_message(Node from, const Message& message, Bytes payload, Time now) {
+    timers_.advance_to(now);
+    if (back_pressure_.admits(from, message, payload)) serve(from, message, payload);
+}
+
+void Engine::serve(Node from, const Message& message, Bytes payload) {
+    const Topology& topology = config_.topology;
+    YASMIN_LOG(trace, "from {}: {}", topology.name_of(from), msg::describe(message));
+    const Host host = topology.host_of(from);
+    const bool is_known = topology.is_rank(from)
+                              ? serve_rank(from, message, payload)
+                              : host != topology.self && serve_host(host, message, payload);
+    if (!is_known &&
+        (from == topology.server_of(topology.self) || !consistency_->receive(from, message, payload)))
+        fail("node {} sent a message of no known kind", from);
+    platform_.send_queued();
+}
+
+// A message may name a segment that was destroyed while a prefetch or a token was on its way.
+
+bool Engine::serve_rank(Node rank, const Message& message, Bytes payload) {
+    using namespace msg;
+    const auto in_segment = [&](const auto& use) {
+        return [&](const auto& request) {
+            if (HostedSegment* segment = segments_.find(request.place.segment)) use(*segment, request);
+        };
+    };
+    const auto transfer = [&](HostedSegment& segment, const auto& request) {
+        start_transfer(outbox_, segment, rank, request, payload);
+    };
+    const auto allocate = [&](HostedSegment& segment, const UseHeap& request) {
+        heap_requests_.take(segment, rank, request, payload);
+    };
+    const auto queue = [&](HostedSegment&, const auto& request) { conditions_.take(rank, request); };
+    return dispatch<ReadMemory, WriteMemory>(message, in_segment(transfer)) ||
+           dispatch<UseHeap>(message, in_segment(allocate)) ||
+           dispatch<AwaitSignal, CancelAwait, Signal>(message, in_segment(queue)) ||
+           dispatch<Ping>(message, [&](const Ping& ping) { outbox_.reply(rank, {ping.id}); });
+}
+
+bool Engine::serve_host(Host host, const Message& message, Bytes payload) {
+    using namespace msg;
+    const auto move_pages = [&](const auto& body) {
+        HostedSegment* const segment = segments_.find(body.pages.segment);
+        if (segment && !segment->pages) fail("a page message names a segment of another kind");
+        if (segment) segment->pages->receive(host, message, payload);
+    };
+    return dispatch_about_pages(message, move_pages) || tokens_.receive(host, message, payload) ||
+           dispatch<HolderQuery, HolderReply>(message,
+                                              [&](const auto& body) { long_waits_.take(host, body); });
+}
+
+void Engine::on_arrival(Id segment, Run pages, std::size_t bytes) {
+    cache_bound_.note_arrival(pages.count);
+    if (bytes > 0) platform_.note_arrival(segment, pages.first, bytes);
+}
+
+bool Engine::run_retries() {
+    if (with_retries_.empty()) return false;
+    HostedSegment* const segment = segments_.find(with_retries_.front());
+    with_retries_.pop_front();
+    if (segment) segment->pages->run_retries();
+    return true;
+}
+
+Time Engine::on_timer(Time now) {
+    timers_.advance_to(now);
+    back_pressure_.resume(
+        [this](Node from, const Message& message, Bytes payload) { serve(from, message, payload); });
+    const auto settle = [&] {
+        while (consistency_->proceed() || run_retries() || timers_.expire_one()) {
+        }
+    };
+    settle(); // threads go on before anything is evicted
+    tokens_.bound_memory();
+    const std::size_t for_locks = std::min(tokens_.bytes_used() / page_size(), config_.cache_pages / 4);
+    cache_bound_.enforce(config_.cache_pages - for_locks);
+    settle();
+    faults_.watch_new_waiters();
+    long_waits_.drop_ended();
+    return timers_.next();
+}
+
+Engine::Statistics Engine::statistics() const {
+    return {faults_taken_, outbox_.messages_sent(), outbox_.bytes_sent(), throttle_.pauses()};
+}
+
+} // namespace yasmin::runtime

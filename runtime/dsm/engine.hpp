@@ -1,0 +1,82 @@
+#pragma once
+
+#include "runtime/dsm/back_pressure.hpp"
+#include "runtime/dsm/heap_requests.hpp"
+#include "runtime/dsm/locks/conditions.hpp"
+#include "runtime/dsm/long_waits.hpp"
+#include "runtime/dsm/policy/cache_bound.hpp"
+
+namespace yasmin::runtime {
+
+/// All that a host's server decides about the segments that span hosts. Faults, messages, requests and time
+/// go in, and actions on the Platform come out. It makes no system call, reads no clock and takes no latch.
+///
+/// After any number of events, call `on_timer`. A message that breaks the protocol throws an Error.
+class Engine final : private Pages::Events {
+public:
+    struct Config {
+        Topology topology;
+        /// The most memory, in pages, for other homes' pages and for the state of locks.
+        std::size_t cache_pages = 0;
+        /// How long a thread keeps a page that it has waited for, once it runs.
+        Duration pin_time{};
+    };
+
+    struct Statistics {
+        std::uint64_t faults, messages, bytes, pauses;
+    };
+
+    Engine(Config config, Platform& platform, WriteEpoch& epoch);
+
+    /// `memory` is the same for all ranks, and must last until the last has detached.
+    void attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memory);
+    void detach(LocalRank rank, Id segment);
+
+    /// Whether the host lacks what the fault needs.
+    bool misses(LocalRank rank, const Fault& fault);
+    /// Returns the segment if it has no pages to give, so that the fault can never be served.
+    const SegmentPlan* on_fault(LocalRank rank, const Fault& fault, Time now);
+    void on_message(Node from, const Message& message, Bytes payload, Time now);
+    void on_request(LocalRank rank, const msg::LockChanged& request, Time now);
+    void on_lock_used(Place lock) { tokens_.on_used(lock); }
+    /// A thread has passed a barrier, or been signalled.
+    void on_barrier() { throttle_.note_barrier(); }
+    /// Does what the events have left and what is due, and returns when to call again at the latest.
+    Time on_timer(Time now);
+    /// Call about once a second.
+    void inspect_waits(Time now) { long_waits_.inspect(now); }
+
+    /// Whether a thread is stopped at a fault, or throttled.
+    bool a_thread_waits() const { return faults_.anyone_waits() || throttle_.is_holding(); }
+    Statistics statistics() const;
+
+private:
+    void on_retries_ready(Id segment) override { with_retries_.push_back(segment); }
+    void on_contested(Id segment, Run pages) override { faults_.note_contested(segment, pages); }
+    void on_demand() override { throttle_.note_demand(); }
+    void on_arrival(Id segment, Run pages, std::size_t bytes) override;
+
+    void serve(Node from, const Message& message, Bytes payload);
+    bool serve_rank(Node rank, const Message& message, Bytes payload);
+    bool serve_host(Host host, const Message& message, Bytes payload);
+    bool run_retries();
+
+    const Config config_;
+    Platform& platform_;
+    Timers timers_;
+    Outbox outbox_;
+    BackPressure back_pressure_;
+    const std::unique_ptr<Consistency> consistency_;
+    HostedSegments segments_;
+    CacheBound cache_bound_;
+    Throttle throttle_;
+    Faults faults_;
+    Tokens tokens_;
+    Conditions conditions_;
+    HeapRequests heap_requests_;
+    LongWaits long_waits_;
+    std::deque<Id> with_retries_;
+    std::uint64_t faults_taken_ = 0;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "runtime/dsm/segments.hpp"
+
+namespace yasmin::runtime {
+
+/// Counts the memory that a host's use of locks takes, by pages of lock words, and says which to free.
+///
+/// The limit starts small, so that locking each record of an array once costs little. It grows, up to a
+/// maximum, whenever a page is needed again that was freed.
+class LockMemory {
+public:
+    /// Frees the page of words that starts with this lock. False if one of its locks is in use.
+    using Free = FunctionRef<bool(Place first_lock)>;
+
+    explicit LockMemory(std::size_t most_bytes)
+        : most_(most_bytes), limit_(std::min(kFirstLimit, most_bytes)) {}
+
+    /// The lock's word is in use.
+    void note_word(Place lock) { charge(lock, 0); }
+    /// The lock's home is about to keep a directory entry for this host.
+    void note_token(Place lock) { charge(lock, kEntrySize); }
+
+    /// Frees pages in a circle while over the limit. The attempts that fail are paid for by growth.
+    void enforce(Free free);
+    void forget(Id segment);
+
+    std::size_t bytes() const { return used_; }
+
+private:
+    static constexpr std::size_t kFirstLimit = 8 << 20, kEntrySize = 160;
+    static constexpr int kFailuresPerPage = 4;
+
+    void charge(Place lock, std::size_t bytes);
+    /// Where a freed page leaves a mark, and that mark.
+    std::pair<std::uint16_t&, std::uint16_t> mark_of(Place page);
+
+    const std::size_t most_;
+    std::size_t limit_, used_ = 0;
+    int failures_left_ = 0;
+    std::map<Place, std::size_t> costs_; // by first lock
+    Place hand_;
+    std::vector<std::uint16_t> freed_; // marks, by hash; empty until needed
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+
+#include "runtime/dsm/consistency.hpp"
+#include "runtime/dsm/locks/lock_memory.hpp"
+#include "runtime/dsm/locks/lock_word.hpp"
+#include "runtime/dsm/locks/piggybacks.hpp"
+#include "runtime/dsm/locks/token_directory.hpp"
+#include "runtime/dsm/policy/throttle.hpp"
+
+namespace yasmin::runtime {
+
+/// Requests and gives up this host's tokens for locks, as each lock's word calls for.
+class Tokens {
+public:
+    struct Context {
+        Platform& platform;
+        Outbox& outbox;
+        Timers& timers;
+        HostedSegments& segments;
+        Consistency& consistency;
+        Throttle& throttle;
+        std::size_t most_bytes;
+    };
+
+    explicit Tokens(const Context& context);
+
+    /// A rank has changed the lock's word, and may be waiting for the token.
+    void on_changed(Place place, std::optional<LocalRank> waiter);
+    /// A rank has used the lock without the server's help.
+    void on_used(Place place);
+    /// False if the message is none about tokens.
+    bool receive(Host from, const Message& message, Bytes payload);
+    /// A rank writes to a page that the host does not hold for writing.
+    void note_write(LocalRank rank, msg::Piggyback::Page page);
+
+    /// Frees the state of idle locks, if there is too much.
+    void bound_memory();
+    std::size_t bytes_used() const { return memory_.bytes(); }
+    void forget(Id segment);
+
+    Host holder(Place lock) const { return directory_.holder(lock); }
+    void list_waits(Time begun_before, std::vector<LongWait>& waits);
+    bool still_waits(const LongWait& wait) const;
+
+private:
+    /// A lock with a request or a revocation under way.
+    struct Activity {
+        LockWord::Demand requested;
+        bool withdrawn = false, revoking = false;
+        std::optional<LocalRank> waiter; // the last rank to say that it waits
+        Time since{};
+
+        bool is_requested() const { return requested.access != Access::none; }
+    };
+
+    LockWord word_at(HostedSegment& segment, std::uint64_t offset) const;
+    /// Empty if the segment has gone.
+    std::optional<LockWord> lock_at(Place place);
+    Host home_of(Place place) { return segments_.find(place.segment)->home_of(place.offset); }
+
+    void review(const LockWord& lock);
+    void request(const LockWord& lock, Activity& activity, LockWord::Demand demand);
+    void request_ahead(Place place, Access access);
+    bool free_page(Place first_lock);
+
+    void send(Host to, const Message& message);
+    void deliver(Host from, const Message& message, Bytes payload);
+    void deliver_own_messages();
+    void take(const msg::TokenGrant& grant, const LockWord& lock);
+    void take(const msg::TokenRefusal& refusal, const LockWord& lock);
+    void take(const msg::TokenRevoke& revoke, const LockWord& lock);
+    void take(const msg::CancelRevoke& cancel, const LockWord& lock);
+    void take(const msg::TokenRestore& restore, const LockWord& lock);
+
+    Platform& platform_;
+    const Host self_;
+    Timers& timers_;
+    HostedSegments& segments_;
+    Consistency& consistency_;
+    Throttle& throttle_;
+    TokenDirectory directory_;
+    Piggybacks piggybacks_;
+    LockMemory memory_;
+    std::map<Place, Activity> active_;
+    std::unordered_map<LocalRank, Place> last_granted_;
+    std::unordered_map<Id, Prefetcher> prefetchers_; // each lock is a page to them
+    std::deque<Message> to_self_;
+};
+
+} // namespace yasmin::runtime

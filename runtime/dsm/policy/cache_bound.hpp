@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/dsm/segments.hpp"
+
+namespace yasmin::runtime {
+
+/// Keeps the pages that a host holds for other homes within a limit, by evicting from the segment with most.
+class CacheBound {
+public:
+    explicit CacheBound(HostedSegments& segments) : segments_(segments) {}
+
+    void note_arrival(std::size_t pages) { arrived_ += pages; }
+
+    void enforce(std::size_t limit) {
+        // Looking costs a step for each segment, which as many pages pay for.
+        if (arrived_ < std::max<std::size_t>(1, std::min(segments_.all().size(), limit / 16))) return;
+        arrived_ = 0;
+        while (shrink_fullest(limit)) {
+        }
+    }
+
+private:
+    /// False if there is room, or all its pages are in use.
+    bool shrink_fullest(std::size_t limit) {
+        std::size_t total = 0;
+        Pages* fullest = nullptr;
+        for (auto& [id, segment] : segments_.all()) {
+            if (!segment.pages) continue;
+            total += segment.pages->cached();
+            if (!fullest || segment.pages->cached() > fullest->cached()) fullest = segment.pages.get();
+        }
+        if (total <= limit) return false;
+        const std::size_t before = fullest->cached();
+        fullest->shrink_cache(before - std::min(before, total - limit));
+        return fullest->cached() < before;
+    }
+
+    HostedSegments& segments_;
+    std::size_t arrived_ = 0; // about, since the last look
+};
+
+} // namespace yasmin::runtime

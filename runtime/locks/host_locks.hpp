@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/ipc/control_block.hpp"
+#include "runtime/locks/parking_lot.hpp"
+
+namespace yasmin::runtime {
+
+/// The steps that a rank's threads take with locks when the quick ones fail. None of them waits for a lock
+/// or for the server, so the simulation takes them too.
+class HostLocks {
+public:
+    /// Sends a message to the host's server.
+    using Post = std::function<void(const Message& message, Bytes payload)>;
+
+    /// One thread's way into a lock.
+    class Acquisition {
+    public:
+        /// One that is `trying` waits for no holder.
+        Acquisition(HostLocks& locks, const LockWord& lock, ParkingLot::Slot& slot, Access access,
+                    bool trying)
+            : locks_(locks), lock_(lock), slot_(slot), access_(access), trying_(trying) {}
+
+        /// Goes as far as it can. True when it is over.
+        bool advance();
+        bool can_advance() const;
+        /// What is notified when it can advance again. Null if nothing is, for the moment that a word is
+        /// frozen.
+        EventCount* event_count() const;
+        /// Ends it, which may still turn out a success.
+        void give_up();
+        bool succeeded() const { return stage_ == Stage::inside; }
+
+    private:
+        enum class Stage { arriving, behind_revocation, entering, queued, pending, inside, failed };
+
+        Stage next_stage();
+        Stage enter();
+        Stage demand_token();
+
+        HostLocks& locks_;
+        const LockWord lock_;
+        ParkingLot::Slot& slot_;
+        const Access access_;
+        const bool trying_;
+        Stage stage_ = Stage::arriving;
+        LockWord::State revocation_ = 0; // the one that it waits out
+    };
+
+    HostLocks(ParkingLot& lot, ControlBlock& control_block, Post post)
+        : lot_(lot), control_block_(control_block), post_(std::move(post)) {}
+
+    ParkingLot& lot() const { return lot_; }
+
+    /// For a lock that has its home on this host and is not known: takes up the token that it starts with.
+    void start_at_home(const LockWord& lock);
+    /// False if no thread is inside.
+    bool unlock(const LockWord& lock);
+
+private:
+    void announce(const LockWord& lock, LockWord::Change change);
+
+    ParkingLot& lot_;
+    ControlBlock& control_block_;
+    const Post post_;
+    Latch latch_;
+    std::vector<Place> unreported_;
+};
+
+} // namespace yasmin::runtime

@@ -1,0 +1,70 @@
+#include "runtime/server/job_monitor.hpp"
+
+#include "base/process.hpp"
+#include "runtime/ipc/abort_reasons.hpp"
+#include "runtime/profile/page_recorder.hpp"
+#include "runtime/support/log.hpp"
+
+namespace yasmin::runtime {
+namespace {
+
+// Long enough for a launcher that has seen a rank die to end the job with that rank's status.
+constexpr Duration kGrace = 2s;
+
+} // namespace
+
+void JobMonitor::join(Endpoint& endpoint, const AddressTable& addresses) {
+    endpoint_ = &endpoint;
+    addresses_ = &addresses;
+    // The servers form a ring, so that each is missed by another if it vanishes.
+    endpoint.send(addresses.server_of((own_host_ + 1) % hosts_), message_of(msg::Greeting{}));
+}
+
+void JobMonitor::note_death(int rank) {
+    AbortReason reason = AbortReason::because(
+        fmt::format("rank {} on {} has died or exited early; ending the job", rank, own_host_name()), true);
+    reason.lost_host = own_host_;
+    abort(reason);
+}
+
+void JobMonitor::note_lost(Node node, std::string_view cause) {
+    abort(abort_for_lost(*addresses_, own_host_, node, cause));
+}
+
+void JobMonitor::look_for_hang(std::size_t local_rank, int rank) {
+    const auto report = hang_detector_.look_at(local_rank, rank, control_block_.world_call(local_rank));
+    if (!report) return;
+    own_host_ == 0 ? compare(*report) : endpoint_->send(addresses_->server_of(0), message_of(*report));
+}
+
+void JobMonitor::compare(const msg::LongCall& report) {
+    if (const std::optional<int> finished = hang_detector_.compare(report))
+        abort(abort_for_abandoned_call(*finished));
+}
+
+bool JobMonitor::receive(const Message& message, Bytes payload) {
+    if (message.kind == msg::Abort::kKind) return abort(take<AbortReason>(payload), false), true;
+    return message.kind == msg::Greeting::kKind ||
+           msg::dispatch<msg::LongCall>(message, [&](const msg::LongCall& report) { compare(report); });
+}
+
+void JobMonitor::abort(const AbortReason& reason, bool tell_other_hosts) {
+    if (std::exchange(is_aborting_, true)) return;
+    AbortReason& posted = control_block_.abort_reason = reason;
+    posted.reason.back() = 0;
+    YASMIN_LOG(info, "ending the job with status {}: {}", posted.status, posted.reason.data());
+    if (profile::page_recorder) profile::page_recorder->note_abort(posted.reason.data());
+    // One host prints the reason. One that has lost another by itself cannot count on being heard.
+    const bool cut_off = tell_other_hosts && reason.lost_host != kNoHost && reason.lost_host != own_host_;
+    const Host printer = reason.lost_host == 0 && hosts_ > 1 ? 1 : 0;
+    control_block_.reason_unprinted = cut_off || own_host_ == printer;
+    abort_time_ = Clock::now() + (reason.after_grace ? kGrace : 0s);
+    if (!tell_other_hosts || !endpoint_) return;
+    for (Host host = 0; host < hosts_; ++host) {
+        if (host != own_host_ && host != reason.lost_host)
+            endpoint_->send(addresses_->server_of(host), message_of(msg::Abort{}), bytes_of(reason));
+    }
+    endpoint_->flush();
+}
+
+} // namespace yasmin::runtime

@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include "tests/simulation/random_program.hpp"
+
+namespace yasmin::runtime::simulation {
+namespace {
+
+constexpr int kSteps = 60;
+
+unsigned number_from(const char* variable, unsigned otherwise) {
+    const char* const text = std::getenv(variable);
+    return text ? std::stoul(text) : otherwise;
+}
+
+/// Why the program went wrong, or nothing.
+std::string violation_in(RandomProgram& program, int steps = kSteps) {
+    try {
+        program.run(steps);
+        return {};
+    } catch (const Error& error) {
+        return error.what();
+    }
+}
+
+TEST(RandomProgram, ReadsTheRightValuesAndEndsInTime) {
+    using namespace msg;
+    const Kind kinds[] = {PageRequest::kKind,   Invalidate::kKind,     Writeback::kKind,
+                          TokenWithdraw::kKind, TokenRefusal::kKind,   CancelRevoke::kKind,
+                          TokenInUse::kKind,    TokenEvict::kKind,     CancelAwait::kKind,
+                          HomeTransfer::kKind,  ForwardedFetch::kKind, CopyPush::kKind,
+                          Diffs::kKind,         WriteNotices::kKind,   ApplyNotices::kKind};
+    const unsigned first = number_from("FIRST_SEED", 0), seeds = number_from("SEEDS", 500);
+    long reads = 0, pauses = 0;
+    std::map<std::string_view, unsigned> sent;
+    for (unsigned seed = first; seed < first + seeds; ++seed) {
+        RandomProgram program(seed, Defect::none);
+        ASSERT_EQ(violation_in(program), "") << "seed " << seed;
+        reads += program.checked_reads;
+        for (const SimulatedHost& host : program.cluster.hosts) pauses += host.engine.statistics().pauses;
+        for (const Kind& kind : kinds) sent[kind.name] += program.cluster.sent(kind);
+    }
+    if (seeds < 100) return;
+    EXPECT_GT(reads, 300L * seeds);
+    EXPECT_GT(pauses, 0);
+    for (const auto& [name, count] : sent) EXPECT_GT(count, seeds) << name;
+}
+
+TEST(RandomProgram, CopesWithMoreHostsThanSharerBits) {
+    for (unsigned seed = 0; seed < number_from("SEEDS", 500) / 100; ++seed) {
+        RandomProgram program(seed, Defect::none, 70);
+        ASSERT_EQ(violation_in(program, 20), "") << "seed " << seed;
+    }
+}
+
+TEST(RandomProgram, FindsPlantedDefects) {
+    const std::pair<Defect, const char*> defects[] = {
+        {Defect::no_write_protection, "a writer beside another holder"},
+        {Defect::no_write_protection, "a read of lazy page"},
+        {Defect::drops_pages_of_the_dead, "a read of coherent page"},
+        {Defect::stale_writebacks, "a read of coherent page"},
+        {Defect::loses_notices, "a read of lazy page"},
+        {Defect::forges_diff_acks, "a read of lazy page"},
+        {Defect::forges_token_returns, "conflicting holders"},
+        {Defect::loses_cancellations, "never ends"},
+        {Defect::loses_wakeups, "never ends"},
+        {Defect::late_timers, "beyond the bound"}};
+    for (const auto& [defect, symptom] : defects) {
+        bool found = false;
+        for (unsigned seed = 0; seed < 1000 && !found; ++seed) {
+            RandomProgram program(seed, defect);
+            found = violation_in(program).find(symptom) != std::string::npos;
+        }
+        EXPECT_TRUE(found) << "defect " << static_cast<int>(defect) << ": " << symptom;
+    }
+}
+
+} // namespace
+} // namespace yasmin::runtime::simulation
