@@ -21,6 +21,11 @@ setup() { enter_cluster; }
 @test "a scan of six times the cache stays within it and loses nothing" { as_user yrun -H $UNEVEN storing eviction; }
 @test "litmus tests and a random program, on 4 hosts of 2 ranks" { as_user yrun -H 'node[1-4]:2' ordering; }
 
+@test "a lock for each record of a large array takes bounded memory, which is given back" {
+    skip_if_sanitized "AddressSanitizer holds freed memory back"
+    as_user yrun -H node1,node2 lock_memory
+}
+
 @test "a plain access to another host's explicit memory is named" {
     run -1 as_user yrun -H $UNEVEN ending strays
     [[ $output == *"rank 5 on node3 stored to 0x"*"SCI_EXPLICIT segment that rank 0 has on node1"* ]]

@@ -104,6 +104,22 @@ static void try_and_timed_forms(void) {
     MUST(sci_rwlock_unlock(&all->rwlock));
 }
 
+/* Wherever the reader that holds the lock and the writer that gave up may be, others can read. */
+static void timed_out_writer(void) {
+    for (int holder = 0; holder < ranks; ++holder) {
+        for (int writer = (holder + 1) % ranks; writer != holder; writer = (writer + 1) % ranks) {
+            fresh();
+            if (rank == holder) MUST(sci_rwlock_rdlock(&all->rwlock));
+            barrier();
+            if (rank == writer) CHECK(sci_rwlock_timedwrlock(&all->rwlock, 0.002) == SCI_ERR_TIMEOUT);
+            barrier();
+            if (rank != holder) MUST(sci_rwlock_timedrdlock(&all->rwlock, 30));
+            barrier();
+            MUST(sci_rwlock_unlock(&all->rwlock));
+        }
+    }
+}
+
 /* The readers overlap and never pause, so an unfair lock would keep the writer out for ever. */
 static void no_starvation(void) {
     fresh();
@@ -220,6 +236,7 @@ int main(int argc, char** argv) {
                                         {"explicit", mutex_in_explicit_memory},
                                         {"rwlock", rwlock},
                                         {"try", try_and_timed_forms},
+                                        {"timed_out_writer", timed_out_writer},
                                         {"fair", no_starvation},
                                         {"conditions", conditions},
                                         {"unused", unused_locks_are_free},

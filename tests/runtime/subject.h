@@ -22,7 +22,7 @@ struct Case {
 
 __attribute__((weak)) int rank, ranks; /* weak, so that a program may have several files */
 
-static inline void fail_check(const char* file, int line, const char* condition) {
+__attribute__((noreturn)) static inline void fail_check(const char* file, int line, const char* condition) {
     fprintf(stderr, "%s:%d: rank %d: failed: %s\n", file, line, rank, condition);
     exit(1);
 }
