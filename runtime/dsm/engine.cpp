@@ -72,7 +72,7 @@ void Engine::on_message(Node from, const Message& message, Bytes payload, Time n
 
 void Engine::serve(Node from, const Message& message, Bytes payload) {
     const Topology& topology = config_.topology;
-    YASMIN_LOG(trace, "from {}: {}", topology.name_of(from), msg::describe(message));
+    YASMIN_LOG(trace, "host {} from {}: {}", topology.self, topology.name_of(from), msg::describe(message));
     const Host host = topology.host_of(from);
     const bool is_known = topology.is_rank(from)
                               ? serve_rank(from, message, payload)

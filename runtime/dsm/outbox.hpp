@@ -46,7 +46,7 @@ public:
 
 private:
     std::byte* queue(Node to, const Message& message) {
-        YASMIN_LOG(trace, "to {}: {}", topology_.name_of(to), msg::describe(message));
+        YASMIN_LOG(trace, "host {} to {}: {}", self(), topology_.name_of(to), msg::describe(message));
         if (topology_.host_of(to) != self()) {
             ++messages_sent_;
             bytes_sent_ += sizeof message + message.size;

@@ -50,10 +50,6 @@ void MemoryService::detach(LocalRank rank, Id segment) {
     if (!found->second.has_views()) segments_.erase(found);
 }
 
-void MemoryService::detach_all(LocalRank rank) {
-    for (auto next = segments_.begin(); next != segments_.end();) detach(rank, next++->first);
-}
-
 void MemoryService::look_for_barrier(LocalRank rank) {
     const std::uint64_t passed = control_block_.barriers_passed(rank);
     if (std::exchange(ranks_[rank].barriers_seen, passed) != passed) engine_.on_barrier();

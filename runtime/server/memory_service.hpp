@@ -14,10 +14,9 @@ public:
                   ControlBlock& control_block);
 
     void admit(LocalRank rank, int process) { ranks_[rank].process = process; }
-    /// `view` must last until `detach_all`.
+    /// `view` must outlive this object.
     void attach(LocalRank rank, View& view, SegmentPlan plan, Fd file);
     void detach(LocalRank rank, Id segment);
-    void detach_all(LocalRank rank);
 
     /// Returns why the job must end, if a fault can never be served.
     std::optional<std::string> take_faults(LocalRank rank, View& view);

@@ -135,11 +135,8 @@ void Server::serve(Client& client, const msg::Leave&, Attachments&) { drop(clien
 
 void Server::drop(Client& client) {
     YASMIN_LOG(info, "rank {} has gone", client.rank);
-    if (client.view) {
-        memory_.value().detach_all(client.local);
-        poller_.remove(client.view->descriptor());
-        client.view.reset();
-    }
+    // Its segments stay. Other hosts go on until they hear of a death, and must not lose a write meanwhile.
+    if (client.view) poller_.remove(client.view->descriptor());
     if (present_ == 1 && memory_) memory_->print_statistics(); // while the launcher still listens
     poller_.remove(client.socket.get());
     client.socket.reset();

@@ -47,7 +47,7 @@ bool Server::handle(std::span<const epoll_event> events) {
             case kNetwork: fruitless += !endpoint_->poll(); break;
             case kRequests: read_request(*client); break;
             default:
-                if (!client->view) break;
+                if (!client->socket) break;
                 if (const auto reason = memory_->take_faults(client->local, *client->view))
                     monitor_.abort(AbortReason::because(*reason));
         }

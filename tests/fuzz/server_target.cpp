@@ -113,7 +113,6 @@ void server(std::string_view bytes) {
         }
         service.proceed();
     }
-    service.detach_all(0);
 }
 
 } // namespace yasmin::fuzz

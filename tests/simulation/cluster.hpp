@@ -147,6 +147,7 @@ public:
     /// Runs events until there are none, or up to that time. Throws at the first violation.
     void run(Time until = kNever);
     void at(Time when, std::function<void()> event) { events_.emplace(when, std::move(event)); }
+    Time next_event() const { return events_.empty() ? kNever : events_.begin()->first; }
     Time now() const { return now_; }
 
     std::uint64_t pick(std::uint64_t below) { return random_() % below; }

@@ -71,15 +71,10 @@ void RandomProgram::plan_stops() {
         cluster.at(start, [&rank, end] { rank.stopped_until = std::max(rank.stopped_until, end); });
     }
     if (cluster.pick(8) != 0) return;
-    // Its server hears of a death a little later, and the job ends some time after that.
+    // The others go on until the job is ended.
     Rank& rank = cluster.ranks[cluster.pick(cluster.ranks.size())];
     death_ = some_time();
     cluster.at(death_, [&rank] { rank.stopped_until = kNever; });
-    cluster.at(death_ + cluster.pick_time(100us, 100ms), [this, &rank] {
-        cluster.call_server(rank, [this, &rank](Engine& engine) {
-            for (const SegmentPlan& plan : cluster.plans) engine.detach(rank.local, plan.id);
-        });
-    });
 }
 
 void RandomProgram::run(int steps_per_thread) {
@@ -91,13 +86,21 @@ void RandomProgram::run(int steps_per_thread) {
         };
         thread->start([=, this](Thread& own) { return live(own, steps_per_thread); });
     }
-    cluster.run(death_ == kNever ? cluster.now() + 1h : death_ + 1s);
-    if (death_ != kNever) return;
-    for (const std::unique_ptr<Thread>& thread : cluster.threads) {
-        if (!thread->has_finished()) fail("a thread of rank {} never ends", thread->rank.number);
+    if (death_ != kNever) return cluster.run(death_ + 1s);
+    const auto has_finished = [](const std::unique_ptr<Thread>& thread) { return thread->has_finished(); };
+    for (const Time end = cluster.now() + 1h;
+         !std::all_of(cluster.threads.begin(), cluster.threads.end(), has_finished);) {
+        if (cluster.next_event() > end) fail("a thread never ends");
+        cluster.run(cluster.next_event());
     }
     if (!sums_seen_.empty() && *sums_seen_.rbegin() != sums_seen_.size() - 1)
         fail("an atomic has skipped a value");
+    for (const Rank& rank : cluster.ranks) { // one by one, while prefetches and pins may be left
+        SimulatedHost& host = cluster.hosts[rank.host];
+        for (const SegmentPlan& plan : cluster.plans)
+            host.serve([&] { host.engine.detach(rank.local, plan.id); });
+        cluster.run(cluster.now() + cluster.config.most_delay);
+    }
 }
 
 /// Each other thread may be served first, and keep the page for the longest time that a pin lasts.
@@ -185,6 +188,8 @@ Task RandomProgram::walk_coherent(Thread& thread) {
 
 Task RandomProgram::use_cell(Thread& thread, Cell& cell, Access need) {
     co_await thread.reach(cell.place, 1, need);
+    YASMIN_LOG(debug, "rank {} uses lazy byte {} for {}", thread.rank.number, cell.place.offset,
+               name_of(need));
     if (*thread.bytes_at(cell.place) != cell.value)
         fail("a read of lazy page {} misses the last write", cell.place.offset / page_size());
     ++checked_reads;

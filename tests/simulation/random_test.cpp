@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "runtime/support/log.hpp"
 #include "tests/simulation/random_program.hpp"
 
 namespace yasmin::runtime::simulation {
@@ -30,6 +31,7 @@ TEST(RandomProgram, ReadsTheRightValuesAndEndsInTime) {
                           HomeTransfer::kKind,  ForwardedFetch::kKind, CopyPush::kKind,
                           Diffs::kKind,         WriteNotices::kKind,   ApplyNotices::kKind};
     const unsigned first = number_from("FIRST_SEED", 0), seeds = number_from("SEEDS", 500);
+    start_log();
     long reads = 0, pauses = 0;
     std::map<std::string_view, unsigned> sent;
     for (unsigned seed = first; seed < first + seeds; ++seed) {
