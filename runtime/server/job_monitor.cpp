@@ -34,19 +34,15 @@ void JobMonitor::note_lost(Node node, std::string_view cause) {
 void JobMonitor::look_for_hang(std::size_t local_rank, int rank) {
     const auto report = hang_detector_.look_at(local_rank, rank, control_block_.world_call(local_rank));
     if (!report) return;
-    own_host_ == 0 ? compare(*report) : endpoint_->send(addresses_->server_of(0), message_of(*report));
+    own_host_ == 0 ? take(*report, {}) : endpoint_->send(addresses_->server_of(0), message_of(*report));
 }
 
-void JobMonitor::compare(const msg::LongCall& report) {
+void JobMonitor::take(const msg::LongCall& report, Bytes) {
     if (const std::optional<int> finished = hang_detector_.compare(report))
         abort(abort_for_abandoned_call(*finished));
 }
 
-bool JobMonitor::receive(const Message& message, Bytes payload) {
-    if (message.kind == msg::Abort::kKind) return abort(take<AbortReason>(payload), false), true;
-    return message.kind == msg::Greeting::kKind ||
-           msg::dispatch<msg::LongCall>(message, [&](const msg::LongCall& report) { compare(report); });
-}
+void JobMonitor::take(const msg::Abort&, Bytes payload) { abort(runtime::take<AbortReason>(payload), false); }
 
 void JobMonitor::abort(const AbortReason& reason, bool tell_other_hosts) {
     if (std::exchange(is_aborting_, true)) return;

@@ -21,8 +21,11 @@ public:
     void note_lost(Node node, std::string_view cause);
     /// Call about once a second for each local rank.
     void look_for_hang(std::size_t local_rank, int rank);
-    /// False if the message is none of its own.
-    bool receive(const Message& message, Bytes payload);
+
+    // From other servers.
+    void take(const msg::Greeting&, Bytes) {}
+    void take(const msg::Abort& abort, Bytes payload);
+    void take(const msg::LongCall& report, Bytes payload);
 
     bool is_aborting() const { return is_aborting_; }
     /// When the ranks are to be ended, or kNever.
@@ -31,7 +34,6 @@ public:
 
 private:
     void abort(const AbortReason& reason, bool tell_other_hosts);
-    void compare(const msg::LongCall& report);
 
     const Host own_host_;
     const std::uint32_t hosts_;

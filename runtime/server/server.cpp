@@ -79,7 +79,9 @@ void Server::run() {
 }
 
 void Server::receive(Node from, const Message& message, Bytes payload) {
-    if (!monitor_.receive(message, payload)) memory_->take(from, message, payload);
+    const auto monitor = [&](const auto& body) { monitor_.take(body, payload); };
+    if (!msg::dispatch<msg::Greeting, msg::Abort, msg::LongCall>(message, monitor))
+        memory_->take(from, message, payload);
 }
 
 void Server::tick() {

@@ -91,8 +91,8 @@ struct LockWord {
     /// Leaves if a thread is inside and nobody waits.
     bool unlock_quickly() const {
         State state = word.load(std::memory_order_relaxed);
-        while (!(state & kSlow) && inside(state) != Access::none) {
-            if (word.compare_exchange_weak(state, state - holder(held(state)))) return true;
+        while (!(state & (kSlow | kDemand)) && (state & kHolders)) {
+            if (word.compare_exchange_weak(state, state - (state & kWriter ? kWriter : kReader))) return true;
         }
         return false;
     }
