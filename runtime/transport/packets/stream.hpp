@@ -62,8 +62,9 @@ public:
     [[gnu::always_inline]] std::byte* extend(const Body& body, std::uint32_t size) {
         if (open_.used == 0 || open_.used + size > std::min(open_.buffer.capacity, kBatch)) return nullptr;
         std::byte* last = open_.buffer.bytes.get() + last_start_;
-        if (last[offsetof(Message, kind)] != std::byte{Body::kKind} ||
-            std::memcmp(last + offsetof(Message, body), &body, sizeof body) != 0)
+        // Member by member, so that `body` can stay in registers.
+        Bytes last_body{last + offsetof(Message, body), sizeof body};
+        if (last[offsetof(Message, kind)] != std::byte{Body::kKind} || take<Body>(last_body) != body)
             return nullptr;
         const auto payload = static_cast<std::uint32_t>(open_.used + size - last_start_ - sizeof(Message));
         std::memcpy(last + offsetof(Message, size), &payload, sizeof payload);

@@ -74,6 +74,8 @@ struct Words {
     Id segment = 0;
     std::uint32_t operation = kStore; // or an Atomic::Op
     std::uint32_t width = 0;
+
+    bool operator==(const Words&) const = default;
 };
 /// The sender is closing in good order.
 struct Disconnect {
