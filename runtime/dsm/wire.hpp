@@ -226,7 +226,7 @@ struct TokenInUse {
     static constexpr Kind kKind{31, "token in use"};
     Place place;
 };
-/// The host gives up its token unasked.
+/// The host gives up a token that was not revoked.
 struct TokenEvict {
     static constexpr Kind kKind{32, "token evict"};
     Place place;

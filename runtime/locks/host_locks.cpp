@@ -35,6 +35,7 @@ bool HostLocks::unlock(const LockWord& lock) {
 
 /// For a change that may have given up the token, or the demand for it.
 void HostLocks::announce(const LockWord& lock, LockWord::Change change) {
+    if (!lock.spans_hosts) return;
     if (change.touches(LockWord::kRevoked)) control_block_.token_event(lock.place).notify();
     if (change.touches(LockWord::kRevoked | LockWord::kDemand))
         post_(message_of(msg::LockChanged{lock.place}), {});

@@ -55,7 +55,7 @@ public:
     /// That is less than all only if the rank cannot see the rest while it is being written to the file.
     virtual std::size_t fill(AddressRange range, const std::byte* contents, Access access) = 0;
     /// On return, none of the rank's stores to `range` is under way or can begin.
-    virtual void forbid_writes(AddressRange range) = 0;
+    virtual void write_protect(AddressRange range) = 0;
     /// The frames are about to be removed from the file.
     virtual void expect_removal(AddressRange range) = 0;
     /// Lets the thread go on. The host holds all of `range`, which includes the fault, with `access`.

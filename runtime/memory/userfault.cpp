@@ -48,8 +48,8 @@ public:
     }
 
     // The protection of an absent page is remembered until the page is mapped.
-    void expect_read_only(AddressRange range) override { forbid_writes(range); }
-    void forbid_writes(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_WP); }
+    void expect_read_only(AddressRange range) override { write_protect(range); }
+    void write_protect(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_WP); }
     // A hole in the file unmaps the page from every rank.
     void expect_removal(AddressRange) override {}
 

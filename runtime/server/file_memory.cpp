@@ -35,7 +35,7 @@ void FileMemory::install(Run pages, Bytes contents, Access access) {
 }
 
 void FileMemory::write_protect(Run pages) {
-    for (const RankView& entry : views_) entry.view->forbid_writes(addresses_of(pages));
+    for (const RankView& entry : views_) entry.view->write_protect(addresses_of(pages));
     if (profile::page_recorder)
         profile::page_recorder->note_write_protected({plan_.id, pages.first * page_size()},
                                                      pages.count * page_size(), *this);

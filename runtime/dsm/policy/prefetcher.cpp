@@ -60,7 +60,7 @@ Prefetcher::Walk& Prefetcher::walk_for(Miss miss) {
             return walk;
         } else if (const std::int64_t steps = steps_to(walk, page)) {
             // A page that was fetched ahead and is gone again is wanted elsewhere, and so may be the next.
-            return steps < walk.window && !miss.was_on_its_way ? walk = fresh : widen(walk);
+            return steps < walk.window && !miss.was_requested ? walk = fresh : widen(walk);
         }
     }
     if (!nearest) return *oldest = fresh;
@@ -116,7 +116,7 @@ void SegmentPrefetcher::note(std::uint32_t rank, Prefetcher::Miss miss, Function
     const std::uint64_t page = miss.offset / page_size();
     const Run bounds = bounds_around(page);
     Prefetcher& walks = by_rank_.try_emplace(rank, page_size(), widest_).first->second;
-    if (walks.note(miss, bounds, fetch) || miss.was_on_its_way) return;
+    if (walks.note(miss, bounds, fetch) || miss.was_requested) return;
     if (miss.need == Access::read && widest_ >= ScatterDetector::kBlock) fetch(scatter_.note(page, bounds));
 }
 

@@ -15,7 +15,7 @@ public:
     struct Miss {
         std::uint64_t offset = 0; // in bytes
         Access need = Access::read;
-        bool was_on_its_way = false;
+        bool was_requested = false;
     };
 
     /// Is at most `widest` pages ahead.

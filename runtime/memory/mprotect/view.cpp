@@ -52,7 +52,7 @@ public:
     }
 
     void expect_read_only(AddressRange) override {}
-    void forbid_writes(AddressRange range) override {
+    void write_protect(AddressRange range) override {
         while (true) {
             const AddressRange writable = rights_.first_above(range, Access::read);
             if (writable.size == 0) return;
