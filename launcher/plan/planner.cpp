@@ -45,7 +45,7 @@ public:
             entries_.push_back({table.number_of(host), host.slots, host.max_slots});
     }
 
-    /// The host list's number of the next rank's host, or nothing once all are at their limits.
+    /// The host table's number of the next rank's host, or nothing once all are at their limits.
     std::optional<int> next() {
         for (;; ++place_) {
             if (place_ == round_.size() && !start_round()) return std::nullopt;

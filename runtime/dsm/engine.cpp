@@ -148,6 +148,11 @@ Time Engine::on_timer(Time now) {
     return timers_.next();
 }
 
+void Engine::on_tick(Time now) {
+    long_waits_.inspect(now);
+    tokens_.on_tick();
+}
+
 Engine::Statistics Engine::statistics() const {
     return {faults_taken_, outbox_.messages_sent(), outbox_.bytes_sent(), throttle_.pauses()};
 }

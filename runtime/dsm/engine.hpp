@@ -44,7 +44,7 @@ public:
     /// Does what the events have left and what is due, and returns when to call again at the latest.
     Time on_timer(Time now);
     /// Call about once a second.
-    void inspect_waits(Time now) { long_waits_.inspect(now); }
+    void on_tick(Time now);
 
     /// Whether a thread is stopped at a fault, or throttled.
     bool a_thread_waits() const { return faults_.anyone_waits() || throttle_.is_holding(); }

@@ -42,10 +42,11 @@ void HostLocks::announce(const LockWord& lock, LockWord::Change change) {
 }
 
 bool HostLocks::Acquisition::can_advance() const {
-    if (stage_ == Stage::queued) return slot_.state != ParkingLot::Slot::State::waiting;
+    const bool is_served = slot_.state == ParkingLot::Slot::State::served;
+    if (stage_ == Stage::queued) return is_served;
     const State state = lock_.word;
     switch (stage_) {
-        case Stage::behind_revocation: return (state & kRevocation) != revocation_;
+        case Stage::held_back: return is_served || (state & kRevocation) != revocation_;
         case Stage::entering: return !(state & LockWord::kFrozen);
         case Stage::pending:
             return lock_.has_token(state, access_) || (trying_ && !(state & LockWord::kTried));
@@ -65,13 +66,8 @@ bool HostLocks::Acquisition::advance() {
 
 HostLocks::Acquisition::Stage HostLocks::Acquisition::next_stage() {
     switch (stage_) {
-        case Stage::arriving:
-            revocation_ = lock_.word & kRevocation;
-            if (!(revocation_ & LockWord::kRevoked)) return Stage::entering;
-            return trying_ ? Stage::failed : Stage::behind_revocation;
-        // It waits out only one, or it might never get its turn.
-        case Stage::behind_revocation: return Stage::entering;
         case Stage::entering: return enter();
+        case Stage::held_back: return locks_.announce(lock_, locks_.lot_.admit(lock_, slot_)), Stage::queued;
         case Stage::queued: return demand_token();
         default: return give_up(), stage_;
     }
@@ -79,13 +75,16 @@ HostLocks::Acquisition::Stage HostLocks::Acquisition::next_stage() {
 
 HostLocks::Acquisition::Stage HostLocks::Acquisition::enter() {
     const LockWord::Change change = lock_.update([&](State state) {
-        const bool may = !(state & LockWord::kFrozen) && LockWord::is_free_for(state, access_);
-        return may ? state + LockWord::holder(access_) : state;
+        return LockWord::is_free_for(state, access_) ? state + LockWord::holder(access_) : state;
     });
     if (change.touches(LockWord::kHolders)) return demand_token();
     if (change.before & LockWord::kFrozen) return Stage::entering;
     if (trying_) return Stage::failed;
-    return locks_.lot_.enqueue(lock_, slot_, access_) ? Stage::queued : Stage::entering;
+    const State state = locks_.lot_.enqueue(lock_, slot_, access_);
+    revocation_ = state & kRevocation;
+    return state & LockWord::kFrozen    ? Stage::entering
+           : state & LockWord::kRevoked ? Stage::held_back
+                                        : Stage::queued;
 }
 
 HostLocks::Acquisition::Stage HostLocks::Acquisition::demand_token() {
@@ -97,6 +96,7 @@ HostLocks::Acquisition::Stage HostLocks::Acquisition::demand_token() {
 }
 
 void HostLocks::Acquisition::give_up() {
+    if (stage_ == Stage::held_back) stage_ = Stage::queued;
     if (stage_ == Stage::queued) locks_.announce(lock_, locks_.lot_.withdraw(lock_, slot_));
     const bool holds = stage_ == Stage::pending ||
                        (stage_ == Stage::queued && slot_.state == ParkingLot::Slot::State::served);

@@ -33,7 +33,7 @@ public:
         bool succeeded() const { return stage_ == Stage::inside; }
 
     private:
-        enum class Stage { arriving, behind_revocation, entering, queued, pending, inside, failed };
+        enum class Stage { entering, held_back, queued, pending, inside, failed };
 
         Stage next_stage();
         Stage enter();
@@ -44,8 +44,8 @@ public:
         ParkingLot::Slot& slot_;
         const Access access_;
         const bool trying_;
-        Stage stage_ = Stage::arriving;
-        LockWord::State revocation_ = 0; // the one that it waits out
+        Stage stage_ = Stage::entering;
+        LockWord::State revocation_ = 0; // the one that holds it back
     };
 
     HostLocks(ParkingLot& lot, ControlBlock& control_block, Post post)

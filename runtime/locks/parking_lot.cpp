@@ -32,40 +32,61 @@ void ParkingLot::walk(Bucket& bucket, Place place, FunctionRef<Step(Slot&)> visi
 }
 
 void ParkingLot::remove(Bucket& bucket, Slot& slot) {
-    walk(bucket, slot.place, [&](Slot& other) { return &other == &slot ? Step::withdraw : Step::skip; });
+    bool found = false;
+    walk(bucket, slot.place, [&](Slot& other) {
+        if (found) return Step::stop;
+        return (found = &other == &slot) ? Step::withdraw : Step::skip;
+    });
 }
 
 /// While kQueued is set, the holders change only under the latch. The word changes in one step, so that the
 /// server never finds the lock free between two holders.
-LockWord::Change ParkingLot::hand_on(Bucket& bucket, const LockWord& lock, State leaving) {
-    const State staying = (lock.word & LockWord::kHolders) - leaving;
+LockWord::Change ParkingLot::serve_next(Bucket& bucket, const LockWord& lock, State leaving) {
+    const State before = lock.word, staying = (before & LockWord::kHolders) - leaving;
     State coming = 0, queued = 0;
     std::size_t served = 0;
     walk(bucket, lock.place, [&](Slot& slot) {
-        if (LockWord::conflicts(staying + coming, slot.need)) return queued = LockWord::kQueued, Step::stop;
+        if (LockWord::conflicts(staying + coming, slot.need) ||
+            (slot.held_back && (before & LockWord::kRevoked)))
+            return queued = LockWord::kQueued, Step::stop;
         coming += LockWord::holder(slot.need);
         return ++served, Step::skip;
     });
-    // After this the lock may be unlocked and its memory reused, so the word is not read again.
+    // Once kQueued is clear, the lock may be unlocked and its memory reused, so the word is not read again.
     const LockWord::Change change = lock.update(
         [&](State state) { return lock.handed_on((state & ~LockWord::kQueued) | queued, leaving, coming); });
     if (served > 0) walk(bucket, lock.place, [&](Slot&) { return served-- > 0 ? Step::serve : Step::stop; });
     return change;
 }
 
-bool ParkingLot::enqueue(const LockWord& lock, Slot& slot, Access need) {
+LockWord::Change ParkingLot::hand_on(Bucket& bucket, const LockWord& lock, State leaving) {
+    const LockWord::Change change = serve_next(bucket, lock, leaving);
+    // If the token has left with that, those that were held back are next.
+    if ((change.after & LockWord::kQueued) && change.touches(LockWord::kRevoked)) serve_next(bucket, lock, 0);
+    return change;
+}
+
+State ParkingLot::enqueue(const LockWord& lock, Slot& slot, Access need) {
     Bucket& bucket = bucket_of(lock.place);
     const std::scoped_lock guard(bucket.latch);
-    const LockWord::Change change = lock.update([&](State state) {
-        if (state & LockWord::kFrozen) return state;
-        return LockWord::is_free_for(state, need) ? state + LockWord::holder(need)
-                                                  : state | LockWord::kQueued;
-    });
-    if (change.after & LockWord::kFrozen) return false;
+    const State after = lock.update([&](State state) {
+                                if (state & LockWord::kFrozen) return state;
+                                return LockWord::is_free_for(state, need) ? state + LockWord::holder(need)
+                                                                          : state | LockWord::kQueued;
+                            })
+                            .after;
+    if (after & LockWord::kFrozen) return after;
     slot.need = need;
-    change.after& LockWord::kQueued ? append(bucket, lock.place, slot)
-                                    : slot.state.store(Slot::State::served);
-    return true;
+    slot.held_back = after & LockWord::kRevoked;
+    after& LockWord::kQueued ? append(bucket, lock.place, slot) : slot.state.store(Slot::State::served);
+    return after;
+}
+
+LockWord::Change ParkingLot::admit(const LockWord& lock, Slot& slot) {
+    Bucket& bucket = bucket_of(lock.place);
+    const std::scoped_lock guard(bucket.latch);
+    slot.held_back = false;
+    return slot.state == Slot::State::waiting ? hand_on(bucket, lock, 0) : LockWord::Change{};
 }
 
 LockWord::Change ParkingLot::withdraw(const LockWord& lock, Slot& slot) {

@@ -19,6 +19,7 @@ public:
         Place place;
         std::uint32_t next = 0;
         Access need = Access::none;
+        bool held_back = false; // came during a revocation, so is not served before the token has left
         std::atomic<State> state{};
         EventCount event_count;
     };
@@ -31,8 +32,10 @@ public:
     }
 
     /// Takes the lock among this host's threads, or else queues for it: the slot is then served or waiting.
-    /// False, and nothing is done, if the word is frozen.
-    bool enqueue(const LockWord& lock, Slot& slot, Access need);
+    /// Nothing is done if the word is frozen. Returns the word's new state.
+    LockWord::State enqueue(const LockWord& lock, Slot& slot, Access need);
+    /// For a slot that was held back, once that revocation has ended or been cancelled.
+    LockWord::Change admit(const LockWord& lock, Slot& slot);
     /// Afterwards the slot is served or withdrawn.
     LockWord::Change withdraw(const LockWord& lock, Slot& slot);
     /// For a holder with this access. Hands the lock to those who can have it next.
@@ -57,6 +60,7 @@ private:
     void append(Bucket& bucket, Place place, Slot& slot);
     void walk(Bucket& bucket, Place place, FunctionRef<Step(Slot&)> visit);
     void remove(Bucket& bucket, Slot& slot);
+    LockWord::Change serve_next(Bucket& bucket, const LockWord& lock, LockWord::State leaving);
     LockWord::Change hand_on(Bucket& bucket, const LockWord& lock, LockWord::State leaving);
 
     Bucket buckets_[4096];

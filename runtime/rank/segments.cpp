@@ -54,8 +54,8 @@ int attempt(FunctionRef<void()> step) {
     try {
         step();
         return SCI_OK;
-    } catch (const ApiError& refusal) {
-        return refusal.code;
+    } catch (const ApiError& refused) {
+        return refused.code;
     } catch (const Error& error) {
         if (errno == ENOMEM) return SCI_ERR_NO_MEMORY;
         print_diagnostic(error.what());

@@ -48,7 +48,7 @@ void JobMonitor::abort(const AbortReason& reason, bool tell_other_hosts) {
     if (std::exchange(is_aborting_, true)) return;
     AbortReason& posted = control_block_.abort_reason = reason;
     posted.reason.back() = 0;
-    YASMIN_LOG(info, "ending the job with status {}: {}", posted.status, posted.reason.data());
+    YASMIN_LOG(info, "aborting with status {}: {}", posted.status, posted.reason.data());
     if (profile::page_recorder) profile::page_recorder->note_abort(posted.reason.data());
     // One host prints the reason. One that has lost another by itself cannot count on being heard.
     const bool cut_off = tell_other_hosts && reason.lost_host != kNoHost && reason.lost_host != own_host_;

@@ -32,8 +32,11 @@ MemoryService::MemoryService(Endpoint& endpoint, const AddressTable& addresses, 
 }
 
 void MemoryService::attach(LocalRank rank, View& view, SegmentPlan plan, Fd file) {
-    YASMIN_LOG(info, "rank {} maps segment {:x} of kind {}: {} bytes at {:#x}", ranks_[rank].number, plan.id,
-               plan.kind, plan.layout.size, plan.base);
+    YASMIN_LOG(info, "rank {} maps segment {:x}, {}: {} bytes at {:#x}", ranks_[rank].number, plan.id,
+               !plan.is_paged() ? "explicit"
+               : plan.is_lazy() ? "release"
+                                : "coherent",
+               plan.layout.size, plan.base);
     const Id id = plan.id;
     FileMemory& memory =
         segments_.try_emplace(id, std::move(plan), std::move(file), control_block_.budget).first->second;

@@ -26,7 +26,7 @@ public:
         engine_.on_message(from, message, payload, Clock::now());
     }
     /// Call about once a second.
-    void inspect_waits() { engine_.inspect_waits(Clock::now()); }
+    void on_tick() { engine_.on_tick(Clock::now()); }
 
     /// Call after any of the above, and by the time that it returns. Sends what has been queued.
     Time proceed();

@@ -90,7 +90,7 @@ void Server::tick() {
     for (const Client& client : clients_) {
         if (client.rank >= 0 && client.socket) monitor_.look_for_hang(client.local, client.rank);
     }
-    if (memory_) memory_->inspect_waits();
+    if (memory_) memory_->on_tick();
 }
 
 /// Each rank has a thread that ends it when the server hangs up.

@@ -1,6 +1,7 @@
 #include "runtime/support/futex.hpp"
 
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,6 +20,9 @@ namespace {
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before);
     futex_wait(word, expected, deadline);
     pthread_setcanceltype(before, nullptr);
+    // The signal that cancels may be on its way still, and glibc would obey it in any later system call, even
+    // with cancellation disabled. A cancellation point of glibc's own waits for it.
+    poll(nullptr, 0, 0);
 }
 
 } // namespace

@@ -10,7 +10,9 @@ namespace yasmin::fuzz {
 inline runtime::Bytes bytes_in(std::string_view text) { return std::as_bytes(std::span(text)); }
 
 inline runtime::Message message_from(Input& input) {
-    return {.kind = input.byte(), .body = {input.number(), input.number(), input.number()}};
+    runtime::Message message{.kind = input.byte(), .body = {input.number(), input.number(), input.number()}};
+    message.body[1] ^= std::uint64_t{input.byte()} << 48; // where a range of pages has its count
+    return message;
 }
 
 /// Nothing, a few pages, bytes as they are, or words.

@@ -111,8 +111,8 @@ void notices(std::string_view bytes) {
     constexpr std::size_t kHosts = 3, kMost = 12;
     NoticeLog log(kHosts, kMost);
     for (Input input(bytes); !input.empty();) {
-        const Notices news = log.learn(notices_in(bytes_in(payload_from(input, 10)), kHosts));
-        for (const Notice& notice : news) FUZZ_CHECK(notice.number <= log.clock()[notice.writer]);
+        const Notices newer = log.learn(notices_in(bytes_in(payload_from(input, 10)), kHosts));
+        for (const Notice& notice : newer) FUZZ_CHECK(notice.number <= log.clock()[notice.writer]);
         FUZZ_CHECK(log.size() <= kMost && log.since(log.clock()).empty());
         FUZZ_CHECK(log.since(VectorClock(kHosts)).size() == log.size());
     }

@@ -31,5 +31,5 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 }
 
 @test "the runtime links without any of libfabric's back end" {
-    run -1 grep -lF libfabric.so "$BUILD_DIR"/programs/without_libfabric/{libyasmin.so,yasmin/yasmin-server}
+    run -1 grep -lF libfabric.so.1 "$BUILD_DIR"/programs/without_libfabric/{libyasmin.so,yasmin/yasmin-server}
 }

@@ -146,6 +146,31 @@ static void cancel_waiter(bool timed) {
     CHECK(join_thread(thread) == NULL);
 }
 
+/* The request to cancel comes just as the wait ends by itself. It must not act inside the locking that
+ * follows. */
+static void cancel_waking_waiters(void) {
+    enum { WAITERS = 4, TRIES = 150 };
+    for (int round = 0; round < TRIES; ++round) {
+        struct Wait waits[WAITERS] = {0};
+        pthread_t threads[WAITERS];
+        for (int i = 0; i < WAITERS; ++i) {
+            threads[i] = start_waiter(&waits[i]);
+            MUST(sci_mutex_unlock(&all->mutex));
+        }
+        MUST(sci_cond_broadcast(&all->condition));
+        usleep(round % 10 * 20);
+        for (int i = 0; i < WAITERS; ++i) CHECK(pthread_cancel(threads[i]) == 0);
+        for (int i = 0; i < WAITERS; ++i)
+            CHECK(join_thread(threads[i]) == PTHREAD_CANCELED && waits[i].cleaned_up);
+    }
+}
+
+/* All ranks share the mutex, so that taking it again needs the network. */
+static void waking(void) {
+    all = shared(PAGE, SCI_COHERENT);
+    cancel_waking_waiters();
+}
+
 /* Each rank has a mutex and a condition variable of its own, at home with the next rank. */
 static void condition(void) {
     all = (void*)((char*)shared(ranks * (size_t)PAGE, SCI_COHERENT) + (rank + 1) % ranks * PAGE);
@@ -155,6 +180,6 @@ static void condition(void) {
 
 int main(int argc, char** argv) {
     static const struct Case cases[] = {
-        {"locks", locks}, {"heap", heap}, {"copies", copies}, {"condition", condition}};
+        {"locks", locks}, {"heap", heap}, {"copies", copies}, {"condition", condition}, {"waking", waking}};
     return RUN_CASES(cases);
 }

@@ -27,6 +27,7 @@ setup() { enter_cluster; }
 @test "a cancelled wait on a condition variable takes the mutex before it cleans up" {
     as_user yrun -H node1:2 cancelling condition
     as_user yrun -H $UNEVEN cancelling condition
+    YASMIN_SPIN=0 as_user yrun -H node1:2,node2:2 cancelling waking
 }
 
 # yrun waits for a server until the grace period is over, which here is longer than the test may take.

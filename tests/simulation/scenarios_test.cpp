@@ -48,16 +48,16 @@ public:
         thread(host).unlock(place);
         pass(100ms);
     }
-    /// What stack traces show of a host's waits, after two seconds of them.
-    const std::vector<LongWait>& shown_at(Host number) {
+    void tick(Host number, int seconds) {
         SimulatedHost& host = cluster.hosts[number];
-        for (int second = 0; second < 2; ++second) {
+        for (; seconds > 0; --seconds) {
             pass(1s);
-            host.serve([&] { host.engine.inspect_waits(cluster.now()); });
+            host.serve([&] { host.engine.on_tick(cluster.now()); });
         }
-        pass(10ms);
-        return host.shown;
+        pass(100ms);
     }
+    /// What stack traces show of a host's waits, after two seconds of them.
+    const std::vector<LongWait>& shown_at(Host host) { return tick(host, 2), cluster.hosts[host].shown; }
 
     Cluster cluster;
 
@@ -77,6 +77,48 @@ TEST(Locks, AWriterThatHasTimedOutKeepsNoReaderOut) {
         ASSERT_FALSE(hosts.locks(2, lock, write, 50ms));
         EXPECT_EQ(hosts.locks(3, lock, read), defect == Defect::none) << "on a third host";
         EXPECT_EQ(hosts.locks(1, lock, read), defect == Defect::none) << "beside the holder";
+    }
+}
+
+TEST(Locks, AWriterThatHasTimedOutOnAStalledReaderKeepsNoReaderOut) {
+    Hosts hosts(4);
+    const Place lock = page_of(hosts.cluster.add_segment(SCI_COHERENT, 1, 1), 0);
+    ASSERT_TRUE(hosts.locks(1, lock, read));
+    hosts.unlock(1, lock);
+    hosts.cluster.stall(1, hosts.cluster.now() + 1min);
+    ASSERT_FALSE(hosts.locks(2, lock, write, 50ms));
+    EXPECT_TRUE(hosts.locks(0, lock, read) && hosts.locks(3, lock, read));
+}
+
+TEST(Locks, ThreadsThatComeWhileTheTokenIsRevokedGoInTheirOrder) {
+    for (unsigned seed = 0; seed < 20; ++seed) {
+        Cluster cluster({.seed = seed, .ranks_per_host = {1, 1}});
+        const Place lock = page_of(cluster.add_segment(SCI_COHERENT, 1, 1), 0);
+        std::vector<int> order;
+        for (int number = 0; number < 10; ++number) {
+            cluster.add_thread(number == 1).start([&, number](Thread& own) -> Task {
+                co_await own.lock(lock, number % 2 || number == 0 ? write : read);
+                order.push_back(number);
+                co_await own.sleep(1s);
+                own.unlock(lock);
+            });
+            cluster.run(cluster.now() + 20ms);
+        }
+        cluster.run();
+        EXPECT_THAT(order, testing::ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9)) << "seed " << seed;
+    }
+}
+
+TEST(Locks, TheirStateShrinksAfterManyWereHeldAtOnce) {
+    constexpr std::size_t kPages = 1024, kCache = 256;
+    Hosts hosts(2, Defect::none, kCache);
+    const SegmentPlan& plan = hosts.cluster.add_segment(SCI_COHERENT, kPages, kPages);
+    for (std::uint64_t page = 0; page < kPages; ++page)
+        ASSERT_TRUE(hosts.locks(1, page_of(plan, page), write));
+    for (std::uint64_t page = 0; page < kPages; ++page) hosts.unlock(1, page_of(plan, page));
+    for (const Host host : {1, 0}) {
+        hosts.tick(host, 3);
+        EXPECT_LE(hosts.cluster.hosts[host].segments.at(plan.id).lock_pages_in_use(), kCache / 4);
     }
 }
 

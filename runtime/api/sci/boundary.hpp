@@ -11,14 +11,14 @@ int guarded(const Body& body) {
     try {
         body(Runtime::get());
         return SCI_OK;
-    } catch (const ApiError& refusal) {
-        return refusal.code;
+    } catch (const ApiError& refused) {
+        return refused.code;
     } catch (const std::exception& error) {
         die(error.what());
     }
 }
 
-/// For a call that cannot report a ApiError, which then ends the job too.
+/// For a call that cannot report an ApiError, which then ends the job too.
 template <class Body>
 void check_or_die(const char* call, const Body& body) noexcept {
     if (const int code = guarded(body)) die(fmt::format("{}: {}", call, sci_strerror(code)));

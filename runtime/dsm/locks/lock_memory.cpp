@@ -15,26 +15,30 @@ void LockMemory::charge(Place lock, std::size_t bytes) {
     if (is_new) {
         bytes += page_size();
         if (!freed_.empty() && mark_of(lock).first == mark_of(lock).second)
-            limit_ = std::min(limit_ + 2 * std::max(used_ / costs_.size(), bytes), most_);
+            limit_ = std::max(limit_, std::min(2 * used_, most_));
     }
     cost->second += bytes;
     used_ += bytes;
     failures_left_ += is_new ? kFailuresPerPage : bytes > 0;
 }
 
-void LockMemory::enforce(Free free) {
-    for (int left = std::exchange(failures_left_, 0); used_ > limit_ && left > 0;) {
+bool LockMemory::enforce(Free free) {
+    for (int freed = 0; used_ > limit_ && failures_left_ > 0;) {
+        if (freed == kMostFreedAtOnce) return true;
         auto next = costs_.upper_bound(hand_);
         if (next == costs_.end()) next = costs_.begin();
         hand_ = next->first;
         if (!free(hand_)) {
-            --left;
+            --failures_left_;
             continue;
         }
         used_ -= costs_.extract(hand_).mapped();
         const auto [slot, mark] = mark_of(hand_);
         slot = mark;
+        ++freed;
     }
+    failures_left_ = 0;
+    return false;
 }
 
 void LockMemory::forget(Id segment) {

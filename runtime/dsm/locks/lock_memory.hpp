@@ -8,7 +8,7 @@ namespace yasmin::runtime {
 
 /// Counts the memory that a host's use of locks takes, by pages of lock words, and says which to free.
 ///
-/// The limit starts small, so that locking each record of an array once costs little. It grows, up to a
+/// The limit starts small, so that locking each record of an array once costs little. It doubles, up to a
 /// maximum, whenever a page is needed again that was freed.
 class LockMemory {
 public:
@@ -23,15 +23,18 @@ public:
     /// The lock's home is about to keep a directory entry for this host.
     void note_token(Place lock) { charge(lock, kEntrySize); }
 
-    /// Frees pages in a circle while over the limit. The attempts that fail are paid for by growth.
-    void enforce(Free free);
+    /// Frees some pages, in a circle, if over the limit. True if it should be called again soon. The attempts
+    /// that fail are paid for by growth, or by `retry`.
+    bool enforce(Free free);
+    /// Call now and then, since locks that were in use may have become idle.
+    void retry() { failures_left_ += kFailuresPerRetry; }
     void forget(Id segment);
 
     std::size_t bytes() const { return used_; }
 
 private:
-    static constexpr std::size_t kFirstLimit = 8 << 20, kEntrySize = 160;
-    static constexpr int kFailuresPerPage = 4;
+    static constexpr std::size_t kFirstLimit = 8 << 20, kEntrySize = 208;
+    static constexpr int kFailuresPerPage = 4, kFailuresPerRetry = 64, kMostFreedAtOnce = 64;
 
     void charge(Place lock, std::size_t bytes);
     /// Where a freed page leaves a mark, and that mark.

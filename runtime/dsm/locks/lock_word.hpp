@@ -11,8 +11,9 @@ namespace yasmin::runtime {
 /// for writing.
 ///
 /// A thread first takes the lock among the threads of its host. If the lock spans hosts, the thread is
-/// *pending* until the host has a token that covers its access, and only then is it inside. While a token is
-/// being revoked, no new thread queues for the lock; whoever leaves it free gives the token up.
+/// *pending* until the host has a token that covers its access, and only then is it inside. Threads that come
+/// while the token is being revoked queue until that has ended; whoever leaves the lock free gives the token
+/// up.
 struct LockWord {
     using State = std::uint32_t;
 
@@ -53,7 +54,7 @@ struct LockWord {
     }
     /// Whether a thread may take the lock among those of its host without queueing.
     static bool is_free_for(State state, Access access) {
-        return !(state & kQueued) && !conflicts(state, access);
+        return !(state & kSlow) && !conflicts(state, access);
     }
     bool has_token(State state, Access access) const {
         return !spans_hosts || (state & (access == Access::write ? kMayWrite : kMayRead));

@@ -18,27 +18,25 @@ void TokenDirectory::take(Host from, const msg::TokenWithdraw& withdrawal, Entry
         return other.host == from && !other.trying;
     });
     if (request == entry.queue.end()) return;
+    // The first request's revocations would keep others out until the holders unlock.
+    if (request == entry.queue.begin() && !std::exchange(entry.cancelled, true)) {
+        for (const Host holder : entry.awaited)
+            send_(holder, message_of(msg::CancelRevoke{withdrawal.place}));
+    }
     --entry.blocking;
-    if (request != entry.queue.begin()) {
-        entry.queue.erase(request);
-        return send_(from, message_of(msg::TokenRefusal{withdrawal.place}));
-    }
-    // Its revocations are under way, and would keep others out until the holders unlock.
-    request->trying = entry.refuse_first = true;
-    for (const Host holder : entry.holders) {
-        if (holder != from) send_(holder, message_of(msg::CancelRevoke{withdrawal.place}));
-    }
+    entry.queue.erase(request);
+    send_(from, message_of(msg::TokenRefusal{withdrawal.place}));
 }
 
 void TokenDirectory::take(Host from, const msg::TokenReturn& answer, Entry& entry) {
-    if (entry.awaited-- == 0) fail("a lock came back that was not revoked");
+    if (entry.awaited.erase(from) == 0) fail("a lock came back that was not revoked");
     entry.exclusive = false;
     if (answer.kept == Access::none) entry.holders.erase(from);
 }
 
-void TokenDirectory::take(Host, const msg::TokenInUse&, Entry& entry) {
-    if (entry.awaited-- == 0) fail("a lock came back that was not revoked");
-    entry.refuse_first = true;
+void TokenDirectory::take(Host from, const msg::TokenInUse&, Entry& entry) {
+    if (entry.awaited.erase(from) == 0) fail("a lock came back that was not revoked");
+    entry.found_in_use = !entry.cancelled;
 }
 
 void TokenDirectory::take(Host from, const msg::TokenEvict&, Entry& entry) {
@@ -54,15 +52,23 @@ bool TokenDirectory::revoke_for(const Request& request, Place place, Entry& entr
         if (holder == request.host) continue;
         send_(holder,
               message_of(msg::TokenRevoke{place, writes ? Access::none : Access::read, request.trying}));
-        ++entry.awaited;
+        entry.awaited.insert(holder);
     }
-    return entry.awaited > 0;
+    return !entry.awaited.empty();
+}
+
+/// Readers need not wait for other readers to answer a cancelled revocation, which a stalled host never
+/// would.
+bool TokenDirectory::must_wait(const Request& request, const Entry& entry) {
+    return !entry.awaited.empty() && (!entry.cancelled || request.access == Access::write ||
+                                      entry.exclusive || entry.awaited.contains(request.host));
 }
 
 bool TokenDirectory::serve(Place place, Entry& entry) {
-    while (entry.awaited == 0 && !entry.queue.empty()) {
+    entry.cancelled &= !entry.awaited.empty();
+    while (!entry.queue.empty() && !must_wait(entry.queue.front(), entry)) {
         const Request next = entry.queue.front();
-        if (std::exchange(entry.refuse_first, false)) {
+        if (std::exchange(entry.found_in_use, false)) {
             send_(next.host, message_of(msg::TokenRefusal{place}));
         } else if (revoke_for(next, place, entry)) {
             break;
@@ -75,7 +81,8 @@ bool TokenDirectory::serve(Place place, Entry& entry) {
         entry.queue.pop_front();
     }
     YASMIN_INVARIANT(!entry.exclusive || entry.holders.size() == 1);
-    if (!entry.queue.empty() || entry.holders.size() > entry.holders.count(home_)) return false;
+    if (!entry.queue.empty() || !entry.awaited.empty() || entry.holders.size() > entry.holders.count(home_))
+        return false;
     if (!entry.exclusive) send_(home_, message_of(msg::TokenRestore{place}));
     return true;
 }
@@ -84,10 +91,8 @@ Host TokenDirectory::holder(Place lock) const {
     const auto locks = segments_.find(lock.segment);
     if (locks == segments_.end() || !locks->second.contains(lock.offset)) return home_;
     const Entry& entry = locks->second.at(lock.offset);
-    for (const Host holder : entry.holders) {
-        if (entry.queue.empty() || holder != entry.queue.front().host) return holder;
-    }
-    return home_;
+    const std::set<Host>& hosts = entry.awaited.empty() ? entry.holders : entry.awaited;
+    return hosts.empty() ? home_ : *hosts.begin();
 }
 
 } // namespace yasmin::runtime

@@ -40,10 +40,11 @@ private:
     struct Entry {
         std::set<Host> holders;
         std::list<Request> queue;
-        std::uint32_t awaited = 0;  // revocations not yet answered, for the first request
+        std::set<Host> awaited;     // have not answered a revocation
         std::uint32_t blocking = 0; // requests that are not just trying
         bool exclusive = true;
-        bool refuse_first = false;
+        bool found_in_use = false; // by the first request's revocations
+        bool cancelled = false;    // the request that caused the revocations is withdrawn
     };
     using Locks = std::unordered_map<std::uint64_t, Entry>; // by offset
 
@@ -54,6 +55,7 @@ private:
     static void take(Host from, const msg::TokenEvict& eviction, Entry& entry);
     /// True if the entry is no longer needed.
     bool serve(Place place, Entry& entry);
+    static bool must_wait(const Request& request, const Entry& entry);
     bool revoke_for(const Request& request, Place place, Entry& entry);
 
     const Host home_;

@@ -210,7 +210,8 @@ void Tokens::note_write(LocalRank rank, msg::Piggyback::Page page) {
 }
 
 void Tokens::bound_memory() {
-    memory_.enforce([this](Place first_lock) { return free_page(first_lock); });
+    if (memory_.enforce([this](Place first_lock) { return free_page(first_lock); }))
+        freeing_.set(timers_.now() + 1ms);
 }
 
 /// Freezes every word, so that no rank changes one between the last look at it and its clearing.

@@ -37,6 +37,7 @@ public:
 
     /// Frees the state of idle locks, if there is too much.
     void bound_memory();
+    void on_tick() { memory_.retry(); }
     std::size_t bytes_used() const { return memory_.bytes(); }
     void forget(Id segment);
 
@@ -83,6 +84,7 @@ private:
     TokenDirectory directory_;
     Piggybacks piggybacks_;
     LockMemory memory_;
+    Timer freeing_{timers_, [] {}}; // only has the engine called again
     std::map<Place, Activity> active_;
     std::unordered_map<LocalRank, Place> last_granted_;
     std::unordered_map<Id, Prefetcher> prefetchers_; // each lock is a page to them
