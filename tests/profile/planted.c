@@ -41,8 +41,12 @@ static size_t scrambled(size_t step, size_t count, size_t round) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 static void false_sharing(void) {
-    char* memory = shared(PAGES * PAGE, paged);
-    FOR_PAGES(page, memory) { ++((volatile int*)page)[rank]; /* false_sharing */ }
+    /* In release memory the barriers would outweigh the faults, unless each page must be fetched alone. */
+    const size_t apart = paged == SCI_RELEASE ? 512 : 1;
+    char* memory = shared(apart * PAGES * PAGE, paged);
+    FOR_PAGES(page, memory) {
+        ++((volatile int*)(memory + (page - memory) * apart))[rank]; /* false_sharing */
+    }
 }
 
 static void false_sharing_in_memset(void) {
