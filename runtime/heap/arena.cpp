@@ -44,6 +44,20 @@ Arena::Arena(std::byte* bookkeeping, std::uintptr_t origin, std::size_t span, Bu
       chunks_(span / kChunk),
       budget_(budget) {}
 
+bool Arena::try_lock() {
+    if (!head_.latch.try_lock()) {
+        head_.server_waits = true;
+        if (!head_.latch.try_lock_briefly()) return false;
+    }
+    if (head_.server_waits.exchange(false)) futex_wake(head_.server_waits);
+    return true;
+}
+
+void Arena::let_server_in() {
+    futex_wait(head_.server_waits, true, Clock::now() + 1ms);
+    head_.server_waits = false;
+}
+
 void Arena::link(Index& list, Index chunk) {
     tag(chunk).before = 0;
     tag(chunk).after = list;

@@ -41,8 +41,13 @@ public:
     Arena(std::byte* bookkeeping, std::uintptr_t origin, std::size_t span, Budget* budget);
 
     /// An arena that several threads use must be locked around the calls below.
-    void lock() { head_.latch.lock(); }
-    bool try_lock() { return head_.latch.try_lock(); }
+    void lock() {
+        if (head_.server_waits.load(std::memory_order_relaxed)) let_server_in();
+        head_.latch.lock();
+    }
+    /// For the server, which may not wait. If it fails, threads keep out for a moment, so that its next try
+    /// succeeds.
+    bool try_lock();
     void unlock() { head_.latch.unlock(); }
 
     /// Charges for the first `size` bytes now. False if the budget or the span is too small.
@@ -74,6 +79,7 @@ private:
     };
     struct Head {
         Latch latch;
+        std::atomic<std::uint32_t> server_waits;
         Index top;     // chunks above this are unused
         Index highest; // chunks above this have never been used
         Index reserved;
@@ -86,6 +92,7 @@ private:
     std::uint64_t* slots_of(Index chunk) const { return slots_ + (chunk - 1) * kWordsPerChunk; }
     static std::uint64_t offset_of(Index chunk) { return (chunk - 1) * std::uint64_t{kChunk}; }
 
+    void let_server_in();
     void link(Index& list, Index chunk);
     void unlink(Index& list, Index chunk);
     bool reserve_chunks(std::size_t count);

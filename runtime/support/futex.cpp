@@ -35,11 +35,16 @@ void futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Time d
 
 void futex_wake(std::atomic<std::uint32_t>& word, int count) { syscall(SYS_futex, &word, FUTEX_WAKE, count); }
 
-void Latch::contend() {
+bool Latch::try_lock_briefly() {
     for (int spin = 0; spin < 200; ++spin) {
         relax_cpu();
-        if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
+        if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return true;
     }
+    return false;
+}
+
+void Latch::contend() {
+    if (try_lock_briefly()) return;
     while (state_.exchange(kAwaited, std::memory_order_acquire) != kFree) futex_wait(state_, kAwaited);
 }
 

@@ -26,6 +26,8 @@ public:
         std::uint32_t expected = kFree;
         return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
     }
+    /// Spins for as long as a holder that is running would keep it.
+    bool try_lock_briefly();
     void lock() {
         if (!try_lock()) contend();
     }

@@ -35,12 +35,12 @@ public:
         EXPECT_TRUE(reaches(host, place, need));
         return *thread(host).bytes_at(place);
     }
-    bool locks(Host host, Place place, Access access, Duration within = 1h) {
+    bool locks(Host host, Place place, Access access, Duration within = 1h, bool trying = false) {
         locked_[host] = false;
         const Time deadline = cluster.now() + within;
         return finishes(host,
                         [=, this](Thread& own) {
-                            return own.lock(place, access, false, deadline, locked_[host]);
+                            return own.lock(place, access, trying, deadline, locked_[host]);
                         }) &&
                locked_[host];
     }
@@ -81,13 +81,15 @@ TEST(Locks, AWriterThatHasTimedOutKeepsNoReaderOut) {
 }
 
 TEST(Locks, AWriterThatHasTimedOutOnAStalledReaderKeepsNoReaderOut) {
-    Hosts hosts(4);
-    const Place lock = page_of(hosts.cluster.add_segment(SCI_COHERENT, 1, 1), 0);
-    ASSERT_TRUE(hosts.locks(1, lock, read));
-    hosts.unlock(1, lock);
-    hosts.cluster.stall(1, hosts.cluster.now() + 1min);
-    ASSERT_FALSE(hosts.locks(2, lock, write, 50ms));
-    EXPECT_TRUE(hosts.locks(0, lock, read) && hosts.locks(3, lock, read));
+    for (const bool trying : {false, true}) { // a timed call tries first
+        Hosts hosts(4);
+        const Place lock = page_of(hosts.cluster.add_segment(SCI_COHERENT, 1, 1), 0);
+        ASSERT_TRUE(hosts.locks(1, lock, read));
+        hosts.unlock(1, lock);
+        hosts.cluster.stall(1, hosts.cluster.now() + 1min);
+        ASSERT_FALSE(hosts.locks(2, lock, write, 50ms, trying));
+        EXPECT_TRUE(hosts.locks(0, lock, read) && hosts.locks(3, lock, read));
+    }
 }
 
 TEST(Locks, ThreadsThatComeWhileTheTokenIsRevokedGoInTheirOrder) {

@@ -14,16 +14,16 @@ void TokenDirectory::take(Host from, const msg::TokenRequest& request, Entry& en
 }
 
 void TokenDirectory::take(Host from, const msg::TokenWithdraw& withdrawal, Entry& entry) {
-    const auto request = std::find_if(entry.queue.begin(), entry.queue.end(), [&](const Request& other) {
-        return other.host == from && !other.trying;
-    });
+    const auto request = std::find_if(entry.queue.begin(), entry.queue.end(),
+                                      [&](const Request& other) { return other.host == from; });
     if (request == entry.queue.end()) return;
     // The first request's revocations would keep others out until the holders unlock.
     if (request == entry.queue.begin() && !std::exchange(entry.cancelled, true)) {
+        entry.found_in_use = false;
         for (const Host holder : entry.awaited)
             send_(holder, message_of(msg::CancelRevoke{withdrawal.place}));
     }
-    --entry.blocking;
+    entry.blocking -= !request->trying;
     entry.queue.erase(request);
     send_(from, message_of(msg::TokenRefusal{withdrawal.place}));
 }

@@ -65,8 +65,10 @@ void Tokens::review(const LockWord& lock) {
     }
     const LockWord::Demand demand = LockWord::demand(state);
     if (activity.is_requested()) {
-        const bool is_needed = demand.access == activity.requested.access && !demand.trying;
-        if (!is_needed && !activity.requested.trying && !std::exchange(activity.withdrawn, true))
+        const LockWord::Demand requested = activity.requested;
+        const bool is_needed =
+            activity.is_ahead || (demand.access == requested.access && demand.trying <= requested.trying);
+        if (!is_needed && !std::exchange(activity.withdrawn, true))
             send(home_of(place), message_of(msg::TokenWithdraw{place}));
     } else if (demand.access != Access::none) {
         const Place token{place.segment, place.offset + 1}; // no page starts there
@@ -85,7 +87,7 @@ void Tokens::request(const LockWord& lock, Activity& activity, LockWord::Demand 
                lock.place.segment, name_of(demand.access));
     if (!(lock.word.fetch_or(LockWord::kKnown) & LockWord::kKnown)) memory_.note_token(lock.place);
     activity.requested = demand;
-    activity.withdrawn = false;
+    activity.withdrawn = activity.is_ahead = false;
     activity.since = timers_.now();
     send(home_of(lock.place), message_of(msg::TokenRequest{lock.place, demand.access, demand.trying}));
 }
@@ -100,7 +102,10 @@ void Tokens::request_ahead(Place place, Access access) {
     prefetcher.note({place.offset, access, true}, bounds, [&](Run ahead) {
         for (std::uint64_t number = ahead.first; number < ahead.end(); ++number) {
             const LockWord lock = word_at(segment, number * kLockSize);
-            if (!(lock.word & LockWord::kKnown)) request(lock, active_[lock.place], {access, true});
+            if (lock.word & LockWord::kKnown) continue;
+            Activity& activity = active_[lock.place];
+            request(lock, activity, {access, true});
+            activity.is_ahead = true;
         }
     });
 }

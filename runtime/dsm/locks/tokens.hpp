@@ -49,6 +49,7 @@ private:
     /// A lock with a request or a revocation under way.
     struct Activity {
         LockWord::Demand requested;
+        bool is_ahead = false; // of any thread's demand
         bool withdrawn = false, revoking = false;
         std::optional<LocalRank> waiter; // the last rank to say that it waits
         Time since{};
