@@ -50,6 +50,7 @@ static void strays(void) {
 static void frees_twice(void) {
     MUST(sci_heap_create(0));
     void* block = sci_heap_malloc(0, 100);
+    barrier(); /* or another rank might get the freed block, and be the one to free it twice */
     sci_heap_free(block);
     if (is_last()) sci_heap_free(block);
 }
