@@ -74,7 +74,7 @@ struct LockWord {
         Change change{word.load()};
         do {
             change.after = next(change.before);
-        } while (change.after != change.before && !word.compare_exchange_weak(change.before, change.after));
+        } while (!word.compare_exchange_weak(change.before, change.after));
         return change;
     }
 
