@@ -73,13 +73,11 @@ void Engine::on_message(Node from, const Message& message, Bytes payload, Time n
 void Engine::serve(Node from, const Message& message, Bytes payload) {
     const Topology& topology = config_.topology;
     YASMIN_LOG(trace, "host {} from {}: {}", topology.self, topology.name_of(from), msg::describe(message));
-    const Host host = topology.host_of(from);
-    const bool is_known = topology.is_rank(from)
-                              ? serve_rank(from, message, payload)
-                              : host != topology.self && serve_host(host, message, payload);
-    if (!is_known &&
-        (from == topology.server_of(topology.self) || !consistency_->receive(from, message, payload)))
-        fail("node {} sent a message of no known kind", from);
+    const bool is_known = from != topology.server_of(topology.self) &&
+                          ((topology.is_rank(from) ? serve_rank(from, message, payload)
+                                                   : serve_host(topology.host_of(from), message, payload)) ||
+                           consistency_->receive(from, message, payload));
+    if (!is_known) fail("node {} sent a message of no known kind", from);
     platform_.send_queued();
 }
 

@@ -139,7 +139,8 @@ bool Locks::await_at_home(Place condition, Host home, void* mutex, Time deadline
     Messaging::Request request(*services_.messaging);
     const bool sent = services_.messaging->await_room(home, deadline);
     if (sent) request.send(home, msg::AwaitSignal{condition});
-    const bool queued = services_.waiter.until([&] { return request.replies() > 0; }, {.deadline = deadline});
+    const bool queued =
+        sent && services_.waiter.until([&] { return request.replies() > 0; }, {.deadline = deadline});
     unlock(mutex);
     bool signalled = false;
     const AtExit leave{[&] {

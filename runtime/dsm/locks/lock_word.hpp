@@ -83,7 +83,7 @@ struct LockWord {
     /// Enters if the lock is free, the token is here, and nobody waits.
     bool lock_quickly(Access access) const {
         State state = word.load(std::memory_order_relaxed);
-        while (!(state & kSlow) && !conflicts(state, access) && has_token(state, access)) {
+        while (is_free_for(state, access) && has_token(state, access)) {
             if (word.compare_exchange_weak(state, state + holder(access))) return true;
         }
         return false;

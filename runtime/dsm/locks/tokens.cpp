@@ -36,7 +36,8 @@ std::optional<LockWord> Tokens::lock_at(Place place) {
         fail("a lock lies outside its segment");
     const LockWord lock = word_at(*segment, place.offset);
     memory_.note_word(place);
-    if (segment->home_of(place.offset) == self_ && (lock.start_at_home().touches(LockWord::kDemand)))
+    if (!(lock.word & LockWord::kKnown) && segment->home_of(place.offset) == self_ &&
+        lock.start_at_home().touches(LockWord::kDemand))
         platform_.wake_lock_waiters(place);
     return lock;
 }
