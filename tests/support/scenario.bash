@@ -7,13 +7,14 @@ bats_require_minimum_version 1.5.0
 SOURCE_DIR=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 BUILD_DIR=${BUILD_DIR:-$SOURCE_DIR/build}
 TESTBED=$SOURCE_DIR/tests/support/testbed
+CONDA_ROOT=$("$SOURCE_DIR/scripts/install-conda-packages" --root)
 LIMIT=${LIMIT:-60} # seconds that one job may take
 
 # The built tree: bin/, lib/, programs/ and so on. With test hosts, it is a copy that they can read.
 TREE=${TREE:-$BUILD_DIR}
 PATH=$TREE/bin:$TREE/programs:$PATH
 
-# cluster_up N [--slurm] [--rails 2]: for setup_file. Starts head and node1..nodeN.
+# cluster_up N [OPTION...]: for setup_file. Starts head and node1..nodeN, with the options of "testbed up".
 # Pair it with cluster_down in teardown_file.
 cluster_up() {
     ((EUID == 0)) || return 0
@@ -48,6 +49,12 @@ as_root() { timeout -k 5 "$LIMIT" "$TESTBED" root "$@" 3>&-; }
 
 # bounded CMD...: runs CMD on this machine, for LIMIT seconds at most.
 bounded() { timeout -k 5 "$LIMIT" "$@" 3>&-; }
+
+# has_conda NAME: that environment of scripts/conda-packages.txt is installed, as $CONDA_ROOT/NAME.
+has_conda() { [[ -e $CONDA_ROOT/$1/.installed ]]; }
+
+# need_conda NAME: for setup, in a file that tests nothing else, since ctest then reports all of it as skipped.
+need_conda() { has_conda "$1" || skip "conda-forge's programs need micromamba"; }
 
 # skip_if_sanitized REASON: under scripts/sanitize.
 skip_if_sanitized() { [[ ! -v UBSAN_OPTIONS ]] || skip "$1"; }
