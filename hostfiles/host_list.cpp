@@ -45,9 +45,16 @@ void HostList::count_slots(int change) {
     slots_ += change;
 }
 
-void HostList::add(Host host) {
+void HostList::record(Mention mention) {
+    if (mentions_.empty() || mentions_.back().host != mention.host) return mentions_.push_back(mention);
+    mentions_.back().slots += mention.slots;
+    mentions_.back().lines += mention.lines;
+}
+
+int HostList::add(Host host) {
     count_slots(host.slots);
     Host& listed = entry(host.name);
+    if (host.slots) record({place_of(listed), host.slots});
     if (listed.name.empty()) {
         listed = std::move(host);
     } else {
@@ -61,20 +68,32 @@ void HostList::add(Host host) {
         reconcile(listed.environment, host.environment, listed, "environments");
     }
     check_limit(listed);
+    return place_of(listed);
 }
 
 void HostList::put(Host host) {
     check_limit(host);
     Host& listed = entry(host.name);
     count_slots(host.slots - listed.slots);
+    if (host.slots && !listed.slots) record({place_of(listed), host.slots});
     listed = std::move(host);
 }
 
 void HostList::remove(const HostList& unwanted) {
-    if (unwanted.empty()) return;
+    if (!unwanted.empty()) remove_if([&](const Host& host) { return unwanted.match(host.name); });
+}
+
+void HostList::remove_if(const std::function<bool(const Host&)>& is_unwanted) {
+    if (std::none_of(hosts_.begin(), hosts_.end(), is_unwanted)) return;
     HostList kept;
+    std::vector<int> new_places;
     for (Host& host : hosts_) {
-        if (!unwanted.match(host.name)) kept.put(std::move(host));
+        new_places.push_back(is_unwanted(host) ? -1 : static_cast<int>(kept.size()));
+        if (new_places.back() >= 0) kept.put(std::move(host));
+    }
+    kept.mentions_.clear();
+    for (const auto& [host, slots, lines] : mentions_) {
+        if (new_places[host] >= 0) kept.record({new_places[host], slots, lines});
     }
     *this = std::move(kept);
 }

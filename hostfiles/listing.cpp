@@ -83,13 +83,8 @@ void Listing::add(std::string_view entry, const HostSettings& settings, const Ho
 
 HostList Listing::finish() {
     hosts.remove(excluded_);
-    const auto has_slots = [](const Host& host) { return host.slots > 0; };
-    if (std::all_of(hosts.begin(), hosts.end(), has_slots)) return std::move(hosts);
-    HostList working;
-    for (const Host& host : hosts) {
-        if (has_slots(host)) working.put(host);
-    }
-    return working;
+    hosts.remove_if([](const Host& host) { return host.slots == 0; });
+    return std::move(hosts);
 }
 
 } // namespace yasmin

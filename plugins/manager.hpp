@@ -14,7 +14,8 @@ namespace yasmin {
 /// What a manager granted to the job that this process is part of.
 struct Allocation {
     HostList hosts;
-    int ranks = 0; ///< How many the user asked the manager for; 0: one for each slot.
+    int ranks = 0;         ///< How many the user asked the manager for; 0: one for each slot.
+    bool in_order = false; ///< Ranks follow the list's mentions, and do not fill one host after another.
 };
 
 /// A command that runs a program once on each of some hosts. The copies inherit its environment.

@@ -20,6 +20,7 @@ public:
 
     void read() {
         options_.uncounted_mean_cores = personality_ == Personality::kOpenMpi;
+        options_.hosts_in_order = personality_ == Personality::kMpich;
         if (!words_.empty() && words_.front() == "--no-defaults") {
             take();
         } else {
@@ -53,7 +54,7 @@ private:
         Placement placement = options_.placement;
         placement.report = false;
         return std::tuple(placement, options_.numbering, options_.slots_per_host, options_.clean_environment,
-                          options_.excluded_hosts);
+                          options_.excluded_hosts, options_.rank_per_line);
     }
 
     /// Returns whether "--" ended them.

@@ -30,10 +30,16 @@ Words variable_list(const Words& values) {
     return words;
 }
 
+Words mapping_component(const Words& values) {
+    if (values[0] != "seq") fail("the mapper {} is not supported; use --map-by", in_quotes(values[0]));
+    return {"--map-by", "seq"};
+}
+
 constexpr ForeignOption kLauncherKeys[] = {
     {"plm", 1, "", launch_component},
     {"plm_rsh_args plm_ssh_args", 1, "", translate_ssh_arguments},
     {"plm_rsh_agent plm_ssh_agent orte_rsh_agent", 1, "", translate_remote_shell},
+    {"rmaps", 1, "", mapping_component},
     {"rmaps_base_mapping_policy rmaps_default_mapping_policy", 1, "--map-by $1"},
     {"rmaps_base_ranking_policy rmaps_default_ranking_policy", 1, "--rank-by $1"},
     {"hwloc_base_binding_policy hwloc_default_binding_policy", 1, "--bind-to $1"},

@@ -62,6 +62,8 @@ struct Options {
     std::string excluded_hosts;
     int slots_per_host = 0;            ///< --ppn: a count, kSlotPerCore, or 0 for what the list says.
     bool uncounted_mean_cores = false; ///< A hostfile's host without a count has a slot per core.
+    bool hosts_in_order = false;       ///< A host that is named again takes its later ranks there.
+    bool rank_per_line = false;        ///< --map-by seq: likewise, and each line is one slot.
     bool oversubscribe = false;
     bool forbid_oversubscribe = false; ///< Even outside an allocation.
     Placement placement;

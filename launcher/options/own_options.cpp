@@ -112,7 +112,7 @@ void OwnOptions::declare_hosts() {
 
 void OwnOptions::declare_placement() {
     group_ = "Placement";
-    value("--map-by", "WHAT", "slot, node, socket, numa or ppr:N:socket",
+    value("--map-by", "WHAT", "slot, node, seq, socket, numa or ppr:N:socket",
           [this](const std::string& text) { read_mapping(text, options_); });
     value("--bind-to", "WHAT", "hwthread, core, cache, numa, socket or none",
           [this](const std::string& text) { read_binding(text, options_); });

@@ -65,7 +65,10 @@ void read_mapping(std::string_view text, Options& options) {
     Placement& placement = options.placement;
     placement.across_hosts = means_host(name) && !per_resource;
     placement.ranks_per_object = 0;
-    if (means_host(name)) {
+    options.rank_per_line = !per_resource && (name == "seq" || name == "sequential");
+    if (options.rank_per_line) {
+        placement.map_by = Level::kUnset;
+    } else if (means_host(name)) {
         placement.map_by = Level::kUnset;
         if (per_resource) options.slots_per_host = count;
     } else if (name == "slot" && !per_resource) {
@@ -75,7 +78,7 @@ void read_mapping(std::string_view text, Options& options) {
         placement.map_by = *level;
         placement.ranks_per_object = count;
     } else {
-        fail("{} is not one of slot, node, socket, numa, cache, core and hwthread", in_quotes(name));
+        fail("{} is not one of slot, node, seq, socket, numa, cache, core and hwthread", in_quotes(name));
     }
     read_modifiers(std::span(words).subspan(per_resource ? 3 : 1), options);
 }

@@ -14,6 +14,7 @@ namespace {
 struct Source {
     HostList hosts;
     bool uncounted_mean_cores = false;
+    bool is_allocation = false;
 };
 
 struct Hostfile {
@@ -43,7 +44,8 @@ public:
         if (job_choice_.given() && !all_have_own) {
             available.shared = apply_limits(listed(job_choice_), ranks_wanted());
         } else if (allocation_ && !all_have_own) {
-            available.shared = apply_limits({allocation_->hosts}, ranks_wanted());
+            available.shared =
+                apply_limits({.hosts = allocation_->hosts, .is_allocation = true}, ranks_wanted());
             const bool as_granted =
                 available.shared.slots() == allocation_->hosts.slots() && !options_.slots_per_host;
             if (as_granted) available.default_ranks = allocation_->ranks;
@@ -111,8 +113,9 @@ private:
 
     static HostList pick(const std::string& list, const Hostfile& from, const std::string& origin) {
         if (list.empty()) return from.hosts;
+        const HostList names = parse_list("-H", list, from.groups);
         HostList picked;
-        for (const Host& wanted : parse_list("-H", list, from.groups)) {
+        for (const Host& wanted : names) {
             const Host* found = from.hosts.match(wanted.name);
             if (!found) fail("-H: {} is not among the hosts of {}", wanted.name, origin);
             Host host = *found;
@@ -121,6 +124,7 @@ private:
             host.counted |= wanted.counted;
             picked.put(std::move(host));
         }
+        if (picked.size() == names.size()) picked.set_mentions(names.mentions());
         return picked;
     }
 
@@ -135,7 +139,7 @@ private:
     /// The level whose objects decide a host's slots, if any.
     Level level_to_count(const Host& host, const Source& source) const {
         const Placement& placement = options_.placement;
-        if (options_.slots_per_host > 0) return Level::kUnset;
+        if (options_.slots_per_host > 0 || options_.rank_per_line) return Level::kUnset;
         if (placement.ranks_per_object) return placement.map_by;
         const bool by_cores = options_.slots_per_host == Options::kSlotPerCore ||
                               (source.uncounted_mean_cores && !host.counted && !allocation_);
@@ -165,19 +169,51 @@ private:
         }
     }
 
+    /// Empty if ranks are to fill one host after another.
+    std::vector<Mention> order_of(const Source& source) const {
+        const Placement& placement = options_.placement;
+        bool in_order = options_.hosts_in_order;
+        if (source.is_allocation) {
+            in_order |= allocation_->in_order && placement.map_by != Level::kNone;
+            in_order &= !options_.slots_per_host;
+        }
+        in_order &= !placement.across_hosts && !placement.ranks_per_object &&
+                    options_.slots_per_host != Options::kSlotPerCore;
+        if (!in_order && !options_.rank_per_line) return {};
+
+        std::vector<Mention> order = source.hosts.mentions();
+        for (Mention& mention : order) {
+            if (options_.rank_per_line) mention.slots = mention.lines;
+            if (options_.slots_per_host > 0) mention.slots = options_.slots_per_host;
+        }
+        return order;
+    }
+
+    /// For --ppn N and --map-by seq, which take no notice of the counts in the list.
+    void override_slots(std::vector<Host>& hosts, const std::vector<Mention>& order) const {
+        if (options_.slots_per_host <= 0 && !options_.rank_per_line) return;
+        for (Host& host : hosts) host.slots = order.empty() ? options_.slots_per_host : 0;
+        for (const Mention& mention : order) {
+            int& slots = hosts[mention.host].slots;
+            slots = std::min(slots + mention.slots, kMaxRanks + 1);
+        }
+    }
+
     HostList apply_limits(Source source, int ranks) const {
         source.hosts.remove(excluded_);
         if (source.hosts.empty() && !excluded_.empty()) fail("--exclude leaves no hosts");
+        std::vector<Mention> order = order_of(source);
         std::vector<Host> hosts = source.hosts.release();
         if (allocation_) {
             for (Host& host : hosts) host.name = granted(host).name;
         }
         count_slots(hosts, source, ranks);
+        override_slots(hosts, order);
 
         const bool slots_are_chosen = options_.slots_per_host || options_.placement.ranks_per_object;
         HostList limited;
+        std::vector<int> places; // two names may be one to the allocation
         for (Host& host : hosts) {
-            if (options_.slots_per_host > 0) host.slots = options_.slots_per_host;
             if (allocation_ && !options_.oversubscribe) {
                 const int room =
                     slots_are_chosen ? std::max(host.slots, granted(host).slots) : granted(host).slots;
@@ -189,8 +225,10 @@ private:
                 host.max_slots = host.max_slots ? std::min(host.max_slots, room) : room;
             }
             if (options_.forbid_oversubscribe) host.max_slots = host.slots;
-            limited.add(std::move(host));
+            places.push_back(limited.add(std::move(host)));
         }
+        for (Mention& mention : order) mention.host = places[mention.host];
+        limited.set_mentions(std::move(order));
         return limited;
     }
 

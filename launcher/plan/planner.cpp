@@ -17,7 +17,7 @@ public:
     }
 
     int number_of(const Host& host) {
-        if (const Host* shared = shared_.find(host.name)) return static_cast<int>(shared - &shared_[0]);
+        if (const Host* shared = shared_.find(host.name)) return shared_.place_of(*shared);
         const auto [place, is_new] =
             others_.try_emplace(lowercase(host.name), static_cast<int>(hosts.size()));
         if (is_new) {
@@ -35,14 +35,27 @@ private:
     std::unordered_map<std::string, int> others_;
 };
 
-/// Walks one list again and again. On lap L a host has room for L times its slots, up to its limit.
+/// Walks one list again and again. After lap L a host has L times its slots, up to its limit.
 class Walk {
 public:
     Walk(const HostList& hosts, HostTable& table, bool across_hosts)
         : table_(table), across_hosts_(across_hosts) {
         entries_.reserve(hosts.size());
-        for (const Host& host : hosts)
-            entries_.push_back({table.number_of(host), host.slots, host.max_slots});
+        const auto add = [&](const Host& host, int filled) {
+            entries_.push_back({table.number_of(host), host.slots, filled, host.max_slots});
+        };
+        // The slots may have changed since a host was mentioned: its last mention gets what is left.
+        std::vector<int> filled(hosts.size());
+        std::vector<const Mention*> last(hosts.size());
+        for (const Mention& mention : hosts.mentions()) last[mention.host] = &mention;
+        for (const Mention& mention : hosts.mentions()) {
+            const Host& host = hosts[mention.host];
+            filled[mention.host] = std::min(filled[mention.host] + mention.slots, host.slots);
+            add(host, last[mention.host] == &mention ? host.slots : filled[mention.host]);
+        }
+        for (const Host& host : hosts) {
+            if (!last[hosts.place_of(host)]) add(host, host.slots);
+        }
     }
 
     /// The host table's number of the next rank's host, or nothing once all are at their limits.
@@ -59,12 +72,14 @@ public:
 
 private:
     struct Entry {
-        int host, slots, limit;
+        int host, slots;
+        int filled; ///< How many of the host's slots this entry and those before it stand for.
+        int limit;
     };
 
     bool has_room(const Entry& entry, long lap) const {
         const int ranks = table_.ranks[entry.host];
-        return ranks < entry.slots * lap && (!entry.limit || ranks < entry.limit);
+        return ranks < entry.slots * (lap - 1) + entry.filled && (!entry.limit || ranks < entry.limit);
     }
 
     /// Drops the hosts that are full, so that the walk costs no more than the ranks that it places.

@@ -8,7 +8,7 @@
 
 namespace yasmin {
 
-/// The hosts on offer, with their final slots and limits.
+/// The hosts on offer, with their final slots and limits. Ranks follow a list's mentions, if it has any.
 struct AvailableHosts {
     HostList shared;                          ///< For programs that have none of their own.
     std::vector<std::optional<HostList>> own; ///< By program; may be shorter than the programs.

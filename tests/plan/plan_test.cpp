@@ -99,6 +99,8 @@ protected:
     static constexpr std::pair<const char*, const char*> kFiles[] = {
         {"hosts", "a:4\nb:4\n"},
         {"bare", "a\nb\n"},
+        {"turns", "b\na\nb\na\n"},
+        {"uneven", "b:2\nc:0\na\nb\n"},
         {"capped", "a slots=1 max_slots=2\nb slots=2 max_slots=3\n"},
         {"programs", "# two programs\n-n 1 ./server -p 80\n\n-n 2 ./worker\n"},
         {"groups",
@@ -141,6 +143,47 @@ TEST_F(Planning, RanksFillHostsInOrderAndTheListIsWalkedAgain) {
         {"yrun -H a --exclude A app", "refused: --exclude leaves no hosts"},
         {"yrun --booted app", "w w x"},
         {"yrun -n 2 --stdin 2 app", "refused: --stdin: the job has no rank 2"},
+    });
+}
+
+TEST_F(Planning, AHostThatIsNamedAgainKeepsItsTurnUnderTheNameMpiexec) {
+    expect({
+        {"yrun -f turns app", "b b a a"},
+        {"mpirun -f turns app", "b b a a"},
+        {"mpiexec -f turns app", "b a b a"},
+        {"mpiexec -f uneven -n 9 app", "b b a b b b a b b"},
+        {"mpiexec -hosts b,a,b -n 5 app", "b a b b a"},
+        {"mpiexec -f turns -ppn 2 app", "b b a a b b a a"},
+        {"mpiexec -hosts b,b,a -ppn 1 -n 4 app", "b a b a"},
+        {"mpiexec -hosts b,c,b,a --exclude c -ppn 1 app", "b a"},
+        {"mpiexec -f hosts -hosts b,a,b app", "b a a a a b"},
+        {"mpiexec -f turns -n 1 x : -n 2 y", "b a b"},
+        {"mpiexec -f uneven -rr app", "b a b b"},
+    });
+}
+
+TEST_F(Planning, SeqGivesEachLineARank) {
+    expect({
+        {"yrun -f turns --map-by seq app", "b a b a"},
+        {"mpirun -f uneven --map-by seq app", "b a b"},
+        {"mpirun -f bare --map-by seq -n 3 app", "a b a"},
+        {"yrun -H 'a,a,b:4,n[1-2],a' --map-by seq app", "a a b n1 n2 a"},
+        {"yrun -f groups --map-by seq app", "a g1 g2"},
+        {"yrun -f turns --map-by seq -n 1 x : y", "b a b a"},
+        {"yrun -f turns --map-by seq --map-by slot app", "b b a a"},
+    });
+}
+
+TEST_F(Planning, AnAllocationCanGiveTheOrderOfRanks) {
+    context_.allocation = Allocation{.hosts = parse_host_list("a:2,b:2,c,a"), .in_order = true};
+    expect({
+        {"yrun app", "a a b b c a"},
+        {"yrun --exclude b app", "a a c a"},
+        {"yrun -n 8 --oversubscribe app", "a a b b c a a a"},
+        {"yrun --map-by slot app", "a a a b b c"},
+        {"yrun --map-by node app", "a b c a b a"},
+        {"mpiexec -ppn 1 app", "a b c"},
+        {"yrun -H c,a,b,a --map-by seq app", "c a b a"},
     });
 }
 
