@@ -27,6 +27,8 @@ public:
 
     /// Whether the rank has ever used its socket.
     bool used() const { return used_; }
+    /// Whether a client has said "init", and not yet "finalize".
+    bool is_open() const { return stage_ != Stage::kIdle; }
 
 private:
     enum class Stage { kIdle, kPmi1, kPmi2, kBroken };

@@ -295,7 +295,8 @@ void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits
          .wall = duration_cast<microseconds>(std::chrono::steady_clock::now() - rank.started_steady),
          .user = to_microseconds(usage.ru_utime),
          .system = to_microseconds(usage.ru_stime),
-         .peak_memory = usage.ru_maxrss * 1024});
+         .peak_memory = usage.ru_maxrss * 1024,
+         .finalized = mpi_.has_finalized(rank.id)});
 }
 
 /// Takes the steps that are due once ranks, their leftovers or their output have come to an end.

@@ -33,6 +33,9 @@ public:
         RankAccess access{std::move(theirs),
                           {fmt::format("PMI_FD={}", kPmiFd), fmt::format("PMI_RANK={}", rank.rank),
                            fmt::format("PMI_SIZE={}", world.identity().size)}};
+        // MPICH 5 refuses to choose between PMI and PMIx. Told to take PMI-1, a build without it takes what
+        // it has. This is the weakest of the setting's names, so a user's MPIR_CVAR_PMI_VERSION wins.
+        access.environment.emplace_back("MPICH_PMI_VERSION=1");
         if (rank.world > 0) access.environment.emplace_back("PMI_SPAWNED=1");
         pmix_.open_rank(rank, std::ssize(world.identity().local_ranks), access.environment);
         return access;
@@ -44,9 +47,15 @@ public:
         socket->second.rank_exited();
         pmix_.rank_exited(rank);
         // MPI_Comm_spawn does not return before the new ranks have called MPI_Init.
-        if (rank.world > 0 && !socket->second.used() && pmix_.never_joined(rank)) {
+        if (rank.world > 0 && !socket->second.session().used() && pmix_.never_joined(rank)) {
             requests_.ask(pmi::EarlyExit{rank, true}, {});
         }
+    }
+
+    bool has_finalized(RankId exited) const {
+        const pmi::Session& session = sockets_.at(exited).session();
+        if (session.is_open()) return false;
+        return pmix_.never_joined(exited) ? session.used() : pmix_.has_finalized(exited);
     }
 
     void finish() { pmix_.close(); }
@@ -118,6 +127,8 @@ void HostService::add_world(int world, int size, std::vector<int> local_ranks) {
 RankAccess HostService::open_rank(RankId rank, int program) { return state_->open_rank(rank, program); }
 
 void HostService::rank_exited(RankId rank) { state_->rank_exited(rank); }
+
+bool HostService::has_finalized(RankId exited) const { return state_->has_finalized(exited); }
 
 void HostService::finish() { state_->finish(); }
 

@@ -47,6 +47,9 @@ public:
     /// Call when a rank's process has ended, before reporting that.
     void rank_exited(RankId rank);
 
+    /// Whether the rank has used PMI or PMIx, and had finalized each that it used when it ended.
+    bool has_finalized(RankId exited) const;
+
     /// Call once no rank runs and none will start. The PMIx server, a child of this process if the job
     /// used PMIx, then removes the job's files and exits.
     void finish();

@@ -14,7 +14,7 @@ public:
     /// Takes in what the rank sent last, and closes the socket.
     void rank_exited();
 
-    bool used() const { return session_.used(); }
+    const pmi::Session& session() const { return session_; }
 
 private:
     /// False if there was nothing to read.

@@ -61,7 +61,7 @@ void PmixListener::open_rank(RankId rank, int local_size, std::vector<std::strin
 void PmixListener::rank_exited(RankId rank) {
     Stage& stage = ranks_[rank];
     if (stage == Stage::kJoined) context_.ask(pmi::EarlyExit{rank, false}, {});
-    stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
+    if (stage != Stage::kFinalized) stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
     if (channel_ && stage == Stage::kNeverJoined) check_missing_ranks(rank.world);
 }
 

@@ -34,6 +34,7 @@ public:
     void open_rank(pmi::RankId rank, int local_size, std::vector<std::string>& environment);
     void rank_exited(pmi::RankId rank);
     bool never_joined(pmi::RankId exited) const { return ranks_.at(exited) == Stage::kNeverJoined; }
+    bool has_finalized(pmi::RankId rank) const { return ranks_.at(rank) == Stage::kFinalized; }
 
     /// Call when `maps` has grown.
     void share_maps();

@@ -198,8 +198,9 @@ struct Exit {
     std::chrono::microseconds started{0}; ///< Since the epoch.
     std::chrono::microseconds wall{0}, user{0}, system{0};
     std::int64_t peak_memory = 0; ///< Bytes.
+    bool finalized = false;       ///< It had called MPI_Finalize or the like, so no rank needs it.
     void fields(auto& visit) {
-        visit(global_rank, pid, wait_status, started, wall, user, system, peak_memory);
+        visit(global_rank, pid, wait_status, started, wall, user, system, peak_memory, finalized);
     }
 };
 

@@ -54,8 +54,13 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     rank.ended_by_yrun = ending_;
     --running_;
     if (exit.wait_status != 0 && !ending_) {
-        on_failure(Cause::kRank, shell_status(exit.wait_status),
-                   who(exit.global_rank) + " " + describe_exit(exit.wait_status));
+        const int status = shell_status(exit.wait_status);
+        const std::string message = who(exit.global_rank) + " " + describe_exit(exit.wait_status);
+        if (!exit.finalized || keep_going_) {
+            on_failure(Cause::kRank, status, message);
+        } else if (record(Cause::kRank, status, message)) {
+            actions_.say(running_ > 0 ? message + " after finalizing; the others may finish" : message);
+        }
     }
     end_if_none_runs();
 }

@@ -44,6 +44,17 @@ setup() {
     done
 }
 
+@test "a rank that fails after MPI_Finalize sets the status, and the others finish" {
+    for mpi in $MPIS; do
+        rm -f go log
+        bounded yrun -n 3 "mpi_subject-$mpi" fail-late go >out 2>log &
+        eventually grep -q "^yrun: rank 2 on .* exited with status 7 after finalizing; the others may finish" log
+        touch go
+        wait $! && status=0 || status=$?
+        [[ $status == 7 && $(xargs <out) == "saved saved" ]]
+    done
+}
+
 @test "a rank that exits before MPI_Init or sci_init does not leave the others waiting" {
     for mpi in $MPIS; do
         run -1 bounded yrun --keep-going -n 2 "mpi_hello-$mpi" : -n 1 true

@@ -109,6 +109,14 @@ static void kill_agent(void) {
     pause();
 }
 
+// The last rank fails, and the others save their results once `file` exists.
+static int fail_late(const char* file) {
+    if (rank == size - 1) return 7;
+    while (access(file, F_OK) != 0) usleep(10000);
+    puts("saved");
+    return 0;
+}
+
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -132,5 +140,5 @@ int main(int argc, char** argv) {
         for (;;) pause();
     }
     MPI_Finalize();
-    return 0;
+    return strcmp(mode, "fail-late") == 0 ? fail_late(argv[2]) : 0;
 }
