@@ -112,7 +112,7 @@ debug::HostService::Callbacks Agent::debug_callbacks() {
 void Agent::await_staged_files(const stage::Manifest& manifest) {
     report_failure_of([&] {
         remove_if_killed(staged_.emplace(manifest, job_.plan, host_plan_).folder());
-        parent_.send(FilesNeeded{staged_->wanted()});
+        parent_.send(FilesNeeded{host_, staged_->wanted()});
     });
 }
 

@@ -30,8 +30,10 @@ struct Settings {
     std::string agent_path;               ///< where the hosts should have yrun; empty: where this one is
     bool copy_agent = false;              ///< send this yrun to a host that has another version
     bool may_prompt = false;              ///< ssh may ask on the terminal; never true for an agent
+    bool keep_going = false;              ///< a host that fails must not take others along
+    bool is_relay = false;                ///< its parent tries the hosts that this process cannot reach
 
-    void fields(auto& visit) { visit(via, ssh_options, agent_path, copy_agent); }
+    void fields(auto& visit) { visit(via, ssh_options, agent_path, copy_agent, is_relay); }
 };
 
 /// Whatever carries a stream: a session, a process. Destroying it hangs up without waiting for the

@@ -20,7 +20,8 @@ connect::Settings connect_settings(const AttemptContext& context) {
             .ssh_options = context.options.ssh_options,
             .agent_path = own_executable(),
             .copy_agent = context.options.stage,
-            .may_prompt = true};
+            .may_prompt = true,
+            .keep_going = context.options.keep_going};
 }
 
 /// Under Slurm even this host's CPUs and GPUs belong to the step.
@@ -42,8 +43,15 @@ JobConfig make_config(const AttemptContext& context, const stage::Manifest& stag
     if (find_manager(context.plan.via)) fanout = kMaxHosts; // its starter may work only where the job began
     const Millis silence = context.options.host_timeout;
     const Millis tick = silence > Millis(0) ? std::max(silence / kMaxSilentTicks, kShortestTick) : kTick;
-    return {
-        encode(context.spec), connect_settings(context), fanout, context.options.verbosity > 0, staged, tick};
+    connect::Settings of_relays = connect_settings(context);
+    of_relays.is_relay = true;
+    return {.job = encode(context.spec),
+            .connect = std::move(of_relays),
+            .fanout = fanout,
+            .verbose = context.options.verbosity > 0,
+            .staged = staged,
+            .tick = tick,
+            .keep_going = context.options.keep_going};
 }
 
 } // namespace

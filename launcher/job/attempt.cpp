@@ -30,11 +30,14 @@ Attempt::Attempt(const AttemptContext& context, Handlers handlers)
 
     // No rank starts before every host is known to be there. Without logins, that is known already.
     const auto needs_login = [](const Member& member) { return member.method == LaunchMethod::kLogin; };
-    // A lone host need not wait either, unless reading the terminal could take the answers meant for ssh.
-    const bool lone = members.size() == 1 && !context.spec.stdin_is_terminal;
-    const bool at_once = lone || std::none_of(members.begin(), members.end(), needs_login);
+    const bool logs_in = std::any_of(members.begin(), members.end(), needs_login);
+    // A lone host need not wait either, nor one whose job goes on without the others.
+    const bool at_once = !logs_in || members.size() == 1 || context.options.keep_going;
     tree_.branch().add(std::move(members));
-    if (at_once && !context.options.stage) start();
+    if (!at_once || context.options.stage) return;
+    start();
+    // Reading the terminal could take the answers that are meant for ssh.
+    if (!logs_in || !context.spec.stdin_is_terminal) forward_input();
 }
 
 debug::JobService::Callbacks Attempt::debug_callbacks() {
@@ -61,8 +64,11 @@ void Attempt::start() {
     if (status_.ending() || std::exchange(started_, true)) return;
     log::info("starting the ranks");
     send(Start{});
+}
+
+void Attempt::forward_input() {
     const int rank = context_.spec.stdin_rank;
-    if (rank == Options::kNoRank) return;
+    if (rank == Options::kNoRank || input_ || status_.ending()) return;
     input_.emplace(context_, tree_, rank == Options::kAllRanks ? kEveryHost : status_.ranks().at(rank).host);
 }
 
@@ -94,7 +100,7 @@ void Attempt::from_below(const Up& message) {
 }
 
 void Attempt::handle(const FilesNeeded& needed) {
-    staged_.want(needed.files);
+    staged_.want(needed.host, needed.files);
     send_pieces();
 }
 
@@ -110,29 +116,51 @@ void Attempt::send_pieces() {
 
 void Attempt::handle(const Ready& ready) {
     log::info("{}: ready", status_.hosts().at(ready.host));
-    if (progress_.mark_ready(ready.host)) start();
+    stop_awaiting(ready.host);
+}
+
+void Attempt::stop_awaiting(int host) {
+    if (!progress_.mark_ready(host)) return;
+    start();
+    forward_input();
+}
+
+void Attempt::go_on_without(const std::vector<int>& hosts) {
+    mpi_.hosts_lost(hosts);
+    for (const int host : hosts) {
+        staged_.want(host, {});
+        stop_awaiting(host);
+    }
+    send_pieces();
+}
+
+void Attempt::host_failed(int host, int status, const std::string& message) {
+    status_.host_failed(host, status, message);
+    if (!status_.ending()) go_on_without({host});
 }
 
 void Attempt::handle(const Unreachable& report) {
     const Member& member = report.members.at(0);
     const bool only_a_spawn_wants_it = member.host >= std::ssize(context_.plan.hosts);
     if (only_a_spawn_wants_it) return mpi_.host_unreachable(member.host, report.reason);
-    status_.end(Cause::kLaunch, kOwnFailure,
-                fmt::format("cannot reach {}: {}", member.destination.host, report.reason), SIGTERM);
+    host_failed(member.host, kOwnFailure,
+                fmt::format("cannot reach {}: {}", member.destination.host, report.reason));
+    // It was to be the relay of the others.
+    if (!status_.ending()) tree_.branch().add({report.members.begin() + 1, report.members.end()});
 }
 
 void Attempt::handle(const Lost& lost) {
-    if (!started_) { // --keep-going is for a job that runs
+    if (!started_ && !context_.options.keep_going) {
         const std::string message = fmt::format("lost {}: {}", status_.hosts().at(lost.host), lost.reason);
         return status_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);
     }
     status_.hosts_lost(lost);
-    mpi_.hosts_lost(lost.hosts);
+    go_on_without(lost.hosts);
 }
 
 void Attempt::handle(const Failure& failure) {
-    const std::string message = fmt::format("{}: {}", status_.hosts().at(failure.host), failure.reason);
-    status_.end(Cause::kLaunch, failure.status, message, SIGTERM);
+    host_failed(failure.host, failure.status,
+                fmt::format("{}: {}", status_.hosts().at(failure.host), failure.reason));
 }
 
 void Attempt::handle(const Output& output) {

@@ -57,6 +57,10 @@ private:
     void say(const std::string& message);
     void send_pieces();
     void start();
+    void forward_input();
+    void stop_awaiting(int host);
+    void host_failed(int host, int status, const std::string& message);
+    void go_on_without(const std::vector<int>& hosts);
     void end(int signal);
     void finish_if_done();
 

@@ -12,7 +12,7 @@ class LaunchProgress {
 public:
     explicit LaunchProgress(const AttemptContext& context);
 
-    /// True if the launch waited for this host alone.
+    /// Also for a host that has failed. True if the launch waited for this host alone.
     bool mark_ready(int host);
     bool is_ready(int host) const { return !unready_.contains(host); }
     bool all_ready() const { return unready_.empty(); }

@@ -39,7 +39,8 @@ struct JobConfig {
     bool verbose = false;
     stage::Manifest staged; ///< If not empty, FilesNeeded, Pieces and PiecesTaken come before Ready.
     std::chrono::milliseconds tick = kTick; ///< Of the heartbeat.
-    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged, tick); }
+    bool keep_going = false;                ///< The other hosts go on without one that fails.
+    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged, tick, keep_going); }
 };
 
 // ---- Either way
@@ -126,8 +127,9 @@ using Down = std::variant<Heartbeat, Service, Assign, Persist, Start, Spawn, Cre
 
 /// The staged files that one host needs.
 struct FilesNeeded {
+    int host = 0;
     std::vector<int> files;
-    void fields(auto& visit) { visit(files); }
+    void fields(auto& visit) { visit(host, files); }
 };
 
 /// Every host below the sender has dealt with this many Pieces in all.

@@ -80,13 +80,13 @@ int Sender::file_at(const std::string& path, bool of_system) {
     return entry->second;
 }
 
-void Sender::want(const std::vector<int>& files) {
-    ++answers_;
+void Sender::want(int host, const std::vector<int>& files) {
+    answered_.insert(host);
     unsent_.insert(files.begin(), files.end());
 }
 
 std::optional<Piece> Sender::next(std::size_t hosts) {
-    if (answers_ < hosts || unsent_.empty() || sent_ - taken_ >= kPiecesUnderWay) return std::nullopt;
+    if (answered_.size() < hosts || unsent_.empty() || sent_ - taken_ >= kPiecesUnderWay) return std::nullopt;
     const int index = *unsent_.begin();
     const File& file = manifest_.at(index);
     Piece piece{index, std::string(std::min(kPieceSize, file.size - offset_), '\0')};

@@ -22,8 +22,8 @@ public:
 
     const Manifest& manifest() const { return manifest_; }
 
-    /// One host's answer to the manifest.
-    void want(const std::vector<int>& files);
+    /// One host's answer to the manifest. A host that has failed wants nothing.
+    void want(int host, const std::vector<int>& files);
     /// Every host has taken this many pieces in all.
     void taken(int pieces) { taken_ = pieces; }
 
@@ -46,7 +46,7 @@ private:
     std::map<std::string, int> file_at_;
     std::map<std::pair<std::string, std::string>, std::vector<Part>> parts_; // by program and library path
     int programs_ = 0;
-    std::size_t answers_ = 0;
+    std::set<int> answered_;
     std::set<int> unsent_;
     std::int64_t offset_ = 0; // in the first of them
     int sent_ = 0, taken_ = 0;

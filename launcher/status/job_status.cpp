@@ -33,10 +33,12 @@ JobStatus::JobStatus(bool keep_going, Actions actions)
 
 int JobStatus::add_host(std::string name) {
     hosts_.push_back(std::move(name));
+    ranks_of_host_.emplace_back();
     return static_cast<int>(hosts_.size()) - 1;
 }
 
 int JobStatus::add_rank(mpi::RankId id, int host) {
+    ranks_of_host_.at(host).push_back(static_cast<int>(ranks_.size()));
     ranks_.push_back({id, host});
     ++running_;
     return static_cast<int>(ranks_.size()) - 1;
@@ -66,16 +68,34 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
 }
 
 void JobStatus::rank_failed(int global_rank, int status, const std::string& what) {
-    end(Cause::kRank, status, who(global_rank) + " " + what, SIGTERM);
+    const bool skipped = skipped_.contains(ranks_.at(global_rank).host);
+    end(Cause::kRank, status,
+        who(global_rank) + " " + (skipped ? "could not start, and other ranks wait for it" : what), SIGTERM);
+}
+
+void JobStatus::give_up_ranks(int host) {
+    for (const int global_rank : ranks_of_host_.at(host)) {
+        RankRecord& rank = ranks_[global_rank];
+        if (!rank.exit && !std::exchange(rank.lost, true)) --running_;
+    }
+}
+
+void JobStatus::host_failed(int host, int status, const std::string& message) {
+    if (!keep_going_ || ending_) return end(Cause::kLaunch, status, message, SIGTERM);
+    if (!skipped_.try_emplace(host, message).second) return;
+    give_up_ranks(host);
+    on_failure(Cause::kSkippedHost, status, message);
+    end_if_none_runs();
+}
+
+std::string_view JobStatus::why_skipped(int host) const {
+    const auto found = skipped_.find(host);
+    return found == skipped_.end() ? std::string_view() : found->second;
 }
 
 void JobStatus::hosts_lost(const protocol::Lost& lost) {
     const std::set<int> hosts(lost.hosts.begin(), lost.hosts.end());
-    for (RankRecord& rank : ranks_) {
-        if (rank.exit || rank.lost || !hosts.contains(rank.host)) continue;
-        rank.lost = true;
-        --running_;
-    }
+    for (const int host : hosts) give_up_ranks(host);
     const std::size_t behind = hosts.size() - hosts.count(lost.host);
     const std::string others =
         behind ? fmt::format(" and {} reached through it", counted(behind, "host")) : "";
@@ -103,7 +123,7 @@ void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& aw
 void JobStatus::on_failure(Cause cause, int status, const std::string& message) {
     if (!keep_going_) return end(cause, status, message, SIGTERM);
     record(cause, status, message);
-    if (++failures_ <= kMaxFailuresNamed) actions_.say(message);
+    if (cause != Cause::kRank || ++failed_ranks_ <= kMaxFailuresNamed) actions_.say(message);
 }
 
 void JobStatus::end_if_none_runs() {
@@ -124,8 +144,8 @@ void JobStatus::end(Cause cause, int status, const std::string& message, int sig
         if (first_cause && !message.empty()) actions_.say(message);
         return;
     }
-    if (failures_ > kMaxFailuresNamed)
-        actions_.say(fmt::format("{} more failed", failures_ - kMaxFailuresNamed));
+    if (failed_ranks_ > kMaxFailuresNamed)
+        actions_.say(fmt::format("{} more failed", failed_ranks_ - kMaxFailuresNamed));
     const bool stops_others = running_ > 0 && cause != Cause::kLaunch;
     if (!message.empty()) actions_.say(stops_others ? message + "; ending the job" : message);
     actions_.end(signal);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,13 +12,23 @@
 
 namespace yasmin::job {
 
-enum class Cause : std::uint8_t { kNone, kRank, kLostHost, kLaunch, kSignal, kTimeout, kOutput };
+/// kSkippedHost is kLaunch for a job that goes on without that host.
+enum class Cause : std::uint8_t {
+    kNone,
+    kRank,
+    kLostHost,
+    kLaunch,
+    kSkippedHost,
+    kSignal,
+    kTimeout,
+    kOutput
+};
 
 struct RankRecord {
     mpi::RankId id;
     int host = 0;
     std::optional<protocol::Exit> exit;
-    bool lost = false;          ///< With its host.
+    bool lost = false;          ///< With its host, which is lost or has failed.
     bool ended_by_yrun = false; ///< It still ran when the job was told to end.
 
     /// "5", or "2.5" for rank 5 of the second spawned world.
@@ -44,6 +55,8 @@ public:
     /// `what` follows "rank R on HOST ".
     void rank_failed(int global_rank, int status, const std::string& what);
     void hosts_lost(const protocol::Lost& lost);
+    /// The host cannot be reached, or cannot start its ranks.
+    void host_failed(int host, int status, const std::string& message);
     /// `awaited` names the hosts that have yet to get ready, if any.
     void timed_out(std::chrono::milliseconds limit, const std::string& awaited = {});
 
@@ -61,9 +74,12 @@ public:
     const std::string& reason() const { return reason_; }
     const std::vector<RankRecord>& ranks() const { return ranks_; }
     const std::vector<std::string>& hosts() const { return hosts_; }
+    /// What the user was told of a host that the job went on without; empty for any other.
+    std::string_view why_skipped(int host) const;
 
 private:
     void on_failure(Cause cause, int status, const std::string& message);
+    void give_up_ranks(int host);
     bool record(Cause cause, int status, const std::string& message);
     void end_if_none_runs();
 
@@ -71,7 +87,9 @@ private:
     Actions actions_;
     std::vector<std::string> hosts_;
     std::vector<RankRecord> ranks_;
-    int running_ = 0, failures_ = 0, status_ = 0;
+    std::vector<std::vector<int>> ranks_of_host_;
+    std::map<int, std::string> skipped_;
+    int running_ = 0, failed_ranks_ = 0, status_ = 0;
     Cause cause_ = Cause::kNone;
     std::string reason_;
     bool ending_ = false;

@@ -20,12 +20,16 @@ const char* state_of(const RankRecord& rank) {
     return rank.ended_by_yrun ? "ended" : "failed";
 }
 
-Json describe(const RankRecord& rank, const std::string& host) {
+Json describe(const RankRecord& rank, const JobStatus& attempt) {
     Json entry{{"rank", rank.id.rank},
                {"world", rank.id.world},
-               {"host", host},
+               {"host", attempt.hosts()[rank.host]},
                {"state", state_of(rank)},
                {"status", nullptr}};
+    if (const std::string_view why = attempt.why_skipped(rank.host); rank.lost && !why.empty()) {
+        entry["state"] = "skipped";
+        entry["reason"] = why;
+    }
     if (!rank.exit) return entry;
     const protocol::Exit& exit = *rank.exit;
     entry["status"] = shell_status(exit.wait_status);
@@ -53,7 +57,7 @@ std::string summarise(const Outcome& outcome, const JobStatus& last_attempt) {
     text.back() = ',';
     text += "\"ranks\":[";
     for (const RankRecord& rank : last_attempt.ranks()) {
-        text += fmt::format("\n{},", text_of(describe(rank, last_attempt.hosts()[rank.host])));
+        text += fmt::format("\n{},", text_of(describe(rank, last_attempt)));
     }
     text.back() = '\n';
     return text + "]}\n";

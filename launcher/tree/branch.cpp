@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <climits>
+#include <csignal>
 #include <iterator>
-
-#include "base/error.hpp"
+#include <utility>
 
 namespace yasmin::tree {
 
@@ -39,11 +39,16 @@ int addressee(const Down& message) {
 Branch::Branch(JobConfig config, Connections& connections, Owner& owner)
     : config_(std::move(config)), connections_(connections), owner_(owner) {}
 
-void Branch::add(std::vector<Member> members) { add(std::move(members), config_.fanout); }
+void Branch::add(std::vector<Member> members) {
+    for (const Member& member : members) log_.await(member.host);
+    open_and_replay(divide(std::move(members), config_.fanout));
+}
 
-void Branch::add_directly(std::vector<Member> members) { add(std::move(members), SIZE_MAX); }
+void Branch::add_directly(std::vector<Member> members) {
+    if (!members.empty()) connections_.open(divide(std::move(members), SIZE_MAX));
+}
 
-void Branch::add(std::vector<Member> members, std::size_t fanout) {
+std::vector<Branch::Connections::Request> Branch::divide(std::vector<Member> members, std::size_t fanout) {
     std::vector<Connections::Request> requests;
     std::vector<Member> logins;
     for (Member& member : members) {
@@ -59,7 +64,21 @@ void Branch::add(std::vector<Member> members, std::size_t fanout) {
     };
     for (std::size_t part = 0; part < count; ++part)
         requests.push_back(add_child({boundary(part), boundary(part + 1)}));
-    if (!requests.empty()) connections_.open(std::move(requests));
+    return requests;
+}
+
+/// The requests are for the newest children.
+void Branch::open_and_replay(std::vector<Connections::Request> requests) {
+    if (requests.empty()) return;
+    const int first = requests[0].child;
+    connections_.open(std::move(requests));
+    for (const auto& [host, message] : log_.entries()) {
+        if (host == kEveryHost) {
+            for (int child = first; child < std::ssize(children_); ++child) send_to(child, message);
+        } else if (const auto child = child_of_host_.find(host); child != child_of_host_.end()) {
+            if (child->second >= first) send_to(child->second, message);
+        }
+    }
 }
 
 Branch::Connections::Request Branch::add_child(std::vector<Member> members) {
@@ -68,6 +87,7 @@ Branch::Connections::Request Branch::add_child(std::vector<Member> members) {
     Connections::Request request{index, members[0].method, members[0].destination};
     children_.push_back({.host = members[0].host,
                          .remote = request.method != LaunchMethod::kLocal,
+                         .is_relay = members.size() > 1,
                          .tentative = request.method == LaunchMethod::kPersistent});
     children_.back().members = std::move(members);
     ++busy_;
@@ -81,13 +101,14 @@ void Branch::send(const Down& message) {
     }
     if (std::holds_alternative<End>(message)) ended_ = true;
 
-    if (const int host = addressee(message); host != kEveryHost) {
-        const auto child = child_of_host_.find(host);
-        if (child == child_of_host_.end())
-            fail("a message is for host {}, which is not reached from here", host);
-        send_to(child->second, message);
-    } else {
+    const int host = addressee(message);
+    // Pieces are sent only once every host has been reached.
+    if (!std::holds_alternative<Suspend>(message) && !std::holds_alternative<stage::Piece>(message))
+        log_.record(host, message);
+    if (host == kEveryHost) {
         for (int child = 0; child < std::ssize(children_); ++child) send_to(child, message);
+    } else if (const auto child = child_of_host_.find(host); child != child_of_host_.end()) {
+        send_to(child->second, message);
     }
     if (std::holds_alternative<Input>(message)) {
         ++input_owed_;
@@ -141,6 +162,11 @@ void Branch::unreachable(int index, std::string reason) {
     for (const Member& member : report.members) child_of_host_.erase(member.host);
     drop(index);
     owner_.from_below(report);
+    for (const Member& member : report.members) {
+        if (!child_of_host_.contains(member.host)) log_.settle(member.host);
+    }
+    report_input();
+    report_pieces();
     report_progress();
 }
 
@@ -153,7 +179,7 @@ void Branch::receive(int index, const Up& message) {
         owner_.from_below(message);
         return_credit(index);
     } else if (const auto* orphans = std::get_if<Unreachable>(&message)) {
-        if (!ended_ && !orphans->members.empty()) connections_.open({add_child(orphans->members)});
+        if (!ended_ && !orphans->members.empty()) open_and_replay({add_child(orphans->members)});
     } else if (const auto* taken = std::get_if<InputTaken>(&message)) {
         child.input_closed |= taken->closed;
         child.input_owed -= taken->blocks;
@@ -168,8 +194,27 @@ void Branch::receive(int index, const Up& message) {
     } else if (!std::holds_alternative<Heartbeat>(message)) {
         if (std::holds_alternative<Exits>(message)) set_idle(child, false);
         owner_.from_below(message);
+        note_answer(index, message);
     }
     report_progress();
+}
+
+void Branch::note_answer(int index, const Up& message) {
+    if (const auto* ready = std::get_if<Ready>(&message)) return log_.settle(ready->host);
+    const auto* failure = std::get_if<Failure>(&message);
+    if (failure) {
+        log_.settle(failure->host);
+    } else if (const auto* lost = std::get_if<Lost>(&message)) {
+        for (const int host : lost->hosts) log_.settle(host);
+    } else {
+        return;
+    }
+    Child& child = children_[index];
+    if (!config_.keep_going || child.is_relay) return;
+    if (failure && !ended_) send_to(index, End{SIGTERM}); // for any ranks that it did start
+    child.failed = child.input_closed = true;
+    report_input();
+    report_pieces();
 }
 
 void Branch::closed(int index, std::string reason) {
@@ -177,22 +222,26 @@ void Branch::closed(int index, std::string reason) {
 }
 
 void Branch::lose(int index, std::string reason) {
-    const bool expected = ended_ && children_[index].idle;
+    const bool expected = children_[index].failed || (ended_ && children_[index].idle);
     drop(index);
     if (!expected) {
         Lost lost{.host = children_[index].host, .reason = std::move(reason)};
         for (const auto& [host, child] : child_of_host_) {
             if (child == index) lost.hosts.push_back(host);
         }
+        for (const int host : lost.hosts) log_.settle(host);
         owner_.from_below(lost);
     }
     report_input();
+    report_pieces();
     report_progress();
 }
 
 void Branch::tick() {
     if (suspended_) return;
+    const auto known = std::ssize(children_);
     for (int index = 0; index < std::ssize(children_); ++index) {
+        if (config_.keep_going && index < known) bypass_slow_relay(index);
         Child& child = children_[index];
         if (child.phase != Phase::kOpen || !child.remote) continue;
         if (child.heartbeat.tick()) {
@@ -201,6 +250,24 @@ void Branch::tick() {
             connections_.send(index, Heartbeat{});
         }
     }
+}
+
+/// The hosts behind one that may be down do not wait to find out.
+void Branch::bypass_slow_relay(int index) {
+    Child& child = children_[index];
+    if (child.phase != Phase::kOpening || !std::exchange(child.is_relay, false)) return;
+    std::vector<Member> behind(std::make_move_iterator(child.members.begin() + 1),
+                               std::make_move_iterator(child.members.end()));
+    child.members.resize(1);
+    std::erase_if(child.waiting, [&](const Down& message) {
+        return addressee(message) != kEveryHost && addressee(message) != child.host;
+    });
+    child.input_owed =
+        static_cast<int>(std::count_if(child.waiting.begin(), child.waiting.end(), [](const Down& message) {
+            return std::holds_alternative<Input>(message);
+        }));
+    child.reads_input = child.input_owed > 0;
+    add(std::move(behind));
 }
 
 void Branch::pause_output(bool pause) {
@@ -251,9 +318,10 @@ void Branch::report_input() {
 }
 
 void Branch::report_pieces() {
+    if (config_.staged.empty()) return;
     int fewest = INT_MAX;
     for (const Child& child : children_) {
-        if (child.phase != Phase::kGone) fewest = std::min(fewest, child.pieces_taken);
+        if (child.phase != Phase::kGone && !child.failed) fewest = std::min(fewest, child.pieces_taken);
     }
     if (fewest <= pieces_taken_) return;
     pieces_taken_ = fewest;

@@ -7,6 +7,7 @@
 
 #include "launcher/protocol/heartbeat.hpp"
 #include "launcher/protocol/messages.hpp"
+#include "launcher/tree/replay_log.hpp"
 
 namespace yasmin::tree {
 
@@ -43,13 +44,14 @@ public:
     Branch(protocol::JobConfig config, Connections& connections, Owner& owner);
 
     /// Takes on more hosts. Those that need a login become subtrees if they are more than the fanout.
+    /// Those that come back from an Unreachable get what was sent to them before.
     void add(std::vector<protocol::Member> members);
 
-    /// Takes on more hosts as children of its own, so that they can be sent messages at once. (A subtree
-    /// that is handed back loses what was waiting for it.)
+    /// Takes on hosts that are new to a job that runs, as children of its own.
     void add_directly(std::vector<protocol::Member> members);
 
-    /// To the host that the message names, or else to all. It waits for a child that is not yet reached.
+    /// To the host that the message names, or else to all. It waits for a child that is not yet reached,
+    /// and is dropped for a host that could not be.
     void send(const protocol::Down& message);
 
     /// While held, children get no new credit, so their output soon stops.
@@ -72,7 +74,8 @@ private:
 
     struct Child {
         int host = 0;
-        bool remote = true;
+        bool remote = true, is_relay = false;
+        bool failed = false;    ///< Its agent has given up, and holds nobody back.
         bool tentative = false; ///< A booted agent that has yet to answer. If it never does, a login follows.
         Phase phase = Phase::kOpening;
         std::vector<protocol::Member> members; ///< Until it is reached, and no longer tentative.
@@ -89,8 +92,11 @@ private:
         }
     };
 
-    void add(std::vector<protocol::Member> members, std::size_t fanout);
+    std::vector<Connections::Request> divide(std::vector<protocol::Member> members, std::size_t fanout);
     Connections::Request add_child(std::vector<protocol::Member> members);
+    void open_and_replay(std::vector<Connections::Request> requests);
+    void bypass_slow_relay(int child);
+    void note_answer(int child, const protocol::Up& message);
     void send_to(int child, const protocol::Down& message);
     bool log_in_instead(int child);
     void lose(int child, std::string reason);
@@ -107,6 +113,7 @@ private:
     Owner& owner_;
     std::vector<Child> children_;
     std::unordered_map<int, int> child_of_host_;
+    ReplayLog log_;
     int busy_ = 0, suspending_ = 0, input_owed_ = 0, pieces_taken_ = 0;
     bool paused_ = false, suspended_ = false, ended_ = false;
     bool idle_reported_ = false, suspension_reported_ = true, input_closed_ = false;

@@ -51,6 +51,7 @@ public:
 
     std::function<bool(int from, int to)> can_log_in = [](int, int) { return true; };
     std::function<void(const protocol::Up&)> at_root = [](const protocol::Up&) {};
+    bool keep_going = false;
     int blocks_to_print = 0;
     std::string block = std::string(32 << 10, 'x');
     std::deque<Node> nodes; ///< The first is yrun.
@@ -68,8 +69,10 @@ public:
             members.reserve(hosts);
             for (int host = 0; host < hosts; ++host)
                 members.push_back({host, {std::to_string(host)}, std::string(40, 'p'), method});
-            root_.emplace(protocol::JobConfig{std::string(4000, 'j'), {}, fanout}, nodes[0],
-                          static_cast<Owner&>(*this));
+            root_.emplace(
+                protocol::JobConfig{
+                    .job = std::string(4000, 'j'), .fanout = fanout, .keep_going = keep_going},
+                nodes[0], static_cast<Owner&>(*this));
             root_->add(std::move(members));
         }
         nodes[0].memory = heap() - before;

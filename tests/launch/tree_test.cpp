@@ -144,6 +144,36 @@ TEST(Tree, AHostThatNobodyReachesIsReportedOnceAndTheJobStillEnds) {
     }
 }
 
+TEST(Tree, HostsBehindOnesThatAreDownMissNothingThatWasSentMeanwhile) {
+    for (unsigned seed = 0; seed < 40; ++seed) {
+        Job job(seed);
+        const auto is_down = [seed](int host) { return (host + seed) % 5 < 2; };
+        std::multiset<int> named;
+        job.keep_going = true;
+        job.can_log_in = [&](int from, int to) { return !is_down(to) && (from < 0 || (from + to) % 3 != 0); };
+        job.at_root = [&](const Up& message) {
+            const auto* report = std::get_if<Unreachable>(&message);
+            if (!report) return;
+            named.insert(report->members[0].host);
+            job.root().add({report->members.begin() + 1, report->members.end()});
+        };
+        job.launch(60, 3);
+        job.root().send(Start{});
+        job.root().send(Input{kEveryHost, "for all"});
+        for (int host = 0; host < 60; ++host) job.root().send(Service{host, "for one"});
+        if (seed % 2) job.root().tick(); // no relay is reached yet
+        job.run();
+        for (int host = 0; host < 60; ++host) {
+            ASSERT_EQ(named.count(host), is_down(host)) << seed;
+            if (is_down(host)) continue;
+            ASSERT_TRUE(job.agents.at(host)->started) << seed;
+            ASSERT_EQ(job.agents.at(host)->received.size(), 2) << seed;
+        }
+        job.send(End{});
+        EXPECT_TRUE(job.root().idle());
+    }
+}
+
 TEST(Tree, HeldOutputIsBoundedLetsExitsPassAndArrivesBeforeIdle) {
     for (unsigned seed = 0; seed < 3; ++seed) {
         Job job(seed);
