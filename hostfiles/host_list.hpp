@@ -23,6 +23,7 @@ struct Host {
     std::vector<std::string> interfaces;  ///< For the runtime's traffic.
     std::string directory;                ///< Replaces the caller's working directory.
     std::vector<std::string> environment; ///< NAME=VALUE.
+    int cores = 0;                        ///< If its slots were counted from them. Only the planner needs it.
 
     void fields(auto& visit) {
         visit(name, slots, counted, max_slots, user, port, interfaces, directory, environment);

@@ -1,45 +1,12 @@
 // Hostfiles with a host on each line: those of MPICH, Open MPI, LAM, PBS, LSF, CCS and Grid Engine.
 // They do not contradict each other, so one grammar reads them all, even mixed.
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "hostfiles/listing.hpp"
 #include "hostfiles/text_file.hpp"
 
 namespace yasmin {
 namespace {
-
-/// Takes "#", "//" and "/* */" comments out of successive lines.
-class CommentFilter {
-public:
-    std::string code_of(std::string_view line, int number) {
-        std::string code;
-        for (std::size_t i = 0; i < line.size(); ++i) {
-            const std::string_view pair = line.substr(i, 2);
-            if (open_since_) {
-                if (pair != "*/") continue;
-                open_since_ = 0;
-                ++i;
-            } else if (line[i] == '#' || pair == "//") {
-                break;
-            } else if (pair == "/*") {
-                open_since_ = number;
-                code += ' ';
-                ++i;
-            } else {
-                code += line[i];
-            }
-        }
-        return code;
-    }
-
-    /// The line of a "/*" that is not closed, or 0.
-    int open_since() const { return open_since_; }
-
-private:
-    int open_since_ = 0;
-};
 
 /// Whether blanks between the two are only for the eye: "slots = 4", "node1 : 4", "node1, node2".
 bool belong_together(std::string_view left, std::string_view right) {
@@ -82,7 +49,6 @@ bool read_setting(std::string_view word, HostSettings& settings) {
 
 void read_line(std::string_view line, Listing& listing) {
     const std::vector<std::string> words = words_of(line);
-    if (words.empty()) return;
     const std::vector<std::string_view> entries = split_entries(words[0]);
     if (entries.empty()) fail("{} has no host name", in_quotes(trimmed(line)));
 
@@ -115,13 +81,7 @@ void read_line(std::string_view line, Listing& listing) {
 
 HostList parse_line_hostfile(std::string_view text, std::string_view origin) {
     Listing listing;
-    CommentFilter comments;
-    for (int number = 1; !text.empty(); ++number) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        at_line(origin, number, [&] { read_line(comments.code_of(line, number), listing); });
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
-    }
-    if (comments.open_since()) throw PlacedError(origin, comments.open_since(), "\"/*\" is never closed");
+    for_each_line(text, origin, [&](std::string_view line, int) { read_line(line, listing); });
     return listing.finish();
 }
 

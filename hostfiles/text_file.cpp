@@ -3,11 +3,47 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/fd.hpp"
+#include "base/text.hpp"
 
 namespace yasmin {
+namespace {
+
+/// Takes "#", "//" and "/* */" comments out of successive lines.
+class CommentFilter {
+public:
+    std::string code_of(std::string_view line, int number) {
+        std::string code;
+        for (std::size_t i = 0; i < line.size(); ++i) {
+            const std::string_view pair = line.substr(i, 2);
+            if (open_since_) {
+                if (pair != "*/") continue;
+                open_since_ = 0;
+                ++i;
+            } else if (line[i] == '#' || pair == "//") {
+                break;
+            } else if (pair == "/*") {
+                open_since_ = number;
+                code += ' ';
+                ++i;
+            } else {
+                code += line[i];
+            }
+        }
+        return code;
+    }
+
+    /// The line of a "/*" that is not closed, or 0.
+    int open_since() const { return open_since_; }
+
+private:
+    int open_since_ = 0;
+};
+
+} // namespace
 
 std::string read_text_file(const std::string& path) {
     constexpr std::size_t kMaxMebibytes = 128;
@@ -39,6 +75,19 @@ std::string plain_text(std::string_view text, std::string_view origin) {
         text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
     }
     return plain;
+}
+
+void for_each_line(std::string_view text, std::string_view origin,
+                   const std::function<void(std::string_view line, int number)>& take) {
+    CommentFilter comments;
+    for (int number = 1; !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        const std::string code = comments.code_of(line, number);
+        if (const std::string_view said = trimmed(code); !said.empty())
+            at_line(origin, number, [&] { take(said, number); });
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    if (comments.open_since()) throw PlacedError(origin, comments.open_since(), "\"/*\" is never closed");
 }
 
 } // namespace yasmin

@@ -1,6 +1,7 @@
 // Files that people write by hand: reading them within bounds, and saying where they are wrong.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,10 @@ std::string read_text_file(const std::string& path);
 
 /// Drops a byte-order mark and ends every line with "\n". Throws if the text is not 8-bit.
 std::string plain_text(std::string_view text, std::string_view origin);
+
+/// Gives each line of a plain text that says anything, without its comments. An Error gets the line's place.
+void for_each_line(std::string_view text, std::string_view origin,
+                   const std::function<void(std::string_view line, int number)>& take);
 
 /// An Error that already says where.
 class PlacedError : public Error {

@@ -145,7 +145,7 @@ bool Agent::prepare(World world) {
     if (world.host.ranks.empty()) return true;
     return report_failure_of([&] {
         world.programs = find_programs(world.job, world.host);
-        world.bindings = bind_ranks(world.job.placement, static_cast<int>(world.host.ranks.size()));
+        world.bindings = bind_ranks(world.job.placement, cpu_requests(world.job, world.host));
         mpi_.add_world(world.index, world.job.size, world.host.ranks);
         unstarted_.push_back(std::move(world));
     });

@@ -1,5 +1,6 @@
 // Cuts the command line into options and programs, and hands each option on under yrun's name for it.
 
+#include <algorithm>
 #include <deque>
 #include <tuple>
 
@@ -54,7 +55,7 @@ private:
         Placement placement = options_.placement;
         placement.report = false;
         return std::tuple(placement, options_.numbering, options_.slots_per_host, options_.clean_environment,
-                          options_.excluded_hosts, options_.rank_per_line);
+                          options_.excluded_hosts, options_.rank_per_line, options_.rankfile);
     }
 
     /// Returns whether "--" ended them.
@@ -63,13 +64,31 @@ private:
                words_.front()[0] == '-') {
             const std::string word = take();
             if (word == "--") return true;
-            const auto before = job_wide();
-            read_option(word);
-            if (options_.programs.size() > 1 && job_wide() != before) {
-                fail("{}: applies to the whole job, so it goes before the first program", word);
-            }
+            options_.programs.size() > 1 ? read_later_option(word) : read_option(word);
         }
         return false;
+    }
+
+    /// After a colon, a number of CPUs is that program's own, however it is spelt.
+    void read_later_option(const std::string& word) {
+        Placement& placement = options_.placement;
+        const Placement of_job = placement;
+        const auto before = job_wide();
+        placement.cpus_per_rank = 0;
+        read_option(word);
+        if (const int cpus = std::exchange(placement.cpus_per_rank, of_job.cpus_per_rank)) {
+            options_.programs.back().cpus_per_rank = cpus;
+            // "slot:PE=2" and "core:2" say no more than the number does.
+            const auto is_implied = [](Level level) {
+                return level == Level::kNone || level == Level::kCore;
+            };
+            if (of_job.map_by == Level::kUnset && is_implied(placement.map_by))
+                placement.map_by = Level::kUnset;
+            if (of_job.bind_to == Level::kUnset && placement.bind_to == Level::kCore)
+                placement.bind_to = Level::kUnset;
+        }
+        if (job_wide() != before)
+            fail("{}: applies to the whole job, so it goes before the first program", word);
     }
 
     void read_option(const std::string& word) {
@@ -155,6 +174,9 @@ Options parse_command_line(int argc, const char* const* argv) {
     Options options;
     options.programs.emplace_back();
     CommandLine(argc, argv, options).read();
+    // Ranks that were not bound would run on the others' cores.
+    if (std::ranges::any_of(options.programs, &ProgramOptions::cpus_per_rank))
+        options.placement.cpus_per_rank = std::max(options.placement.cpus_per_rank, 1);
     options.placement.overload_allowed |= options.oversubscribe;
     return options;
 }

@@ -31,6 +31,7 @@ Words variable_list(const Words& values) {
 }
 
 Words mapping_component(const Words& values) {
+    if (values[0] == "rank_file") return {};
     if (values[0] != "seq") fail("the mapper {} is not supported; use --map-by", in_quotes(values[0]));
     return {"--map-by", "seq"};
 }
@@ -41,6 +42,13 @@ constexpr ForeignOption kLauncherKeys[] = {
     {"plm_rsh_agent plm_ssh_agent orte_rsh_agent", 1, "", translate_remote_shell},
     {"rmaps", 1, "", mapping_component},
     {"rmaps_base_mapping_policy rmaps_default_mapping_policy", 1, "--map-by $1"},
+    {"orte_rankfile rmaps_rank_file_path", 1, "--rankfile $1"},
+    {"rmaps_rank_file_physical", 1, "",
+     [](const Words& on) {
+         if (parse_switch(on[0]))
+             fail("physical numbers are not supported; give --rankfile logical ones, as lstopo -l shows");
+         return Words{};
+     }},
     {"rmaps_base_ranking_policy rmaps_default_ranking_policy", 1, "--rank-by $1"},
     {"hwloc_base_binding_policy hwloc_default_binding_policy", 1, "--bind-to $1"},
     {"rmaps_base_oversubscribe", 1, "--oversubscribe=$1"},
@@ -73,7 +81,7 @@ const char* cure_for(std::string_view key) {
     if (key.ends_with("_verbose")) return nullptr;
     if (key.starts_with("plm_") || key == "orte_launch_agent") return "use --via and --ssh-option";
     if (key == "ras" || key.starts_with("ras_")) return "use -f, -H or --ppn";
-    if (key.starts_with("rmaps") || key.starts_with("hwloc_base_cpu") || key == "orte_rankfile") {
+    if (key.starts_with("rmaps") || key.starts_with("hwloc_base_cpu")) {
         return "use --map-by, --bind-to and --cpus-per-rank";
     }
     if (key == "orte_output_filename") return "use -o PATTERN";

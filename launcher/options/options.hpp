@@ -1,6 +1,7 @@
 // What the user asked of yrun, with the spelling of the command line taken off.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <vector>
@@ -25,6 +26,7 @@ struct ProgramOptions {
     HostChoice hosts;                   ///< Not given: the job's.
     std::vector<std::string> variables; ///< NAME=VALUE.
     std::string directory;              ///< Empty: the job's.
+    int cpus_per_rank = 0;              ///< 0: the job's.
 };
 
 struct OutputOptions {
@@ -67,6 +69,7 @@ struct Options {
     bool oversubscribe = false;
     bool forbid_oversubscribe = false; ///< Even outside an allocation.
     Placement placement;
+    std::string rankfile;
     Numbering numbering = Numbering::kAsMapped;
 
     std::vector<std::string> variables; ///< NAME=VALUE, for every program.
@@ -91,6 +94,11 @@ struct Options {
 
     bool dry_run = false;
     int verbosity = 0; ///< How often -v was given.
+
+    /// The cores that each of a program's ranks takes.
+    int cores_of(const ProgramOptions& program) const {
+        return program.cpus_per_rank ? program.cpus_per_rank : std::max(placement.cpus_per_rank, 1);
+    }
 };
 
 /// Reads the command line on top of the site's and the user's yrun.yaml. The name in argv[0] (yrun,

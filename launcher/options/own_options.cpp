@@ -122,6 +122,8 @@ void OwnOptions::declare_placement() {
     value("--gpus-per-rank", "N", "give each rank N GPUs near its cores", [this](const std::string& text) {
         options_.placement.gpus_per_rank = count_of(text, 0, kMaxCpus);
     });
+    value("--rankfile", "FILE", "each rank's host and cores, as for Open MPI",
+          [this](const std::string& path) { options_.rankfile = path; });
     flag("--report-bindings", "show what each rank got", options_.placement.report);
 }
 

@@ -43,6 +43,18 @@ void read_modifiers(std::span<const std::string_view> words, Options& options) {
     }
 }
 
+/// Takes ":file=PATH" out of the text, and returns the path.
+std::string take_file(std::string& text) {
+    constexpr std::string_view kKey = ":file=";
+    const std::size_t start = lowercase(text).find(kKey);
+    if (start == text.npos) return {};
+    const std::size_t end = std::min(text.find(':', start + 1), text.size());
+    std::string path = text.substr(start + kKey.size(), end - start - kKey.size());
+    if (path.empty()) fail("file= needs a file's name");
+    text.erase(start, end - start);
+    return path;
+}
+
 } // namespace
 
 Level parse_level(std::string_view name) {
@@ -52,9 +64,17 @@ Level parse_level(std::string_view name) {
 }
 
 void read_mapping(std::string_view text, Options& options) {
-    const std::string lower = lowercase(text);
+    std::string rest(text);
+    const std::string file = take_file(rest), lower = lowercase(rest);
     const std::vector<std::string_view> words = split(lower, ":,");
     if (words.empty()) fail("a value is needed");
+    if (words[0] == "rankfile") {
+        if (file.empty()) fail("{} is not of the form rankfile:file=FILE", in_quotes(text));
+        options.rankfile = file;
+        return read_modifiers(std::span(words).subspan(1), options);
+    }
+    if (!file.empty() && words[0] != "seq") fail("only seq and rankfile take file=");
+    if (!file.empty()) options.hosts.file = file;
     if (lower.starts_with(':')) return read_modifiers(words, options);
 
     const bool per_resource = words[0] == "ppr";

@@ -8,7 +8,7 @@
 
 namespace yasmin {
 
-/// "slot", "node", "seq", a level or "ppr:N:LEVEL", then modifiers such as ":PE=4".
+/// "slot", "node", "seq", a level, "ppr:N:LEVEL" or "rankfile:file=FILE", then modifiers such as ":PE=4".
 void read_mapping(std::string_view text, Options& options);
 
 /// A level or "none", then modifiers such as ":overload-allowed".

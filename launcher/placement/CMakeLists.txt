@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_placement
         affinity.cpp
         assignment.cpp
         placement.cpp
+        slot_list.cpp
         topology.cpp
     USES yasmin_base ${CMAKE_DL_LIBS})
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
+#include "launcher/placement/slot_list.hpp"
 
 namespace yasmin {
 namespace {
@@ -27,23 +29,31 @@ Level unit_level(const Placement& placement) {
     return threads ? Level::kHwthread : Level::kCore;
 }
 
+using Requests = std::span<const CpuRequest>;
+
+bool has_slots(Requests ranks) { return !ranks.empty() && !ranks[0].slots.empty(); }
+
 /// kUnset: a rank is bound only to be near its GPUs, if at all.
-Level binding_level(const Placement& placement) {
+Level binding_level(const Placement& placement, Requests ranks) {
     if (placement.bind_to != Level::kUnset) return placement.bind_to;
-    if (placement.cpus_per_rank) return unit_level(placement);
+    if (placement.cpus_per_rank || has_slots(ranks)) return unit_level(placement);
     return is_level(placement.map_by) ? placement.map_by : Level::kUnset;
 }
 
 class Assignment {
 public:
-    Assignment(const Topology& topology, const Placement& placement, int ranks)
+    Assignment(const Topology& topology, const Placement& placement, Requests ranks)
         : topology_(topology),
           placement_(placement),
           unit_level_(unit_level(placement)),
-          bind_to_(binding_level(placement)),
-          width_(std::max(placement.cpus_per_rank, 1)),
-          shares_(ranks),
-          taken_(ranks) {
+          bind_to_(binding_level(placement, ranks)),
+          requests_(ranks),
+          may_overload_(placement.overload_allowed || (is_wide(bind_to_) && !placement.cpus_per_rank)),
+          shares_(ranks.size()),
+          taken_(ranks.size()) {
+        for (const CpuRequest& rank : ranks)
+            widths_.push_back(rank.count ? rank.count : std::max(placement.cpus_per_rank, 1));
+        widest_ = widths_.empty() ? 1 : std::ranges::max(widths_);
         std::set<int> seen;
         for (const HardwareThread& thread : topology.threads) {
             if (seen.insert(thread.object_at(unit_level_)).second) units_.push_back(thread);
@@ -53,15 +63,18 @@ public:
 
     std::vector<RankResources> run() {
         if (placement_.gpus_per_rank) check_gpus();
-        const bool follow_gpus = placement_.gpus_per_rank && !is_level(placement_.map_by);
+        const bool follow_gpus =
+            placement_.gpus_per_rank && !is_level(placement_.map_by) && !has_slots(requests_);
         if (follow_gpus) deal_gpus();
-        if (is_level(bind_to_)) {
+        if (has_slots(requests_)) {
+            if (is_level(bind_to_)) take_slots();
+        } else if (is_level(bind_to_)) {
             check_cpus();
             if (follow_gpus) {
                 take_units_near_gpus();
             } else {
                 deal_units();
-                if (placement_.in_cpu_order) std::sort(taken_.begin(), taken_.end());
+                if (placement_.in_cpu_order) sort_by_cpu();
             }
             for (std::size_t rank = 0; rank < shares_.size(); ++rank)
                 shares_[rank].cpus = cpus_around(taken_[rank]);
@@ -75,20 +88,19 @@ public:
 private:
     int ranks() const { return static_cast<int>(shares_.size()); }
 
-    /// Ranks that float over a wide object may outnumber its cores.
-    bool may_overload() const {
-        return placement_.overload_allowed || (is_wide(bind_to_) && !placement_.cpus_per_rank);
-    }
+    long total_width() const { return std::accumulate(widths_.begin(), widths_.end(), 0L); }
 
     [[noreturn]] void too_few_cpus(std::string_view what_there_is) const {
+        const bool alike = total_width() == long{widest_} * ranks();
         fail(
-            "cannot bind {} rank(s) to {} {}(s) each: {}; use fewer, or --bind-to {}:overload-allowed, or "
+            "cannot bind {} rank(s) to {} {}(s) {}: {}; use fewer, or --bind-to {}:overload-allowed, or "
             "--bind-to none",
-            ranks(), width_, name_of(unit_level_), what_there_is, name_of(bind_to_));
+            ranks(), alike ? widest_ : total_width(), name_of(unit_level_), alike ? "each" : "in all",
+            what_there_is, name_of(bind_to_));
     }
 
     void check_cpus() const {
-        const long needed = may_overload() ? width_ : long{width_} * ranks();
+        const long needed = may_overload_ ? widest_ : total_width();
         if (needed > std::ssize(units_)) too_few_cpus(fmt::format("the job has {} here", units_.size()));
     }
 
@@ -117,10 +129,10 @@ private:
     /// Gives the rank the least loaded of the candidates, if enough of them have at most that load.
     bool take(int rank, Indices candidates, int most_load) {
         std::erase_if(candidates, [&](int unit) { return load_[unit] > most_load; });
-        if (std::ssize(candidates) < width_) return false;
+        if (std::ssize(candidates) < widths_[rank]) return false;
         std::stable_sort(candidates.begin(), candidates.end(),
                          [&](int a, int b) { return load_[a] < load_[b]; });
-        candidates.resize(width_);
+        candidates.resize(widths_[rank]);
         for (const int unit : candidates) ++load_[unit];
         taken_[rank] = std::move(candidates);
         return true;
@@ -129,9 +141,9 @@ private:
     void deal_units() {
         Level level = placement_.map_by == Level::kUnset ? bind_to_ : placement_.map_by;
         const bool fixed = placement_.ranks_per_object > 0;
-        if (!fixed && !is_wide(level) && (width_ > 1 || level == unit_level_)) level = Level::kNone;
+        if (!fixed && !is_wide(level) && (widest_ > 1 || level == unit_level_)) level = Level::kNone;
         std::vector<Indices> objects = objects_at(level);
-        const auto holds_a_rank = [this](const Indices& units) { return std::ssize(units) >= width_; };
+        const auto holds_a_rank = [this](const Indices& units) { return std::ssize(units) >= widest_; };
         if (placement_.map_by == Level::kUnset && std::none_of(objects.begin(), objects.end(), holds_a_rank))
             objects = objects_at(Level::kNone);
         std::size_t turn = 0;
@@ -146,9 +158,33 @@ private:
                 return false;
             };
             while (!take_from_next_with_room()) {
-                if (!may_overload() || most_load > rank)
+                if (!may_overload_ || most_load > rank)
                     too_few_cpus(fmt::format("no {} has that many left", name_of(level)));
                 ++most_load;
+            }
+        }
+    }
+
+    /// Only ranks that are alike in width change places.
+    void sort_by_cpu() {
+        for (int first = 0, last = 0; first < ranks(); first = last) {
+            while (last < ranks() && widths_[last] == widths_[first]) ++last;
+            std::sort(taken_.begin() + first, taken_.begin() + last);
+        }
+    }
+
+    /// Ranks share cores wherever the rankfile says so.
+    void take_slots() {
+        const Level counted = placement_.hwthreads_as_cpus ? Level::kHwthread : Level::kCore;
+        for (int rank = 0; rank < ranks(); ++rank) {
+            std::vector<int>& cpus = shares_[rank].cpus;
+            try {
+                cpus = SlotList(requests_[rank].slots).cpus_on(topology_, counted);
+            } catch (const Error& error) {
+                fail("{}: {}", requests_[rank].origin, error.what());
+            }
+            for (int unit = 0; unit < std::ssize(units_); ++unit) {
+                if (contains(cpus, units_[unit].cpu)) taken_[rank].push_back(unit);
             }
         }
     }
@@ -247,7 +283,10 @@ private:
     const Topology& topology_;
     const Placement& placement_;
     Level unit_level_, bind_to_;
-    int width_;                         ///< Units for each rank.
+    Requests requests_;
+    bool may_overload_;       ///< Ranks that float over a wide object may outnumber its cores.
+    std::vector<int> widths_; ///< How many units each rank takes.
+    int widest_ = 1;
     std::vector<HardwareThread> units_; ///< Each as its first thread.
     std::vector<int> load_;             ///< Ranks on each unit.
     std::vector<RankResources> shares_;
@@ -256,9 +295,12 @@ private:
 
 } // namespace
 
-bool binds_cpus(const Placement& placement) { return is_level(binding_level(placement)); }
+bool binds_cpus(const Placement& placement, Requests ranks) {
+    return is_level(binding_level(placement, ranks));
+}
 
-std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement, int ranks) {
+std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement,
+                                         Requests ranks) {
     return Assignment(topology, placement, ranks).run();
 }
 

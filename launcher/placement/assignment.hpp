@@ -12,9 +12,10 @@ struct RankResources {
 };
 
 /// Whether the placement confines ranks to some of the CPUs.
-bool binds_cpus(const Placement& placement);
+bool binds_cpus(const Placement& placement, std::span<const CpuRequest> ranks);
 
 /// Divides a host among its ranks. Pure. Throws an Error, with the cure, if the host is too small.
-std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement, int ranks);
+std::vector<RankResources> assign_shares(const Topology& topology, const Placement& placement,
+                                         std::span<const CpuRequest> ranks);
 
 } // namespace yasmin

@@ -55,12 +55,12 @@ std::string_view name_of(Level level) {
     }
 }
 
-std::vector<Binding> bind_ranks(const Placement& placement, int ranks) {
-    if (!binds_cpus(placement) && !placement.gpus_per_rank) return std::vector<Binding>(ranks);
+std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuRequest> ranks) {
+    if (!binds_cpus(placement, ranks) && !placement.gpus_per_rank) return std::vector<Binding>(ranks.size());
     Topology topology = discover_topology(placement.gpus_per_rank > 0);
     if (placement.gpus_per_rank) keep_visible(topology.gpus, placement);
     std::vector<Binding> bindings;
-    bindings.reserve(ranks);
+    bindings.reserve(ranks.size());
     for (RankResources& share : assign_shares(topology, placement, ranks))
         bindings.push_back(binding_for(std::move(share), topology.gpus));
     return bindings;

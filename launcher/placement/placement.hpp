@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,14 @@ struct Placement {
     }
 };
 
+/// What one rank asks for, beyond the placement.
+struct CpuRequest {
+    int count = 0; ///< Unless 0, in place of Placement::cpus_per_rank, which must then be set.
+    std::string
+        slots; ///< A rankfile's SlotList, in place of any mapping. All of a host's ranks have one, or none.
+    std::string origin; ///< Of `slots`, as in "ranks.txt:3".
+};
+
 struct Binding {
     std::vector<int> cpus;              ///< The kernel's numbers. Empty: leave the affinity alone.
     std::vector<std::string> variables; ///< NAME=VALUE, such as CUDA_VISIBLE_DEVICES.
@@ -46,7 +55,7 @@ struct Binding {
 
 /// A binding for each of this host's ranks, inside the caller's CPU set. Looks at the hardware only
 /// if the placement asks for something. Throws an Error if the host cannot give it.
-std::vector<Binding> bind_ranks(const Placement& placement, int ranks);
+std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuRequest> ranks);
 
 /// How many objects of a level hold a CPU that this process may use. Quick for cores and threads.
 int count_objects(Level level);

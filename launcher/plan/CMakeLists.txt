@@ -5,5 +5,6 @@ yasmin_add_part(yasmin_plan
         plan.cpp
         plan_job.cpp
         planner.cpp
+        rankfile.cpp
         survey.cpp
     USES yasmin_options yasmin_managers yasmin_programs)

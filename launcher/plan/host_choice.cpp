@@ -33,6 +33,7 @@ public:
     AvailableHosts choose() {
         AvailableHosts available{.limited_by_allocation = allocation_ && !options_.oversubscribe};
         excluded_ = excluded_hosts();
+        if (!options_.rankfile.empty()) available.rankfile = rankfile();
         const bool all_have_own = all_have_own_hosts();
         for (const ProgramOptions& program : options_.programs) {
             available.own.emplace_back();
@@ -41,7 +42,10 @@ public:
             if (choice.file.empty()) choice.file = options_.hosts.file;
             available.own.back() = apply_limits(listed(choice), program.ranks);
         }
-        if (job_choice_.given() && !all_have_own) {
+        if (available.rankfile && !available.rankfile->hosts.empty() && !all_have_own &&
+            !options_.hosts.given() && !allocation_ && !available.own[0]) {
+            available.shared = apply_limits(with_default_hosts(available.rankfile->hosts), ranks_wanted());
+        } else if (job_choice_.given() && !all_have_own) {
             available.shared = apply_limits(listed(job_choice_), ranks_wanted());
         } else if (allocation_ && !all_have_own) {
             available.shared =
@@ -81,6 +85,23 @@ private:
         Hostfile& file = entry->second;
         if (is_new) file.hosts = read_hostfile(path, &file.groups);
         return file;
+    }
+
+    Rankfile rankfile() const {
+        Rankfile file = read_rankfile(options_.rankfile);
+        if (!allocation_) return file;
+        file.rename_hosts(
+            [this](const Host& host) { return host.name == "localhost" ? granted(host).name : host.name; });
+        return file;
+    }
+
+    /// A rankfile's own hosts need no list. Those that the default one has get its settings.
+    Source with_default_hosts(const HostList& named) {
+        Source source = job_choice_.given() ? listed(job_choice_) : Source{};
+        for (const Host& host : named) {
+            if (!source.hosts.match(host.name)) source.hosts.add(host);
+        }
+        return source;
     }
 
     /// --exclude holds for the whole job, so a group stands for its hosts in every hostfile that has it.
@@ -139,7 +160,8 @@ private:
     /// The level whose objects decide a host's slots, if any.
     Level level_to_count(const Host& host, const Source& source) const {
         const Placement& placement = options_.placement;
-        if (options_.slots_per_host > 0 || options_.rank_per_line) return Level::kUnset;
+        if (options_.slots_per_host > 0 || options_.rank_per_line || !options_.rankfile.empty())
+            return Level::kUnset;
         if (placement.ranks_per_object) return placement.map_by;
         const bool by_cores = options_.slots_per_host == Options::kSlotPerCore ||
                               (source.uncounted_mean_cores && !host.counted && !allocation_);
@@ -159,11 +181,15 @@ private:
         }
         if (asked.empty()) return;
         const std::vector<int> counts = context_.count_objects(asked, level);
+        int narrowest = kMaxCpus;
+        for (const ProgramOptions& program : options_.programs)
+            narrowest = std::min(narrowest, options_.cores_of(program));
         for (std::size_t i = 0, answer = 0; i < reach; ++i) {
             if (level_to_count(hosts[i], source) == Level::kUnset) continue;
             const long objects = counts.at(answer++);
-            const long slots = placement.ranks_per_object ? objects * placement.ranks_per_object
-                                                          : objects / std::max(placement.cpus_per_rank, 1);
+            const long slots =
+                placement.ranks_per_object ? objects * placement.ranks_per_object : objects / narrowest;
+            if (!placement.ranks_per_object) hosts[i].cores = static_cast<int>(objects);
             hosts[i].slots = static_cast<int>(
                 std::clamp<long>(slots, 1, hosts[i].max_slots ? hosts[i].max_slots : kMaxRanks));
         }

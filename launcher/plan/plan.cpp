@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace yasmin {
@@ -21,6 +23,25 @@ std::string command_of(const ProgramPlan& program) {
             ' ' + (word.find_first_of("\r\n") == std::string::npos ? shell_word(word) : in_quotes(word));
     }
     return command;
+}
+
+using Bindings = std::shared_ptr<const std::vector<Binding>>;
+
+/// For each host, if it were like this one. Hosts with like requests share the answer.
+std::vector<Bindings> bindings_here(const Plan& plan) {
+    std::map<std::vector<std::pair<int, std::string>>, Bindings> known;
+    std::vector<Bindings> bindings;
+    for (const HostPlan& host : plan.hosts) {
+        const std::vector<CpuRequest> requests = cpu_requests(plan.job, host);
+        std::vector<std::pair<int, std::string>> key;
+        key.reserve(requests.size());
+        for (const CpuRequest& request : requests) key.emplace_back(request.count, request.slots);
+        Bindings& answer = known[std::move(key)];
+        if (!answer)
+            answer = std::make_shared<std::vector<Binding>>(bind_ranks(plan.job.placement, requests));
+        bindings.push_back(answer);
+    }
+    return bindings;
 }
 
 } // namespace
@@ -44,19 +65,22 @@ std::string working_directory(const JobPlan& job, const HostPlan& host, int prog
     return under(under(job.directory, host.host.directory), job.programs[program].directory);
 }
 
+std::vector<CpuRequest> cpu_requests(const JobPlan& job, const HostPlan& host) {
+    std::vector<CpuRequest> requests;
+    requests.reserve(host.ranks.size());
+    for (const RankSlots& rank : host.slots)
+        requests.push_back({.slots = rank.slots, .origin = fmt::format("{}:{}", host.rankfile, rank.line)});
+    if (!requests.empty()) return requests;
+    for (const int rank : host.ranks) requests.push_back({job.programs[job.program_of(rank)].cpus_per_rank});
+    return requests;
+}
+
 void print_plan(const Plan& plan, const std::function<void(std::string_view)>& print) {
     constexpr std::size_t kPieceSize = 1 << 16;
     const std::vector<int> host_of_rank = plan.host_of_each_rank();
     std::vector<int> ranks_printed(plan.hosts.size());
-    std::map<std::size_t, std::vector<Binding>>
-        bindings; // by a host's number of ranks, on a host like this one
-    if (plan.job.placement.report) {
-        for (const HostPlan& host : plan.hosts) {
-            const std::size_t ranks = host.ranks.size();
-            if (!bindings.contains(ranks))
-                bindings[ranks] = bind_ranks(plan.job.placement, static_cast<int>(ranks));
-        }
-    }
+    const std::vector<Bindings> bindings =
+        plan.job.placement.report ? bindings_here(plan) : std::vector<Bindings>();
 
     std::string piece;
     for (const ProgramPlan& program : plan.job.programs) {
@@ -65,7 +89,7 @@ void print_plan(const Plan& plan, const std::function<void(std::string_view)>& p
             const HostPlan& host = plan.hosts[host_of_rank[rank]];
             piece.append(std::to_string(rank)).append(" ").append(host.host.name).append(command);
             if (!bindings.empty())
-                piece += " # " + describe_binding(bindings[host.ranks.size()][ranks_printed[host.index]++]);
+                piece += " # " + describe_binding(bindings[host.index]->at(ranks_printed[host.index]++));
             piece += '\n';
             if (piece.size() < kPieceSize) continue;
             print(piece);

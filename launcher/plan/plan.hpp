@@ -19,8 +19,9 @@ struct ProgramPlan {
     std::string directory;              ///< As the user gave it. See `working_directory`.
     int first_rank = 0;                 ///< A program's ranks are consecutive.
     int ranks = 0;
+    int cpus_per_rank = 0; ///< 0: as the job's placement says.
 
-    void fields(auto& visit) { visit(argv, variables, directory, first_rank, ranks); }
+    void fields(auto& visit) { visit(argv, variables, directory, first_rank, ranks, cpus_per_rank); }
 };
 
 /// The part that is the same on every host.
@@ -43,12 +44,22 @@ struct JobPlan {
     }
 };
 
+/// A rank's cores, from a rankfile.
+struct RankSlots {
+    std::string slots;
+    int line = 0;
+
+    void fields(auto& visit) { visit(slots, line); }
+};
+
 struct HostPlan {
     Host host;
-    int index = 0;          ///< In Plan::hosts.
-    std::vector<int> ranks; ///< Ascending and never empty. A rank's place here is its local rank.
+    int index = 0;                ///< In Plan::hosts.
+    std::vector<int> ranks;       ///< Ascending and never empty. A rank's place here is its local rank.
+    std::string rankfile;         ///< Its name, if there is one.
+    std::vector<RankSlots> slots; ///< From it, by local rank.
 
-    void fields(auto& visit) { visit(host, index, ranks); }
+    void fields(auto& visit) { visit(host, index, ranks, rankfile, slots); }
 };
 
 struct Plan {
@@ -67,6 +78,9 @@ Plan plan_job(const Options& options, const std::function<HostList()>& booted_ho
 
 /// The absolute directory in which a program's ranks start on that host.
 std::string working_directory(const JobPlan& job, const HostPlan& host, int program);
+
+/// By local rank, for `bind_ranks`.
+std::vector<CpuRequest> cpu_requests(const JobPlan& job, const HostPlan& host);
 
 /// What --dry-run prints: a line "RANK HOST PROGRAM ARGS..." for each rank. Hands it over in pieces.
 void print_plan(const Plan& plan, const std::function<void(std::string_view)>& print);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "launcher/plan/plan.hpp"
+#include "launcher/plan/rankfile.hpp"
 
 namespace yasmin {
 
@@ -14,6 +15,7 @@ struct AvailableHosts {
     std::vector<std::optional<HostList>> own; ///< By program; may be shorter than the programs.
     int default_ranks = 0;                    ///< For the shared hosts; 0: one for each slot.
     bool limited_by_allocation = false;       ///< Whether --oversubscribe would lift their max_slots.
+    std::optional<Rankfile> rankfile;         ///< Picks among the hosts, whatever their slots.
 };
 
 /// Fills in all but what comes from the caller's context: environment, directory and manager.

@@ -1,6 +1,6 @@
 yasmin_add_part(fuzz_targets
     SOURCES launcher_targets.cpp server_target.cpp text_targets.cpp wire_targets.cpp
-    USES yasmin_connect yasmin_debug yasmin_launcher_mpi yasmin_server yasmin_tree)
+    USES yasmin_connect yasmin_debug yasmin_launcher_mpi yasmin_plan yasmin_server yasmin_tree)
 
 add_executable(fuzz_replay replay.cpp)
 target_link_libraries(fuzz_replay PRIVATE fuzz_targets)

@@ -17,6 +17,7 @@ namespace yasmin::fuzz {
 
 void hostfile(std::string_view text);
 void host_list(std::string_view text);
+void rankfile(std::string_view text);
 void ssh_config(std::string_view text);
 void pmi_sessions(std::string_view bytes);
 void agent_messages(std::string_view bytes);
@@ -32,17 +33,11 @@ struct Target {
     void (*run)(std::string_view);
 };
 
-inline constexpr Target kTargets[] = {{"hostfile", hostfile},
-                                      {"host_list", host_list},
-                                      {"ssh_config", ssh_config},
-                                      {"pmi", pmi_sessions},
-                                      {"agent_messages", agent_messages},
-                                      {"agent_tree", agent_tree},
-                                      {"handshake", handshake},
-                                      {"packets", packets},
-                                      {"diffs", diffs},
-                                      {"notices", notices},
-                                      {"server", server}};
+inline constexpr Target kTargets[] = {
+    {"hostfile", hostfile},     {"host_list", host_list}, {"rankfile", rankfile},
+    {"ssh_config", ssh_config}, {"pmi", pmi_sessions},    {"agent_messages", agent_messages},
+    {"agent_tree", agent_tree}, {"handshake", handshake}, {"packets", packets},
+    {"diffs", diffs},           {"notices", notices},     {"server", server}};
 
 /// Makes values of bytes, mostly small ones, so that mutations get past the first checks. Gives zeroes at the
 /// end.

@@ -4,6 +4,8 @@
 #include "base/error.hpp"
 #include "hostfiles/hostfile.hpp"
 #include "launcher/connect/ssh/config.hpp"
+#include "launcher/placement/slot_list.hpp"
+#include "launcher/plan/rankfile.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace yasmin::fuzz {
@@ -60,6 +62,27 @@ void hostfile(std::string_view text) {
 void host_list(std::string_view text) {
     static const HostGroups groups{{"gpu", parse_host_list("gpu[1-2]:2")}};
     if (!may_have_long_range(text)) check(parse_host_list(text, groups));
+}
+
+/// For a host with two sockets of two cores.
+void rankfile(std::string_view text) {
+    Rankfile file;
+    try {
+        file = parse_rankfile(text, "FILE");
+    } catch (const Error& error) {
+        FUZZ_CHECK(std::string_view(error.what()).starts_with("FILE"));
+        throw;
+    }
+    check(file.hosts);
+    Topology topology;
+    for (int cpu = 0; cpu < 4; ++cpu) topology.threads.push_back({cpu, cpu, 0, 0, cpu / 2});
+    int rank = 0;
+    for (const RankfileLine& line : file.lines) {
+        FUZZ_CHECK(line.rank == rank++ && line.host >= 0 &&
+                   (line.relative || line.host < std::ssize(file.hosts)));
+        const std::vector<int> cpus = SlotList(line.slots).cpus_on(topology, Level::kCore);
+        FUZZ_CHECK(!cpus.empty() && cpus.front() >= 0 && cpus.back() < 4);
+    }
 }
 
 /// As the text of an option, whose Include lines open no file.

@@ -1,6 +1,7 @@
 // Placement on described machines, through hwloc as on real ones.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -8,8 +9,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "launcher/options/options.hpp"
+#include "hostfiles/hostfile.hpp"
 #include "launcher/placement/assignment.hpp"
+#include "launcher/plan/planner.hpp"
 #include "tests/plan/outcome.hpp"
 
 namespace yasmin {
@@ -38,7 +40,11 @@ protected:
                            [](const std::string& word) { return word.c_str(); });
             const Options options = parse_command_line(static_cast<int>(argv.size()), argv.data());
             std::vector<std::string> shares;
-            for (const Binding& binding : bind_ranks(options.placement, options.programs[0].ranks)) {
+            AvailableHosts available{.shared = parse_host_list("a")};
+            if (!options.rankfile.empty()) available.rankfile = read_rankfile(options.rankfile);
+            const Plan plan = make_plan(options, available);
+            for (const Binding& binding :
+                 bind_ranks(plan.job.placement, cpu_requests(plan.job, plan.hosts[0]))) {
                 shares.push_back((binding.cpus.empty() ? "any" : as_ranges(binding.cpus)) +
                                  (binding.gpus.empty() ? "" : "g" + binding.gpus));
             }
@@ -87,6 +93,56 @@ TEST_F(Described, CpusOfALargeMachine) {
         {"-n 1 --gpus-per-rank 1", "refused: cannot give 1 rank(s) 1 GPU(s) each: the job has 0 here"},
     });
     EXPECT_EQ(split(bound("-n 200 --bind-to numa")).size(), 200);
+}
+
+TEST_F(Described, EachProgramHasItsOwnNumberOfCores) {
+    ::setenv("HWLOC_SYNTHETIC", "pack:2 core:8 pu:1", 1);
+    expect({
+        {"-n 1 --cpus-per-rank 8 x : -n 4 --cpus-per-rank 2", "0-7 8-9 10-11 12-13 14-15"},
+        {"-n 1 --cpus-per-rank 4 x : -n 2", "0-3 4-7 8-11"},
+        {"-n 1 --cpus-per-rank 4 x : -n 1 --cpus-per-rank 1 y : -n 1", "0-3 4 5-8"},
+        {"-n 2 x : -n 1 --cpus-per-rank 4", "0 1 2-5"},
+        {"-n 1 --map-by slot:PE=3 x : -n 2 --map-by slot:PE=2", "0-2 3-4 5-6"},
+        {"-n 1 --map-by socket:PE=4 x : -n 2 --map-by socket:PE=2", "0-3 8-9 4-5"},
+        {"-n 1 x : -n 1 --map-by slot:PE=2 y : -n 1 --map-by :PE=3", "0 1-2 3-5"},
+        {"-n 1 -bind-to core:3 x : -n 1 -bind-to core:2", "0-2 3-4"},
+        {"-n 1 -cpus-per-proc 3 x : -n 1 --cpus-per-task 2", "0-2 3-4"},
+        {"-n 1 --map-by socket:PE=4 --rank-by core x : -n 2 --map-by :PE=2", "0-3 4-5 8-9"},
+        {"-n 1 x : -n 1 --map-by socket:PE=2", "refused: --map-by: applies to the whole job"},
+        {"-n 1 --cpus-per-rank 8 x : -n 5 --cpus-per-rank 2",
+         "refused: cannot bind 6 rank(s) to 18 core(s) in all: the job has 16 here"},
+    });
+}
+
+TEST_F(Described, ARankfileNamesCoresByTheirLogicalNumbers) {
+    ::setenv("HWLOC_SYNTHETIC", kLargeMachine, 1);
+    const std::string path = fmt::format("{}rankfile-{}", testing::TempDir(), ::getpid());
+    const auto cpus_of = [&](std::string_view slots, std::string_view options = "") {
+        std::ofstream(path) << "# a comment\nrank 0=a slot=" << slots;
+        return bound(fmt::format("--rankfile {} {}", path, options));
+    };
+    const std::pair<std::string_view, std::string_view> rows[] = {{"3", "3,67"},
+                                                                  {"1-2,40", "1-2,40,65-66,104"},
+                                                                  {"1:0-2", "32-34,96-98"},
+                                                                  {"1:0,2", "32,34,96,98"},
+                                                                  {"0:1;1:0-1", "1,32-33,65,96-97"},
+                                                                  {"0:1, 1:0,1", "1,32-33,65,96-97"},
+                                                                  {"0-1:3", "3,35,67,99"},
+                                                                  {"1:*", "32-63,96-127"},
+                                                                  {"S1", "32-63,96-127"},
+                                                                  {"p0,1", "0-127"},
+                                                                  {"S1:C2", "34,98"},
+                                                                  {"*", "0-127"}};
+    for (const auto& [slots, cpus] : rows) EXPECT_EQ(cpus_of(slots), cpus) << slots;
+    EXPECT_EQ(cpus_of("1-2", "--use-hwthread-cpus"), "1,64");
+    EXPECT_EQ(cpus_of("1", "--bind-to socket --cpus-per-rank 4"), "1,65");
+    EXPECT_EQ(cpus_of("1", "--bind-to none"), "any");
+    EXPECT_EQ(cpus_of("1\nrank 1=a slot=0-1"), "1,65 0-1,64-65");
+    const std::string refusal = fmt::format("refused: {}:2: there is no ", path);
+    EXPECT_EQ(cpus_of("60-64"), refusal + "core 64: the job has 64 cores here, counted from 0");
+    EXPECT_EQ(cpus_of("2:0"), refusal + "socket 2: the job has 2 sockets here, counted from 0");
+    EXPECT_EQ(cpus_of("1:32"), refusal + "core 32: the job has 32 cores on that socket, counted from 0");
+    std::remove(path.c_str());
 }
 
 /// Four sockets of 16 cores with two GPUs each. The bus numbers run against the sockets' order, as they
@@ -140,8 +196,12 @@ TEST_F(Described, GpusAreNearTheirRanksCores) {
         {"-n 9 --gpus-per-rank 1",
          "refused: cannot give 9 rank(s) 1 GPU(s) each: the job has 8 here; use fewer"},
     });
-    EXPECT_EQ(bind_ranks({.gpus_per_rank = 2}, 2)[1].variables,
+    EXPECT_EQ(bind_ranks({.gpus_per_rank = 2}, std::vector<CpuRequest>(2))[1].variables,
               (std::vector<std::string>{"CUDA_VISIBLE_DEVICES=2,3", "CUDA_DEVICE_ORDER=PCI_BUS_ID"}));
+
+    std::ofstream(path + ".ranks") << "rank 0=a slot=0:3\nrank 1=a slot=2:0-1\n";
+    EXPECT_EQ(bound("--gpus-per-rank 1 --rankfile " + path + ".ranks"), "3g6 32-33g2");
+    std::remove((path + ".ranks").c_str());
 
     ::setenv("CUDA_VISIBLE_DEVICES", "7,2", 1);
     expect(
@@ -165,15 +225,19 @@ TEST_F(Described, RanksGetCoresOfTheirOwnInsideAnyCpuSet) {
         for (const HardwareThread& thread : topology.threads) unclaimed.insert(thread.cpu);
         const Placement placement{.map_by = kMappings[random() % 5],
                                   .cpus_per_rank = static_cast<int>(1 + random() % 4)};
+        std::vector<CpuRequest> requests(1 + random() % 20);
+        for (CpuRequest& request : requests) request.count = round % 2 ? static_cast<int>(random() % 5) : 0;
         const std::string outcome = outcome_of([&] {
-            for (const RankResources& share :
-                 assign_shares(topology, placement, static_cast<int>(1 + random() % 20))) {
+            auto request = requests.begin();
+            for (const RankResources& share : assign_shares(topology, placement, requests)) {
+                const int count = request++->count;
                 std::set<int> cores;
                 for (const int cpu : share.cpus) {
                     if (!unclaimed.erase(cpu)) return "a CPU is shared, or outside the set";
                     cores.insert(cpu % 64);
                 }
-                if (std::ssize(cores) != placement.cpus_per_rank) return "a wrong number of cores";
+                if (std::ssize(cores) != (count ? count : placement.cpus_per_rank))
+                    return "a wrong number of cores";
             }
             ++placed;
             return "";

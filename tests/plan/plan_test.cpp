@@ -66,6 +66,7 @@ protected:
             Plan plan = plan_of(o);
             plan.job.universe = 0;
             std::string bytes = hosts_of_ranks(plan);
+            for (const HostPlan& host : plan.hosts) wire::Writer{bytes}(host.slots);
             wire::Writer{bytes}(plan.job, plan.via, o.clean_environment, o.stdin_rank, o.output.label,
                                 o.output.timestamp, o.output.merge, o.output.stdout_pattern,
                                 o.output.stderr_pattern, o.timeout, o.grace, o.keep_going, o.restarts,
@@ -99,6 +100,8 @@ protected:
     static constexpr std::pair<const char*, const char*> kFiles[] = {
         {"hosts", "a:4\nb:4\n"},
         {"bare", "a\nb\n"},
+        {"Ranks", "rank 1=a slot=0\nrank 0=b slot=1:0-2\nrank 2=b slot=0:*\n"},
+        {"relative", "rank 0=+n1 slot=0\nrank 1=+n0 slot=0\nrank 2=+N1 slot=1\n"},
         {"turns", "b\na\nb\na\n"},
         {"uneven", "b:2\nc:0\na\nb\n"},
         {"capped", "a slots=1 max_slots=2\nb slots=2 max_slots=3\n"},
@@ -171,6 +174,66 @@ TEST_F(Planning, SeqGivesEachLineARank) {
         {"yrun -f groups --map-by seq app", "a g1 g2"},
         {"yrun -f turns --map-by seq -n 1 x : y", "b a b a"},
         {"yrun -f turns --map-by seq --map-by slot app", "b b a a"},
+    });
+}
+
+TEST_F(Planning, ARankfileGivesEachRankItsHost) {
+    expect({
+        {"yrun --rankfile Ranks app", "b a b"},
+        {"yrun --rankfile Ranks -n 2 app", "b a"},
+        {"yrun --rankfile Ranks -n 1 x : y", "b a b"},
+        {"yrun --rankfile Ranks -H a.site,b.site app", "b.site a.site b.site"},
+        {"mpirun -H c,d -rf relative app", "d c d"},
+        {"mpirun -hostfile bare -rf relative app", "b a b"},
+        {"yrun --rankfile Ranks -n 4 app",
+         "refused: Ranks: the job has 4 ranks, but there is no line for rank 3"},
+        {"yrun --rankfile Ranks -H b app", "refused: Ranks:1: a is not among the job's hosts"},
+        {"yrun --rankfile Ranks --exclude a app", "refused: Ranks:1: a is not among the job's hosts"},
+        {"yrun --rankfile relative app", "refused: relative:1: there is no +n1: the job has 1 host,"},
+        {"yrun --map-by rankfile app",
+         "refused: --map-by: \"rankfile\" is not of the form rankfile:file=FILE"},
+    });
+    context_.allocation = Allocation{parse_host_list("a:2,b")};
+    expect({
+        {"yrun --rankfile relative app", "refused: relative:3: b takes at most 1 rank in this allocation"},
+        {"yrun --rankfile Ranks --oversubscribe app", "b a b"},
+    });
+}
+
+TEST(Rankfiles, AreReadAsPeopleTypeThemOrRefusedWithTheLine) {
+    const Row rows[] = {
+        {"\xEF\xBB\xBFRank 1 = al@b\tSlots = 0 , 2 # late\r\n\r\n/* x */ rank 0=[::1] slot=1:*",
+         "::1 1:* b 0,2"},
+        {"", "refused: F: no ranks: the file is empty"},
+        {"a slots=4", "refused: F:1: \"a slots=4\" is not of the form \"rank 0=node1 slot=0-3\""},
+        {"\nrank 0=a", "refused: F:2: \"rank 0=a\" is not of the form"},
+        {"rank x=a slot=0", "refused: F:1: \"x\" is not a number"},
+        {"rank 0=n[1-2] slot=0", "refused: F:1: \"n[1-2]\" is not the name of one host"},
+        {"rank 0=+e1 slot=0", "refused: F:1: \"+e1\" is not a relative host"},
+        {"rank 0=a slot=3-1", "refused: F:1: \"3-1\" is not a list of cores"},
+        {"rank 0=a slot=1 2", "refused: F:1: \"1 2\" is not a list of cores"},
+        {"rank 0=a slot=0:", "refused: F:1: \"0:\" is not a list of cores"},
+        {"rank 0=a slot=0\nrank 0=b slot=0", "refused: F:2: rank 0 is already on line 1"},
+        {"rank 1=a slot=0", "refused: F:1: there is a rank 1, but no line for rank 0"}};
+    for (const Row& row : rows) {
+        const std::string outcome = outcome_of([&] {
+            const Rankfile file = parse_rankfile(row.first, "F");
+            std::vector<std::string> words;
+            for (const RankfileLine& line : file.lines)
+                words.push_back(file.hosts[line.host].name + " " + line.slots);
+            return joined(words, " ");
+        });
+        EXPECT_EQ(outcome.substr(0, row.second.size()), row.second);
+    }
+}
+
+TEST_F(Planning, WhereSlotsAreCoresARankTakesAsManyAsItsProgramAsksFor) {
+    expect({
+        {"mpirun -f bare -n 1 --cpus-per-rank 6 x : -n 4 --cpus-per-rank 2 y", "a a b b b"},
+        {"mpirun -f bare -n 2 --cpus-per-rank 6 x : --cpus-per-rank 2 y", "a b a b"},
+        {"mpirun -f bare -n 3 x : -n 1 --cpus-per-rank 6 y", "a a a b"},
+        {"mpirun -f bare --cpus-per-rank 4 x : -n 2 --cpus-per-rank 1 y", "a a b b b"},
+        {"yrun -f hosts -n 1 --cpus-per-rank 6 x : -n 4 --cpus-per-rank 2 y", "a a a a b"},
     });
 }
 
