@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,12 +13,55 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <system_error>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/mapping.hpp"
+#include "base/text.hpp"
 
 namespace yasmin {
+namespace {
+
+std::string read_if_there(const std::string& path) {
+    return ::access(path.c_str(), R_OK) == 0 ? read_file(path) : "";
+}
+
+/// The lowest pids.max of this process's control groups and those above them.
+std::optional<int> cgroup_process_limit() {
+    std::optional<int> lowest;
+    const std::string groups = read_if_there("/proc/self/cgroup");
+    for (const std::string_view line : split(groups, "\n")) {
+        const bool version_1 = contains(line, ":pids:");
+        if (!version_1 && !line.starts_with("0::")) continue;
+        std::string folder = version_1 ? "/sys/fs/cgroup/pids" : "/sys/fs/cgroup";
+        for (folder += line.substr(line.find(":/") + 1); folder != "/sys/fs";
+             folder.erase(folder.rfind('/'))) {
+            const std::optional<int> limit = to_count(trimmed(read_if_there(folder + "/pids.max")));
+            if (limit && (!lowest || limit < lowest)) lowest = limit;
+        }
+    }
+    return lowest;
+}
+
+} // namespace
+
+std::string spawn_error_text(int error) {
+    if (error != EAGAIN) return std::generic_category().message(error);
+    std::vector<std::string> limits;
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        limits.push_back(fmt::format("ulimit -u is {}", limit.rlim_cur));
+    if (const std::optional<int> pids = cgroup_process_limit())
+        limits.push_back(fmt::format("the cgroup's pids.max is {}", *pids));
+    if (::getrlimit(RLIMIT_AS, &limit) == 0 &&
+        limit.rlim_cur != RLIM_INFINITY) // no room for a thread's stack
+        limits.push_back(fmt::format("ulimit -v is {}", limit.rlim_cur >> 10));
+    if (limits.empty()) limits.emplace_back("see kernel.threads-max and kernel.pid_max");
+    return fmt::format("the limit on processes and threads is reached ({})", joined(limits, ", "));
+}
+
+void fail_to_spawn(std::string_view what) { fail("{}: {}", what, spawn_error_text(errno)); }
 
 Process::Process(const Command& command) {
     posix_spawn_file_actions_t files;
@@ -48,7 +92,7 @@ Process::Process(const Command& command) {
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     errno = error;
-    if (error) fail_errno("cannot run " + command.argv[0]);
+    if (error) fail_to_spawn("cannot run " + command.argv[0]);
 }
 
 Process::~Process() {

@@ -47,6 +47,12 @@ private:
     pid_t pid_ = 0;
 };
 
+/// The text of an errno from creating a process or thread. For EAGAIN it names the limits that are in force.
+std::string spawn_error_text(int error);
+
+/// Throws "WHAT: <that text for errno>".
+[[noreturn]] void fail_to_spawn(std::string_view what);
+
 /// From what waitpid gives to what a shell gives: the exit code, or 128 + the signal.
 int shell_status(int wait_status);
 

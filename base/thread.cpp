@@ -1,19 +1,33 @@
 #include "base/thread.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdint>
+#include <system_error>
 
+#include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/signals.hpp"
 
 namespace yasmin {
 
-std::thread start_thread(std::function<void()> task) {
+std::thread start_thread(std::function<void()> task) try {
     const AllSignalsBlocked blocked;
     return std::thread(std::move(task));
+} catch (const std::system_error& error) {
+    fail("cannot start a thread: {}", spawn_error_text(error.code().value()));
+}
+
+void fix_thread_stack_size() {
+    pthread_attr_t attributes;
+    ::pthread_attr_init(&attributes);
+    ::pthread_attr_setstacksize(&attributes, 2 << 20);
+    ::pthread_setattr_default_np(&attributes);
+    ::pthread_attr_destroy(&attributes);
 }
 
 void ask_for_short_slices() {

@@ -78,7 +78,9 @@ void fork_under_reaper() {
 
     folder_to_remove = Mapping(nullptr, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS);
     become_subreaper();
-    if (const pid_t agent = checked(::fork(), "cannot start an agent")) supervise(agent);
+    const pid_t agent = ::fork();
+    if (agent < 0) fail_to_spawn("cannot start an agent");
+    if (agent > 0) supervise(agent);
     become_subreaper();
     ::prctl(PR_SET_NAME, "yasmin-agent");
     ::prctl(PR_SET_PDEATHSIG, SIGHUP);

@@ -127,7 +127,7 @@ pid_t Spawner::spawn(Program& program, const std::vector<std::string>& variables
     if (pid > 0) ::waitpid(pid, nullptr, 0);
     if (launch.failed_step) {
         throw StartError(kOwnFailure, fmt::format("cannot start {}: failed to {}: {}", program.path,
-                                                  launch.failed_step, std::strerror(launch.error)));
+                                                  launch.failed_step, spawn_error_text(launch.error)));
     }
     recover_from_exec(program, launch.error);
     return spawn(program, variables, descriptors, binding);

@@ -11,6 +11,7 @@ Inheritance Inheritance::of_this_process() {
     Inheritance own{.umask = ::umask(0)};
     ::umask(own.umask);
     for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
+        if (resource == RLIMIT_MEMLOCK) continue; // RDMA needs the host's, and a login node's is often small
         rlimit limit{};
         if (::getrlimit(resource, &limit) == 0)
             own.limits.push_back({resource, limit.rlim_cur, limit.rlim_max});

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/exit_status.hpp"
 #include "base/text.hpp"
+#include "base/thread.hpp"
 #include "launcher/debug/stacks_command.hpp"
 #include "launcher/doctor/command.hpp"
 #include "launcher/persistent/commands.hpp"
@@ -65,7 +66,10 @@ int dispatch(int argc, const char* const* argv) {
 
 } // namespace
 
-int main(int argc, char** argv) try { return dispatch(argc, argv); } catch (const std::exception& error) {
+int main(int argc, char** argv) try {
+    fix_thread_stack_size();
+    return dispatch(argc, argv);
+} catch (const std::exception& error) {
     std::fprintf(stderr, "yasmin: %s\n", error.what());
     return kOwnFailure;
 }

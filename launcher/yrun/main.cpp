@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/thread.hpp"
 #include "launcher/agent/reaper.hpp"
 #include "launcher/agent/roles.hpp"
 #include "launcher/debug/gdb_session.hpp"
@@ -80,6 +81,7 @@ int launch(int argc, char** argv) {
 int dispatch(int argc, char** argv) {
     open_missing_standard_streams();
     keep_freed_memory();
+    fix_thread_stack_size();
     const std::string_view first = argc > 1 ? argv[1] : "";
     if (first == connect::kAgentFlag) {
         serve_parent(argc > 2 && argv[2] == tree::kLocalFlag);

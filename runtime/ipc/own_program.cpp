@@ -39,7 +39,7 @@ void start_own_program(std::vector<std::string> words, const Fd& input) {
     pid_t child = 0;
     errno = posix_spawn(&child, arguments[0], &files, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&files);
-    if (errno) fail_errno("cannot start " + words[0]);
+    if (errno) fail_to_spawn("cannot start " + words[0]);
     TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
 }
 
@@ -48,7 +48,9 @@ void detach_from_rank() {
          {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGTSTP, SIGXFSZ, SIGALRM}) {
         std::signal(signal, SIG_IGN);
     }
-    if (checked(fork(), "fork") > 0) _exit(0);
+    const pid_t child = fork();
+    if (child < 0) fail_to_spawn("cannot leave the rank");
+    if (child > 0) _exit(0);
     raise_descriptor_limit();
     static const StandardStreamsGuard streams; // the rank may have closed its standard error
 }

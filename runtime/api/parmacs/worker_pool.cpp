@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "base/process.hpp"
 #include "runtime/image/shared_globals.hpp"
 #include "runtime/settings/settings.hpp"
 
@@ -182,7 +183,7 @@ pthread_t WorkerPool::start_thread(Work work, long number) {
     pthread_t thread{};
     errno = pthread_create(&thread, &options, run, new Start{work, number});
     pthread_attr_destroy(&options);
-    if (errno) fail_errno(fmt::format("cannot start worker {}", number));
+    if (errno) fail_to_spawn(fmt::format("cannot start worker {}", number));
     return thread;
 }
 
