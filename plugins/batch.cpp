@@ -6,23 +6,22 @@
 #include "base/text.hpp"
 
 namespace yasmin {
-namespace {
 
-constexpr const BatchSystem* kBatchSystems[] = {&kSlurmBatch, &kCcsBatch};
-
-bool is_installed(std::string_view command) {
+bool is_installed(const BatchSystem& system) {
     for (const std::string_view folder : split(variable("PATH"), ":")) {
-        if (::access(fmt::format("{}/{}", folder, command).c_str(), X_OK) == 0) return true;
+        if (::access(fmt::format("{}/{}", folder, system.submitter).c_str(), X_OK) == 0) return true;
     }
     return false;
 }
 
-} // namespace
+bool is_job_id(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789_") == std::string_view::npos;
+}
 
 const BatchSystem& choose_batch_system(std::string_view name) {
     const BatchSystem* found = nullptr;
     for (const BatchSystem* system : kBatchSystems) {
-        if (name.empty() ? !is_installed(system->submitter) : name != system->name) continue;
+        if (name.empty() ? !is_installed(*system) : name != system->name) continue;
         if (found) fail("both {} and {} are installed; choose with --to", found->name, system->name);
         found = system;
     }

@@ -59,12 +59,17 @@ std::string native_pattern(std::string_view pattern, JobPlaceholders placeholder
     return manager_can_name(pattern) ? expand(pattern, placeholders, unchanged) : "/dev/null";
 }
 
-std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view verb) {
+std::string script_pattern(std::string_view pattern, JobPlaceholders variables) {
+    return expand(pattern, variables, script_word);
+}
+
+std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view redirection,
+                        std::string_view verb) {
     std::string body = fmt::format("cd {} || exit {}\n", script_word(job.directory), kJobLostStatus);
     const auto open = [&](int stream, const std::string& pattern, std::string_view also) {
         if (pattern.empty() || manager_can_name(pattern)) return;
-        body += fmt::format("exec {}>{}{} || exit {}\n", stream, expand(pattern, variables, script_word),
-                            also, kJobLostStatus);
+        body += fmt::format("exec {}{}{}{} || exit {}\n", stream, redirection,
+                            script_pattern(pattern, variables), also, kJobLostStatus);
     };
     open(1, job.output, job.errors.empty() ? " 2>&1" : "");
     open(2, job.errors, "");
@@ -76,7 +81,8 @@ std::string script_body(const BatchJob& job, JobPlaceholders variables, std::str
 }
 
 std::string array_text(const ArrayRange& range) {
-    return fmt::format("{}-{}:{}", range.first, range.last, range.step);
+    const std::string limit = range.most_at_once ? fmt::format("%{}", range.most_at_once) : "";
+    return fmt::format("{}-{}:{}{}", range.first, range.last, range.step, limit);
 }
 
 std::string run_manager(const std::vector<std::string>& argv, std::string_view input) {

@@ -25,11 +25,15 @@ struct JobPlaceholders {
 /// this is /dev/null, and the script's body opens the file.
 std::string native_pattern(std::string_view pattern, JobPlaceholders placeholders);
 
-/// The lines that enter the job's directory, open its files and run its command as `verb COMMAND`.
-/// `variables` are shell expressions.
-std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view verb);
+/// The same as one word for bash, with `variables` as shell expressions.
+std::string script_pattern(std::string_view pattern, JobPlaceholders variables);
 
-/// "FIRST-LAST:STEP"
+/// The lines that enter the job's directory, open its files and run its command as `verb COMMAND`.
+/// `redirection` is > or >>.
+std::string script_body(const BatchJob& job, JobPlaceholders variables, std::string_view redirection,
+                        std::string_view verb);
+
+/// "FIRST-LAST:STEP", and "%N" if there is a limit.
 std::string array_text(const ArrayRange& range);
 
 /// Returns what the command printed. If it fails, throws that as an Error.

@@ -35,6 +35,7 @@ struct OutputOptions {
     bool merge = false;
     std::string stdout_pattern; ///< With %r, %h, %j and %%. Empty: yrun's own stream.
     std::string stderr_pattern;
+    bool append = false;
 };
 
 struct DebugOptions {

@@ -154,6 +154,7 @@ void OwnOptions::declare_streams() {
           [this](const std::string& pattern) { options_.output.stdout_pattern = pattern; });
     value("-e,--stderr", "PATTERN", "the same for standard error",
           [this](const std::string& pattern) { options_.output.stderr_pattern = pattern; });
+    flag("--append", "add to those files, and do not empty them first", options_.output.append);
 }
 
 void OwnOptions::declare_failure_handling() {

@@ -96,7 +96,7 @@ Console::Sink* Console::file_sink(const std::string& path) {
 }
 
 Console::Sink* Console::open_file_sink(const std::string& path) {
-    Fd file = create_file(path);
+    Fd file = create_file(path, options_.append);
     if (same_file(file.get(), STDOUT_FILENO)) return out_;
     if (same_file(file.get(), STDERR_FILENO)) return err_;
     if (files_.size() > kMaxOpenFiles) file.reset();

@@ -29,10 +29,9 @@ bool is_per_rank(std::string_view pattern) {
     return expand_pattern(pattern, {.rank = "0"}) != expand_pattern(pattern, {.rank = "1"});
 }
 
-Fd create_file(const std::string& path) {
-    const auto create = [&] {
-        return Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666));
-    };
+Fd create_file(const std::string& path, bool append) {
+    const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | (append ? 0 : O_TRUNC);
+    const auto create = [&] { return Fd(::open(path.c_str(), flags, 0666)); };
     Fd file = create();
     if (!file && errno == ENOENT) {
         for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;) {

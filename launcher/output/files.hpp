@@ -17,7 +17,8 @@ std::string expand_pattern(std::string_view pattern, const PatternValues& values
 /// Whether every rank gets a file of its own.
 bool is_per_rank(std::string_view pattern);
 
-/// Creates or empties the file, and the folders that lead to it. Throws an Error that names it.
-Fd create_file(const std::string& path);
+/// Creates the file and the folders that lead to it, or empties it unless `append`. Throws an Error that
+/// names it.
+Fd create_file(const std::string& path, bool append = false);
 
 } // namespace yasmin::output

@@ -9,6 +9,8 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "hostfiles/host_list.hpp"
+#include "hostfiles/text_file.hpp"
+#include "launcher/options/options.hpp"
 #include "launcher/options/values.hpp"
 #include "launcher/programs/installation.hpp"
 #include "launcher/submit/values.hpp"
@@ -55,10 +57,8 @@ private:
     std::string manager_;
 };
 
-/// Ids reach the managers' command lines and our file names.
 const std::string& checked_id(const std::string& id) {
-    if (id.empty() || id.find_first_not_of("0123456789_") != std::string::npos)
-        fail("{} is not a job id", in_quotes(id));
+    if (!is_job_id(id)) fail("{} is not a job id", in_quotes(id));
     return id;
 }
 
@@ -80,18 +80,28 @@ void add_job_options(CommandLine& line, BatchJob& job) {
     line.count("--ppn", job.ranks_per_node, "Ranks on each node");
     line.count("-n,--ranks", job.ranks, "Ranks in all");
     line.count("--cpus-per-rank", job.cpus_per_rank, "CPUs for each rank");
+    line.count("--gpus-per-rank", job.gpus_per_rank, "GPUs for each rank");
     line.value("--mem", "SIZE", "Memory on each node, such as 4G",
                [&](Text text) { job.megabytes_per_node = parse_memory(text); });
     line.add_flag("--exclusive", job.exclusive, "Take whole nodes");
     line.value("--time", "TIME", "Time limit, such as 10m, 2h or 01:30:00",
                [&](Text text) { job.time = std::chrono::ceil<std::chrono::seconds>(parse_duration(text)); });
+    line.value("--signal", "SIGNAL[@TIME]", "Warn the ranks before the time limit, such as USR1@5m",
+               [&](Text text) { job.warning = parse_warning(text); });
     line.value("--name", "NAME", "Default: the program's", [&](Text text) { job.name = text; });
     line.value("--account", "NAME", "Account or group to charge", [&](Text text) { job.account = text; });
+    line.value("--partition", "NAME", "Partition, or several with commas",
+               [&](Text text) { job.partition = text; });
+    line.value("--qos", "NAME", "Quality of service", [&](Text text) { job.qos = text; });
+    line.value("--constraint", "FEATURES", "Features that the nodes must have",
+               [&](Text text) { job.constraint = text; });
+    line.value("--reservation", "NAME", "Reservation to run in", [&](Text text) { job.reservation = text; });
     line.value("-o,--stdout", "FILE", "Output; %j is the job's id, %a its array index",
                [&](Text text) { job.output = output_pattern(text, job.directory); });
     line.value("-e,--stderr", "FILE", "Errors; default: with the output",
                [&](Text text) { job.errors = output_pattern(text, job.directory); });
-    line.value("--array", "RANGE", "Run once for each index, such as 1-9:2",
+    line.add_flag("--append", job.append, "Add to those files");
+    line.value("--array", "RANGE", "Run once for each index, such as 1-9:2; with %N, N at a time",
                [&](Text text) { job.array = parse_array(text); });
     line.add_option("--pass", job.passed_on, "One more argument for sbatch or ccsalloc")
         ->type_name("WORD")
@@ -103,10 +113,24 @@ std::vector<std::string> yrun_command(const BatchJob& job, const std::vector<std
     std::vector<std::string> words{own_yrun()};
     if (job.ranks) words.insert(words.end(), {"-n", std::to_string(job.ranks)});
     if (job.cpus_per_rank) words.insert(words.end(), {"--cpus-per-rank", std::to_string(job.cpus_per_rank)});
+    if (job.gpus_per_rank) words.insert(words.end(), {"--gpus-per-rank", std::to_string(job.gpus_per_rank)});
     words.insert(words.end(), options.begin(), options.end());
     words.emplace_back("--");
     words.insert(words.end(), program.begin(), program.end());
     return words;
+}
+
+/// Reads the command as yrun will, so that a mistake costs no time in the queue.
+Options checked_by_yrun(const std::vector<std::string>& command, const std::vector<std::string>& program) {
+    return with_origin("--yrun", [&] {
+        Options options = parse_command_line(static_cast<int>(command.size()), c_strings(command).data());
+        if (!options.reply.empty()) fail("with these options, yrun would run nothing");
+        if (options.programs.back().argv != program) {
+            fail("{} would be the program; an option and its value each take a --yrun of their own",
+                 in_quotes(options.programs.back().argv[0]));
+        }
+        return options;
+    });
 }
 
 int wait_and_report(const BatchSystem& system, const std::string& id) {
@@ -140,10 +164,16 @@ int submit_command(int argc, const char* const* argv) {
     if (job.nodes && job.ranks_per_node && job.ranks > static_cast<long>(job.nodes) * job.ranks_per_node) {
         fail("{} ranks do not fit --nodes {} --ppn {}", job.ranks, job.nodes, job.ranks_per_node);
     }
+    if (job.warning && job.time.count() && job.warning->lead >= job.time)
+        fail("--signal would come {} s before the end of a job of {} s", job.warning->lead.count(),
+             job.time.count());
     if (job.name.empty()) job.name = base_name(program[0]);
     job.command = yrun_command(job, yrun_options, program);
+    const std::string via = checked_by_yrun(job.command, program).via;
 
     const BatchSystem& system = line.system();
+    // Ranks that were started in another way are in no step, which is what the manager signals.
+    if (job.warning && !via.empty() && via != system.name) job.warning->through_yrun = true;
     if (dry_run) {
         fmt::print("{}", system.script(job));
         return 0;

@@ -10,7 +10,10 @@ namespace yasmin::submit {
 /// "512M", "4G", "4gb" or "1T", in megabytes.
 long parse_memory(std::string_view text);
 
-/// "FIRST-LAST" or "FIRST-LAST:STEP".
+/// "FIRST-LAST" or "FIRST-LAST:STEP", and perhaps "%N".
 ArrayRange parse_array(std::string_view text);
+
+/// "[B:]SIGNAL[@TIME]", such as "USR1@5m", "SIGTERM" or "10@120".
+TimeWarning parse_warning(std::string_view text);
 
 } // namespace yasmin::submit

@@ -39,7 +39,22 @@ struct Options {
     std::vector<std::string> directives, arguments;
 };
 
+void refuse_what_ccs_lacks(const BatchJob& job) {
+    const std::pair<bool, const char*> wishes[] = {{!job.partition.empty(), "--partition"},
+                                                   {!job.qos.empty(), "--qos"},
+                                                   {!job.constraint.empty(), "--constraint"},
+                                                   {!job.reservation.empty(), "--reservation"},
+                                                   {job.gpus_per_rank > 0, "--gpus-per-rank"},
+                                                   {job.warning.has_value(), "--signal"},
+                                                   {job.append, "--append"},
+                                                   {job.array && job.array->most_at_once, "%N in --array"}};
+    for (const auto& [wanted, name] : wishes) {
+        if (wanted) fail("{} works only with Slurm; --pass hands ccsalloc an option of its own", name);
+    }
+}
+
 Options options_of(const BatchJob& job) {
+    refuse_what_ccs_lacks(job);
     Options options{{resources(job)}};
     const auto add = [&](const std::string& flag, const std::string& value) {
         if (is_plain(value)) return options.directives.push_back(flag + ' ' + value);
@@ -69,7 +84,7 @@ std::string script_for(const BatchJob& job, const JobRecord& record) {
         text += "# Given to ccsalloc: " + script_word(word) + '\n';
     const JobPlaceholders variables = job.array ? JobPlaceholders{"${CCS_ARRAY_ID}", "${CCS_ARRAY_INDEX}"}
                                                 : JobPlaceholders{"${CCS_REQID}", "0"};
-    return text + record.recording_lines() + script_body(job, variables, "");
+    return text + record.recording_lines() + script_body(job, variables, ">", "");
 }
 
 std::string script(const BatchJob& job) { return script_for(job, JobRecord::fresh()); }
@@ -117,6 +132,20 @@ JobState query(const std::string& id) {
     fail("ccsinfo gave no state: {}", trimmed(answer));
 }
 
+Command beside_script(const std::string& id, std::vector<std::string> program) {
+    const std::size_t separator = id.find('_');
+    const std::string whole = id.substr(0, separator);
+    auto parts = JobRecord::of(whole).running_parts();
+    if (separator != id.npos)
+        std::erase_if(parts, [&](const auto& part) { return part.index != id.substr(separator + 1); });
+    if (parts.empty()) fail("CCS runs no job {} that yasmin submit has submitted", id);
+    if (parts.size() > 1)
+        fail("{0} parts of array {1} run; name one, as in {1}_{2}", parts.size(), id, parts[0].index);
+    program.push_back(parts[0].id);
+    for (std::string& word : program) word = shell_word(word);
+    return {{"ssh", "--", parts[0].host, joined(program, " ")}};
+}
+
 void cancel(const std::string& id) {
     if (recorded_status(id)) return;
     run_manager({"ccskill", id});
@@ -126,6 +155,7 @@ void cancel(const std::string& id) {
 } // namespace
 
 // Sites ask for 300 s between two calls of ccsinfo.
-const BatchSystem kCcsBatch{"ccs", "ccsalloc", script, submit, cancel, query, 300s, 300s, recorded_status};
+const BatchSystem kCcsBatch{"ccs", "ccsalloc", script,      submit,        cancel,         query,
+                            300s,  300s,       "CCS_REQID", beside_script, recorded_status};
 
 } // namespace yasmin

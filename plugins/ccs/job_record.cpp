@@ -45,6 +45,7 @@ JobRecord JobRecord::of(const std::string& id) { return JobRecord(records() + '/
 
 std::string JobRecord::recording_lines() const {
     return fmt::format("record={}/status-${{CCS_ARRAY_INDEX:-0}}\n", script_word(folder_)) +
+           "echo \"$HOSTNAME $CCS_REQID\" >\"${record%status-*}host-${CCS_ARRAY_INDEX:-0}\"\n"
            "trap 'echo $? >\"$record\"' EXIT\n"
            "trap 'exit 143' TERM\n"
            "trap 'exit 124' XCPU\n";
@@ -88,6 +89,21 @@ std::optional<int> JobRecord::status() const {
         worst = std::max(worst, part.value_or(0));
     }
     return ended >= *parts ? std::optional(worst) : std::nullopt;
+}
+
+std::vector<JobRecord::Part> JobRecord::running_parts() const {
+    constexpr std::string_view kStart = "host-";
+    std::vector<Part> parts;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+        const std::string name = entry.path().filename();
+        if (!name.starts_with(kStart)) continue;
+        const std::string index = name.substr(kStart.size()), text = read_file(entry.path());
+        const auto words = split(text);
+        if (words.size() == 2 && !fs::exists(folder_ + "/status-" + index))
+            parts.push_back({index, std::string(words[0]), std::string(words[1])});
+    }
+    return parts;
 }
 
 } // namespace yasmin::ccs

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace yasmin::ccs {
 
@@ -14,7 +15,7 @@ public:
     /// Tells nothing, and stores nothing, for a job that was submitted in another way.
     static JobRecord of(const std::string& id);
 
-    /// The script's lines that record its status, whichever way it exits.
+    /// The script's lines that record where it runs, and its status whichever way it exits.
     std::string recording_lines() const;
 
     /// Makes the folder for a job of so many parts, and returns the script's path.
@@ -27,6 +28,11 @@ public:
     void mark_cancelled() const;
     /// Nothing until every part has ended.
     std::optional<int> status() const;
+
+    struct Part {
+        std::string index, host, id;
+    };
+    std::vector<Part> running_parts() const;
 
 private:
     explicit JobRecord(std::string folder) : folder_(std::move(folder)) {}

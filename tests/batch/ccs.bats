@@ -23,6 +23,8 @@ setup() { enter_cluster; }
 
 @test "a job can be queried and cancelled" { cancels_a_job ALLOCATED; }
 
+@test "yasmin stacks takes the id on the login node" { shows_stacks_by_the_id; }
+
 @test "ccsalloc takes every option that we write" {
     submit --wait -n 2 --cpus-per-rank 1 --exclusive --time 90s --account g1 --pass=-M --pass=a@b -o out -- hostname
     [[ $(sort out | xargs) == "node1 node2" ]]

@@ -90,8 +90,51 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
 
 @test "a job can be queried and cancelled" { cancels_a_job RUNNING; }
 
+@test "yasmin stacks takes the id on the login node" { shows_stacks_by_the_id; }
+
+@test "yasmin stacks takes a part of an array, and names the parts when it must" {
+    id=$(submit --array 1-2 --ppn 2 --gpus-per-rank 1 -o out -- sh -c 'echo up; exec sleep 100')
+    have_started() { [[ $(grep -cs up out) == 4 ]]; }
+    eventually have_started
+    run -125 as_user yasmin stacks "$id"
+    [[ $output == *"name one, as in ${id}_"[12] ]]
+    run -0 as_user yasmin stacks "${id}_1"
+    [[ $output == "ranks 0-1:"*sleep* ]]
+    as_user yasmin cancel "$id"
+}
+
+@test "each rank gets GPUs of its own, in the partition that was asked for" {
+    submit --wait --nodes 2 --ppn 2 --gpus-per-rank 2 --partition main -o out -- \
+        sh -c 'echo $SLURM_JOB_PARTITION; echo "$CUDA_VISIBLE_DEVICES" | tr , "\n" | sed "s/^/$(hostname):/"'
+    [[ $(sort -u out | xargs) == "main $(echo node{1,2}:{0..3})" && $(wc -l <out) == 12 ]]
+}
+
+@test "an array with %1 runs one part at a time, and its parts share a file" {
+    submit --wait --array 1-3%1 -o out -- sh -c 'mkdir alone && sleep 0.5 && rmdir alone && echo $SLURM_ARRAY_TASK_ID'
+    [[ $(sort out | xargs) == "1 2 3" ]]
+}
+
+@test "a job empties its files, but not again after a requeue, and --wait waits for the last run" {
+    echo old | as_user tee out 'the errors' log >/dev/null
+    submit --wait -o out -e 'the errors' --yrun=-o --yrun=log -- sh -c \
+        'echo run ${SLURM_RESTART_COUNT:-0} | tee /dev/stderr; [ -z "$SLURM_RESTART_COUNT" ] || exit 3; sleep 100' \
+        >id 3>&- &
+    waiter=$!
+    eventually grep -q run 'the errors'
+    [[ ! -s out ]]
+    echo first >>out
+    as_user scontrol requeue "$(<id)"
+    is_pending() { [[ $(as_user yasmin query "$(<id)") == PENDING ]]; }
+    eventually is_pending
+    as_root scontrol update "job=$(<id)" starttime=now # or it would wait for two minutes
+    wait "$waiter" || ended=$?
+    ((ended == 3))
+    [[ $(<out) == first ]]
+    [[ $(grep -e ^run -e old 'the errors' | xargs) == "run 0 run 1" ]]
+}
+
 @test "the manager is found without --to, and its refusal is shown" {
-    run -125 as_user yasmin submit --pass=--partition=nowhere -- true
+    run -125 as_user yasmin submit --partition nowhere -- true
     [[ $output == "yasmin: sbatch refused: "*"invalid partition specified: nowhere"* ]]
     run -125 as_user yasmin cancel 99999
     [[ $output == *"Invalid job id"* ]]

@@ -39,3 +39,15 @@ cancels_a_job() {
     ((status == 143))
     eventually test ! -e "/proc/$(<pid)"
 }
+
+shows_stacks_by_the_id() {
+    local id
+    id=$(submit --nodes 2 -o out -- sh -c 'echo up; exec sleep 100')
+    has_started() { [[ $(grep -cs up out) == 2 ]]; }
+    eventually has_started
+    run -0 as_user yasmin stacks "$id"
+    [[ $output == "ranks 0-1:"*sleep* ]]
+    as_user yasmin cancel --to "$MANAGER" "$id"
+    is_refused() { run as_user yasmin stacks "$id" && [[ $status == 125 && $output == *"job $id "* ]]; }
+    eventually is_refused
+}

@@ -40,5 +40,15 @@ TEST(Waiting, OutlastsAShortOutageButNotALongOne) {
     EXPECT_THROW(wait_with([](const std::string&) -> JobState { fail("down"); }, nullptr), Error);
 }
 
+TEST(Waiting, RemembersAFailedPartThatTheManagerForgets) {
+    const auto forgets = [](const std::string&) {
+        if (now > 900s) return JobState{"COMPLETED", 0};
+        return JobState{.words = "RUNNING", .failed_words = "FAILED", .failed_status = now < 600s ? 3 : 0};
+    };
+    const JobState state = wait_with(forgets, nullptr);
+    EXPECT_EQ(state.status, 3);
+    EXPECT_EQ(state.words, "FAILED");
+}
+
 } // namespace
 } // namespace yasmin::submit

@@ -95,6 +95,13 @@ teardown() { end_job; }
     [[ $(<"err.$(hostname)") == $'e\ne' ]]
 }
 
+@test "-o empties its files, unless --append is given" {
+    echo old | tee out.0 >err
+    bounded yrun -o 'out.%r' -e err sh -c 'echo 1; echo 1 >&2'
+    bounded yrun -o 'out.%r' -e err --append sh -c 'echo 2; echo 2 >&2'
+    [[ $(cat out.0 err | xargs) == "1 2 1 2" ]]
+}
+
 @test "more files than yrun keeps open are all written" {
     bounded yrun -n 300 -o 'o.%r' -e 'e.%r' sh -c 'echo $YASMIN_RANK; echo $YASMIN_RANK >&2'
     [[ $(cat o.{0..299} e.{0..299}) == "$(seq 0 299; seq 0 299)" ]]
