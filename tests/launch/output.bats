@@ -97,8 +97,8 @@ teardown() { end_job; }
 
 @test "-o empties its files, unless --append is given" {
     echo old | tee out.0 >err
-    bounded yrun -o 'out.%r' -e err sh -c 'echo 1; echo 1 >&2'
-    bounded yrun -o 'out.%r' -e err --append sh -c 'echo 2; echo 2 >&2'
+    bounded yrun -n 1 -o 'out.%r' -e err sh -c 'echo 1; echo 1 >&2'
+    bounded yrun -n 1 -o 'out.%r' -e err --append sh -c 'echo 2; echo 2 >&2'
     [[ $(cat out.0 err | xargs) == "1 2 1 2" ]]
 }
 
