@@ -6,9 +6,16 @@ from ..harness import Bench, at_least, at_most
 
 LINES = 2_000_000  # of 100 bytes
 
+KEY_EXCHANGE = "ecdh-sha2-nistp256"  # also in ssh_floor.c
+
 YRUN = ["yrun"]
 HYDRA = ["mpiexec.hydra"]
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"]
+
+
+def equalise_key_exchange(bench: Bench) -> None:
+    """By default ssh and libssh choose different ones, whose costs would decide the comparison."""
+    bench.run(f"echo 'KexAlgorithms {KEY_EXCHANGE}' >>~/.ssh/config")
 
 
 def labelled(ranks: int, hosts: str = "") -> dict[str, list[str]]:

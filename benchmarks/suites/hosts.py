@@ -6,16 +6,18 @@ import threading
 import time
 
 from ..harness import Bench, at_most
-from ._launchers import HYDRA, compare_output, labelled
+from ._launchers import HYDRA, KEY_EXCHANGE, compare_output, equalise_key_exchange, labelled
 
 HOSTS = 16
 
 
 def bench_output(bench: Bench) -> None:
+    equalise_key_exchange(bench)
     compare_output(bench, "2 hosts", labelled(4, "node1:2,node2:2"), ranks=4, times_hydra=3)
 
 
 def bench_booted(bench: Bench) -> None:
+    equalise_key_exchange(bench)
     hosts = ",".join(f"node{i + 1}" for i in range(HOSTS))
     bench.run(["yasmin", "boot", "-H", hosts])
     try:
@@ -25,7 +27,8 @@ def bench_booted(bench: Bench) -> None:
         }, rounds=7)["ms"]
     finally:
         bench.run(["yasmin", "halt"])
-    bench.row("16 booted hosts", "ms", ms, at_most(ms["Hydra"] / 40, "Hydra / 40"))
+    bench.row(f"16 booted hosts, Hydra with {KEY_EXCHANGE}", "ms", ms,
+              at_most(ms["Hydra"] / 40, "Hydra / 40"))
 
 
 def bench_vanished(bench: Bench) -> None:

@@ -1,11 +1,13 @@
 """From start to exit of /bin/true, once on each of several hosts that are reached over ssh."""
 
 from ..harness import Bench, at_most
+from ._launchers import KEY_EXCHANGE, equalise_key_exchange
 
 HOSTS = 16
 
 
 def launch(bench: Bench, count: int, share_of_hydra: int, rounds: int) -> None:
+    equalise_key_exchange(bench)
     names = [f"node{i + 1}" for i in range(count)]
     hosts = ",".join(names)
     ms = bench.measure({
@@ -17,7 +19,7 @@ def launch(bench: Bench, count: int, share_of_hydra: int, rounds: int) -> None:
         "floor": bench.timed(["ssh_floor", "/bin/true", *names]),
     }, rounds)["ms"]
     target = at_most(ms["Hydra"] / share_of_hydra, f"Hydra / {share_of_hydra}")
-    bench.row(f"{count} hosts over ssh", "ms", ms, target)
+    bench.row(f"{count} hosts over ssh, all with {KEY_EXCHANGE}", "ms", ms, target)
 
 
 def bench_4_hosts(bench: Bench) -> None:
