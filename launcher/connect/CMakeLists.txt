@@ -17,11 +17,14 @@ yasmin_add_part(yasmin_connect
         exiting_starters.cpp
         ssh/config.cpp
         ssh/tcp_connect.cpp
+        ssh/failure_cache.cpp
+        ssh/identities.cpp
         ssh/keywords.cpp
         ssh/known_hosts.cpp
         ssh/libssh.cpp
         ssh/login.cpp
         ssh/pattern.cpp
+        ssh/prompts.cpp
         ssh/forwarder.cpp
         ssh/session.cpp
         ssh/secure_shell.cpp

@@ -59,8 +59,7 @@ private:
     void await(short events) {
         if (cancellation_.wait(connection_.stream.get(), events, deadline_) && Clock::now() < deadline_)
             return;
-        fail("no agent started within {} s; is the host down, or does a shell start-up file wait?",
-             kLoginLimit.count());
+        fail_without_agent();
     }
 
     [[noreturn]] void ended() {

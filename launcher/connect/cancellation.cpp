@@ -20,12 +20,20 @@ void Cancellation::cancel() {
 }
 
 bool Cancellation::wait(int fd, short events, Deadline deadline) const {
+    pollfd one{fd, events};
+    return wait({&one, 1}, deadline);
+}
+
+bool Cancellation::wait(std::span<pollfd> fds, Deadline deadline) const {
+    std::vector<pollfd> all(fds.begin(), fds.end());
+    all.push_back({event_.get(), POLLIN});
     for (;;) {
         const long left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-        pollfd fds[] = {{event_.get(), POLLIN}, {fd, events}};
-        checked(TEMP_FAILURE_RETRY(::poll(fds, 2, std::clamp(left, 0L, 60'000L))), "poll");
-        if (fds[0].revents) throw Cancelled();
-        if (fds[1].revents) return true;
+        const int ready = checked(
+            TEMP_FAILURE_RETRY(::poll(all.data(), all.size(), std::clamp(left, 0L, 60'000L))), "poll");
+        if (all.back().revents) throw Cancelled();
+        std::copy_n(all.begin(), fds.size(), fds.begin());
+        if (ready > 0) return true;
         if (Clock::now() >= deadline) return false;
     }
 }

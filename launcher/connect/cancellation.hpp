@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -27,6 +28,8 @@ public:
 
     /// Waits for poll's `events` on `fd`. False at the deadline.
     bool wait(int fd, short events, Deadline deadline) const;
+    /// The same for several, whose `revents` it sets.
+    bool wait(std::span<pollfd> fds, Deadline deadline) const;
     void sleep(Clock::duration time) const { wait(-1, 0, Clock::now() + time); }
 
     /// While it lives, cancelling also shuts down a socket: for a library that blocks in `read`.

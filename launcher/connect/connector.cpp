@@ -1,5 +1,6 @@
 #include "launcher/connect/connector.hpp"
 
+#include <condition_variable>
 #include <deque>
 #include <optional>
 #include <random>
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxLoginsAtOnce = 64;
 constexpr int kMaxTries = 9; // about 6 seconds of pauses in all
+constexpr auto kTimeToAuthenticate = 3s;
 
 /// Grows with each try, and differs between the hosts that one jump host turned away together.
 Clock::duration pause_after(int tries) {
@@ -36,6 +38,11 @@ public:
     ~ThreadedConnector() override {
         *wanted_ = false;
         cancellation_.cancel();
+        std::unique_lock lock(mutex_);
+        waiting_.clear();
+        idle_.wait_for(lock, kTimeToAuthenticate, [this] { return working_ == 0; });
+        lock.unlock();
+        shell_->abandon();
         for (std::thread& worker : workers_) worker.join();
     }
 
@@ -63,7 +70,7 @@ private:
     std::optional<Request> next_request() {
         const std::scoped_lock lock(mutex_);
         if (waiting_.empty()) {
-            --working_;
+            if (--working_ == 0) idle_.notify_one();
             return std::nullopt;
         }
         Request request = std::move(waiting_.front());
@@ -79,7 +86,7 @@ private:
                 cancellation_.sleep({});
                 *connection = log_in_to(request->destination);
             } catch (const Cancelled&) {
-                return;
+                continue;
             } catch (const std::exception& error) {
                 reason = error.what();
             }
@@ -121,6 +128,7 @@ private:
     std::vector<std::thread> workers_;
 
     std::mutex mutex_;
+    std::condition_variable idle_;
     std::deque<Request> waiting_;
     std::size_t working_ = 0;
 };

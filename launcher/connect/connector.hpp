@@ -68,7 +68,8 @@ struct Outcomes {
 
 class Connector {
 public:
-    /// Abandons the attempts under way, at once and with no further call. Connections live on.
+    /// Abandons the attempts under way, with no further call. Those that have reached an sshd get a few
+    /// seconds to authenticate first. Connections live on.
     virtual ~Connector() = default;
     /// Starts an agent on every destination, concurrently. May be called again for more.
     virtual void connect(std::vector<Destination> batch, Outcomes outcomes) = 0;

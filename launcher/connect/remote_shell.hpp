@@ -13,6 +13,11 @@ namespace yasmin::connect {
 /// How long a host may take from accepting a connection to running its agent: sshd's default LoginGraceTime.
 inline constexpr std::chrono::seconds kLoginLimit{120};
 
+[[noreturn]] inline void fail_without_agent() {
+    fail("no agent started within {} s; is the host down, or does a shell start-up file wait?",
+         kLoginLimit.count());
+}
+
 /// The server turned the connection away unseen, as a busy sshd does. Another try may work.
 struct ConnectionDropped : Error {
     using Error::Error;
@@ -36,6 +41,9 @@ public:
     /// Blocks until the command's agent has answered. Called from many threads at once.
     virtual Connection open(const Destination& destination, const RemoteCommand& remote,
                             Cancellation& cancellation) = 0;
+    /// A cancelled `open` may go on until it has authenticated, since sshd penalises a client that leaves
+    /// before. This ends that too.
+    virtual void abandon() {}
 };
 
 } // namespace yasmin::connect

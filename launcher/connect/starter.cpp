@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "base/log.hpp"
 #include "base/process.hpp"
@@ -28,23 +27,21 @@ Fd make_error_file() {
 
 class Starter : public Session {
 public:
-    Starter(std::vector<std::string> argv, int stream, Explain explain, bool on_terminal,
+    Starter(std::vector<std::string> argv, int stream, Explain explain, const std::string& terminal,
             std::shared_ptr<ExitingStarters> exiting)
-        : name_(argv[0]), explain_(explain), on_terminal_(on_terminal), exiting_(std::move(exiting)) {
-        if (on_terminal)
-            argv.insert(argv.begin(), {"/bin/sh", "-c", R"(trap '' INT QUIT TSTP; exec "$@")", "sh"});
+        : name_(argv[0]), explain_(explain), exiting_(std::move(exiting)) {
+        if (!terminal.empty())
+            argv.insert(argv.begin(),
+                        {"/bin/sh", "-c", R"(trap '' HUP; : <>"$1"; shift; exec "$@")", "sh", terminal});
         process_ = Process({.argv = std::move(argv),
                             .in = stream,
                             .out = stream,
                             .err = error_output_.get(),
-                            .own_session = !on_terminal});
+                            .own_session = true});
     }
 
     ~Starter() override {
         if (exiting_) exiting_->keep(std::move(process_));
-        if (!on_terminal_) return;
-        process_.signal(SIGTERM); // at a password prompt, it has the terminal's echo to restore
-        await_exit();
     }
 
     std::string last_error() override {
@@ -68,7 +65,6 @@ private:
 
     std::string name_;
     Explain explain_;
-    bool on_terminal_;
     std::shared_ptr<ExitingStarters> exiting_;
     Fd error_output_ = make_error_file();
     Process process_;
@@ -85,7 +81,7 @@ public:
     Connection open(const Destination& destination, const RemoteCommand& remote, Cancellation&) override {
         std::vector<std::string> argv = starter_(destination, remote.command);
         log::info("{}: starting the agent through {}", destination.host, argv[0]);
-        Connection connection = run_starter(std::move(argv), last_line, false, exiting_);
+        Connection connection = run_starter(std::move(argv), last_line, {}, exiting_);
         try {
             remote.await_agent(connection, Clock::now() + kLoginLimit);
         } catch (const LoginEnded& ended) {
@@ -103,13 +99,13 @@ private:
 
 } // namespace
 
-Connection run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal,
+Connection run_starter(std::vector<std::string> argv, Explain explain, const std::string& terminal,
                        std::shared_ptr<ExitingStarters> exiting) {
     auto [near, far] = make_socket_pair();
     set_nonblocking(near.get());
     try {
-        return {std::move(near), std::make_unique<Starter>(std::move(argv), far.get(), explain, on_terminal,
-                                                           std::move(exiting))};
+        return {std::move(near),
+                std::make_unique<Starter>(std::move(argv), far.get(), explain, terminal, std::move(exiting))};
     } catch (const Error& error) {
         throw NoStarter(error.what());
     }

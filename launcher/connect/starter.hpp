@@ -19,10 +19,10 @@ struct NoStarter : Error {
 /// Makes one line of what a starter wrote to standard error.
 using Explain = std::string (*)(std::string_view error_output);
 
-/// Runs `argv` with the connection's stream as its input and output. Only with `on_terminal` can it ask
-/// the user anything; the terminal's Ctrl-C and Ctrl-Z never affect it. Hanging up kills it, unless
-/// `exiting` is given.
-Connection run_starter(std::vector<std::string> argv, Explain explain, bool on_terminal = false,
+/// Runs `argv` with the connection's stream as its input and output. It has a session of its own, whose
+/// controlling terminal is the one at the path `terminal`, if any. That may be closed while it runs. Hanging
+/// up kills it, unless `exiting` is given.
+Connection run_starter(std::vector<std::string> argv, Explain explain, const std::string& terminal = {},
                        std::shared_ptr<ExitingStarters> exiting = {});
 
 std::unique_ptr<RemoteShell> make_starter_shell(StarterCommand starter, StarterTraits traits);

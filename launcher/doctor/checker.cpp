@@ -1,7 +1,9 @@
 #include "launcher/doctor/checker.hpp"
 
 #include <algorithm>
+#include <csignal>
 
+#include "base/error.hpp"
 #include "base/event_loop.hpp"
 #include "base/framing.hpp"
 #include "base/wire.hpp"
@@ -18,6 +20,8 @@ constexpr std::size_t kMaxPeers = 32;
 /// Logins that queue behind others say nothing about their host.
 constexpr std::size_t kMaxTimedLogins = 32;
 
+struct Interrupted {};
+
 class Checker {
 public:
     Checker(const Options& options, const Plan& plan)
@@ -27,6 +31,8 @@ public:
     }
 
     std::vector<HostReport> run() && {
+        // The connectors must get to finish their logins, or sshd penalises this host.
+        const SignalWatch interrupt(loop_, SIGINT, [] { throw Interrupted(); });
         const connect::Settings settings{plan_.via, options_.ssh_options, own_yrun(), options_.stage, true};
         const auto remote = connect::make_connector(loop_, settings);
         const auto local =
@@ -155,8 +161,11 @@ private:
 
 } // namespace
 
-std::vector<HostReport> check_hosts(const Options& options, const Plan& plan) {
+std::vector<HostReport> check_hosts(const Options& options, const Plan& plan) try {
     return Checker(options, plan).run();
+} catch (const Interrupted&) {
+    std::raise(SIGINT);
+    fail("interrupted");
 }
 
 } // namespace yasmin::doctor

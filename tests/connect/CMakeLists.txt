@@ -8,3 +8,5 @@ set_target_properties(staged_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJE
 yasmin_add_program(staged_program SOURCES staged_program.c USES staged_library)
 
 yasmin_add_scenarios(doctor.bats remote_shells.bats stage.bats trust.bats)
+yasmin_add_scenarios(current_releases.bats penalties.bats)
+yasmin_add_scenarios(remote_shells.bats trust.bats AS current WITH "CURRENT=openssh10 libssh")

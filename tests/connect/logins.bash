@@ -1,17 +1,44 @@
 # What the scenarios about reaching hosts share. Each starts from the test user's original home.
+# CURRENT may name conda-forge's "openssh10" and "libssh", to be used in place of the system's.
 # shellcheck shell=bash
 # shellcheck disable=SC2034,SC2154 # variables are shared with the scenarios and with bats
 
 load ../support/scenario
 
+uses() { [[ " ${CURRENT:-} " == *" $1 "* ]]; }
+
+SSHD=/usr/sbin/sshd
+if uses openssh10; then SSHD=$CONDA_ROOT/openssh10/bin/sshd; fi
+
 setup_file() {
-    cluster_up 3
-    ((EUID != 0)) || cp -a "$CLUSTER_HOME/.ssh" "$TESTBED_DIR/etc/passwd" "$TESTBED_DIR"
+    local name host
+    for name in ${CURRENT:-}; do has_conda "$name" || return 0; done
+    cluster_up 3 --sshd "$SSHD"
+    ((EUID == 0)) || return 0
+    cp -a "$CLUSTER_HOME/.ssh" "$TESTBED_DIR/etc/passwd" "$TESTBED_DIR"
+    if uses openssh10; then
+        ln -s "$CONDA_ROOT"/openssh10/bin/ssh{,-add,-agent,-keygen} "$TREE/bin"
+        cp "$TESTBED_DIR"/sshd_config{,.default}
+        echo "PerSourcePenalties no" >>"$TESTBED_DIR/sshd_config" # scenarios fail logins on purpose
+        for host in node{1,2,3}; do
+            kill -HUP "$(<"$TESTBED_DIR/hosts/$host/sshd.pid")"
+            eventually has_restarted $host
+        done
+    fi
+    if uses libssh; then
+        mkdir "$TESTBED_DIR/libssh"
+        ln -s "$CONDA_ROOT"/libssh/lib/{libssh.so.4,libcrypto.so.3} "$TESTBED_DIR/libssh"
+        export LD_LIBRARY_PATH=$TESTBED_DIR/libssh
+    fi
 }
+
+has_restarted() { sed -n '/restarting/,$p' "$TESTBED_DIR/hosts/$1/sshd.log" | grep -q 'listening on 0.0.0.0'; }
 
 teardown_file() { cluster_down; }
 
 setup() {
+    local name
+    for name in ${CURRENT:-}; do need_conda "$name"; done
     enter_cluster
     SSH=$CLUSTER_HOME/.ssh
     rm -rf "$SSH" "$CLUSTER_HOME"/.{bashrc,cshrc,config,rhosts,shosts}
@@ -68,8 +95,8 @@ new_key() { as_user ssh-keygen -q -t ed25519 -N '' -f "$@"; }
 
 # second_sshd HOST [OPTION...]: on port 2222, with its log in HOST.log.
 second_sshd() {
-    as_root --on "$1" /usr/sbin/sshd -p 2222 -o PidFile="$PWD/$1.pid" -E "$PWD/$1.log" "${@:2}" \
-        -f "$TESTBED_DIR/sshd_config"
+    as_root --on "$1" "$SSHD" -p 2222 -o PidFile="$PWD/$1.pid" -E "$PWD/$1.log" "${@:2}" \
+        -f "${SSHD_CONFIG:-$TESTBED_DIR/sshd_config}"
     eventually test -s "$1.pid"
     echo "[$1]:2222 $HOST_KEY" >>"$SSH/known_hosts"
 }

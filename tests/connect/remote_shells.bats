@@ -53,7 +53,7 @@ load logins
 }
 
 @test "a server that demands what libssh lacks is reached through ssh" {
-    second_sshd node1 -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
+    second_sshd node1 -o MACs=umac-128-etm@openssh.com -o Ciphers=aes128-ctr
     configure "Port 2222"
     reaches node1 ssh
 }
@@ -110,6 +110,14 @@ load logins
     done
 }
 
+@test "a connection that is turned away in good order is tried again too" {
+    printf '%s\n' '[ -e tried ] && exec ssh -F /dev/null -W node1:22 node2' \
+        'touch tried; printf "Not allowed at this time\r\n"; read -r version' >proxy
+    configure "ProxyCommand sh proxy"
+    reaches node1 ssh
+    [[ $stderr == *"MaxStartups and PerSourcePenalties; trying again"* ]]
+}
+
 @test "a host that cannot be reached is named with the cause, and no other host starts" {
     refuses nowhere "Name or service not known"
     configure "Host node2" "Port 1"
@@ -139,7 +147,7 @@ load logins
     echo 'echo Welcome >&2' >"$CLUSTER_HOME/.bashrc"
     for via in libssh ssh; do
         run -125 as_user yrun --via $via -H node1 sh -c 'pid=$$
-            until [ "$(cat /proc/$pid/comm)" = sshd ]; do pid=$(($(ps -o ppid= -p $pid))); done
+            until grep -q ^sshd /proc/$pid/comm; do pid=$(($(ps -o ppid= -p $pid))); done
             kill -KILL $pid; exec sleep 600'
         [[ ${#lines[@]} == 1 && $output == *node1*closed* ]]
     done

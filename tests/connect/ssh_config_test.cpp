@@ -50,7 +50,7 @@ TEST_F(SshConfigTest, RandomFilesMeanWhatTheyMeanToSsh) {
                                             "Host [n]ode*",
                                             "Match all",
                                             "Match final",
-                                            "Match !final host node*",
+                                            "Match !canonical host node*",
                                             "Match canonical all",
                                             "Match host real*,!*2",
                                             "Match originalhost NODE1",
@@ -111,10 +111,12 @@ TEST_F(SshConfigTest, WhatLibsshWouldGetWrongIsLeftToSsh) {
         {"GSSAPIDelegateCredentials yes", "GSSAPIDelegateCredentials"},
         {"PubkeyAuthentication no", "PubkeyAuthentication no"},
         {"PreferredAuthentications gssapi-with-mic,publickey", "PreferredAuthentications"},
-        {"KexAlgorithms mlkem768x25519-sha256,curve25519-sha256", "KexAlgorithms"},
+        {"KexAlgorithms mlkem1024nistp384-sha384,curve25519-sha256", "KexAlgorithms"},
+        {"RefuseConnection closed", "RefuseConnection"},
         {"Ciphers aes128-cbc", "Ciphers"},
         {"Ciphers ''", "Ciphers"},
         {"Match exec true", "Match exec"},
+        {"Match !final", "Match !final"},
         {"Match tagged x", "Match tagged"},
         {"Host other\nFutureKeyword 1", "FutureKeyword"},
         {"User \"open", "User"},
@@ -150,6 +152,14 @@ TEST_F(SshConfigTest, OnlyAllowedAlgorithmsAreOffered) {
     EXPECT_EQ(login_for("Ciphers +aes128-cbc").ciphers, login_for("").ciphers);
     EXPECT_THAT(login_for("HostKeyAlgorithms rsa-*").host_key_types,
                 ElementsAre("rsa-sha2-512", "rsa-sha2-256"));
+}
+
+TEST_F(SshConfigTest, APostQuantumExchangeIsOfferedFirstAndNeededOnlyIfAskedFor) {
+    EXPECT_EQ(login_for("").key_exchanges[0], "mlkem768x25519-sha256");
+    for (const char* list : {"+mlkem768x25519-sha256", "*", "curve25519-sha256,sntrup*", "-sntrup*"})
+        EXPECT_FALSE(login_for(std::string("KexAlgorithms ") + list).needs_first_exchange) << list;
+    for (const char* list : {"^sntrup*", "mlkem768x25519-sha256,curve25519-sha256", "-curve*,ecdh*,diffie*"})
+        EXPECT_TRUE(login_for(std::string("KexAlgorithms ") + list).needs_first_exchange) << list;
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Host keys and users' keys: yrun logs in exactly where the real ssh does.
-# shellcheck disable=SC2034,SC2154 # variables are shared with logins.bash and with bats
+# shellcheck disable=SC2016,SC2034,SC2154 # variables are shared with logins.bash and with bats
 
 load logins
 
@@ -124,6 +124,10 @@ load logins
     rm "$SSH"/id_ed25519*
     second_sshd node1 -o HostbasedAuthentication=yes -o IgnoreRhosts=no -o HostbasedUsesNameFromPacketOnly=yes
     cover head /etc/ssh --bind "$PWD/etc"
+    if uses openssh10; then # whose ssh-keysign is not setuid
+        chown 4242 etc/*
+        cover head "$CONDA_ROOT/openssh10/etc" --bind "$PWD/etc"
+    fi
     reaches node1 ssh
 }
 
@@ -157,8 +161,24 @@ asked() { (($(grep -c "$2" screen) >= $1)); }
     asked 1 "read: text"
 }
 
+@test "Ctrl-C at a question ends the job, and leaves the terminal as it was" {
+    as_user ssh-keygen -q -p -N secret -f "$SSH/id_ed25519"
+    : >"$SSH/config"
+    : >screen
+    {
+        eventually asked 1 "Enter passphrase" && printf 'sec\3'
+        eventually asked 1 "status"
+    } | as_user env --default-signal SHELL=/bin/sh script -qec \
+        'trap : INT; stty -g >before; yrun -H node1,node2 true; status=$?; stty -g >after; echo status $status' \
+        /dev/null >>screen
+    asked 1 "status 130"
+    cmp before after
+}
+
 @test "with no terminal, a key with a passphrase is refused, or goes to SSH_ASKPASS" {
-    as_user ssh-keygen -q -p -m PEM -N secret -f "$SSH/id_ed25519"
+    rm "$SSH"/id_ed25519*
+    new_key "$SSH/id_ecdsa" -t ecdsa -m PEM -N secret
+    cat "$SSH/id_ecdsa.pub" >"$SSH/authorized_keys"
     : >"$SSH/config"
     WITH=(-u SSH_ASKPASS setsid -w)
     fails_with "login was refused" -H node1

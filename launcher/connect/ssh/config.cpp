@@ -105,6 +105,8 @@ private:
             if (criterion == "all") {
                 met = true;
             } else if (criterion == "final" || criterion == "canonical") {
+                // Releases of ssh differ on whether this asks for the final pass.
+                if (negated && criterion == "final") leave_to_ssh("Match !final");
                 wants_final_pass_ |= criterion == "final";
                 met = final_pass_;
             } else if (word + 1 != words.end()) {

@@ -31,13 +31,14 @@ constexpr std::string_view kIrrelevant =
     " streamlocalbindunlink sendenv serveraliveinterval serveralivecountmax tcpkeepalive ipqos loglevel"
     " logverbose syslogfacility protocol useroaming ignoreunknown forwardx11trusted forwardx11timeout"
     " xauthlocation controlmaster controlpersist proxyusefdpass tunneldevice canonicaldomains"
-    " canonicalizefallbacklocal canonicalizemaxdots canonicalizepermittedcnames ";
+    " canonicalizefallbacklocal canonicalizemaxdots canonicalizepermittedcnames warnweakcrypto "
+    "versionaddendum tag ";
 
 constexpr std::string_view kSshOnly =
     " proxyjump proxycommand controlpath certificatefile hostbasedauthentication revokedhostkeys"
     " knownhostscommand verifyhostkeydns checkhostip canonicalizehostname pkcs11provider gssapikeyexchange"
     " gssapidelegatecredentials forwardagent forwardx11 tunnel bindaddress bindinterface compression setenv"
-    " rekeylimit connectionattempts ";
+    " rekeylimit connectionattempts channeltimeout refuseconnection ";
 
 } // namespace
 

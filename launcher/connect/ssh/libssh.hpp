@@ -18,7 +18,7 @@ namespace yasmin::connect {
 // clang-format off
 #define YASMIN_LIBSSH_FUNCTIONS(X)                                                                           \
     X(ssh_new) X(ssh_free) X(ssh_options_set) X(ssh_set_blocking) X(ssh_connect) X(ssh_get_error)            \
-    X(ssh_get_serverbanner) X(ssh_get_poll_flags) X(ssh_get_status)                                          \
+    X(ssh_get_serverbanner) X(ssh_get_poll_flags) X(ssh_get_status) X(ssh_get_kex_algo)                      \
     X(ssh_get_server_publickey) X(ssh_pki_export_pubkey_base64) X(ssh_pki_import_privkey_file)               \
     X(ssh_key_free) X(ssh_string_free_char) X(ssh_service_request) X(ssh_set_agent_socket)                   \
     X(ssh_userauth_agent) X(ssh_userauth_publickey) X(ssh_channel_new) X(ssh_channel_open_session)           \

@@ -12,8 +12,10 @@
 namespace yasmin::connect {
 namespace {
 
-// What libssh has of OpenSSH's defaults, cheapest first.
+// What libssh has of OpenSSH's defaults: post-quantum ones first, and within that the cheapest first. A
+// libssh before 0.12 has none of those, and passes over them.
 constexpr std::string_view kKeyExchanges =
+    "mlkem768x25519-sha256,sntrup761x25519-sha512,sntrup761x25519-sha512@openssh.com,"
     "ecdh-sha2-nistp256,curve25519-sha256,curve25519-sha256@libssh.org,ecdh-sha2-nistp384,ecdh-sha2-nistp521,"
     "diffie-hellman-group14-sha256,diffie-hellman-group16-sha512";
 constexpr std::string_view kCiphers =
@@ -23,6 +25,11 @@ constexpr std::string_view kMacs =
     "hmac-sha2-256-etm@openssh.com,hmac-sha2-512-etm@openssh.com,hmac-sha2-256,hmac-sha2-512";
 constexpr std::string_view kKeyTypes =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
+// libssh can use those that ssh-agent holds.
+constexpr std::string_view kCertificateTypes =
+    "ssh-ed25519-cert-v01@openssh.com,ecdsa-sha2-nistp256-cert-v01@openssh.com,"
+    "ecdsa-sha2-nistp384-cert-v01@openssh.com,ecdsa-sha2-nistp521-cert-v01@openssh.com,"
+    "rsa-sha2-512-cert-v01@openssh.com,rsa-sha2-256-cert-v01@openssh.com";
 
 [[noreturn]] void fall_back(std::string_view what) {
     throw NeedsSystemSsh(fmt::format("the ssh configuration has {}, which needs the system's ssh", what));
@@ -49,14 +56,28 @@ std::vector<std::string> algorithms(const HostConfig& config, std::string_view k
         }
     };
     if (mode != '+' && mode != '-') {
-        // Whoever puts a post-quantum exchange first means to have it.
-        if (listed.empty() || listed[0].starts_with("sntrup") || listed[0].starts_with("mlkem"))
-            fall_back(config, keyword);
+        if (listed.empty()) fall_back(config, keyword);
         std::for_each(listed.begin(), listed.end(), choose);
     }
     if (relative) choose("*");
     if (chosen.empty()) fall_back(config, keyword);
     return chosen;
+}
+
+bool is_post_quantum(std::string_view exchange) {
+    return contains(exchange, "sntrup") || contains(exchange, "mlkem");
+}
+
+/// Whoever puts a post-quantum exchange first, or allows no other kind, means to have it.
+bool needs_first_exchange(const HostConfig& config, const std::vector<std::string>& exchanges) {
+    const std::string setting = config.value("kexalgorithms", "+");
+    if (setting[0] != '+' && setting[0] != '-') {
+        const std::vector<std::string_view> listed = split(setting, "^,");
+        const std::string_view first = listed.empty() ? "" : listed[0];
+        if (is_post_quantum(first) && !matches(exchanges[0], first)) fall_back(config, "KexAlgorithms");
+        if (is_post_quantum(first)) return true;
+    }
+    return std::all_of(exchanges.begin(), exchanges.end(), is_post_quantum);
 }
 
 int number(const HostConfig& config, std::string_view keyword, int otherwise, int most) {
@@ -119,6 +140,12 @@ std::string agent_socket(const HostConfig& config, const Account& account) {
 
 } // namespace
 
+std::string key_type_of(std::string algorithm) {
+    constexpr std::string_view kRsaSignature = "rsa-sha2-NNN";
+    return algorithm.starts_with("rsa-sha2-") ? algorithm.replace(0, kRsaSignature.size(), "ssh-rsa")
+                                              : algorithm;
+}
+
 Login plan_login(const HostConfig& config, const Account& account) {
     if (!config.unsupported.empty()) fall_back(config.unsupported);
     choice(config, "PubkeyAuthentication", {"yes"});
@@ -139,7 +166,8 @@ Login plan_login(const HostConfig& config, const Account& account) {
         .ciphers = algorithms(config, "Ciphers", kCiphers),
         .macs = algorithms(config, "MACs", kMacs),
         .host_key_types = algorithms(config, "HostKeyAlgorithms", kKeyTypes),
-        .user_key_types = algorithms(config, "PubkeyAcceptedAlgorithms", kKeyTypes),
+        .user_key_types = algorithms(config, "PubkeyAcceptedAlgorithms",
+                                     fmt::format("{},{}", kKeyTypes, kCertificateTypes)),
         .least_rsa_bits = number(config, "RequiredRSASize", 1024, 1 << 20),
         .known_hosts_files =
             paths(config, account, "userknownhostsfile", {"~/.ssh/known_hosts", "~/.ssh/known_hosts2"}),
@@ -147,6 +175,7 @@ Login plan_login(const HostConfig& config, const Account& account) {
         .identity_files =
             paths(config, account, "identityfile", {"~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519"}),
     };
+    login.needs_first_exchange = needs_first_exchange(config, login.key_exchanges);
     login.known_as = lowercase(
         config.value("hostkeyalias", login.port == 22 ? login.host_name
                                                       : fmt::format("[{}]:{}", login.host_name, login.port)));

@@ -25,6 +25,7 @@ struct Login {
     std::chrono::seconds connect_timeout;
 
     std::vector<std::string> key_exchanges, ciphers, macs, host_key_types, user_key_types;
+    bool needs_first_exchange; ///< it is post-quantum, and the user will have no other in its place
     int least_rsa_bits;
 
     std::string known_as; ///< the host's name in known_hosts files
@@ -34,6 +35,9 @@ struct Login {
     std::string agent_socket; ///< empty: use no agent
     std::vector<std::string> identity_files;
 };
+
+/// The type that a key has in files, for the name of a signature algorithm.
+std::string key_type_of(std::string algorithm);
 
 /// Throws NeedsSystemSsh if the configuration asks for anything that libssh would not do as ssh does.
 Login plan_login(const HostConfig& config, const Account& account);

@@ -12,6 +12,6 @@ inline constexpr std::string_view kChangedHostKey =
 inline constexpr std::string_view kRevokedHostKey = "its host key is revoked";
 inline constexpr std::string_view kLoginRefused = "the login was refused: ";
 inline constexpr std::string_view kConnectionDropped =
-    "it closes connections before the login starts; is its sshd at the limit of MaxStartups?";
+    "it closes connections before the login starts; see its sshd's MaxStartups and PerSourcePenalties";
 
 } // namespace yasmin::connect

@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "base/text.hpp"
 #include "launcher/connect/ssh/reasons.hpp"
@@ -16,7 +15,12 @@
 namespace yasmin::connect {
 namespace {
 
-/// The host's recorded keys. Throws NeedsSystemSsh, before any connection, for a host that ssh has to judge.
+bool is_known_type(const std::string& algorithm, const std::vector<KnownKey>& keys) {
+    return std::any_of(keys.begin(), keys.end(),
+                       [type = key_type_of(algorithm)](const KnownKey& key) { return key.type == type; });
+}
+
+/// The host's recorded keys. Throws NeedsSystemSsh for a host that ssh has to judge.
 std::vector<KnownKey> trusted_keys(const Login& login, KnownHosts& known_hosts) {
     std::vector<KnownKey> keys = known_hosts.find(login.known_as, login.known_hosts_files);
     for (const KnownKey& key : keys) {
@@ -24,31 +28,25 @@ std::vector<KnownKey> trusted_keys(const Login& login, KnownHosts& known_hosts) 
             throw NeedsSystemSsh(
                 fmt::format("{} lists a revoked key, which needs the system's ssh", key.place));
     }
+    const bool can_match = std::any_of(login.host_key_types.begin(), login.host_key_types.end(),
+                                       [&](const std::string& type) { return is_known_type(type, keys); });
+    if (!can_match && !(keys.empty() && login.accepts_unknown_key))
+        throw NeedsSystemSsh(std::string(kUnknownHostKey));
     return keys;
-}
-
-/// The key files that exist and that ssh would agree to read.
-std::vector<std::string> usable_identities(const Login& login) {
-    std::vector<std::string> usable;
-    for (const std::string& file : login.identity_files) {
-        struct stat status;
-        if (::stat(file.c_str(), &status) < 0) continue;
-        if (::access((file + "-cert.pub").c_str(), F_OK) == 0) {
-            throw NeedsSystemSsh(fmt::format("{} has a certificate, which needs the system's ssh", file));
-        }
-        if (status.st_uid != ::getuid() || (status.st_mode & 077) == 0) usable.push_back(file);
-    }
-    return usable;
 }
 
 /// A host has several keys and shows the first type that we ask for.
 std::vector<std::string> known_types_first(std::vector<std::string> types,
                                            const std::vector<KnownKey>& keys) {
-    std::stable_partition(types.begin(), types.end(), [&](const std::string& type) {
-        const std::string stored = type.starts_with("rsa-sha2") ? "ssh-rsa" : type;
-        return std::any_of(keys.begin(), keys.end(), [&](const KnownKey& key) { return key.type == stored; });
-    });
+    std::stable_partition(types.begin(), types.end(),
+                          [&](const std::string& type) { return is_known_type(type, keys); });
     return types;
+}
+
+void require_key_exchange(const std::string& name) {
+    const Owned<ssh_session> probe(libssh().ssh_new());
+    if (libssh().ssh_options_set(probe.get(), SSH_OPTIONS_KEY_EXCHANGE, name.c_str()) < 0)
+        throw NeedsSystemSsh(fmt::format("KexAlgorithms asks for {}, which this libssh lacks", name));
 }
 
 class Handshake {
@@ -88,7 +86,6 @@ public:
                         [&](const KnownKey& entry) { return entry.base64 == text; }))
             return;
         if (!known.empty()) throw NeedsSystemSsh(std::string(kChangedHostKey) + known[0].place);
-        if (!login_.accepts_unknown_key) throw NeedsSystemSsh(std::string(kUnknownHostKey));
     }
 
     void authenticate(const std::vector<std::string>& identities) {
@@ -133,10 +130,8 @@ private:
     }
 
     bool offer_agent() {
-        sockaddr_un address{.sun_family = AF_UNIX};
-        if (login_.agent_socket.copy(address.sun_path, sizeof address.sun_path - 1) == 0) return false;
-        const Fd agent(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot create a socket"));
-        if (::connect(agent.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) < 0) return false;
+        const Fd agent = connect_to_agent(login_.agent_socket);
+        if (!agent) return false;
         const Cancellation::SocketGuard guard(cancellation_, agent.get());
         lib_.ssh_set_agent_socket(handle(), duplicate(agent.get()).release());
         const int result = drive(SSH_AUTH_AGAIN, [&] { return lib_.ssh_userauth_agent(handle(), nullptr); });
@@ -203,16 +198,32 @@ bool SshSession::is_lost() const {
     return libssh().ssh_get_status(handle.get()) & (SSH_CLOSED | SSH_CLOSED_ERROR);
 }
 
-SshSession log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
-                  Cancellation& cancellation) {
-    const std::vector<KnownKey> known = trusted_keys(login, known_hosts);
-    const std::vector<std::string> identities = usable_identities(login);
-    Handshake handshake(login, tcp_connect(login, cancellation),
-                        cancellation); // libssh loads while sshd starts
-    handshake.exchange_keys(known);
-    handshake.check_host_key(known);
-    handshake.authenticate(identities);
-    return handshake.run(command);
+std::string SshSession::key_exchange() const {
+    const char* name = libssh().ssh_get_kex_algo(handle.get());
+    return name ? name : "an unknown key exchange";
+}
+
+SshSession log_in(const Login& login, LocalKeys& keys, const std::string& command, Cancellation& cancellation,
+                  Cancellation& overdue) {
+    // Whatever can be told beforehand is: sshd penalises a connection that is dropped.
+    const std::vector<KnownKey> known = trusted_keys(login, keys.of_hosts);
+    const std::vector<std::string> files = usable_key_files(login);
+    if (files.empty() && !keys.in_agents.has_usable_key(login, cancellation))
+        throw NeedsSystemSsh("there is no key in ssh-agent or without a passphrase");
+    if (login.needs_first_exchange) require_key_exchange(login.key_exchanges[0]);
+
+    Fd socket = tcp_connect(login, cancellation);
+    std::optional<Handshake> handshake;
+    try {
+        handshake.emplace(login, std::move(socket), overdue); // libssh loads while sshd starts
+        handshake->exchange_keys(known);
+        handshake->check_host_key(known);
+        handshake->authenticate(files);
+    } catch (const NeedsSystemSsh& failure) {
+        throw AbandonedConnection(failure.what());
+    }
+    cancellation.sleep({});
+    return handshake->run(command);
 }
 
 } // namespace yasmin::connect

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/connect/remote_shell.hpp"
+#include "launcher/connect/ssh/identities.hpp"
 #include "launcher/connect/ssh/known_hosts.hpp"
 #include "launcher/connect/ssh/libssh.hpp"
 #include "launcher/connect/ssh/login.hpp"
@@ -17,11 +18,24 @@ struct SshSession {
     /// What to wait for on the socket.
     short poll_events() const;
     bool is_lost() const;
+    std::string key_exchange() const;
+};
+
+/// What is read once for all logins.
+struct LocalKeys {
+    KnownHosts of_hosts;
+    AgentKeys in_agents;
+};
+
+/// It showed only once connected, and sshd may have counted that against this host.
+struct AbandonedConnection : NeedsSystemSsh {
+    using NeedsSystemSsh::NeedsSystemSsh;
 };
 
 /// Connects, checks the host's key, proves who we are and starts `command`.
 /// Throws NeedsSystemSsh where ssh may still succeed, ConnectionDropped, or another Error.
-SshSession log_in(const Login& login, KnownHosts& known_hosts, const std::string& command,
-                  Cancellation& cancellation);
+/// From the connection until it is authenticated, only `overdue` interrupts.
+SshSession log_in(const Login& login, LocalKeys& keys, const std::string& command, Cancellation& cancellation,
+                  Cancellation& overdue);
 
 } // namespace yasmin::connect

@@ -1,10 +1,28 @@
 #include "launcher/connect/ssh/system_ssh.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "launcher/connect/ssh/login.hpp"
 #include "launcher/connect/ssh/reasons.hpp"
 
 namespace yasmin::connect {
+namespace {
+
+/// Takes out what ssh logs when all is well. What came before a login that succeeded explains nothing.
+std::string without_progress_reports(std::string_view output) {
+    std::string kept;
+    for (const std::string_view line : split(output, "\r\n")) {
+        if (line.starts_with("Authenticated to ")) {
+            kept.clear();
+        } else if (!line.starts_with("Transferred: sent ") && !line.starts_with("Bytes per second: sent ")) {
+            kept.append(line).push_back('\n');
+        }
+    }
+    return kept;
+}
+
+} // namespace
 
 std::vector<std::string> ssh_command(const Destination& destination, const HostConfig& config,
                                      const std::vector<std::string>& options, const std::string& command,
@@ -24,7 +42,7 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
     set("PermitLocalCommand=no");
     for (const std::string& option : options) set(option);
     set("ClearAllForwardings=yes");
-    set("LogLevel=ERROR");
+    set("LogLevel=VERBOSE"); // below that, a current ssh does not say how early a connection was closed
     // A master that does not persist is this very process, and others' sessions would end with our job.
     if (!config.is_on("controlpersist")) set("ControlMaster=no");
     // Through a proxy, that clock would also run during the proxy's own login.
@@ -36,7 +54,9 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
     return argv;
 }
 
-std::string explain_ssh(std::string_view error_output) {
+std::string explain_ssh(std::string_view all_output) {
+    const std::string kept = without_progress_reports(all_output);
+    const std::string_view error_output = kept;
     const auto line_with = [&](std::string_view part) -> std::string {
         for (const std::string_view line : split(error_output, "\r\n")) {
             if (contains(line, part)) return last_line(line.substr(line.starts_with("ssh: ") ? 5 : 0));
@@ -68,8 +88,19 @@ std::string explain_ssh(std::string_view error_output) {
     return last_line(error_output);
 }
 
-bool needs_an_answer(std::string_view cause) {
-    return cause == kUnknownHostKey || cause.starts_with(kLoginRefused);
+bool is_refusal(std::string_view cause) {
+    return std::ranges::any_of(
+        std::initializer_list<std::string_view>{kUnknownHostKey, kChangedHostKey, kRevokedHostKey,
+                                                kLoginRefused, "Certificate invalid", "Unable to negotiate",
+                                                "Too many authentication"},
+        [&](std::string_view sign) { return contains(cause, sign); });
+}
+
+bool has_askpass() {
+    const std::string_view requirement = variable("SSH_ASKPASS_REQUIRE");
+    const bool has_display = !variable("DISPLAY").empty() || !variable("WAYLAND_DISPLAY").empty();
+    return !variable("SSH_ASKPASS").empty() &&
+           (requirement == "force" || (has_display && requirement != "never"));
 }
 
 } // namespace yasmin::connect

@@ -17,7 +17,11 @@ std::vector<std::string> ssh_command(const Destination& destination, const HostC
 /// The cause, in one line.
 std::string explain_ssh(std::string_view error_output);
 
-/// Whether a user at a terminal might get past the cause that `explain_ssh` gave.
-bool needs_an_answer(std::string_view cause);
+/// Whether the cause that `explain_ssh` gave is one that another try would meet again, at the cost of a
+/// penalty.
+bool is_refusal(std::string_view cause);
+
+/// Whether an ssh with no terminal would put its questions to SSH_ASKPASS.
+bool has_askpass();
 
 } // namespace yasmin::connect

@@ -39,7 +39,12 @@ Addresses addresses_of(const Login& login, const Cancellation& cancellation) {
 int connect_to(int socket, const addrinfo& address, Deadline deadline, const Cancellation& cancellation) {
     if (::connect(socket, address.ai_addr, address.ai_addrlen) == 0) return 0;
     if (errno != EINPROGRESS) return errno;
-    if (!cancellation.wait(socket, POLLOUT, deadline)) return ETIMEDOUT;
+    try {
+        if (!cancellation.wait(socket, POLLOUT, deadline)) return ETIMEDOUT;
+    } catch (const Cancelled&) {
+        pollfd made{socket, POLLOUT};
+        if (::poll(&made, 1, 0) != 1) throw; // otherwise sshd has it, and the login must be finished
+    }
     int error = 0;
     socklen_t size = sizeof error;
     ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size);
@@ -52,6 +57,7 @@ Fd tcp_connect(const Login& login, const Cancellation& cancellation) {
     const Addresses addresses = addresses_of(login, cancellation);
     int error = 0;
     for (const addrinfo* address = addresses.first.get(); address; address = address->ai_next) {
+        cancellation.sleep({});
         Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
         error = socket
                     ? connect_to(socket.get(), *address, Clock::now() + login.connect_timeout, cancellation)
