@@ -5,8 +5,11 @@ yasmin_add_part(yasmin_managers
         managers.cpp
         pbs/manager.cpp
         sge/manager.cpp
+        slurm/component.cpp
+        slurm/gpus.cpp
         slurm/manager.cpp
         slurm/step.cpp
+        slurm/step_variables.cpp
     USES yasmin_hostfiles)
 
 # Apart, so that yrun does not carry what only the yasmin tool needs.

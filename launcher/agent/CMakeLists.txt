@@ -7,5 +7,6 @@ yasmin_add_part(yasmin_agent
         rank_output.cpp
         roles.cpp
         spawner.cpp
+        step_tasks.cpp
         teardown.cpp
     USES yasmin_debug yasmin_launcher_mpi yasmin_plan yasmin_stage yasmin_tree_connections)

@@ -58,11 +58,12 @@ microseconds to_microseconds(timeval time) {
 
 } // namespace
 
-Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment)
+Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment, std::vector<StepTask> tasks)
     : loop_(loop),
       job_(decode_job(assignment.config.job)),
       host_(assignment.members.at(0).host),
       host_plan_(decode_host_plan(assignment.members[0].plan)),
+      tasks_(std::move(tasks)),
       spawner_(job_.inheritance),
       parent_(loop, std::move(parent), assignment,
               {[this](const Down& message) {
@@ -146,6 +147,7 @@ bool Agent::prepare(World world) {
     return report_failure_of([&] {
         world.programs = find_programs(world.job, world.host);
         world.bindings = bind_ranks(world.job.placement, cpu_requests(world.job, world.host));
+        if (world.index == 0) bind_as_tasks(world.job, world.host, tasks_, world.bindings);
         mpi_.add_world(world.index, world.job.size, world.host.ranks);
         unstarted_.push_back(std::move(world));
     });

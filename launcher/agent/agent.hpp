@@ -11,6 +11,7 @@
 #include "launcher/agent/teardown.hpp"
 #include "launcher/debug/host_service.hpp"
 #include "launcher/mpi/host_service.hpp"
+#include "launcher/plan/task_binding.hpp"
 #include "launcher/stage/receiver.hpp"
 #include "launcher/tree/parent_connection.hpp"
 
@@ -20,7 +21,8 @@ namespace yasmin::agent {
 /// The process must have come from `fork_under_reaper`.
 class Agent {
 public:
-    Agent(EventLoop& loop, tree::Parent parent, const protocol::Assign& assignment);
+    Agent(EventLoop& loop, tree::Parent parent, const protocol::Assign& assignment,
+          std::vector<StepTask> tasks);
 
 private:
     /// This host's share of one world.
@@ -72,6 +74,7 @@ private:
     const protocol::JobSpec job_;
     const int host_;
     const HostPlan host_plan_;
+    const std::vector<StepTask> tasks_;
     std::optional<stage::Receiver> staged_;
     int pieces_taken_ = 0;
     Spawner spawner_;

@@ -18,10 +18,10 @@ protocol::Down await_role(const tree::Parent& parent) {
     return protocol::decode_down(*frame);
 }
 
-void run_agent(tree::Parent parent, const protocol::Assign& assignment) {
+void run_agent(tree::Parent parent, const protocol::Assign& assignment, std::vector<StepTask> tasks) {
     raise_descriptor_limit();
     EventLoop loop;
-    const Agent agent(loop, std::move(parent), assignment);
+    const Agent agent(loop, std::move(parent), assignment, std::move(tasks));
     loop.run();
     log::set_sink(nullptr);
 }

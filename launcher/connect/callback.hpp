@@ -11,6 +11,9 @@
 
 namespace yasmin::connect {
 
+/// Set in a step that has a task for each rank: a name under which each host's tasks can meet.
+constexpr const char* kTasksVariable = "YASMIN_CALL_BACK_TASKS";
+
 /// What an agent must know to call. A field that starts with "@" names the variable that holds it,
 /// which is how a secret stays off every command line.
 struct CallbackAddress {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin {
 class EventLoop;
@@ -32,6 +33,7 @@ struct Settings {
     bool may_prompt = false;              ///< ssh may ask on the terminal; never true for an agent
     bool keep_going = false;              ///< a host that fails must not take others along
     bool is_relay = false;                ///< its parent tries the hosts that this process cannot reach
+    StepOptions step;                     ///< where `via` names a manager that starts agents as a step
 
     void fields(auto& visit) { visit(via, ssh_options, agent_path, copy_agent, is_relay); }
 };

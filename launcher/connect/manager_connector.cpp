@@ -44,7 +44,7 @@ public:
         for (std::size_t i = 0; i < destinations.size(); ++i) awaited_[destinations[i].host] = {i};
     }
 
-    void start(const Manager& manager, const std::string& agent) {
+    void start(const Manager& manager, const std::string& agent, const StepOptions& options) {
         try {
             const std::string secret =
                 manager.step_starter ? random_hex(32) : std::string(variable(manager.job_secret));
@@ -52,7 +52,7 @@ public:
                               [this](const std::string& name, const std::string& version, Fd stream) {
                                   on_connected(name, version, std::move(stream));
                               });
-            if (manager.step_starter) return start_step(*manager.step_starter, agent, secret);
+            if (manager.step_starter) return start_step(*manager.step_starter, agent, secret, options);
             start_each(manager, agent);
         } catch (const Error& error) {
             give_up_on(nullptr, error.what());
@@ -71,18 +71,19 @@ private:
         Running* starter = nullptr;
     };
 
-    void start_step(const StepStarter& step, const std::string& agent, const std::string& secret) {
+    void start_step(const StepStarter& step, const std::string& agent, const std::string& secret,
+                    const StepOptions& options) {
         std::vector<std::string> hosts;
         for (const auto& awaited : awaited_) hosts.push_back(awaited.first);
 
         const CallbackAddress call{fmt::format("@{}", step.launcher_address),
                                    std::to_string(listener_->port()), fmt::format("@{}", step.own_name),
                                    fmt::format("@{}", kSecretVariable)};
-        for (Step& one : step.steps(hosts, {agent, std::string(kAgentFlag)})) {
-            one.command.environment->push_back(call.as_variable());
-            one.command.environment->push_back(fmt::format("{}={}", kSecretVariable, secret));
+        std::vector<std::string> variables = {call.as_variable(),
+                                              fmt::format("{}={}", kSecretVariable, secret)};
+        if (options.task_per_rank) variables.push_back(fmt::format("{}={}", kTasksVariable, random_hex(8)));
+        for (Step& one : step.steps(hosts, {agent, std::string(kAgentFlag)}, variables, options))
             run(std::move(one.command), &step, one.hosts);
-        }
     }
 
     void start_each(const Manager& manager, const std::string& agent) {
@@ -171,16 +172,20 @@ public:
     CallbackConnector(EventLoop& loop, const Settings& settings, const Manager& manager)
         : loop_(loop),
           agent_(settings.agent_path.empty() ? own_yrun() : settings.agent_path),
-          manager_(manager) {}
+          manager_(manager),
+          options_(settings.step) {}
 
     void connect(std::vector<Destination> batch, Outcomes outcomes) override {
-        if (!batch.empty()) batches_.emplace_back(loop_, batch, std::move(outcomes)).start(manager_, agent_);
+        if (batch.empty()) return;
+        batches_.emplace_back(loop_, batch, std::move(outcomes)).start(manager_, agent_, options_);
+        options_.task_per_rank = false; // later hosts are for ranks that are spawned
     }
 
 private:
     EventLoop& loop_;
     std::string agent_;
     const Manager& manager_;
+    StepOptions options_;
     std::list<Batch> batches_;
 };
 

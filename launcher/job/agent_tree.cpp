@@ -21,7 +21,8 @@ connect::Settings connect_settings(const AttemptContext& context) {
             .agent_path = own_executable(),
             .copy_agent = context.options.stage,
             .may_prompt = true,
-            .keep_going = context.options.keep_going};
+            .keep_going = context.options.keep_going,
+            .step = context.plan.job.step.value_or(StepOptions{})};
 }
 
 /// Under Slurm even this host's CPUs and GPUs belong to the step.

@@ -6,31 +6,12 @@
 #include "base/text.hpp"
 #include "launcher/placement/affinity.hpp"
 #include "launcher/placement/assignment.hpp"
+#include "launcher/placement/visible_gpus.hpp"
 
 namespace yasmin {
 namespace {
 
 const char* visibility_variable(Gpu::Vendor vendor) { return kGpuVariables[static_cast<int>(vendor)]; }
-
-/// Keeps the GPUs that the user or the resource manager made visible, under the names they gave.
-void keep_visible(std::vector<Gpu>& gpus, const Placement& placement) {
-    const Gpu::Vendor vendor = gpus.empty() ? Gpu::Vendor::kNvidia : gpus[0].vendor;
-    const std::string_view list =
-        placement.visible_gpus.empty() ? variable(visibility_variable(vendor)) : placement.visible_gpus;
-    if (list.empty()) return;
-    const std::vector<std::string_view> names = split(list, ", ");
-    // Where Slurm hides the other devices, it numbers a job's from 0 and lists their places on the bus here.
-    const std::vector<std::string_view> places = split(variable("SLURM_STEP_GPUS"), ",");
-    const bool renumbered = placement.visible_gpus.empty() && places.size() == names.size();
-
-    std::vector<Gpu> visible;
-    for (std::size_t i = 0; i < names.size() && !names[i].starts_with('-') && names[i] != "NoDevFiles"; ++i) {
-        const std::optional<int> place = to_count(renumbered ? places[i] : names[i]);
-        const bool known = place && *place < std::ssize(gpus);
-        visible.push_back({vendor, std::string(names[i]), known ? gpus[*place].near : std::vector<int>()});
-    }
-    gpus = std::move(visible);
-}
 
 Binding binding_for(RankResources share, const std::vector<Gpu>& gpus) {
     Binding binding{.cpus = std::move(share.cpus)};
@@ -58,7 +39,7 @@ std::string_view name_of(Level level) {
 std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuRequest> ranks) {
     if (!binds_cpus(placement, ranks) && !placement.gpus_per_rank) return std::vector<Binding>(ranks.size());
     Topology topology = discover_topology(placement.gpus_per_rank > 0);
-    if (placement.gpus_per_rank) keep_visible(topology.gpus, placement);
+    if (placement.gpus_per_rank) topology.gpus = visible_gpus(std::move(topology.gpus), placement);
     std::vector<Binding> bindings;
     bindings.reserve(ranks.size());
     for (RankResources& share : assign_shares(topology, placement, ranks))
@@ -77,7 +58,10 @@ int count_objects(Level level) {
     return static_cast<int>(objects.size());
 }
 
-bool apply_binding(const Binding& binding) { return binding.cpus.empty() || confine_to(binding.cpus); }
+bool apply_binding(const Binding& binding) {
+    return (binding.cpus.empty() || confine_to(binding.cpus)) &&
+           (!binding.memory.mode || set_memory_policy(binding.memory));
+}
 
 std::string describe_binding(const Binding& binding) {
     std::string cpus = binding.cpus.empty() ? "not bound"

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "launcher/placement/memory_policy.hpp"
+
 namespace yasmin {
 
 constexpr int kMaxCpus = 16384; ///< On one host.
@@ -30,12 +32,13 @@ struct Placement {
     bool overload_allowed = false;  ///< Bound ranks may share a CPU.
     bool in_cpu_order = false;      ///< Once mapped, a host's ranks are numbered by their CPUs.
     bool report = false;
-    std::string visible_gpus; ///< The user's CUDA_VISIBLE_DEVICES or the like; empty: the host's own.
+    std::string visible_gpus;       ///< The user's CUDA_VISIBLE_DEVICES or the like; empty: the host's own.
+    bool only_granted_gpus = false; ///< Of those, only the ones in the host's own list count, if it has one.
 
     bool operator==(const Placement&) const = default;
     void fields(auto& visit) {
         visit(across_hosts, map_by, ranks_per_object, bind_to, cpus_per_rank, gpus_per_rank,
-              hwthreads_as_cpus, overload_allowed, in_cpu_order, report, visible_gpus);
+              hwthreads_as_cpus, overload_allowed, in_cpu_order, report, visible_gpus, only_granted_gpus);
     }
 };
 
@@ -51,6 +54,7 @@ struct Binding {
     std::vector<int> cpus;              ///< The kernel's numbers. Empty: leave the affinity alone.
     std::vector<std::string> variables; ///< NAME=VALUE, such as CUDA_VISIBLE_DEVICES.
     std::string gpus;                   ///< For the report.
+    MemoryPolicy memory;                ///< The default: leave it alone.
 };
 
 /// A binding for each of this host's ranks, inside the caller's CPU set. Looks at the hardware only
@@ -61,7 +65,7 @@ std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuR
 int count_objects(Level level);
 
 /// Confines the calling thread, and so the processes that it starts from then on.
-/// Makes one system call and allocates nothing. On failure returns false and leaves errno set.
+/// Only makes system calls, and allocates nothing. On failure returns false and leaves errno set.
 bool apply_binding(const Binding& binding);
 
 /// As in "CPUs 0-3,64-67, GPU 1".

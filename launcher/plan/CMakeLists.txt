@@ -1,10 +1,13 @@
 yasmin_add_part(yasmin_plan
     SOURCES
+        allocation_plan.cpp
         environment.cpp
         host_choice.cpp
+        manager_names.cpp
         plan.cpp
         plan_job.cpp
         planner.cpp
         rankfile.cpp
         survey.cpp
+        task_binding.cpp
     USES yasmin_options yasmin_managers yasmin_programs)

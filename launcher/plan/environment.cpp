@@ -43,18 +43,19 @@ constexpr std::string_view kOfTheAllocatedHost[] = {
     "SLURM_STEP_GPUS",      "SLURM_STEP_NODELIST",  "SLURM_STEP_NUM_NODES", "PBS_NODENUM",
     "PBS_TASKNUM",          "PBS_VNODENUM",         "SGE_BINDING"};
 
-/// They describe the calling shell, or the caller's place in a job of its own, and reach no rank.
+/// They describe the calling shell, or a process's tie to its own launcher, and reach no rank.
 constexpr std::string_view kOfTheCaller[] = {"_",
                                              "OLDPWD",
                                              "PMI_*",
                                              "PMIX_*",
-                                             "SLURM_GTIDS",
                                              "SLURM_TASK_PID",
-                                             "SLURM_CPU_BIND*",
                                              "SLURM_SRUN_COMM_*",
                                              "SLURM_STEP_LAUNCHER_PORT",
-                                             "SLURM_STEP_NUM_TASKS",
-                                             "SLURM_STEP_TASKS_PER_NODE"};
+                                             "YASMIN_CALL_BACK*"};
+
+/// They describe a step's tasks, and reach only ranks that stand for those.
+constexpr std::string_view kOfTheTasks[] = {"SLURM_CPU_BIND*", "SLURM_STEP_NUM_TASKS",
+                                            "SLURM_STEP_TASKS_PER_NODE"};
 
 /// The host's values are used if the caller has none, or is another user there.
 constexpr std::string_view kOfTheUser[] = {"HOME", "USER", "LOGNAME", "SHELL"};
@@ -69,6 +70,20 @@ bool is_listed(std::string_view name, std::span<const std::string_view> list) {
 
 bool belongs_to_host(std::string_view name, bool in_allocation) {
     return is_listed(name, kOfTheHost) || (in_allocation && is_listed(name, kOfTheAllocatedHost));
+}
+
+bool reaches_ranks(std::string_view name, bool ranks_are_tasks) {
+    return (!is_listed(name, kOfTheCaller) || name.starts_with("PMIX_MCA_")) &&
+           (ranks_are_tasks || !is_listed(name, kOfTheTasks));
+}
+
+bool is_withheld(const JobPlan& job, std::string_view name) {
+    return find_manager(job.manager)->step_starter->withholds(name, *job.step);
+}
+
+bool is_taken_from_task(const JobPlan& job, std::string_view name) {
+    const bool only_for_agent = job.step->clean_environment && name == "LD_LIBRARY_PATH";
+    return reaches_ranks(name, job.step->task_per_rank) && !is_withheld(job, name) && !only_for_agent;
 }
 
 /// A later value replaces an earlier one in its place. The texts must outlive it.
@@ -112,7 +127,9 @@ std::vector<std::string> describe_job(const JobPlan& job, const HostPlan& host) 
     numbers.set({"YASMIN_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, host.ranks.size());
     if (job.manager == "slurm") {
         numbers.set({"SLURM_NTASKS", "SLURM_NPROCS"}, job.size);
-        numbers.set({"SLURM_NODEID"}, host.index);
+        if (!job.step || !job.step->task_per_rank) numbers.set({"SLURM_NODEID"}, host.index);
+        std::string& list = numbers.assignments.emplace_back("SLURM_GTIDS=");
+        for (const int rank : host.ranks) list += fmt::format("{}{}", rank == host.ranks[0] ? "" : ",", rank);
     }
     if (job.torch_environment) {
         numbers.set({"WORLD_SIZE"}, job.size);
@@ -126,10 +143,15 @@ std::vector<std::string> describe_job(const JobPlan& job, const HostPlan& host) 
 std::vector<std::string> variables_to_pass_on(std::vector<std::string> environment, bool in_allocation) {
     std::erase_if(environment, [in_allocation](const std::string& assignment) {
         const std::string_view name = name_in(assignment);
-        return belongs_to_host(name, in_allocation) ||
-               (is_listed(name, kOfTheCaller) && !name.starts_with("PMIX_MCA_"));
+        return belongs_to_host(name, in_allocation) || !reaches_ranks(name, false);
     });
     return environment;
+}
+
+std::vector<std::string> variables_beside_step(const JobPlan& job, std::vector<std::string> passed_on) {
+    std::erase_if(passed_on,
+                  [&](const std::string& assignment) { return !is_withheld(job, name_in(assignment)); });
+    return passed_on;
 }
 
 std::optional<std::string_view> value_in(const std::vector<std::string>& variables, std::string_view name) {
@@ -156,8 +178,8 @@ std::vector<std::string> program_environment(const JobPlan& job, const HostPlan&
     for (const std::string& assignment : of_host) {
         const std::string_view name = name_in(assignment);
         const bool of_user = is_listed(name, kOfTheUser);
-        if (belongs_to_host(name, !job.manager.empty()) || (of_user && is_other_user) ||
-            (is_agent && name == "LD_LIBRARY_PATH") ||
+        if ((job.step && is_taken_from_task(job, name)) || belongs_to_host(name, !job.manager.empty()) ||
+            (of_user && is_other_user) || (is_agent && name == "LD_LIBRARY_PATH") ||
             ((of_user || name == "PATH") && !variables.has(name))) {
             variables.set(assignment);
         }
@@ -198,6 +220,21 @@ std::vector<std::string> rank_environment(const JobPlan& job, const HostPlan& ho
         numbers.set({"LOCAL_RANK"}, local_rank);
     }
     return std::move(numbers.assignments);
+}
+
+void drop_overridden(const JobPlan& job, const HostPlan& host, int local_rank,
+                     std::vector<std::string>& variables) {
+    if (variables.empty()) return;
+    const std::vector<std::string>& of_user = job.programs[job.program_of(host.ranks[local_rank])].variables;
+    const std::vector<std::string> of_rank = rank_environment(job, host, local_rank, {});
+    Variables kept;
+    for (const std::string& assignment : variables) {
+        if (is_taken_from_task(job, name_in(assignment))) kept.set(assignment);
+    }
+    for (const auto* overriding : {&host.host.environment, &of_user, &of_rank}) {
+        for (const std::string& assignment : *overriding) kept.unset(name_in(assignment));
+    }
+    variables = kept.list();
 }
 
 } // namespace yasmin

@@ -117,7 +117,13 @@ private:
         };
         if (!all_have_own_hosts() || options_.hosts.given()) add_groups_of(job_choice_);
         for (const ProgramOptions& program : options_.programs) add_groups_of(program.hosts);
-        return parse_list("--exclude", options_.excluded_hosts, groups);
+        const HostList named = parse_list("--exclude", options_.excluded_hosts, groups);
+        HostList excluded = named;
+        for (const Host& host : named) {
+            if (const Host* found = allocation_ ? find_granted(host) : nullptr)
+                excluded.put({.name = found->name});
+        }
+        return excluded;
     }
 
     Source listed(const HostChoice& choice) {
@@ -150,9 +156,15 @@ private:
     }
 
     /// Under the allocation's name for it, which is the one that the manager's starter knows.
+    const Host* find_granted(const Host& host) const {
+        const std::string& name = host.name == "localhost" ? context_.this_host : host.name;
+        const Host* found = allocation_->hosts.match(name);
+        return found || !context_.managers_name ? found
+                                                : allocation_->hosts.match(context_.managers_name(name));
+    }
+
     const Host& granted(const Host& host) const {
-        const Host* found =
-            allocation_->hosts.match(host.name == "localhost" ? context_.this_host : host.name);
+        const Host* found = find_granted(host);
         if (!found) fail("{} is not in this job's allocation", host.name);
         return *found;
     }

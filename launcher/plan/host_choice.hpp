@@ -13,6 +13,8 @@ namespace yasmin {
 struct HostContext {
     std::string this_host;
     std::optional<Allocation> allocation;
+    /// The allocation's name for a host that it knows by another. May be empty.
+    std::function<std::string(const std::string& name)> managers_name;
     std::function<HostList()> booted_hosts;
     /// How many objects of that level each of the hosts has.
     std::function<std::vector<int>(const std::vector<Host>& hosts, Level level)> count_objects;

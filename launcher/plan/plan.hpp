@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "hostfiles/host_list.hpp"
 #include "launcher/options/options.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin {
 
@@ -33,14 +35,15 @@ struct JobPlan {
     std::vector<std::string> environment; ///< NAME=VALUE: what is passed on from the caller.
     std::string directory;                ///< The caller's; absolute.
     Placement placement;
-    std::string manager; ///< "slurm", "pbs" and so on inside an allocation, else empty.
+    std::string manager;             ///< "slurm", "pbs" and so on inside an allocation, else empty.
+    std::optional<StepOptions> step; ///< If agents are tasks of that manager's step.
     bool torch_environment = false;
 
     /// The index in `programs`.
     int program_of(int rank) const;
 
     void fields(auto& visit) {
-        visit(size, universe, programs, environment, directory, placement, manager, torch_environment);
+        visit(size, universe, programs, environment, directory, placement, manager, step, torch_environment);
     }
 };
 
@@ -58,8 +61,9 @@ struct HostPlan {
     std::vector<int> ranks;       ///< Ascending and never empty. A rank's place here is its local rank.
     std::string rankfile;         ///< Its name, if there is one.
     std::vector<RankSlots> slots; ///< From it, by local rank.
+    GpuBinding gpus;              ///< The allocation's, unless the job's placement deals the GPUs.
 
-    void fields(auto& visit) { visit(host, index, ranks, rankfile, slots); }
+    void fields(auto& visit) { visit(host, index, ranks, rankfile, slots, gpus); }
 };
 
 struct Plan {

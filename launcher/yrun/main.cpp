@@ -13,6 +13,7 @@
 #include "base/thread.hpp"
 #include "launcher/agent/reaper.hpp"
 #include "launcher/agent/roles.hpp"
+#include "launcher/agent/step_tasks.hpp"
 #include "launcher/debug/gdb_session.hpp"
 #include "launcher/debug/gdb_terminal.hpp"
 #include "launcher/debug/inspector.hpp"
@@ -47,6 +48,7 @@ void print(std::string_view text) {
 }
 
 void serve_parent(bool local) {
+    std::vector<StepTask> tasks = agent::gather_step_tasks();
     tree::Parent parent =
         local ? tree::Parent{{Fd(STDIN_FILENO)}, false} : tree::Parent{connect::greet_parent()};
     protocol::Down role = agent::await_role(parent);
@@ -61,7 +63,7 @@ void serve_parent(bool local) {
         agent::run_relay(std::move(parent), std::move(assignment));
     } else {
         agent::fork_under_reaper();
-        agent::run_agent(std::move(parent), assignment);
+        agent::run_agent(std::move(parent), assignment, std::move(tasks));
     }
 }
 

@@ -1,79 +1,92 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "plugins/managers.hpp"
+#include "plugins/slurm/component.hpp"
+#include "plugins/slurm/gpus.hpp"
 #include "plugins/slurm/step.hpp"
 
 namespace yasmin {
+namespace slurm {
 namespace {
 
-/// "2(x3),1" stands for 2, 2, 2, 1.
-std::vector<int> counts_in(const std::string& name) {
-    return with_origin(name, [&] {
-        std::vector<int> counts;
-        for (const std::string_view item : split(variable(name), ",")) {
-            const std::size_t open = item.ends_with(')') ? item.find("(x") : item.npos;
-            const int most_repeats = kMaxHosts - static_cast<int>(counts.size());
-            const int repeats = open == item.npos ? 1
-                                                  : parse_count(item.substr(open + 2, item.size() - open - 3),
-                                                                1, most_repeats, item);
-            counts.insert(counts.end(), repeats, parse_count(item.substr(0, open), 0, kMaxRanks, item));
-        }
-        return counts;
-    });
+void add_component(const Component& component, const GpuBinding& gpus, Allocation& allocation) {
+    std::vector<int> spare = component.slots;
+    const auto add = [&](int host, int slots) -> HostTasks& {
+        const int place =
+            allocation.hosts.add({.name = component.hosts[host].name, .slots = slots, .counted = true});
+        if (place == std::ssize(allocation.tasks)) allocation.tasks.push_back({0, gpus});
+        spare[host] -= slots;
+        return allocation.tasks[place];
+    };
+    for (const int host : component.host_of_task) add(host, 1).count += component.is_srun_layout;
+    allocation.ranks += static_cast<int>(component.host_of_task.size());
+    for (int host = 0; host < std::ssize(spare); ++host) {
+        if (spare[host]) add(host, spare[host]);
+    }
 }
 
-int count_in(const std::string& name, int fallback) {
-    return is_set(name)
-               ? with_origin(name, [&] { return parse_count(variable(name), 1, kMaxRanks, variable(name)); })
-               : fallback;
+/// Steps that a shell of `srun --pty` starts inherit its variables, but not its terminal.
+bool step_has_terminal() {
+    std::error_code ignored;
+    const std::string input = fmt::format("/proc/{}/fd/0", variable("SLURM_TASK_PID"));
+    return is_set("SLURM_PTY_PORT") &&
+           !std::filesystem::read_symlink(input, ignored).string().starts_with("pipe:");
 }
 
-void read_component(const std::string& suffix, Allocation& allocation) {
-    const HostList hosts = host_list_in("SLURM_JOB_NODELIST" + suffix);
-    std::vector<int> slots = counts_in("SLURM_TASKS_PER_NODE" + suffix);
-    int ranks = count_in("SLURM_NTASKS" + suffix, 0);
-    if (slots.size() != hosts.size()) {
-        if (!slots.empty()) ranks = 0; // both describe a smaller step, such as a shell's
-        slots = counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix);
-        const int cpus_per_task = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
-        for (int& count : slots) count = std::max(count / cpus_per_task, 1);
-    }
-    if (slots.size() != hosts.size()) {
-        fail(
-            "SLURM_JOB_NODELIST{0} names {1} hosts, but neither SLURM_TASKS_PER_NODE{0} nor "
-            "SLURM_JOB_CPUS_PER_NODE{0} has that many counts",
-            suffix, hosts.size());
-    }
-    const int slots_before = allocation.hosts.slots();
-    for (std::size_t i = 0; i < hosts.size(); ++i) {
-        if (slots[i]) allocation.hosts.add({.name = hosts[i].name, .slots = slots[i], .counted = true});
-    }
-    const int granted = allocation.hosts.slots() - slots_before;
-    allocation.ranks += ranks ? std::min(ranks, granted) : granted;
+/// Whether this process is part of a task that srun started to work, and not as the user's shell. A job that
+/// was submitted from a step inherits that step's variables, and `srun --preserve-env` keeps the job's
+/// counts: in both, the two counts differ.
+bool is_in_working_step() {
+    return to_count(variable("SLURM_STEP_ID")) && is_set("SLURM_STEP_TASKS_PER_NODE") &&
+           variable("SLURM_STEP_TASKS_PER_NODE") == variable("SLURM_TASKS_PER_NODE") && !step_has_terminal();
 }
 
 Allocation read_allocation() {
-    Allocation allocation;
-    for (const std::string& suffix : slurm_component_suffixes()) read_component(suffix, allocation);
+    Allocation allocation{.in_order = true, .this_host = std::string(variable("SLURMD_NODENAME"))};
+    if (is_in_working_step()) {
+        Component step = read_step();
+        if (step.hosts.find(allocation.this_host)) {
+            allocation.is_own_step = step.hosts.size() == 1;
+            if (allocation.is_own_step)
+                step.slots[0] = std::max(step.slots[0], count_in("SLURM_CPUS_ON_NODE", 1));
+            add_component(step, allocation.is_own_step ? GpuBinding{} : read_gpu_binding(""), allocation);
+            return allocation;
+        }
+    }
+    for (const std::string& suffix : component_suffixes())
+        add_component(read_component(suffix), read_gpu_binding(suffix), allocation);
     return allocation;
 }
 
-} // namespace
-
-std::vector<std::string> slurm_component_suffixes() {
-    std::vector<std::string> suffixes;
-    for (int group = 0; is_set(fmt::format("SLURM_JOB_NODELIST_HET_GROUP_{}", group)); ++group) {
-        suffixes.push_back(fmt::format("_HET_GROUP_{}", group));
+std::vector<HostNames> ask_for_host_names() {
+    std::vector<std::string> lists;
+    for (const std::string& suffix : component_suffixes())
+        lists.emplace_back(variable("SLURM_JOB_NODELIST" + suffix));
+    const Captured shown = capture({"scontrol", "--oneliner", "show", "nodes", joined(lists, ",")});
+    std::vector<HostNames> hosts;
+    for (const std::string_view line : split(shown.out, "\n")) {
+        const auto value = [&](std::string_view key) {
+            const std::size_t start = line.find(key);
+            const std::string_view rest = start == line.npos ? "" : line.substr(start + key.size());
+            return std::string(rest.substr(0, rest.find(' ')));
+        };
+        HostNames names{value("NodeName="), value(" NodeHostName="), value(" NodeAddr=")};
+        if (!names.own.empty()) hosts.push_back(std::move(names));
     }
-    if (suffixes.empty()) suffixes.emplace_back();
-    return suffixes;
+    return hosts;
 }
+
+} // namespace
+} // namespace slurm
 
 constinit const Manager kSlurm = {
     .name = "slurm",
     .detect = [] { return is_set("SLURM_JOB_NODELIST") || is_set("SLURM_JOB_NODELIST_HET_GROUP_0"); },
-    .allocation = read_allocation,
-    .step_starter = &kSrun,
+    .allocation = slurm::read_allocation,
+    .step_starter = &slurm::kSrun,
+    .host_names = slurm::ask_for_host_names,
+    .has_set_gpus = slurm::has_set_gpus,
 };
 
 } // namespace yasmin

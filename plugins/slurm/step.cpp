@@ -1,110 +1,112 @@
 #include "plugins/slurm/step.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "plugins/managers.hpp"
+#include "plugins/slurm/component.hpp"
+#include "plugins/slurm/gpus.hpp"
+#include "plugins/slurm/step_variables.hpp"
 
-namespace yasmin {
+namespace yasmin::slurm {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-    return std::any_of(starts.begin(), starts.end(),
-                       [text](std::string_view start) { return text.starts_with(start); });
-}
+/// What stands between two colons on srun's command line.
+struct Request {
+    std::vector<std::string> hosts;
+    std::vector<std::string> options;
+};
 
-/// srun reads its options from variables too, and a job's own would shape the agents' step as if they
-/// were ranks. Only those that say which job and cluster it is are kept.
-bool steers_srun(std::string_view assignment) {
-    return starts_with_any(assignment, {"SLURM_", "SRUN_"}) &&
-           !starts_with_any(
-               assignment,
-               {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_JOB_NODELIST", "SLURM_JOB_NUM_NODES",
-                "SLURM_JOB_CPUS_PER_NODE", "SLURM_NODE_ALIASES", "SLURM_HET_SIZE", "SLURM_CONF",
-                "SLURM_CLUSTER", "SLURM_WORKING_CLUSTER", "SLURM_JWT", "SLURM_NETWORK", "SLURM_SPANK_"});
-}
-
-/// A step inherits the job's request for GPUs, which fits one task on each host only if it was per host.
-bool asks_for_gpus_by_job_or_task(std::string_view assignment) {
-    return assignment.starts_with("SLURM_GPUS") &&
-           !starts_with_any(assignment, {"SLURM_GPUS_ON_NODE", "SLURM_GPUS_PER_NODE"});
-}
-
-/// From "gpu:a100:2(IDX:0,3),nic:1" to 2.
-int gpus_in(std::string_view resources) {
-    int gpus = 0;
-    for (const std::string_view resource : split(resources, ",(")) {
-        if (resource.starts_with("gpu:"))
-            gpus += to_count(resource.substr(resource.rfind(':') + 1)).value_or(0);
+/// The rest is in the job's variables, as for a plain srun.
+Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix) {
+    const Component component = read_component(suffix);
+    std::vector<std::string> options = {fmt::format("--ntasks={}", component.host_of_task.size())};
+    if (!component.is_arbitrary) {
+        options.push_back(fmt::format("--nodes={}", hosts.size()));
+        if (variable("SLURM_DISTRIBUTION" + suffix).starts_with("arbitrary"))
+            options.emplace_back("--distribution=block");
+    } else if (!is_set("SLURM_HOSTFILE")) {
+        options.push_back(fmt::format("--nodelist={}", variable("SLURM_ARBITRARY_NODELIST")));
     }
-    return gpus;
+    // From 22.05 to 23.02, srun overlooks the job's count.
+    if (is_set("SLURM_CPUS_PER_TASK" + suffix) && !is_set("SRUN_CPUS_PER_TASK" + suffix))
+        options.push_back(fmt::format("--cpus-per-task={}", variable("SLURM_CPUS_PER_TASK" + suffix)));
+    // A step that overlaps gets too few of the GPUs that were counted for the whole job. Slurm has no count
+    // per socket for steps, and answers this one with all that the job has on each host.
+    if (read_gpu_request(suffix) == GpuRequest::kInAll) options.emplace_back("--gpus-per-socket=1");
+    return {std::move(hosts), std::move(options)};
 }
 
-/// How many GPUs the job has on each host, which no variable says.
-std::map<std::string, int> gpus_by_host(const std::string& job) {
+/// No variable says how many GPUs the job has on each host.
+std::map<std::string, int> ask_for_gpus(const std::string& job) {
     const Captured shown = capture({"scontrol", "--details", "show", "job", job});
     if (shown.status != 0) fail("scontrol cannot show job {}: {}", job, trimmed(shown.err));
-    std::map<std::string, int> gpus;
-    bool is_ours = false; // the id of an array's or a heterogeneous job's leader shows the others too
-    for (const std::string_view line : split(shown.out, "\n")) {
-        const std::vector<std::string_view> words = split(line);
-        if (line.starts_with("JobId=")) is_ours = words[0] == "JobId=" + job;
-        if (!is_ours || words.size() < 2 || !words[0].starts_with("Nodes=") ||
-            !words.back().starts_with("GRES="))
-            continue;
-        const auto value = [](std::string_view word) { return word.substr(word.find('=') + 1); };
-        for (const Host& host : parse_host_list(value(words[0])))
-            gpus[host.name] = gpus_in(value(words.back()));
-    }
-    return gpus;
+    return gpus_by_host(shown.out, job);
 }
-
-/// Adds one component, as srun calls what stands between colons.
-void add_component(Step& step, const std::vector<std::string>& hosts, std::vector<std::string> options,
-                   const std::vector<std::string>& program) {
-    std::vector<std::string>& argv = step.command.argv;
-    if (!step.hosts.empty()) argv.emplace_back(":");
-    argv.insert(argv.end(), options.begin(), options.end());
-    argv.insert(argv.end(),
-                {fmt::format("--nodes={}", hosts.size()), fmt::format("--ntasks={}", hosts.size()),
-                 "--ntasks-per-node=1", "--overlap", "--whole", "--cpu-bind=none", "--chdir=/"});
-    argv.insert(argv.end(), program.begin(), program.end());
-    step.hosts.insert(step.hosts.end(), hosts.begin(), hosts.end());
-}
-
-/// Hosts that can be in one step, and the option that gets them all their GPUs.
-struct Alike {
-    std::vector<std::string> hosts;
-    std::string gpu_option;
-};
 
 /// Slurm refuses a step more GPUs per host than the job has on its poorest, so each richer host needs its
 /// own.
-std::vector<Alike> by_gpus(const std::vector<std::string>& hosts, std::map<std::string, int> gpus) {
+std::vector<Request> by_gpus(const std::vector<std::string>& hosts, std::map<std::string, int> gpus) {
     int fewest = kMaxRanks;
     for (const auto& entry : gpus) fewest = std::min(fewest, entry.second);
-    std::vector<Alike> sets = {{{}, fmt::format("--gpus-per-node={}", fewest)}};
+    std::vector<Request> sets = {{{}, {fmt::format("--gpus-per-node={}", fewest)}}};
     for (const std::string& host : hosts) {
         if (gpus[host] <= fewest) {
             sets[0].hosts.push_back(host);
         } else {
-            sets.push_back({{host}, fmt::format("--gpus={}", gpus[host])});
+            sets.push_back({{host}, {fmt::format("--gpus={}", gpus[host])}});
         }
     }
     if (sets[0].hosts.empty()) sets.erase(sets.begin());
     return sets;
 }
 
-std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vector<std::string>& program) {
-    std::vector<std::string> environment = current_environment();
-    const bool count_gpus = std::any_of(environment.begin(), environment.end(), asks_for_gpus_by_job_or_task);
-    std::erase_if(environment, steers_srun);
-    const Step blank{{.argv = {"srun", "--job-name=yrun", "--quiet", "--mpi=none", "--export=ALL",
-                               "--kill-on-bad-exit=0", "--wait=0"},
+/// A step inherits the job's request for GPUs, which fits one task on each host only if it was per host.
+std::vector<Request> task_per_host(const std::vector<std::string>& hosts, std::size_t granted,
+                                   const std::string& suffix) {
+    std::vector<Request> requests =
+        read_gpu_request(suffix) != GpuRequest::kPerHost
+            ? by_gpus(hosts, ask_for_gpus(std::string(variable("SLURM_JOB_ID" + suffix))))
+            : std::vector<Request>{{hosts}};
+    for (Request& request : requests) {
+        const std::size_t count = request.hosts.size();
+        // The job's own list stays short for any number of hosts.
+        const std::string list = count == granted ? std::string(variable("SLURM_JOB_NODELIST" + suffix))
+                                                  : joined(request.hosts, ",");
+        request.options.insert(request.options.end(), {"--nodelist=" + list, fmt::format("--nodes={}", count),
+                                                       fmt::format("--ntasks={}", count),
+                                                       "--ntasks-per-node=1", "--whole", "--cpu-bind=none"});
+    }
+    return requests;
+}
+
+/// srun adds its own variables to any list.
+std::string export_option(const std::vector<std::string>& variables, const StepOptions& options) {
+    if (!options.clean_environment) return "--export=ALL";
+    std::string option = "--export=PATH,HOME,USER,LOGNAME,SHELL,LD_LIBRARY_PATH";
+    for (const std::string& assignment : variables)
+        option += ',' + assignment.substr(0, assignment.find('='));
+    return option;
+}
+
+void add_request(Step& step, const Request& request, const std::vector<std::string>& program) {
+    std::vector<std::string>& argv = step.command.argv;
+    if (!step.hosts.empty()) argv.emplace_back(":");
+    argv.insert(argv.end(), request.options.begin(), request.options.end());
+    argv.insert(argv.end(), {"--overlap", "--chdir=/"});
+    argv.insert(argv.end(), program.begin(), program.end());
+    step.hosts.insert(step.hosts.end(), request.hosts.begin(), request.hosts.end());
+}
+
+std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vector<std::string>& program,
+                             const std::vector<std::string>& variables, const StepOptions& options) {
+    std::vector<std::string> environment = srun_environment(options);
+    environment.insert(environment.end(), variables.begin(), variables.end());
+    const Step blank{{.argv = {"srun", "--job-name=yrun", "--quiet", "--mpi=none", "--propagate=NONE",
+                               export_option(variables, options), "--kill-on-bad-exit=0", "--wait=0"},
                       .environment = std::move(environment)}};
 
     std::vector<Step> steps;
-    const std::vector<std::string> suffixes = slurm_component_suffixes();
+    const std::vector<std::string> suffixes = component_suffixes();
     for (std::size_t group = 0; group < suffixes.size(); ++group) {
         const std::string& suffix = suffixes[group];
         const HostList granted = host_list_in("SLURM_JOB_NODELIST" + suffix);
@@ -112,21 +114,15 @@ std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vect
         std::copy_if(hosts.begin(), hosts.end(), std::back_inserter(ours),
                      [&](const std::string& host) { return granted.find(host); });
         if (ours.empty()) continue;
-        const std::vector<Alike> sets =
-            count_gpus ? by_gpus(ours, gpus_by_host(std::string(variable("SLURM_JOB_ID" + suffix))))
-                       : std::vector<Alike>{{ours}};
+        std::vector<Request> requests = options.task_per_rank
+                                            ? std::vector{jobs_own_tasks(std::move(ours), suffix)}
+                                            : task_per_host(ours, granted.size(), suffix);
 
-        if (steps.size() < sets.size()) steps.resize(sets.size(), blank);
+        if (steps.size() < requests.size()) steps.resize(requests.size(), blank);
         auto step = steps.begin();
-        for (const Alike& set : sets) {
-            // The job's own list stays short for any number of hosts.
-            const bool all = set.hosts.size() == granted.size();
-            std::vector<std::string> options = {
-                "--nodelist=" +
-                (all ? std::string(variable("SLURM_JOB_NODELIST" + suffix)) : joined(set.hosts, ","))};
-            if (!suffix.empty()) options.push_back(fmt::format("--het-group={}", group));
-            if (count_gpus) options.push_back(set.gpu_option);
-            add_component(*step++, set.hosts, std::move(options), program);
+        for (Request& request : requests) {
+            if (!suffix.empty()) request.options.push_back(fmt::format("--het-group={}", group));
+            add_request(*step++, request, program);
         }
     }
     return steps;
@@ -144,7 +140,15 @@ std::string_view srun_error_message(std::string_view output) {
 
 } // namespace
 
-constinit const StepStarter kSrun = {srun_steps, srun_error_message, "Exited with exit code",
-                                     "SLURMD_NODENAME", "SLURM_LAUNCH_NODE_IPADDR"};
+constinit const StepStarter kSrun = {
+    .steps = srun_steps,
+    .withholds = withholds,
+    .error_message = srun_error_message,
+    .bare_exit = "Exited with exit code",
+    .own_name = "SLURMD_NODENAME",
+    .launcher_address = "SLURM_LAUNCH_NODE_IPADDR",
+    .local_id = "SLURM_LOCALID",
+    .local_tasks = "SLURM_GTIDS",
+};
 
-} // namespace yasmin
+} // namespace yasmin::slurm

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "plugins/manager.hpp"
 
-namespace yasmin {
+namespace yasmin::slurm {
 
-/// One task on each host, with all that the job has there, beside any other step.
+/// Starts agents as the tasks of a step, beside any other step.
 extern const StepStarter kSrun;
 
-/// What ends the variables' names for each component of a heterogeneous job, or for the one of a plain job.
-std::vector<std::string> slurm_component_suffixes();
-
-} // namespace yasmin
+} // namespace yasmin::slurm

@@ -7,6 +7,9 @@ WHERE='echo "$YASMIN_RANK:$(hostname)"'
 # Lines on standard input, sorted into one.
 in_order() { sort | xargs; }
 
+# Slurm gives out the first hosts only once the last job has left them.
+queue_is_empty() { [[ -z $(as_user squeue --noheader) ]]; }
+
 # The test user can no longer log in with ssh, except with the key that only the stand-ins know.
 forbid_ssh() { mv "$CLUSTER_HOME/.ssh/id_ed25519" "$CLUSTER_HOME/.ssh/starter_key"; }
 

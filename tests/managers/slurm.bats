@@ -13,8 +13,6 @@ setup_file() {
 teardown_file() { cluster_down; }
 setup() { enter_cluster; }
 
-# Slurm gives out the first hosts only once the last job has left them.
-queue_is_empty() { [[ -z $(as_user squeue --noheader) ]]; }
 allocate() { eventually queue_is_empty && as_user salloc --quiet "$@"; }
 
 # start_lingering: a batch job of two ranks that stay. Sets $job.
@@ -26,7 +24,7 @@ start_lingering() {
 
 @test "hosts and uneven counts come from the allocation, and one step starts them all" {
     run -0 --separate-stderr allocate -N 3 -n 5 -m cyclic yrun sh -c "$WHERE; echo step \$SLURM_STEP_ID >&2"
-    [[ $(in_order <<<"$output") == "$(allocate -N 3 -n 5 -m cyclic srun -m block sh -c 'echo "$SLURM_PROCID:$(hostname)"' | in_order)" ]]
+    [[ $(in_order <<<"$output") == "$(allocate -N 3 -n 5 -m cyclic srun sh -c 'echo "$SLURM_PROCID:$(hostname)"' | in_order)" ]]
     [[ $(sort -u <<<"$stderr") == "step 0" ]]
 }
 
@@ -35,14 +33,14 @@ start_lingering() {
     [[ $(in_order <<<"$output") == "0:0:0:4:node1:6 1:1:0:4:node1:6 2:0:1:4:node2:6 3:1:1:4:node2:6" ]]
 }
 
-@test "ranks get every GPU that the job has on their host, however it asked for them" {
+@test "one rank on each host gets every GPU that the job has there, however it asked for them" {
     count='echo "$(hostname):$(echo "$CUDA_VISIBLE_DEVICES" | tr , " " | wc -w)"'
     for request in "--gres gpu:2 -n 2" "--gpus-per-task 1 --ntasks-per-node 2"; do
         read -ra options <<<"$request"
         run -0 allocate -w 'node[1-2]' "${options[@]}" yrun --ppn 1 sh -c "$count"
         [[ $(in_order <<<"$output") == "node1:2 node2:2" ]]
     done
-    run -0 allocate -w 'node[1-2]' -N 2 --gpus 7 yrun --ppn 1 sh -c "$count"
+    run -0 allocate -w 'node[1-2]' -N 2 -n 4 --gpus 7 yrun --ppn 1 sh -c "$count"
     [[ $(cut -d : -f 2 <<<"$output" | in_order) == "3 4" ]]
     run -0 allocate -N 2 -n 5 --gpus-per-task 1 yrun --gpus-per-rank 1 sh -c 'echo "$(hostname):$CUDA_VISIBLE_DEVICES"'
     [[ $(sort -u <<<"$output" | grep -c ':[0-9]$') == 5 ]]
