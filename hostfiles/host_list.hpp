@@ -59,6 +59,11 @@ public:
     const std::vector<Mention>& mentions() const { return mentions_; }
     void set_mentions(std::vector<Mention> mentions) { mentions_ = std::move(mentions); }
 
+    void reserve(std::size_t hosts) {
+        hosts_.reserve(hosts);
+        mentions_.reserve(hosts);
+    }
+
     /// Leaves the list empty.
     std::vector<Host> release() { return std::exchange(*this, {}).hosts_; }
 

@@ -121,7 +121,8 @@ void HostPattern::expand(std::size_t part, std::string& name,
     for (const Range& range : parts_[part].ranges) {
         for (long number = range.first; number <= range.last; ++number) {
             name.resize(stem);
-            name += fmt::format("{:0{}}", number, range.width);
+            const std::string digits = std::to_string(number);
+            name.append(range.width - std::min(range.width, digits.size()), '0').append(digits);
             expand(part + 1, name, take);
         }
     }

@@ -14,18 +14,13 @@ namespace {
 class CommandLine {
 public:
     CommandLine(int argc, const char* const* argv, Options& options)
-        : words_(argv + 1, argv + argc),
-          personality_(personality_of(argv[0])),
-          options_(options),
-          own_(options) {}
+        : words_(argv + 1, argv + argc), options_(options), own_(options) {}
 
     void read() {
-        options_.uncounted_mean_cores = personality_ == Personality::kOpenMpi;
-        options_.hosts_in_order = personality_ == Personality::kMpich;
         if (!words_.empty() && words_.front() == "--no-defaults") {
             take();
         } else {
-            apply_defaults(own_, personality_);
+            apply_defaults(own_, options_.personality);
         }
         for (;;) {
             const bool literal = read_options();
@@ -99,7 +94,7 @@ private:
             equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1));
 
         if (name == "app" || name == "configfile") return read_programs(values(spelling, attached, 1)[0]);
-        if (const ForeignOption* foreign = find_foreign_option(spelling, personality_)) {
+        if (const ForeignOption* foreign = find_foreign_option(spelling, options_.personality)) {
             if (foreign->is_refused()) with_origin(spelling, [&] { foreign->translate({}); });
             const Words given = values(spelling, attached, foreign->arity);
             return with_origin(spelling, [&] { own_.apply(foreign->translate(given)); });
@@ -162,18 +157,28 @@ private:
     }
 
     std::deque<std::string> words_;
-    Personality personality_;
     Options& options_;
     OwnOptions own_;
     bool has_read_programs_ = false;
 };
 
+/// Afterwards the job's setting holds only if all programs share it, and otherwise each has its own.
+void settle_clean_environment(Options& options) {
+    const auto is_clean = [of_job = options.clean_environment](const ProgramOptions& program) {
+        return program.clean_environment.value_or(of_job);
+    };
+    options.clean_environment = std::ranges::all_of(options.programs, is_clean);
+    for (ProgramOptions& program : options.programs)
+        program.clean_environment = is_clean(program) && !options.clean_environment;
+}
+
 } // namespace
 
 Options parse_command_line(int argc, const char* const* argv) {
-    Options options;
+    Options options{.personality = personality_of(argv[0])};
     options.programs.emplace_back();
     CommandLine(argc, argv, options).read();
+    settle_clean_environment(options);
     // Ranks that were not bound would run on the others' cores.
     if (std::ranges::any_of(options.programs, &ProgramOptions::cpus_per_rank))
         options.placement.cpus_per_rank = std::max(options.placement.cpus_per_rank, 1);

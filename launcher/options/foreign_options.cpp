@@ -4,7 +4,6 @@
 #include <span>
 
 #include "base/error.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace yasmin {
@@ -28,6 +27,12 @@ Words only_these_variables(const Words& values) {
     return words;
 }
 
+Words only_these_for_program(const Words& values) {
+    Words words = for_each_name("--program-variable", values[0]);
+    words.insert(words.end(), {"--program-clean-env", "true"});
+    return words;
+}
+
 Words launcher(const Words& values) {
     if (values[0] == "fork" || values[0] == "user") return {};
     if (values[0] == "blaunch") return {"--via", "lsf"};
@@ -44,15 +49,18 @@ Words cpu_binding(const Words& values) {
     return {"--bind-to", (threads ? "hwthread" : name) + (name == values[0] ? "" : ":report")};
 }
 
-Words not_this_host(const Words&) { return {"--exclude", own_host_name() + ",localhost"}; }
+/// An assignment that puts the folder before those in the caller's variable.
+std::string in_front(const std::string& name, const std::string& folder) {
+    const std::string_view rest = variable(name);
+    return fmt::format("{}={}{}{}", name, folder, rest.empty() ? "" : ":", rest);
+}
 
 Words installation_prefix(const Words& values) {
-    const auto in_front = [&](const std::string& name, const char* folder) {
-        const std::string_view rest = variable(name);
-        return fmt::format("{}={}/{}{}{}", name, values[0], folder, rest.empty() ? "" : ":", rest);
-    };
-    return {"--job-variable", in_front("PATH", "bin"), "--job-variable", in_front("LD_LIBRARY_PATH", "lib")};
+    return {"--job-variable", in_front("PATH", values[0] + "/bin"), "--job-variable",
+            in_front("LD_LIBRARY_PATH", values[0] + "/lib")};
 }
+
+Words search_path(const Words& values) { return {"--program-variable", in_front("PATH", values[0])}; }
 
 Words line_prefix(const Words& values) {
     if (values[0] != "[%r] ") fail("not supported; use -l for the rank and --timestamp for the time");
@@ -88,7 +96,7 @@ constexpr ForeignOption kEverywhere[] = {
     {"hostlist nodelist", 1, "--hosts $1"},
     {"npernode perhost grr ntasks-per-node nproc-per-node nproc_per_node", 1, "--ppn $1"},
     {"pernode", 0, "--ppn 1"},
-    {"nolocal", 0, "", not_this_host},
+    {"nolocal", 0, "--map-by :nolocal"},
     {"nooversubscribe", 0, "--map-by :nooversubscribe"},
     {"N", 0,
      "!means hosts to srun and ranks per host to mpirun; use --ppn N for ranks per host, -H for hosts"},
@@ -124,9 +132,12 @@ constexpr ForeignOption kEverywhere[] = {
     // Environment
     {"genv", 2, "--job-variable $1=$2"},
     {"env", 2, "--program-variable $1=$2"},
-    {"genvall envall", 0, "--clean-env=false"},
-    {"genvnone envnone", 0, "--clean-env"},
-    {"genvlist envlist", 1, "", only_these_variables},
+    {"genvall", 0, "--clean-env=false"},
+    {"genvnone", 0, "--clean-env"},
+    {"genvlist", 1, "", only_these_variables},
+    {"envall", 0, "--program-clean-env false"},
+    {"envnone", 0, "--program-clean-env true"},
+    {"envlist", 1, "", only_these_for_program},
     {"mca gmca omca gomca prtemca", 2, "", translate_mca},
     {"pmixmca gpmixmca", 2, "--job-variable PMIX_MCA_$1=$2"},
     {"prefix", 1, "", installation_prefix},
@@ -136,7 +147,8 @@ constexpr ForeignOption kEverywhere[] = {
     {"chdir", 1, "--wdir $1"},
     {"export genvexcl envexcl", 0,
      "!not supported; ranks get your environment, or use --clean-env with -x NAME"},
-    {"path gpath", 0, "!not supported; use -x PATH=..., or give the program's full path"},
+    {"path", 1, "", search_path},
+    {"gpath", 0, "!not supported; use -x PATH=..., or give the program's full path"},
     {"tune am", 0, "!not supported; use --mca KEY VALUE and -x NAME=VALUE"},
 
     // Input, output and endings

@@ -2,16 +2,12 @@
 // none may silently do something else here.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string_view>
 
 #include "launcher/options/own_options.hpp"
 
 namespace yasmin {
-
-/// Whose conventions apply, by the name under which yrun was started.
-enum class Personality : std::uint8_t { kYrun, kOpenMpi, kMpich };
 
 Personality personality_of(std::string_view program_path);
 

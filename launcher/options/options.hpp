@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,11 +23,12 @@ struct HostChoice {
 /// One of the parts between colons.
 struct ProgramOptions {
     std::vector<std::string> argv;
-    int ranks = 0;                      ///< 0: every slot.
-    HostChoice hosts;                   ///< Not given: the job's.
-    std::vector<std::string> variables; ///< NAME=VALUE.
-    std::string directory;              ///< Empty: the job's.
-    int cpus_per_rank = 0;              ///< 0: the job's.
+    int ranks = 0;                         ///< 0: every slot.
+    HostChoice hosts;                      ///< Not given: the job's.
+    std::vector<std::string> variables;    ///< NAME=VALUE.
+    std::string directory;                 ///< Empty: the job's.
+    int cpus_per_rank = 0;                 ///< 0: the job's.
+    std::optional<bool> clean_environment; ///< Nothing: as the job.
 };
 
 struct OutputOptions {
@@ -50,6 +52,9 @@ struct DebugOptions {
 /// The order in which ranks get their numbers, once each host's share is known.
 enum class Numbering : std::uint8_t { kAsMapped, kHostByHost, kAcrossHosts };
 
+/// Whose conventions apply, by the name under which yrun was started.
+enum class Personality : std::uint8_t { kYrun, kOpenMpi, kMpich };
+
 struct Options {
     static constexpr int kSlotPerCore = -1;
     static constexpr int kAllRanks = -1;
@@ -58,15 +63,14 @@ struct Options {
     /// If not empty (--help, --version): print it on standard output, start nothing and succeed.
     std::string reply;
 
+    Personality personality = Personality::kYrun;
     std::vector<ProgramOptions> programs;
 
     HostChoice hosts;
     HostChoice default_hosts; ///< From yrun.yaml; an allocation comes before them.
     std::string excluded_hosts;
-    int slots_per_host = 0;            ///< --ppn: a count, kSlotPerCore, or 0 for what the list says.
-    bool uncounted_mean_cores = false; ///< A hostfile's host without a count has a slot per core.
-    bool hosts_in_order = false;       ///< A host that is named again takes its later ranks there.
-    bool rank_per_line = false;        ///< --map-by seq: likewise, and each line is one slot.
+    int slots_per_host = 0;     ///< --ppn: a count, kSlotPerCore, or 0 for what the list says.
+    bool rank_per_line = false; ///< --map-by seq: each line is one slot, in its place.
     bool oversubscribe = false;
     bool forbid_oversubscribe = false; ///< Even outside an allocation.
     Placement placement;

@@ -226,6 +226,8 @@ void OwnOptions::declare_unlisted() {
           [this](const std::string& text) { append_variable(options_.variables, text); });
     value("--program-variable", "", "",
           [this](const std::string& text) { append_variable(program().variables, text); });
+    value("--program-clean-env", "", "",
+          [this](const std::string& text) { program().clean_environment = parse_switch(text); });
     value("--job-wdir", "", "", [this](const std::string& path) { options_.directory = path; });
     value("--program-wdir", "", "", [this](const std::string& path) { program().directory = path; });
     value("--program-hosts", "", "",

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "hostfiles/host_list.hpp"
 
@@ -34,6 +35,9 @@ void read_modifiers(std::span<const std::string_view> words, Options& options) {
             options.forbid_oversubscribe = !options.oversubscribe;
         } else if (word == "hwtcpus" || word == "corecpus") {
             placement.hwthreads_as_cpus = word == "hwtcpus";
+        } else if (word == "nolocal") {
+            std::string& excluded = options.excluded_hosts;
+            excluded += fmt::format("{}{},localhost", excluded.empty() ? "" : ",", own_host_name());
         } else if (word == "report") {
             placement.report = true;
         } else if (word != "if-supported") {

@@ -7,6 +7,7 @@ yasmin_add_part(yasmin_plan
         plan.cpp
         plan_job.cpp
         planner.cpp
+        rank_counts.cpp
         rankfile.cpp
         survey.cpp
         task_binding.cpp

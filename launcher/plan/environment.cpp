@@ -174,12 +174,15 @@ std::vector<std::string> program_environment(const JobPlan& job, const HostPlan&
         job.programs[program].argv[0] == kAgentProgram; // a copied one has its own libraries
 
     Variables variables;
-    variables.set_all(job.environment);
+    const bool is_clean = job.programs[program].clean_environment;
+    if (!is_clean) variables.set_all(job.environment);
     for (const std::string& assignment : of_host) {
         const std::string_view name = name_in(assignment);
         const bool of_user = is_listed(name, kOfTheUser);
-        if ((job.step && is_taken_from_task(job, name)) || belongs_to_host(name, !job.manager.empty()) ||
-            (of_user && is_other_user) || (is_agent && name == "LD_LIBRARY_PATH") ||
+        const bool of_task =
+            job.step && is_taken_from_task(job, name) && (!is_clean || name.starts_with("SLURM_"));
+        if (of_task || belongs_to_host(name, !job.manager.empty()) || (of_user && is_other_user) ||
+            (is_agent && name == "LD_LIBRARY_PATH") ||
             ((of_user || name == "PATH") && !variables.has(name))) {
             variables.set(assignment);
         }

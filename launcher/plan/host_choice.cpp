@@ -59,6 +59,9 @@ public:
             HostList here;
             here.add({.name = context_.this_host});
             available.shared = apply_limits({std::move(here), true}, ranks_wanted());
+            if (options_.personality == Personality::kMpich && options_.programs.size() == 1 &&
+                !slots_are_chosen())
+                available.default_ranks = 1;
         }
         return available;
     }
@@ -68,6 +71,8 @@ private:
         return std::all_of(options_.programs.begin(), options_.programs.end(),
                            [](const ProgramOptions& program) { return program.hosts.given(); });
     }
+
+    bool slots_are_chosen() const { return options_.slots_per_host || options_.placement.ranks_per_object; }
 
     /// 0 if some program takes every slot.
     int ranks_wanted() const {
@@ -131,24 +136,27 @@ private:
             fail("--booted and -f both name the hosts; use one of them");
         if (choice.booted) return {pick(choice.list, {context_.booted_hosts()}, "the booted hosts")};
         if (choice.file.empty()) return {parse_list("-H", choice.list, {})};
-        return {pick(choice.list, hostfile(choice.file), choice.file), options_.uncounted_mean_cores};
+        return {pick(choice.list, hostfile(choice.file), choice.file),
+                options_.personality == Personality::kOpenMpi};
     }
 
     static HostList parse_list(const char* option, const std::string& list, const HostGroups& groups) {
         return with_origin(option, [&] { return parse_host_list(list, groups); });
     }
 
-    static HostList pick(const std::string& list, const Hostfile& from, const std::string& origin) {
+    HostList pick(const std::string& list, const Hostfile& from, const std::string& origin) const {
         if (list.empty()) return from.hosts;
+        const bool name_is_one_slot =
+            options_.personality == Personality::kOpenMpi && !ranks_wanted() && from.groups.empty();
         const HostList names = parse_list("-H", list, from.groups);
         HostList picked;
         for (const Host& wanted : names) {
             const Host* found = from.hosts.match(wanted.name);
             if (!found) fail("-H: {} is not among the hosts of {}", wanted.name, origin);
             Host host = *found;
-            if (wanted.counted) host.slots = wanted.slots;
+            if (wanted.counted || name_is_one_slot) host.slots = wanted.slots;
             if (!wanted.user.empty()) host.user = wanted.user;
-            host.counted |= wanted.counted;
+            host.counted |= wanted.counted || name_is_one_slot;
             picked.put(std::move(host));
         }
         if (picked.size() == names.size()) picked.set_mentions(names.mentions());
@@ -210,7 +218,7 @@ private:
     /// Empty if ranks are to fill one host after another.
     std::vector<Mention> order_of(const Source& source) const {
         const Placement& placement = options_.placement;
-        bool in_order = options_.hosts_in_order;
+        bool in_order = options_.personality == Personality::kMpich;
         if (source.is_allocation) {
             in_order |= allocation_->in_order && placement.map_by != Level::kNone;
             in_order &= !options_.slots_per_host;
@@ -248,13 +256,13 @@ private:
         count_slots(hosts, source, ranks);
         override_slots(hosts, order);
 
-        const bool slots_are_chosen = options_.slots_per_host || options_.placement.ranks_per_object;
         HostList limited;
+        limited.reserve(hosts.size());
         std::vector<int> places; // two names may be one to the allocation
         for (Host& host : hosts) {
             if (allocation_ && !options_.oversubscribe) {
                 const int room =
-                    slots_are_chosen ? std::max(host.slots, granted(host).slots) : granted(host).slots;
+                    slots_are_chosen() ? std::max(host.slots, granted(host).slots) : granted(host).slots;
                 if (host.slots > room && !ranks) {
                     fail("{} is listed with {} slots, but the allocation has {} there; use --oversubscribe",
                          host.name, host.slots, room);

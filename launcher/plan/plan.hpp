@@ -22,8 +22,12 @@ struct ProgramPlan {
     int first_rank = 0;                 ///< A program's ranks are consecutive.
     int ranks = 0;
     int cpus_per_rank = 0; ///< 0: as the job's placement says.
+    bool clean_environment =
+        false; ///< Unlike the job's other programs, it gets none of the caller's variables.
 
-    void fields(auto& visit) { visit(argv, variables, directory, first_rank, ranks, cpus_per_rank); }
+    void fields(auto& visit) {
+        visit(argv, variables, directory, first_rank, ranks, cpus_per_rank, clean_environment);
+    }
 };
 
 /// The part that is the same on every host.

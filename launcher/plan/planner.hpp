@@ -16,6 +16,11 @@ struct AvailableHosts {
     int default_ranks = 0;                    ///< For the shared hosts; 0: one for each slot.
     bool limited_by_allocation = false;       ///< Whether --oversubscribe would lift their max_slots.
     std::optional<Rankfile> rankfile;         ///< Picks among the hosts, whatever their slots.
+
+    /// Null for a program that uses the shared ones.
+    const HostList* own_hosts(std::size_t program) const {
+        return program < own.size() && own[program] ? &*own[program] : nullptr;
+    }
 };
 
 /// Fills in all but what comes from the caller's context: environment, directory and manager.

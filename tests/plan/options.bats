@@ -36,7 +36,7 @@ cores() { lscpu -p=cpu,core,socket | awk -F, -v ours=" $(python3 -c 'import os; 
 
 @test "--help is short" {
     run -0 bounded yrun --help
-    ((${#lines[@]} <= 55))
+    ((${#lines[@]} <= 60))
     [[ $output == *Placement:*Examples:* ]]
 }
 
