@@ -1,5 +1,6 @@
 #include "base/event_loop.hpp"
 
+#include <unistd.h>
 #include <uv.h>
 
 #include <exception>
@@ -143,11 +144,24 @@ void Timer::stop() { uv_timer_stop(&handle_->uv.timer); }
 
 bool Timer::running() const { return handle_ && uv_is_active(&handle_->uv.handle); }
 
-SignalWatch::SignalWatch(EventLoop& loop, int signal, std::function<void()> callback)
-    : handle_(make_handle(std::move(callback),
-                          [&](auto& uv) { return uv_signal_init(&loop.state().loop, &uv.signal); })) {
-    const auto on_signal = [](uv_signal_t* uv, int) { dispatch(uv); };
-    check(uv_signal_start(&handle_->uv.signal, on_signal, signal), "cannot handle a signal");
+SignalWatch::SignalWatch(EventLoop& loop, const sigset_t& signals, Callback callback)
+    : callback_(std::move(callback)),
+      descriptor_(checked(::signalfd(-1, &signals, SFD_CLOEXEC), "cannot handle signals")),
+      watch_(loop, descriptor_.get(), [this](bool, bool) { read_one(); }) {
+    ::pthread_sigmask(SIG_BLOCK, &signals, &mask_before_);
+}
+
+SignalWatch::~SignalWatch() { ::pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr); }
+
+void SignalWatch::drain() {
+    while (read_one()) continue;
+}
+
+bool SignalWatch::read_one() {
+    signalfd_siginfo signal{};
+    if (::read(descriptor_.get(), &signal, sizeof signal) != sizeof signal) return false;
+    callback_(signal);
+    return true;
 }
 
 // An idle handle: while one is active the loop does not sleep, wherever in a turn it was started.

@@ -2,9 +2,14 @@
 // A watch or timer may be destroyed at any moment, even from its own callback, but before its loop.
 #pragma once
 
+#include <sys/signalfd.h>
+
 #include <chrono>
+#include <csignal>
 #include <functional>
 #include <memory>
+
+#include "base/fd.hpp"
 
 namespace yasmin {
 
@@ -75,14 +80,26 @@ private:
     detail::HandlePtr handle_;
 };
 
-/// Handles a signal on the loop. When the last watch of a signal goes, its default action returns.
+/// Handles signals on the loop, and tells who sent them. They are blocked in this thread for as long as it
+/// lives, and other threads must block them too, as those of `start_thread` do. Its callback must not destroy
+/// it.
 class SignalWatch {
 public:
-    SignalWatch() = default;
-    SignalWatch(EventLoop& loop, int signal, std::function<void()> callback);
+    using Callback = std::function<void(const signalfd_siginfo&)>;
+
+    SignalWatch(EventLoop& loop, const sigset_t& signals, Callback callback);
+    ~SignalWatch();
+
+    /// Calls back at once for those that are pending.
+    void drain();
 
 private:
-    detail::HandlePtr handle_;
+    bool read_one();
+
+    Callback callback_;
+    sigset_t mask_before_{};
+    Fd descriptor_;
+    FdWatch watch_;
 };
 
 /// Once armed, calls back when the events at hand are dealt with and before the loop sleeps:

@@ -146,6 +146,8 @@ void FrameChannel::when_sent(std::function<void()> callback) {
 
 bool FrameChannel::take_activity() { return std::exchange(state_->active, false); }
 
+int FrameChannel::input() const { return state_->in.get(); }
+
 std::optional<std::string> read_frame(int fd) {
     char header[kHeader];
     if (!read_exactly(fd, header, kHeader) || length_at(header) > kLargestFrame) return std::nullopt;

@@ -40,6 +40,9 @@ public:
     /// Whether any byte has arrived since the last call.
     bool take_activity();
 
+    /// The descriptor that is read.
+    int input() const;
+
 private:
     struct State;
     std::shared_ptr<State> state_;

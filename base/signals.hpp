@@ -20,12 +20,30 @@ inline sigset_t signal_set(std::initializer_list<int> signals) {
     return set;
 }
 
+inline sigset_t all_signals() {
+    sigset_t set;
+    sigfillset(&set);
+    return set;
+}
+
+inline bool asks_to_end(int signal) { return signal == SIGTERM || signal == SIGINT || signal == SIGHUP; }
+
+/// Among those that can be caught.
+inline bool is_stop_signal(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+
+/// For a helper process, which must outlast whatever is sent to a job's processes for its ranks to catch.
+/// Its own faults still end it. Call it before any thread starts.
+inline void block_sent_signals() {
+    sigset_t signals = all_signals();
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&signals, fault);
+    set_kernels_mask(SIG_BLOCK, &signals, nullptr);
+}
+
 /// Blocks every signal in this thread for as long as it lives.
 class AllSignalsBlocked {
 public:
     AllSignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
+        const sigset_t all = all_signals();
         set_kernels_mask(SIG_SETMASK, &all, &before_);
     }
     AllSignalsBlocked(const AllSignalsBlocked&) = delete;

@@ -17,6 +17,13 @@ void set_no_delay(int socket) {
     ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
+bool peer_acknowledges(int socket) {
+    tcp_info state{};
+    socklen_t size = sizeof state;
+    return ::getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
+           state.tcpi_state == TCP_ESTABLISHED && state.tcpi_unacked == 0 && state.tcpi_probes == 0;
+}
+
 void set_timeout(int socket, int direction, std::chrono::seconds limit) {
     const timeval time{.tv_sec = limit.count()};
     ::setsockopt(socket, SOL_SOCKET, direction, &time, sizeof time);

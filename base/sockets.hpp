@@ -21,6 +21,10 @@ Addresses look_up(const std::string& host, const std::string& port, int family =
 /// Makes small messages leave a TCP socket at once.
 void set_no_delay(int socket);
 
+/// Whether this is a TCP socket whose peer's kernel has taken all that was sent, or has answered that it has
+/// no room. The kernel of a stopped process does that, and a host that is down does not.
+bool peer_acknowledges(int socket);
+
 /// Bounds each blocking call in one direction, SO_SNDTIMEO or SO_RCVTIMEO. Zero lifts the bound.
 void set_timeout(int socket, int direction, std::chrono::seconds limit);
 

@@ -57,6 +57,8 @@ struct StepStarter {
     std::string_view (*error_message)(std::string_view output);
     /// Marks an error message that gives only a copy's exit status.
     std::string_view bare_exit;
+    /// Marks one that says that the manager has ended the step on purpose.
+    std::string_view cancelled;
 
     /// The variables in which a copy finds its host's name, and the address of the host that started it.
     const char* own_name;
@@ -99,6 +101,9 @@ struct Manager {
     /// own.
     bool (*has_set_gpus)(std::string_view list) = nullptr;
 
+    /// Set if it may run a job again: a variable that counts the runs before this one.
+    const char* restart_count = nullptr;
+
     bool has_starter() const { return start_on_host || step_starter; }
 };
 
@@ -107,5 +112,11 @@ const Manager* current_manager();
 
 /// Null if no manager has that name.
 const Manager* find_manager(std::string_view name);
+
+/// Whether that is the name of a manager whose starter makes steps.
+inline bool starts_steps(std::string_view name) {
+    const Manager* manager = find_manager(name);
+    return manager && manager->step_starter;
+}
 
 } // namespace yasmin

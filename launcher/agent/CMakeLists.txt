@@ -1,11 +1,13 @@
 yasmin_add_part(yasmin_agent
     SOURCES
         agent.cpp
+        agent_signals.cpp
         descendants.cpp
         reaper.cpp
         rank_input.cpp
         rank_output.cpp
         roles.cpp
+        signal_merger.cpp
         spawner.cpp
         step_tasks.cpp
         teardown.cpp

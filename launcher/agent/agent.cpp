@@ -1,6 +1,5 @@
 #include "launcher/agent/agent.hpp"
 
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 
 #include "base/log.hpp"
 #include "base/process.hpp"
-#include "base/signals.hpp"
 #include "launcher/agent/descendants.hpp"
 #include "launcher/agent/reaper.hpp"
 #include "launcher/plan/environment.hpp"
@@ -27,11 +25,8 @@ namespace {
 constexpr Millis kStartSlice{10};
 /// With yrun gone, nobody waits for a checkpoint.
 constexpr Millis kOrphanGrace{1000};
-
-Fd open_signals() {
-    const sigset_t watched = signal_set({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
-    return Fd(checked(::signalfd(-1, &watched, SFD_CLOEXEC), "signalfd"));
-}
+/// When Slurm ends a job, yrun may be killed with the batch script before this host has had its SIGTERM.
+constexpr Millis kManagerWait{3000};
 
 int count_readers(const JobSpec& job, const std::vector<int>& ranks) {
     if (job.stdin_rank == Options::kNoRank) return 0;
@@ -89,8 +84,11 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment, std
                     abandoned_children_ = true;
                     advance();
                 }),
-      signals_(open_signals()),
-      signal_watch_(loop, signals_.get(), [this](bool, bool) { on_signals(); }),
+      signals_(loop, {.ranks = [this] { return rank_groups(); },
+                      .child_ended = [this](pid_t first) { reap(first); },
+                      .interrupted = [this](int signal) { on_interrupt(signal); },
+                      .signalled = [this](int signal) { on_managers_signal(signal); }}),
+      orphan_timer_(loop, [this] { end_as_orphan(); }),
       starter_(loop, [this] { start_some(); }),
       advancer_(loop, [this] { advance(); }) {
     if (assignment.config.staged.empty() || host_plan_.ranks.empty()) {
@@ -224,6 +222,7 @@ std::set<pid_t> Agent::rank_groups() const {
 }
 
 void Agent::handle(const Signal& signal) {
+    if (signal.from_manager) return signals_.from_yrun(signal.number);
     for (const pid_t group : rank_groups()) ::kill(-group, signal.number);
 }
 
@@ -244,7 +243,14 @@ void Agent::handle(const End& message) {
 void Agent::on_parent_lost() {
     must_exit_ = true;
     output_.add_credit(std::numeric_limits<std::int64_t>::max() / 2); // to read and drop
-    end(SIGTERM, std::min(job_.grace, kOrphanGrace));
+    if (!has_group_of_step() || ranks_.empty() || teardown_.begun()) return end_as_orphan();
+    unstarted_.clear();
+    orphan_timer_.once(kManagerWait);
+}
+
+void Agent::end_as_orphan() {
+    const bool ranks_may_be_saving = terminated_ && has_group_of_step() && !ranks_.empty();
+    if (!ranks_may_be_saving) end(SIGTERM, std::min(job_.grace, kOrphanGrace));
 }
 
 void Agent::end(int signal, Millis grace) {
@@ -254,13 +260,16 @@ void Agent::end(int signal, Millis grace) {
     advance();
 }
 
-void Agent::on_signals() {
-    signalfd_siginfo signal{};
-    if (::read(signals_.get(), &signal, sizeof signal) != sizeof signal) return;
-    if (signal.ssi_signo == SIGCHLD) return reap(static_cast<pid_t>(signal.ssi_pid));
+void Agent::on_interrupt(int signal) {
     if (teardown_.begun()) return;
-    parent_.send(Lost{host_, {host_}, "its agent got " + signal_name(static_cast<int>(signal.ssi_signo))});
+    parent_.send(Lost{host_, {host_}, "its agent got " + signal_name(signal)});
     end(SIGTERM, job_.grace);
+}
+
+void Agent::on_managers_signal(int signal) {
+    if (signal == SIGTERM && (!started_ || !unstarted_.empty())) return on_interrupt(signal);
+    terminated_ |= signal == SIGTERM;
+    parent_.send(Signalled{signal});
 }
 
 /// `first` raised the signal, so it ended before the others, and may be what made them end.
@@ -279,6 +288,7 @@ void Agent::reap(pid_t first) {
         parent_.send(exits);
         idle_reported_ = false;
     }
+    if (must_exit_ && ranks_.empty() && !teardown_.begun()) return end_as_orphan();
     advance();
 }
 

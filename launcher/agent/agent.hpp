@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 
+#include "launcher/agent/agent_signals.hpp"
 #include "launcher/agent/rank_input.hpp"
 #include "launcher/agent/rank_output.hpp"
 #include "launcher/agent/spawner.hpp"
@@ -61,11 +62,13 @@ private:
     bool report_failure_of(const std::function<void()>& step);
     void start_some();
     void start_rank(World& world);
-    void on_signals();
+    void on_interrupt(int signal);
+    void on_managers_signal(int signal);
     void reap(pid_t first);
     void record_exit(pid_t pid, int status, const rusage& usage, protocol::Exits& exits);
     void end(int signal, Millis grace);
     void on_parent_lost();
+    void end_as_orphan();
     void advance();
     std::set<pid_t> rank_groups() const;
     debug::HostService::Callbacks debug_callbacks();
@@ -84,13 +87,14 @@ private:
     RankOutput output_;
     RankInput input_;
     Teardown teardown_;
-    Fd signals_;
-    FdWatch signal_watch_;
+    AgentSignals signals_;
+    Timer orphan_timer_;
     Deferred starter_, advancer_;
 
     std::deque<World> unstarted_;
     std::map<pid_t, Rank> ranks_;
     bool started_ = false, suspended_ = false, must_exit_ = false;
+    bool terminated_ = false; ///< By the resource manager, which then decides when to kill.
     bool has_children_ = false, abandoned_children_ = false, idle_reported_ = false;
 };
 

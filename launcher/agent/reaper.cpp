@@ -26,15 +26,39 @@ Mapping folder_to_remove;
 
 char* path_to_remove() { return reinterpret_cast<char*>(folder_to_remove.data()); }
 
-/// Passes on requests to end, and returns the agent's wait status.
+Supervisor own_supervisor = Supervisor::kNone;
+pid_t reapers_parent = 0;
+
+/// Only a child can make a new group for a process that leads its present one.
+void leave_process_group() {
+    const pid_t child = ::fork();
+    if (child == 0) ::_exit(::setpgid(0, 0));
+    if (child < 0) return;
+    siginfo_t ended{};
+    ::waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
+    ::setpgid(0, child);
+    ::waitpid(child, nullptr, 0);
+}
+
+void send_copy(pid_t agent, int signal) { ::sigqueue(agent, kReapersCopy, {.sival_int = signal}); }
+
+/// Passes on signals, and returns the agent's wait status.
 int await(pid_t agent) {
-    const sigset_t watched = signal_set({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
-    int status = 0;
-    while (::waitpid(agent, &status, WNOHANG) == 0) {
-        const int signal = ::sigwaitinfo(&watched, nullptr);
-        if (signal > 0 && signal != SIGCHLD) ::kill(agent, signal);
+    const sigset_t all = all_signals();
+    const int changes = has_group_of_step() ? WUNTRACED | WCONTINUED : 0;
+    for (int status = 0;;) {
+        siginfo_t sent{};
+        if (::waitpid(agent, &status, WNOHANG | changes) != 0) {
+            if (!WIFSTOPPED(status) && !WIFCONTINUED(status)) return status;
+            signal_descendants(WIFSTOPPED(status) ? SIGSTOP : SIGCONT, {::getpgid(agent)});
+        } else if (const int signal = ::sigwaitinfo(&all, &sent); signal > 0 && signal != SIGCHLD) {
+            if (is_from_manager(sent.si_code, sent.si_pid, sent.si_uid)) {
+                send_copy(agent, signal);
+            } else if (asks_to_end(signal)) {
+                ::kill(agent, signal);
+            }
+        }
     }
-    return status;
 }
 
 bool children_remain() {
@@ -55,6 +79,7 @@ void take_own_name() {
 
 [[noreturn]] void supervise(pid_t agent) {
     take_own_name();
+    if (has_group_of_step()) leave_process_group();
     const int status = await(agent);
     // The pauses add up to 4 s. What outlasts them is stuck in the kernel, with SIGKILL pending.
     for (useconds_t pause = 1000; pause < 4'000'000 && children_remain(); pause *= 2) {
@@ -70,9 +95,10 @@ void take_own_name() {
 
 } // namespace
 
-void fork_under_reaper() {
-    sigset_t all;
-    sigfillset(&all);
+void fork_under_reaper(Supervisor supervisor) {
+    own_supervisor = supervisor;
+    if (supervisor != Supervisor::kNone) reapers_parent = ::getppid();
+    const sigset_t all = all_signals();
     ::sigprocmask(SIG_SETMASK, &all, nullptr);
     for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
 
@@ -84,8 +110,16 @@ void fork_under_reaper() {
     become_subreaper();
     ::prctl(PR_SET_NAME, "yasmin-agent");
     ::prctl(PR_SET_PDEATHSIG, SIGHUP);
-    ::setpgid(0, 0); // one of the two must outlive a SIGKILL to the group, as Grid Engine sends it
+    // One of the two must outlive a SIGKILL to the group, as Grid Engine sends it.
+    if (!has_group_of_step()) ::setpgid(0, 0);
 }
+
+bool is_from_manager(int code, pid_t sender, uid_t user) {
+    return own_supervisor != Supervisor::kNone && code == SI_USER &&
+           (sender == reapers_parent || user != ::getuid());
+}
+
+bool has_group_of_step() { return own_supervisor == Supervisor::kStep; }
 
 void remove_if_killed(const std::string& folder) { folder.copy(path_to_remove(), PATH_MAX - 1); }
 

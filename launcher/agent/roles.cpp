@@ -9,6 +9,7 @@
 #include "launcher/agent/agent.hpp"
 #include "launcher/tree/child_connections.hpp"
 #include "launcher/tree/relay.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin::agent {
 
@@ -16,6 +17,11 @@ protocol::Down await_role(const tree::Parent& parent) {
     const std::optional<std::string> frame = read_frame(parent.streams.in.get());
     if (!frame) ::_exit(0);
     return protocol::decode_down(*frame);
+}
+
+Supervisor supervisor_of(const protocol::Assign& assignment) {
+    if (starts_steps(assignment.config.connect.via)) return Supervisor::kStep;
+    return assignment.config.in_allocation ? Supervisor::kManager : Supervisor::kNone;
 }
 
 void run_agent(tree::Parent parent, const protocol::Assign& assignment, std::vector<StepTask> tasks) {

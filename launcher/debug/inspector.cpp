@@ -12,6 +12,7 @@
 #include "base/debug_state.hpp"
 #include "base/error.hpp"
 #include "base/framing.hpp"
+#include "base/signals.hpp"
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
 #include "launcher/debug/messages.hpp"
@@ -200,7 +201,7 @@ private:
 } // namespace
 
 void run_inspector() {
-    std::signal(SIGTERM, SIG_IGN); // the job ends while a backtrace is still being symbolized
+    block_sent_signals(); // the job ends while a backtrace is still being symbolized
     ::alarm(kWorkLimit.count());
     ::unsetenv("DEBUGINFOD_URLS");
     const Message request = decode(read_frame(STDIN_FILENO).value_or(""));

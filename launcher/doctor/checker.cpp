@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
 #include "base/framing.hpp"
+#include "base/signals.hpp"
 #include "base/wire.hpp"
 #include "launcher/connect/local.hpp"
 #include "launcher/programs/installation.hpp"
@@ -32,7 +33,8 @@ public:
 
     std::vector<HostReport> run() && {
         // The connectors must get to finish their logins, or sshd penalises this host.
-        const SignalWatch interrupt(loop_, SIGINT, [] { throw Interrupted(); });
+        const SignalWatch interrupt(loop_, signal_set({SIGINT}),
+                                    [](const signalfd_siginfo&) { throw Interrupted(); });
         const connect::Settings settings{plan_.via, options_.ssh_options, own_yrun(), options_.stage, true};
         const auto remote = connect::make_connector(loop_, settings);
         const auto local =
@@ -164,6 +166,7 @@ private:
 std::vector<HostReport> check_hosts(const Options& options, const Plan& plan) try {
     return Checker(options, plan).run();
 } catch (const Interrupted&) {
+    std::signal(SIGINT, SIG_DFL);
     std::raise(SIGINT);
     fail("interrupted");
 }

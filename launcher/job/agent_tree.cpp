@@ -52,7 +52,8 @@ JobConfig make_config(const AttemptContext& context, const stage::Manifest& stag
             .verbose = context.options.verbosity > 0,
             .staged = staged,
             .tick = tick,
-            .keep_going = context.options.keep_going};
+            .keep_going = context.options.keep_going,
+            .in_allocation = !context.plan.job.manager.empty()};
 }
 
 } // namespace

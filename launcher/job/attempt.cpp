@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin::job {
 
@@ -16,6 +17,8 @@ Attempt::Attempt(const AttemptContext& context, Handlers handlers)
       handlers_(std::move(handlers)),
       status_(context.options.keep_going,
               {[this](const std::string& message) { say(message); }, [this](int signal) { end(signal); }}),
+      save_time_(context.loop, !context.plan.job.manager.empty(), status_,
+                 [this](const Up& message) { dispatch(message); }),
       registry_(context, status_),
       staged_(context.options.stage ? stage::Sender(context.plan) : stage::Sender()),
       tree_(context, staged_.manifest(), *this),
@@ -96,6 +99,10 @@ void Attempt::finish_if_done() {
 }
 
 void Attempt::from_below(const Up& message) {
+    if (!save_time_.delays(message)) dispatch(message);
+}
+
+void Attempt::dispatch(const Up& message) {
     std::visit([this](const auto& content) { this->handle(content); }, message);
 }
 
@@ -150,6 +157,9 @@ void Attempt::handle(const Unreachable& report) {
 }
 
 void Attempt::handle(const Lost& lost) {
+    const std::string& via = context_.plan.via;
+    if (starts_steps(via) && contains(lost.reason, find_manager(via)->step_starter->cancelled))
+        return status_.killed(lost, fmt::format("{} killed the ranks: {}", via, lost.reason));
     if (!started_ && !context_.options.keep_going) {
         const std::string message = fmt::format("lost {}: {}", status_.hosts().at(lost.host), lost.reason);
         return status_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);

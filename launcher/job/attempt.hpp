@@ -8,6 +8,7 @@
 #include "launcher/job/input_forwarder.hpp"
 #include "launcher/job/launch_progress.hpp"
 #include "launcher/job/mpi_service.hpp"
+#include "launcher/job/save_time.hpp"
 #include "launcher/stage/sender.hpp"
 
 namespace yasmin::job {
@@ -24,6 +25,8 @@ public:
     Attempt(const AttemptContext& context, Handlers handlers);
 
     JobStatus& job_status() { return status_; }
+    SaveTime& save_time() { return save_time_; }
+    bool is_running() const { return progress_.all_ready() && !status_.ending(); }
     bool finished() const { return status_.ending() && tree_.idle(); }
 
     /// To every agent.
@@ -37,6 +40,7 @@ public:
 
 private:
     void from_below(const protocol::Up& message) override;
+    void dispatch(const protocol::Up& message);
     void handle(const protocol::FilesNeeded& needed);
     void handle(const protocol::PiecesTaken& taken);
     void handle(const protocol::Ready& ready);
@@ -49,6 +53,7 @@ private:
     void handle(const protocol::Debug& debug) { debug_.receive(debug.host, debug.bytes); }
     void handle(const protocol::InputTaken& taken);
     void handle(const protocol::Note& note);
+    void handle(const protocol::Signalled& signal) { save_time_.signalled(signal.number); }
     void handle(const protocol::Suspended&) { handlers_.suspended(); }
     void handle(const protocol::Idle&) { finish_if_done(); }
     void handle(const protocol::Heartbeat&) {}
@@ -67,6 +72,7 @@ private:
     const AttemptContext context_;
     const Handlers handlers_;
     JobStatus status_;
+    SaveTime save_time_;
     RankRegistry registry_;
     stage::Sender staged_;
     AgentTree tree_;

@@ -10,8 +10,10 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "launcher/job/attempt.hpp"
+#include "launcher/job/job_signals.hpp"
 #include "launcher/output/files.hpp"
 #include "launcher/status/summary.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin::job {
 namespace {
@@ -34,9 +36,12 @@ protocol::JobSpec make_spec(const Options& options, const Plan& plan) {
             .debug = options.debug};
 }
 
-bool is_ignored(int signal) {
-    struct sigaction action {};
-    return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+/// A job that its manager runs again keeps what the earlier runs wrote.
+OutputOptions output_options(const Options& options, const Plan& plan) {
+    OutputOptions output = options.output;
+    if (const Manager* manager = find_manager(plan.job.manager); manager && manager->restart_count)
+        output.append |= to_count(variable(manager->restart_count)) > 0;
+    return output;
 }
 
 bool runs_under_a_shell_on_a_terminal() {
@@ -51,7 +56,7 @@ public:
         : options_(options),
           plan_(plan),
           spec_(make_spec(options, plan)),
-          console_(loop_, options.output, spec_.id,
+          console_(loop_, output_options(options, plan), spec_.id,
                    {.progressed = [this] { on_output_progress(); },
                     .failed = [this](const std::string& message) { on_output_failure(kOwnFailure, message); },
                     .reader_gone = [this] { on_output_failure(128 + SIGPIPE, ""); }}),
@@ -111,6 +116,7 @@ private:
         if (!console_.drained()) return;
         if (phase_ == Phase::kClosing) return loop_.stop();
 
+        if (attempt_->save_time().terminated_at()) must_end_ = true;
         if ((cause() == Cause::kRank || cause() == Cause::kLostHost) && !must_end_ &&
             spec_.restart < options_.restarts) {
             console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
@@ -135,20 +141,18 @@ private:
     }
 
     void handle_signals() {
-        const auto on = [this](int signal, std::function<void()> action) {
-            signals_.emplace_back(loop_, signal, std::move(action));
-        };
-        std::signal(SIGPIPE, SIG_IGN);
-        std::signal(SIGXFSZ, SIG_IGN);
-        std::signal(SIGCHLD, SIG_DFL);
-        for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
-            if (signal != SIGHUP || !is_ignored(signal)) on(signal, [this, signal] { interrupt(signal); });
-        }
-        for (const int signal : {SIGUSR1, SIGUSR2, SIGXCPU}) {
-            on(signal, [this, signal] { attempt_->send(protocol::Signal{signal}); });
-        }
-        on(SIGTSTP, [this] { suspend(true); });
-        on(SIGCONT, [this] { suspend(false); });
+        signals_.emplace(
+            loop_, plan_,
+            JobSignals::Handlers{.interrupt = [this](int signal) { interrupt(signal); },
+                                 .suspend = [this](bool on) { suspend(on); },
+                                 .pass_on = [this](const protocol::Signal& signal) { pass_on(signal); },
+                                 .is_running = [this] { return attempt_->is_running(); },
+                                 .terminated_at = [this] { return attempt_->save_time().terminated_at(); }});
+    }
+
+    void pass_on(const protocol::Signal& signal) {
+        attempt_->save_time().signalled(signal.number);
+        attempt_->send(signal);
     }
 
     void suspend(bool on) {
@@ -205,7 +209,7 @@ private:
     output::Console console_;
     Deferred advancer_;
     Timer timeout_, suspender_, stall_checker_;
-    std::vector<SignalWatch> signals_;
+    std::optional<JobSignals> signals_;
     std::optional<Attempt> attempt_;
     Phase phase_ = Phase::kRunning;
     Millis stall_timeout_ = Millis::max(), stall_left_{0};
@@ -222,7 +226,10 @@ int run(const Options& options, const Plan& plan) {
     const bool interrupted = job->cause() == Cause::kSignal && status == 128 + SIGINT;
     job.reset();
     // A shell that saw the Ctrl-C too breaks off its loop or script only if the command dies of it.
-    if (interrupted && runs_under_a_shell_on_a_terminal()) std::raise(SIGINT);
+    if (interrupted && runs_under_a_shell_on_a_terminal()) {
+        std::signal(SIGINT, SIG_DFL);
+        std::raise(SIGINT);
+    }
     return status;
 }
 

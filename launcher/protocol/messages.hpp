@@ -40,7 +40,10 @@ struct JobConfig {
     stage::Manifest staged; ///< If not empty, FilesNeeded, Pieces and PiecesTaken come before Ready.
     std::chrono::milliseconds tick = kTick; ///< Of the heartbeat.
     bool keep_going = false;                ///< The other hosts go on without one that fails.
-    void fields(auto& visit) { visit(job, connect, fanout, verbose, staged, tick, keep_going); }
+    bool in_allocation = false;
+    void fields(auto& visit) {
+        visit(job, connect, fanout, verbose, staged, tick, keep_going, in_allocation);
+    }
 };
 
 // ---- Either way
@@ -105,7 +108,8 @@ struct Input {
 
 struct Signal {
     int number = 0;
-    void fields(auto& visit) { visit(number); }
+    bool from_manager = false; ///< The resource manager may be sending it to the ranks too.
+    void fields(auto& visit) { visit(number, from_manager); }
 };
 
 /// Stop the ranks and expect no sign of life, or undo that.
@@ -219,6 +223,12 @@ struct InputTaken {
     void fields(auto& visit) { visit(blocks, closed); }
 };
 
+/// The resource manager has sent a signal to a host's processes.
+struct Signalled {
+    int number = 0;
+    void fields(auto& visit) { visit(number); }
+};
+
 /// Answers Suspend.
 struct Suspended {};
 
@@ -233,7 +243,7 @@ struct Note {
 };
 
 using Up = std::variant<Heartbeat, Service, Ready, Unreachable, Lost, Failure, Output, Exits, InputTaken,
-                        Suspended, Idle, Note, FilesNeeded, PiecesTaken, Debug>;
+                        Suspended, Idle, Note, FilesNeeded, PiecesTaken, Debug, Signalled>;
 
 /// Appends a message to `out`.
 void encode(const Down& message, std::string& out);

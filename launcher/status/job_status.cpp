@@ -58,7 +58,8 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     if (exit.wait_status != 0 && !ending_) {
         const int status = shell_status(exit.wait_status);
         const std::string message = who(exit.global_rank) + " " + describe_exit(exit.wait_status);
-        if (!exit.finalized || keep_going_) {
+        if (saving_) record_if_higher(Cause::kRank, status, message);
+        if (!exit.finalized || keep_going_ || saving_) {
             on_failure(Cause::kRank, status, message);
         } else if (record(Cause::kRank, status, message)) {
             actions_.say(running_ > 0 ? message + " after finalizing; the others may finish" : message);
@@ -68,6 +69,10 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
 }
 
 void JobStatus::rank_failed(int global_rank, int status, const std::string& what) {
+    if (saving_ && ranks_.at(global_rank).exit) {
+        left_early_ = who(global_rank) + " " + what;
+        return;
+    }
     const bool skipped = skipped_.contains(ranks_.at(global_rank).host);
     end(Cause::kRank, status,
         who(global_rank) + " " + (skipped ? "could not start, and other ranks wait for it" : what), SIGTERM);
@@ -105,6 +110,19 @@ void JobStatus::hosts_lost(const protocol::Lost& lost) {
     end_if_none_runs();
 }
 
+void JobStatus::killed(const protocol::Lost& lost, const std::string& message) {
+    for (const int host : lost.hosts) give_up_ranks(host);
+    if (!ending_) record_if_higher(Cause::kSignal, 128 + SIGKILL, message);
+    end(Cause::kSignal, 128 + SIGKILL, message, SIGKILL);
+}
+
+void JobStatus::end_saving() {
+    saving_ = false;
+    if (ending_) return;
+    if (!left_early_.empty()) return end(Cause::kRank, 1, left_early_, SIGTERM);
+    if (cause_ != Cause::kNone && !keep_going_) end(cause_, status_, reason_, SIGTERM);
+}
+
 void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& awaited) {
     if (ending_) return;
     std::vector<int> running;
@@ -121,7 +139,8 @@ void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& aw
 }
 
 void JobStatus::on_failure(Cause cause, int status, const std::string& message) {
-    if (!keep_going_) return end(cause, status, message, SIGTERM);
+    const bool others_go_on = keep_going_ || (saving_ && cause == Cause::kRank);
+    if (!others_go_on) return end(cause, status, message, SIGTERM);
     record(cause, status, message);
     if (cause != Cause::kRank || ++failed_ranks_ <= kMaxFailuresNamed) actions_.say(message);
 }
@@ -136,6 +155,11 @@ bool JobStatus::record(Cause cause, int status, const std::string& message) {
     status_ = status;
     reason_ = message;
     return true;
+}
+
+void JobStatus::record_if_higher(Cause cause, int status, const std::string& message) {
+    if (cause_ == Cause::kRank && status > status_) cause_ = Cause::kNone;
+    record(cause, status, message);
 }
 
 void JobStatus::end(Cause cause, int status, const std::string& message, int signal) {

@@ -60,6 +60,14 @@ public:
     /// `awaited` names the hosts that have yet to get ready, if any.
     void timed_out(std::chrono::milliseconds limit, const std::string& awaited = {});
 
+    /// The resource manager has killed the job's processes, and `message` says so.
+    void killed(const protocol::Lost& lost, const std::string& message);
+
+    /// Between these two, a rank that fails or leaves early ends no other, and the highest status wins, as
+    /// under srun. The second ends the job if one has.
+    void begin_saving() { saving_ = true; }
+    void end_saving();
+
     /// Ends the job for any other cause. `message` may be empty.
     void end(Cause cause, int status, const std::string& message, int signal);
 
@@ -79,6 +87,7 @@ public:
 
 private:
     void on_failure(Cause cause, int status, const std::string& message);
+    void record_if_higher(Cause cause, int status, const std::string& message);
     void give_up_ranks(int host);
     bool record(Cause cause, int status, const std::string& message);
     void end_if_none_runs();
@@ -92,7 +101,8 @@ private:
     int running_ = 0, failed_ranks_ = 0, status_ = 0;
     Cause cause_ = Cause::kNone;
     std::string reason_;
-    bool ending_ = false;
+    std::string left_early_; ///< While saving: the first rank that should have waited for the others.
+    bool ending_ = false, saving_ = false;
 };
 
 } // namespace yasmin::job

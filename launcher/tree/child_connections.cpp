@@ -2,6 +2,7 @@
 
 #include "base/framing.hpp"
 #include "base/log.hpp"
+#include "base/sockets.hpp"
 #include "launcher/tree/local_connector.hpp"
 
 namespace yasmin::tree {
@@ -83,7 +84,10 @@ void ChildConnections::close(int child) { children_.erase(child); }
 
 void ChildConnections::tick() {
     for (const auto& [child, connection] : children_) {
-        if (connection && connection->channel->take_activity()) branch_->heard(child);
+        if (!connection) continue;
+        // Only an agent that called back has a TCP socket here. Its manager may have stopped it.
+        FrameChannel& channel = *connection->channel;
+        if (channel.take_activity() || peer_acknowledges(channel.input())) branch_->heard(child);
     }
     branch_->tick();
 }

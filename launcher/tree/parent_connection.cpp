@@ -1,15 +1,27 @@
 #include "launcher/tree/parent_connection.hpp"
 
 #include "base/log.hpp"
+#include "base/sockets.hpp"
 #include "launcher/tree/login_socket.hpp"
+#include "plugins/manager.hpp"
 
 namespace yasmin::tree {
 
 using namespace protocol;
 
+namespace {
+
+bool carries_streams(const Manager* manager) {
+    return manager && !manager->step_starter && !manager->job_secret;
+}
+
+} // namespace
+
 ParentConnection::ParentConnection(EventLoop& loop, Parent parent, const Assign& assignment,
                                    Handlers handlers)
-    : handlers_(std::move(handlers)), ticker_(loop, [this] { tick(); }) {
+    : handlers_(std::move(handlers)),
+      carried_by_manager_(carries_streams(find_manager(assignment.config.connect.via))),
+      ticker_(loop, [this] { tick(); }) {
     channel_.emplace(
         loop, std::move(parent.streams.in), std::move(parent.streams.out),
         FrameChannel::Handlers{[this](std::string_view frame) { receive(frame); }, [this] { lose(); }});
@@ -37,9 +49,13 @@ void ParentConnection::receive(std::string_view frame) {
 
 void ParentConnection::tick() {
     if (suspended_) return;
-    if (channel_->take_activity() || (heartbeat_.overdue() && login_peer_answers())) heartbeat_.heard();
+    if (channel_->take_activity() || (heartbeat_.overdue() && parent_is_only_stopped())) heartbeat_.heard();
     if (heartbeat_.tick()) return lose();
     send(Heartbeat{});
+}
+
+bool ParentConnection::parent_is_only_stopped() const {
+    return carried_by_manager_ || peer_acknowledges(channel_->input()) || login_peer_answers();
 }
 
 void ParentConnection::lose() {

@@ -35,9 +35,12 @@ public:
 private:
     void receive(std::string_view frame);
     void tick();
+    bool parent_is_only_stopped() const;
     void lose();
 
     Handlers handlers_;
+    /// Its starter hides the network. It may stop yrun alone, and ends the job if yrun's host fails.
+    const bool carried_by_manager_;
     std::optional<FrameChannel> channel_;
     protocol::HeartbeatMonitor heartbeat_;
     bool suspended_ = false;

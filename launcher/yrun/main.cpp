@@ -62,7 +62,7 @@ void serve_parent(bool local) {
     if (assignment.members.size() > 1) {
         agent::run_relay(std::move(parent), std::move(assignment));
     } else {
-        agent::fork_under_reaper();
+        agent::fork_under_reaper(agent::supervisor_of(assignment));
         agent::run_agent(std::move(parent), assignment, std::move(tasks));
     }
 }

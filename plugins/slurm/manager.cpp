@@ -87,6 +87,7 @@ constinit const Manager kSlurm = {
     .step_starter = &slurm::kSrun,
     .host_names = slurm::ask_for_host_names,
     .has_set_gpus = slurm::has_set_gpus,
+    .restart_count = "SLURM_RESTART_COUNT",
 };
 
 } // namespace yasmin

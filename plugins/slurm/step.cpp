@@ -128,9 +128,10 @@ std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vect
     return steps;
 }
 
+constexpr const char* kCancelled = " CANCELLED AT ";
+
 std::string_view srun_error_message(std::string_view output) {
-    for (const std::string_view sign :
-         {" CANCELLED AT ", "execve()", "error while loading", "yrun: ", ": task"}) {
+    for (const std::string_view sign : {kCancelled, "execve()", "error while loading", "yrun: ", ": task"}) {
         for (const std::string_view line : split(output, "\n")) {
             if (line.find(sign) != line.npos) return line;
         }
@@ -145,6 +146,7 @@ constinit const StepStarter kSrun = {
     .withholds = withholds,
     .error_message = srun_error_message,
     .bare_exit = "Exited with exit code",
+    .cancelled = kCancelled,
     .own_name = "SLURMD_NODENAME",
     .launcher_address = "SLURM_LAUNCH_NODE_IPADDR",
     .local_id = "SLURM_LOCALID",

@@ -8,11 +8,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/signals.hpp"
 #include "pmi/pmix/channel.hpp"
 #include "pmi/pmix/handoff.hpp"
 #include "pmi/pmix/info.hpp"
@@ -109,8 +109,7 @@ Fd move_away(int stream) {
 
 void serve(int argc, char** argv) {
     if (argc != 3) fail("this program is for yrun to start");
-    // It must outlive the job's ranks, to remove their files.
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
+    block_sent_signals(); // it must outlive the job's ranks, to remove their files
     ::prctl(PR_SET_NAME, kServerName);
     ::setenv("PMIX_MCA_gds", "hash", 1);
     // The library spends most of its start on a survey of the hardware, which no client is shown.

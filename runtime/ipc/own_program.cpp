@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include <climits>
-#include <csignal>
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/signals.hpp"
 #include "base/standard_streams.hpp"
 #include "runtime/support/api_error.hpp"
 
@@ -44,10 +44,7 @@ void start_own_program(std::vector<std::string> words, const Fd& input) {
 }
 
 void detach_from_rank() {
-    for (const int signal :
-         {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGTSTP, SIGXFSZ, SIGALRM}) {
-        std::signal(signal, SIG_IGN);
-    }
+    block_sent_signals();
     const pid_t child = fork();
     if (child < 0) fail_to_spawn("cannot leave the rank");
     if (child > 0) _exit(0);

@@ -129,7 +129,7 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
     as_root scontrol update "job=$(<id)" starttime=now # or it would wait for two minutes
     wait "$waiter" || ended=$?
     ((ended == 3))
-    [[ $(<out) == first ]]
+    [[ $(<out) == first && $(xargs <log) == "run 0 run 1" ]]
     [[ $(grep -e ^run -e old 'the errors' | xargs) == "run 0 run 1" ]]
 }
 
