@@ -14,6 +14,7 @@ yasmin_add_part(yasmin_connect
         manager_connector.cpp
         starter.cpp
         starter_process.cpp
+        step_splitter.cpp
         exiting_starters.cpp
         ssh/config.cpp
         ssh/tcp_connect.cpp

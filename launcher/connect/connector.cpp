@@ -12,6 +12,7 @@
 #include "launcher/connect/manager_connector.hpp"
 #include "launcher/connect/ssh/secure_shell.hpp"
 #include "launcher/connect/starter.hpp"
+#include "launcher/connect/step_splitter.hpp"
 
 namespace yasmin::connect {
 namespace {
@@ -137,7 +138,9 @@ private:
 
 std::unique_ptr<Connector> make_connector(EventLoop& loop, Settings settings) {
     if (const Manager* manager = find_manager(settings.via)) {
-        return make_manager_connector(loop, std::move(settings), *manager);
+        const bool splits = settings.keep_going && manager->step_starter;
+        std::unique_ptr<Connector> connector = make_manager_connector(loop, std::move(settings), *manager);
+        return splits ? make_step_splitter(std::move(connector)) : std::move(connector);
     }
     if (settings.via == "rsh") return make_starter_connector(loop, std::move(settings), rsh_command);
     std::unique_ptr<RemoteShell> shell = make_secure_shell(settings);
