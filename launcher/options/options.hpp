@@ -35,6 +35,7 @@ struct OutputOptions {
     bool label = false;
     bool timestamp = false;
     bool merge = false;
+    bool by_host = false;       ///< Labels, which it turns on, and merged headings name hosts.
     std::string stdout_pattern; ///< With %r, %h, %j and %%. Empty: yrun's own stream.
     std::string stderr_pattern;
     bool append = false;

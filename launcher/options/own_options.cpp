@@ -150,6 +150,7 @@ void OwnOptions::declare_streams() {
     flag("-l,--label", "start each line with [RANK]", options_.output.label);
     flag("--timestamp", "start each line with the time", options_.output.timestamp);
     flag("--merge", "show identical output once", options_.output.merge);
+    flag("--by-host", "label lines and merged output by host, not rank", options_.output.by_host);
     value("-o,--stdout", "PATTERN", "output to files: %r rank, %h host, %j job",
           [this](const std::string& pattern) { options_.output.stdout_pattern = pattern; });
     value("-e,--stderr", "PATTERN", "the same for standard error",
@@ -165,7 +166,7 @@ void OwnOptions::declare_failure_handling() {
           [this](const std::string& text) { options_.grace = parse_duration(text); });
     value("--host-timeout", "TIME", "give up on a silent host (default: 16s)",
           [this](const std::string& text) { options_.host_timeout = parse_duration(text); });
-    flag("--keep-going", "let the other ranks run on when one fails", options_.keep_going);
+    flag("--keep-going", "let the others run on when a rank or host fails", options_.keep_going);
     value("--restarts", "N", "rerun a failed job up to N times",
           [this](const std::string& text) { options_.restarts = count_of(text, 0, 1'000'000); });
     value("--summary", "FILE", "each rank's status, times and memory, as JSON",

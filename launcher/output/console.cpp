@@ -11,7 +11,9 @@
 #include <ctime>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "launcher/output/files.hpp"
+#include "launcher/output/folding.hpp"
 
 namespace yasmin::output {
 
@@ -66,7 +68,7 @@ Console::Console(EventLoop& loop, OutputOptions options, std::string job, Handle
         if (expand_pattern(pattern, {"0", "0"}) != expand_pattern(pattern, {"1", "1"})) {
             fail("--merge writes one text for all ranks, so -o cannot have %r or %h");
         }
-        merger_.emplace();
+        merger_.emplace([this](const std::vector<int>& ranks) { return heading(ranks); });
     }
     if (out_->is_pipe) reader_checker_.every(kReaderCheck);
 }
@@ -123,7 +125,18 @@ void Console::add_rank(int global_rank, std::string name, const std::string& hos
     };
     const std::array sinks{sink(options_.stdout_pattern, out_), sink(options_.stderr_pattern, err_)};
     if (global_rank >= std::ssize(ranks_)) ranks_.resize(global_rank + 1);
-    ranks_[global_rank] = {std::move(name), sinks, may_prompt};
+    ranks_[global_rank] = {options_.by_host ? host : std::move(name), sinks, may_prompt};
+}
+
+std::string Console::heading(const std::vector<int>& ranks) const {
+    if (!options_.by_host) {
+        return ranks.size() == 1 ? fmt::format("rank {}", ranks[0])
+                                 : fmt::format("ranks {} ({})", as_ranges(ranks), ranks.size());
+    }
+    std::set<std::string> hosts;
+    for (const int rank : ranks) hosts.insert(ranks_[rank].label);
+    const std::string folded = fold_hosts(hosts);
+    return hosts.size() == 1 ? folded : fmt::format("{} ({})", folded, hosts.size());
 }
 
 void Console::write(const protocol::Output& output) {
@@ -143,7 +156,7 @@ void Console::deliver(const protocol::Output& output) {
         return;
     }
     std::string prefix = options_.timestamp ? stamp(output.time) : "";
-    if (options_.label || merger_) prefix.append("[").append(rank.name).append("] ");
+    if (options_.label || options_.by_host || merger_) prefix.append("[").append(rank.label).append("] ");
     const LineArbiter::Text text{2 * output.global_rank + is_err, prefix, output.bytes, output.last,
                                  rank.may_prompt};
     Sink& sink = *rank.sinks[is_err];

@@ -67,7 +67,7 @@ private:
         bool is_pipe = false, is_terminal = false, used = false;
     };
     struct Rank {
-        std::string name;
+        std::string label; ///< Its number, or its host.
         std::array<Sink*, 2> sinks{};
         bool may_prompt = false;
     };
@@ -76,6 +76,7 @@ private:
     Sink& standard_sink(int fd, const char* name, Writer& writer);
     Sink* file_sink(const std::string& path);
     Sink* open_file_sink(const std::string& path);
+    std::string heading(const std::vector<int>& ranks) const;
     void deliver(const protocol::Output& output);
     void arbitrate(Sink& sink, const std::function<void(std::string&)>& step);
     std::size_t backlog() const;

@@ -41,7 +41,7 @@ void Merger::Digest::add_block(std::string_view block) {
     ++blocks_;
 }
 
-Merger::Merger() {
+Merger::Merger(Heading heading) : heading_(std::move(heading)) {
     folder_ = variable("TMPDIR").empty() ? "/tmp" : variable("TMPDIR");
     std::string path = folder_ + "/yrun-XXXXXX";
     file_.reset(checked(::mkostemp(path.data(), O_CLOEXEC), "cannot keep output for --merge in " + folder_));
@@ -88,10 +88,7 @@ std::string Merger::next() {
     if (groups_.empty()) return {};
     Group& group = groups_.front();
     if (const std::vector<int> ranks = std::exchange(group.ranks, {}); !ranks.empty()) {
-        const std::string who = ranks.size() == 1
-                                    ? fmt::format("rank {}", ranks[0])
-                                    : fmt::format("ranks {} ({})", as_ranges(ranks), ranks.size());
-        return fmt::format("{0:-<15}\n{1}\n{0:-<15}\n", "", who);
+        return fmt::format("{0:-<15}\n{1}\n{0:-<15}\n", "", heading_(ranks));
     }
     PieceHeader header;
     load(group.position, &header, sizeof header);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -15,7 +16,10 @@ namespace yasmin::output {
 /// distinct text once, under the ranks that printed it. Its memory does not grow with the volume.
 class Merger {
 public:
-    Merger();
+    /// Names the ranks, in ascending order, that printed one text.
+    using Heading = std::function<std::string(const std::vector<int>& ranks)>;
+
+    explicit Merger(Heading heading);
 
     /// Throws if the file cannot be written.
     void add(int rank, std::string_view bytes);
@@ -55,6 +59,7 @@ private:
     void store(std::int64_t position, std::string_view bytes, std::string_view more = {});
     void load(std::int64_t position, void* to, std::size_t size) const;
 
+    Heading heading_;
     std::string folder_;
     Fd file_;
     std::int64_t end_ = 0;

@@ -15,6 +15,7 @@ namespace {
 std::vector<std::string> survey_command(const Options& options, Level level) {
     std::vector<std::string> command = {own_yrun(), "--no-defaults", "--hostfile", "-", "--label",
                                         "--stdin",  "none",          "--wdir",     "/"};
+    if (options.keep_going) command.emplace_back("--keep-going");
     if (!options.via.empty()) command.insert(command.end(), {"--via", options.via});
     for (const std::string& option : options.ssh_options)
         command.insert(command.end(), {"--ssh-option", option});
@@ -59,7 +60,13 @@ std::vector<int> survey_hosts(const Options& options, const std::vector<Host>& h
         const std::optional<int> rank = words.size() == 2 ? to_count(words[0]) : std::nullopt;
         if (rank && *rank < std::ssize(counts)) counts[*rank] = to_count(words[1]).value_or(0);
     }
-    if (answer.status != 0 || std::count(counts.begin(), counts.end(), 0) > 0) {
+    if (options.keep_going) {
+        for (std::size_t i = 0; i < hosts.size(); ++i) {
+            if (counts[i] > 0) continue;
+            fmt::print(stderr, "yrun: cannot count the {}s of {}; taking 1\n", name_of(level), hosts[i].name);
+            counts[i] = 1;
+        }
+    } else if (answer.status != 0 || std::count(counts.begin(), counts.end(), 0) > 0) {
         constexpr std::string_view kSpeaker = "yrun: ";
         std::string_view reason = trimmed(answer.err);
         if (reason.starts_with(kSpeaker)) reason.remove_prefix(kSpeaker.size());

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# yrun as a parallel shell: --keep-going past hosts that are down.
+# yrun as a parallel shell: --by-host, and --keep-going past hosts that are down.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # variables are shared with logins.bash and with bats
 
 load ../connect/logins
@@ -18,6 +18,16 @@ silence() {
 goes_on() {
     run --separate-stderr "-$1" as_user yrun --keep-going "${@:3}"
     [[ $(sort <<<"$output" | xargs) == "node1 node3" && $stderr == "yrun: "$2 && $stderr != *$'\n'* ]]
+}
+
+@test "--by-host labels lines with hosts, and folds them in merged headings" {
+    for label in "" -l; do
+        run -0 as_user yrun --by-host $label -H node1,node2:2 sh -c 'echo $YASMIN_RANK'
+        [[ $(sort <<<"$output" | xargs) == "[node1] 0 [node2] 1 [node2] 2" ]]
+    done
+    run --separate-stderr -0 as_user yrun --by-host --merge -H node3,node2,node1:2 \
+        sh -c '[ $(hostname) = node2 ] && echo odd && echo complaint >&2 || echo usual'
+    [[ $(grep -v '^-' <<<"$output") == $'node[1,3] (2)\nusual\nnode2\nodd' && $stderr == "[node2] complaint" ]]
 }
 
 @test "a host that is refused, unresolved, silent or takes no key is named, and the others run" {
@@ -85,6 +95,11 @@ goes_on() {
     YASMIN_FANOUT=2 goes_on 125 "cannot reach nowhere*" --stage -H nowhere,node1,node3 ./app
     echo '[ "$(hostname)" != node2 ] || { trap "" XFSZ; ulimit -f 500; }' >"$CLUSTER_HOME/.bashrc"
     goes_on 125 "node2: cannot stage*" --stage -H 'node[1-3]' ./app
+}
+
+@test "the hosts' cores are counted although one is down" {
+    run --separate-stderr -125 as_user yrun --keep-going --ppn cores -H node1,nowhere,node3 hostname
+    [[ $(sort -u <<<"$output" | xargs) == "node1 node3" && $stderr == *"of nowhere; taking 1"*"reach nowhere"* ]]
 }
 
 @test "--summary says which ranks were skipped, and why" {

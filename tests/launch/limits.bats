@@ -15,6 +15,10 @@ setup() { enter_cluster; }
     [[ $memlock != "32 32" ]]
     run -0 as_user sh -c "$lower" - yrun -H node1 bash -c "$limits"
     [[ $output == "$memlock 4000 700 900" ]]
+
+    memlock=$(as_user srun --propagate=NONE bash -c "$limits" | cut -d ' ' -f 1,2)
+    run -0 as_user sh -c "$lower" - salloc -Q -N 1 yrun -n 1 bash -c "$limits"
+    [[ $output == "$memlock 4000 700 900" ]]
 }
 
 @test "yrun and its ranks work on a small stack, and yrun beside a huge one" {

@@ -7,6 +7,8 @@
 
 #include "base/text.hpp"
 #include "base/wire.hpp"
+#include "hostfiles/host_pattern.hpp"
+#include "launcher/output/folding.hpp"
 #include "launcher/output/line_arbiter.hpp"
 #include "launcher/status/job_status.hpp"
 
@@ -16,6 +18,34 @@ namespace {
 using namespace std::chrono_literals;
 using job::Cause;
 using output::LineArbiter;
+
+TEST(Folding, HostsAreFoldedAsPeopleWriteThem) {
+    using output::fold_hosts;
+    EXPECT_EQ(fold_hosts({"node3", "node1"}), "node[1,3]");
+    EXPECT_EQ(fold_hosts({"n9", "n10", "n11", "n2", "head", "gpu7"}), "gpu7,head,n[2,9-11]");
+    EXPECT_EQ(fold_hosts({"n08", "n09", "n10", "n8"}), "n[8,08-10]");
+    EXPECT_EQ(fold_hosts({"n1-eth1", "n2-eth1"}), "n[1-2]-eth1");
+    EXPECT_EQ(fold_hosts({"r1n1", "r1n2", "r2n1"}), "r1n[1-2],r2n1");
+    EXPECT_EQ(fold_hosts({"10.0.0.1", "10.0.0.2", "::1", "::2"}), "10.0.0.[1-2],::1,::2");
+}
+
+TEST(Folding, AListOfHostsReadsTheSameNamesBack) {
+    std::mt19937 random(1);
+    const std::array parts{"a", "-b", "0", "1", "2", "9", "10", "09", "99999999999"};
+    for (int round = 0; round < 200; ++round) {
+        std::set<std::string> names;
+        while (names.size() < 40) {
+            std::string name = "n";
+            for (unsigned left = random() % 4; left > 0; --left) name += parts[random() % parts.size()];
+            names.insert(name);
+        }
+        const std::string folded = output::fold_hosts(names);
+        std::multiset<std::string> read;
+        for (const std::string_view entry : split_entries(folded))
+            HostPattern(entry).expand([&](const std::string& name) { read.insert(name); });
+        ASSERT_TRUE(std::ranges::equal(read, names)) << folded;
+    }
+}
 
 TEST(Wire, ValuesComeBackAndEveryShortenedMessageIsRefused) {
     using Value = std::pair<std::map<std::string, std::optional<double>>,
