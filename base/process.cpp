@@ -172,6 +172,15 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
     return pointers;
 }
 
+pid_t parent_of(pid_t pid) try {
+    const std::string status = read_file(fmt::format("/proc/{}/stat", pid));
+    pid_t parent = 0;
+    std::sscanf(&status[status.rfind(')') + 1], " %*c %d", &parent);
+    return parent;
+} catch (const Error&) {
+    return 0;
+}
+
 std::string own_executable() {
     char path[PATH_MAX];
     const ssize_t size = checked(::readlink("/proc/self/exe", path, sizeof path), "/proc/self/exe");

@@ -74,6 +74,9 @@ std::vector<std::string> current_environment();
 /// What exec takes: pointers into `strings`, and a null.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
+/// 0 if the process has ended, or its parent is out of sight.
+pid_t parent_of(pid_t pid);
+
 /// The absolute path of the running executable.
 std::string own_executable();
 

@@ -1,6 +1,7 @@
 #include "base/unix_socket.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -37,10 +38,30 @@ std::pair<Fd, Fd> make_socket_pair(int type) {
     return {above_standard_streams(Fd(ends[0])), above_standard_streams(Fd(ends[1]))};
 }
 
-Fd listen_local(std::string_view name, int type) {
-    Fd socket = make_socket(type);
+bool is_socket(int fd) {
+    struct stat file {};
+    return ::fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode);
+}
+
+void bind_local(const Fd& socket, std::string_view name) {
     const LocalAddress address(name);
     checked(::bind(socket.get(), address.get(), address.size), "cannot bind a local socket");
+}
+
+std::string local_name_of(int fd) {
+    constexpr std::size_t kHead = offsetof(sockaddr_un, sun_path) + 1;
+    sockaddr_un address{};
+    socklen_t size = sizeof address;
+    const bool is_local =
+        ::getsockname(fd, reinterpret_cast<sockaddr*>(&address), &size) == 0 && address.sun_family == AF_UNIX;
+    return is_local && size > kHead && address.sun_path[0] == '\0'
+               ? std::string(address.sun_path + 1, size - kHead)
+               : "";
+}
+
+Fd listen_local(std::string_view name, int type) {
+    Fd socket = make_socket(type);
+    bind_local(socket, name);
     checked(::listen(socket.get(), SOMAXCONN), "cannot listen on a local socket");
     return socket;
 }

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -13,6 +14,14 @@
 namespace yasmin {
 
 std::pair<Fd, Fd> make_socket_pair(int type = SOCK_STREAM);
+
+bool is_socket(int fd);
+
+/// Gives a socket a name in the abstract namespace. Throws if the name is taken.
+void bind_local(const Fd& socket, std::string_view name);
+
+/// Empty unless `fd` is a socket with such a name.
+std::string local_name_of(int fd);
 
 /// Listens on a name in the abstract namespace, which leaves no file behind and which any user
 /// can reach: check `peer_of` on both ends. Throws if the name is taken.

@@ -39,7 +39,7 @@ yasmin_optional_part(SLURM FOUND SLURM_INCLUDE_DIR PART "the Slurm plugin" NEEDS
 
 pkg_check_modules(pmix QUIET IMPORTED_TARGET pmix>=4.2)
 yasmin_optional_part(PMIX FOUND pmix_FOUND PART "the PMIx server" NEEDS "PMIx 4.2 or later"
-    LOSS "yrun cannot start Open MPI programs")
+    LOSS "yrun cannot start Open MPI programs, and Yasmin programs need a launcher with PMI-2")
 
 pkg_check_modules(Fabric QUIET libfabric>=1.15)
 yasmin_optional_part(LIBFABRIC FOUND Fabric_FOUND PART "the libfabric transport" NEEDS "libfabric 1.15 or later"

@@ -4,6 +4,7 @@ yasmin_add_part(yasmin_pmi_client SOURCES client.cpp USES yasmin_pmi_codec)
 yasmin_add_part(yasmin_pmi
     SOURCES
         local_world.cpp
+        port_greeting.cpp
         requests.cpp
         session.cpp
         session_pmi1.cpp

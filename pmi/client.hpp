@@ -2,9 +2,17 @@
 
 #include <string>
 
+#include "base/fd.hpp"
 #include "pmi/codec.hpp"
 
 namespace yasmin::pmi {
+
+/// To that port of the loopback address. Empty if nobody listens there.
+Fd connect_to_port(int port);
+
+/// Says on such a connection which rank this is, before a Client uses it. False if another client has that
+/// place.
+bool ask_for_place(int connection, int id);
 
 /// A rank's end of PMI-2, as far as exchanging keys needs it. Calls block, and throw an Error that names the
 /// command which failed.
@@ -24,10 +32,7 @@ public:
     void finalize() noexcept;
 
 private:
-    using Take = std::optional<Command> (*)(std::string_view&);
-
     Command call(const Command& command);
-    Command round_trip(const std::string& step, std::string_view request, Take take);
 
     int socket_;
     int rank_ = 0, size_ = 1;

@@ -48,7 +48,8 @@ public:
     /// With `wait`, gives up only when no rank is left that could set it.
     void get_host_attribute(const std::string& key, bool wait, OnValue done);
 
-    void rank_exited(int rank);
+    /// `joined` says that it has used PMI.
+    void rank_exited(int rank, bool joined);
 
 private:
     using Table = std::unordered_map<std::string, std::string>;
@@ -57,6 +58,7 @@ private:
     void when_described(const Table& table, const std::string& key, OnValue done);
     void complete_fence(std::string_view entries);
     void check_stuck_waiters();
+    void check_missing_rank() const;
 
     Identity identity_;
     std::string name_;
@@ -71,6 +73,8 @@ private:
     std::string unshared_; ///< the puts since the last fence, encoded
     std::map<int, std::function<void()>> in_fence_;
     std::set<int> exited_;
+    std::optional<int> never_joined_; ///< the first rank to exit so
+    bool mpi_started_ = false;
 };
 
 } // namespace yasmin::pmi

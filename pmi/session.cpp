@@ -9,7 +9,6 @@ Session::Session(LocalWorld& world, int rank, int program, Send send)
 
 void Session::receive(std::string_view bytes) {
     if (stage_ == Stage::kBroken) return;
-    used_ = true;
     input_ += bytes;
     std::string_view rest = input_;
     try {
@@ -23,9 +22,16 @@ void Session::receive(std::string_view bytes) {
     input_.erase(0, input_.size() - rest.size());
 }
 
+void Session::take_over(const PortGreeting& greeting) {
+    stage_ = greeting.is_pmi2() ? Stage::kPmi2 : Stage::kIdle;
+    used_ |= greeting.is_pmi2();
+    input_.clear();
+    receive(greeting.rest());
+}
+
 void Session::rank_exited() {
     if (stage_ == Stage::kPmi1 || stage_ == Stage::kPmi2) world_.ask(EarlyExit{id(), false});
-    world_.rank_exited(rank_);
+    world_.rank_exited(rank_, used_);
 }
 
 void apply_spawn_info(SpawnedProgram& program, std::string_view key, const std::string& value) {

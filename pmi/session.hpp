@@ -7,6 +7,7 @@
 
 #include "pmi/codec.hpp"
 #include "pmi/local_world.hpp"
+#include "pmi/port_greeting.hpp"
 
 namespace yasmin::pmi {
 
@@ -22,10 +23,13 @@ public:
     /// A client that breaks the protocol ends the job, and is ignored from then on.
     void receive(std::string_view bytes);
 
+    /// Goes on with a client that has come through the port, in place of any earlier one.
+    void take_over(const PortGreeting& greeting);
+
     /// Call when the rank's process has ended and all that it wrote has been received.
     void rank_exited();
 
-    /// Whether the rank has ever used its socket.
+    /// Whether a client has ever said "init".
     bool used() const { return used_; }
     /// Whether a client has said "init", and not yet "finalize".
     bool is_open() const { return stage_ != Stage::kIdle; }

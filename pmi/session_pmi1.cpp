@@ -41,6 +41,11 @@ void Session::serve_pmi1(const Command& command) {
 
     if (name == "init") {
         serve_pmi1_init(command);
+    } else if (name == "initack") { // what a client with an inherited socket reads from its environment
+        send_(encode_pmi1({"initack"}) +
+              encode_pmi1({"set", {{"size", std::to_string(world_.identity().size)}}}) +
+              encode_pmi1({"set", {{"rank", std::to_string(rank_)}}}) +
+              encode_pmi1({"set", {{"debug", "0"}}}));
     } else if (name == "get_maxes") {
         reply_pmi1("maxes", true,
                    {{"kvsname_max", std::to_string(kMaxWorldName)},
@@ -88,6 +93,7 @@ void Session::serve_pmi1(const Command& command) {
 void Session::serve_pmi1_init(const Command& command) {
     const int version = command.number("pmi_version");
     const bool known = version == 1 || version == 2;
+    used_ |= known;
     if (known) stage_ = version == 1 ? Stage::kPmi1 : Stage::kPmi2;
     reply_pmi1("response_to_init", known,
                {{"pmi_version", version == 1 ? "1" : "2"}, {"pmi_subversion", version == 1 ? "1" : "0"}});

@@ -18,13 +18,13 @@
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/thread.hpp"
-#include "launcher/mpi/host_service.hpp"
+#include "pmi/rank_socket.h"
 
 namespace yasmin::agent {
 namespace {
 
 constexpr std::size_t kStack = 64 << 10;
-constexpr std::array kTargets{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, mpi::kPmiFd};
+constexpr std::array kTargets{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, RANK_SOCKET_FD};
 
 /// A name must occur once: programs disagree on which of two counts.
 std::vector<char*> merged(const std::vector<std::string>& common, const std::vector<std::string>& own) {
@@ -61,7 +61,7 @@ Spawner::Spawner(const protocol::Inheritance& inheritance)
       stack_(Mapping::zeroes(kStack)) {
     ask_for_short_slices(); // or each start would wait behind the rank before it
     for (Fd& slot : slots_)
-        slot.reset(checked(::fcntl(null_.get(), F_DUPFD_CLOEXEC, mpi::kPmiFd + 1), "dup"));
+        slot.reset(checked(::fcntl(null_.get(), F_DUPFD_CLOEXEC, RANK_SOCKET_FD + 1), "dup"));
     for (const protocol::Limit& wanted : inheritance.limits) {
         rlimit own{};
         if (::getrlimit(wanted.resource, &own) < 0) continue;

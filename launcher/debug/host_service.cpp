@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -27,15 +26,6 @@ std::string find_hook() {
     if (path.find_first_of(" :") == path.npos && ::access(path.c_str(), R_OK) == 0) return path;
     log::info("crashes get no backtrace, because {} cannot be preloaded", path);
     return "";
-}
-
-pid_t parent_of(pid_t pid) try {
-    const std::string status = read_file(fmt::format("/proc/{}/stat", pid));
-    pid_t parent = 0;
-    std::sscanf(&status[status.rfind(')') + 1], " %*c %d", &parent);
-    return parent;
-} catch (const Error&) {
-    return 0;
 }
 
 std::optional<Target> rank_above(pid_t pid, const std::vector<Target>& ranks) {

@@ -1,5 +1,6 @@
 yasmin_add_part(yasmin_launcher_mpi
     SOURCES
+        client_port.cpp
         coordinator.cpp
         fences.cpp
         host_service.cpp
@@ -7,7 +8,7 @@ yasmin_add_part(yasmin_launcher_mpi
         messages.cpp
         name_service.cpp
         pmi_socket.cpp
-        pmix_listener.cpp
+        pmix_service.cpp
         pending_requests.cpp
         spawn_planner.cpp
         spawn_queue.cpp

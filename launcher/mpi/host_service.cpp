@@ -1,10 +1,14 @@
 #include "launcher/mpi/host_service.hpp"
 
 #include "base/error.hpp"
+#include "base/exit_status.hpp"
+#include "base/text.hpp"
 #include "base/unix_socket.hpp"
+#include "launcher/mpi/client_port.hpp"
 #include "launcher/mpi/pending_requests.hpp"
 #include "launcher/mpi/pmi_socket.hpp"
-#include "launcher/mpi/pmix_listener.hpp"
+#include "launcher/mpi/pmix_service.hpp"
+#include "pmi/rank_socket.h"
 
 namespace yasmin::mpi {
 
@@ -17,7 +21,8 @@ public:
           send_(std::move(send)),
           check_spawn_(std::move(check_spawn)),
           requests_(host, send_),
-          pmix_({loop, job_, host, maps_, asker(), [this] { need_map(); }}) {}
+          port_(loop, port_callbacks()),
+          pmix_({loop, job_, host, port_.number(), maps_, asker(), [this] { need_map(); }}) {}
 
     void add_world(int world, int size, std::vector<int> local_ranks) {
         pmi::LocalWorld::Identity identity{job_, world, size, std::move(local_ranks)};
@@ -30,9 +35,14 @@ public:
         pmi::LocalWorld& world = worlds_.at(rank.world);
         auto [ours, theirs] = make_socket_pair();
         sockets_.try_emplace(rank, loop_, std::move(ours), world, rank.rank, program);
-        RankAccess access{std::move(theirs),
-                          {fmt::format("PMI_FD={}", kPmiFd), fmt::format("PMI_RANK={}", rank.rank),
-                           fmt::format("PMI_SIZE={}", world.identity().size)}};
+        const int id = rank.world == 0 ? rank.rank : next_spawned_id_++;
+        ranks_by_id_[id] = rank;
+        bind_local(theirs, fmt::format(RANK_SOCKET_PREFIX "{}-{}-{}", port_.number(), id, random_hex(8)));
+        RankAccess access{
+            std::move(theirs),
+            {fmt::format("PMI_FD={}", RANK_SOCKET_FD), fmt::format("PMI_RANK={}", rank.rank),
+             fmt::format("PMI_SIZE={}", world.identity().size),
+             fmt::format("PMI_PORT=" RANK_PORT_PREFIX "{}", port_.number()), fmt::format("PMI_ID={}", id)}};
         // MPICH 5 refuses to choose between PMI and PMIx. Told to take PMI-1, a build without it takes what
         // it has. This is the weakest of the setting's names, so a user's MPIR_CVAR_PMI_VERSION wins.
         access.environment.emplace_back("MPICH_PMI_VERSION=1");
@@ -58,7 +68,10 @@ public:
         return pmix_.never_joined(exited) ? session.used() : pmix_.has_finalized(exited);
     }
 
-    void finish() { pmix_.close(); }
+    void finish() {
+        port_.close();
+        pmix_.close();
+    }
 
     void take(const Reply& reply) { requests_.take(reply); }
     void take(FenceComplete& complete) { requests_.take(std::move(complete)); }
@@ -98,6 +111,28 @@ private:
         };
     }
 
+    ClientPort::Callbacks port_callbacks() {
+        return {[this](Fd connection, const pmi::PortGreeting& greeting) {
+                    admit(std::move(connection), greeting);
+                },
+                [this](Fd connection) { pmix_.admit(std::move(connection)); },
+                [this](const std::string& reason) {
+                    if (sockets_.empty()) return;
+                    requests_.ask(
+                        pmi::Abort{sockets_.begin()->first, kOwnFailure, "cannot be served: " + reason}, {});
+                }};
+    }
+
+    void admit(Fd connection, const pmi::PortGreeting& greeting) {
+        const auto rank = ranks_by_id_.find(greeting.id().value_or(-1));
+        if (rank == ranks_by_id_.end()) return;
+        PmiSocket& socket = sockets_.at(rank->second);
+        if (socket.is_free() && !pmix_.is_joined(rank->second))
+            return socket.attach(std::move(connection), greeting);
+        const std::string refusal = greeting.refusal();
+        ::send(connection.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
+    }
+
     void need_map() {
         if (maps_.empty() && !std::exchange(map_requested_, true)) send_(encode(NeedMap{}));
     }
@@ -112,7 +147,10 @@ private:
     std::deque<pmi::WorldMap> maps_;
     std::map<int, pmi::LocalWorld> worlds_;
     std::map<RankId, PmiSocket> sockets_;
-    PmixListener pmix_;
+    std::map<int, RankId> ranks_by_id_; ///< PMI_ID is the rank in the first world, as under Hydra
+    int next_spawned_id_ = 1 << 30;
+    ClientPort port_;
+    PmixService pmix_;
 };
 
 HostService::HostService(EventLoop& loop, std::string job, int host, SendToRoot send, CheckSpawn check_spawn)

@@ -15,12 +15,9 @@ class EventLoop;
 
 namespace yasmin::mpi {
 
-/// The descriptor on which a rank finds its PMI socket; above those that shell scripts redirect.
-constexpr int kPmiFd = 19;
-
 /// What a rank must be started with.
 struct RankAccess {
-    Fd socket;                            ///< becomes the rank's kPmiFd
+    Fd socket;                            ///< becomes the rank's RANK_SOCKET_FD
     std::vector<std::string> environment; ///< NAME=VALUE; these replace inherited values
 };
 

@@ -1,4 +1,4 @@
-// TCP within one host, which is all that PMIx clients can speak.
+// TCP within one host, which is all that PMIx clients, and PMI clients with no socket, can speak.
 #pragma once
 
 #include <sys/types.h>

@@ -18,8 +18,8 @@ constexpr const char* kVariable = "YASMIN_CLAIM";
 /// Tells one launch from another.
 std::string launch_digest() {
     std::uint64_t digest = 0;
-    for (const char* name : {"YASMIN_JOB", "PMI_FD", "PMI_PORT", "PMI_SIZE", "PMIX_NAMESPACE", "SLURM_JOB_ID",
-                             "SLURM_STEP_ID"}) {
+    for (const char* name :
+         {"YASMIN_JOB", "PMI_PORT", "PMI_SIZE", "PMIX_NAMESPACE", "SLURM_JOB_ID", "SLURM_STEP_ID"}) {
         digest = mix(digest, std::hash<std::string_view>()(variable(name)));
     }
     return fmt::format("{:x}", digest);

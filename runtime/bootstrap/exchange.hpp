@@ -19,9 +19,16 @@ public:
     virtual std::vector<std::string> all_gather(const std::string& mine) = 0;
     /// Tells the launcher that this rank ends in good order.
     virtual void finish() {}
+    /// This rank is about to exit with `status`, and the job ends with it. Several threads may call this.
+    virtual void leave_early(int status) {
+        if ((status & 0xff) == 0) finish();
+    }
 };
 
-/// The launcher's PMI-2 service or, with no launcher, a job of one.
+/// False if this process is sure to be a job of one. Opens nothing.
+bool may_have_launcher();
+
+/// The launcher's PMI-2 or PMIx service or, with no launcher, a job of one.
 /// Throws if a launcher has started several ranks and given them no way to find each other.
 std::unique_ptr<Exchange> open_launcher_exchange();
 

@@ -1,26 +1,17 @@
+#include "runtime/bootstrap/pmi_exchange.hpp"
+
 #include <sodium.h>
 
-#include <cstdlib>
-
-#include "base/text.hpp"
 #include "base/wire.hpp"
 #include "pmi/client.hpp"
-#include "runtime/bootstrap/claim.hpp"
-#include "runtime/bootstrap/mpi_exchange.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-class Alone final : public Exchange {
-public:
-    int rank() const override { return 0; }
-    int size() const override { return 1; }
-    std::vector<std::string> all_gather(const std::string& mine) override { return {mine}; }
-};
-
 class PmiExchange final : public Exchange {
 public:
-    explicit PmiExchange(int socket) : client_(socket) {}
+    explicit PmiExchange(int inherited) : client_(inherited) {}
+    explicit PmiExchange(Fd connection) : connection_(std::move(connection)), client_(connection_.get()) {}
 
     int rank() const override { return client_.rank(); }
     int size() const override { return client_.size(); }
@@ -77,37 +68,19 @@ private:
         return all;
     }
 
+    Fd connection_;
     pmi::Client client_;
     int round_ = 0;
 };
 
-void refuse_launcher_without_pmi() {
-    if (std::getenv("PMI_PORT"))
-        fail("the launcher offers PMI only on a port; leave out -pmi-port, or use yrun");
-    static constexpr struct {
-        const char *size_variable, *launcher, *cure;
-    } kLaunchers[] = {
-        {"SLURM_STEP_NUM_TASKS", "srun", "use srun --mpi=pmi2, srun --yasmin or yrun"},
-        {"OMPI_COMM_WORLD_SIZE", "the launcher", "use yrun, or call sci_init_mpi in an MPI program"},
-        {"PMI_SIZE", "the launcher", "use yrun"},
-    };
-    for (const auto& known : kLaunchers) {
-        const char* size = std::getenv(known.size_variable);
-        if (size && std::atoi(size) > 1) {
-            fail("{} started {} ranks but gave them no PMI-2 to find each other with; {}", known.launcher,
-                 size, known.cure);
-        }
-    }
-}
-
 } // namespace
 
-std::unique_ptr<Exchange> open_launcher_exchange() {
-    if (std::unique_ptr<Exchange> through_mpi = open_mpi_exchange()) return through_mpi;
-    if (place_in_job_is_taken()) return std::make_unique<Alone>();
-    if (const auto socket = to_count(variable("PMI_FD"))) return std::make_unique<PmiExchange>(*socket);
-    refuse_launcher_without_pmi();
-    return std::make_unique<Alone>();
+std::unique_ptr<Exchange> open_pmi_exchange(int inherited) {
+    return std::make_unique<PmiExchange>(inherited);
+}
+
+std::unique_ptr<Exchange> open_pmi_exchange(Fd connection) {
+    return std::make_unique<PmiExchange>(std::move(connection));
 }
 
 } // namespace yasmin::runtime

@@ -47,7 +47,7 @@ void ServerConnection::exit_as(const AbortReason& abort_reason, bool print) cons
     flush_output();
     if (print && abort_reason.reason[0])
         write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", abort_reason.reason.data()));
-    if ((abort_reason.status & 0xff) == 0 && on_abort_with_zero_) on_abort_with_zero_();
+    if (on_abort_) on_abort_(abort_reason.status);
     _exit(abort_reason.status);
 }
 

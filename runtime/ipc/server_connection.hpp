@@ -39,8 +39,8 @@ public:
     void report(const AbortReason& abort_reason);
     [[noreturn]] void end_job(const AbortReason& abort_reason);
 
-    /// `hook` runs if the job is ended with status 0.
-    void on_abort_with_zero(std::function<void()> hook) { on_abort_with_zero_ = std::move(hook); }
+    /// `hook` runs if the job is ended, with the status that this rank then exits with.
+    void on_abort(std::function<void(int status)> hook) { on_abort_ = std::move(hook); }
 
     /// Hangs up in good order.
     void leave();
@@ -55,7 +55,7 @@ private:
 
     Fd socket_;
     Mapping control_block_;
-    std::function<void()> on_abort_with_zero_;
+    std::function<void(int)> on_abort_;
     std::mutex calling_;
     std::atomic<bool> leaving_ = false;
     std::thread watcher_;

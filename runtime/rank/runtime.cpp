@@ -41,7 +41,7 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
       segments(services, groups),
       rma(services),
       exchange_(std::move(exchange)) {
-    services.server.on_abort_with_zero([this] { exchange_->finish(); });
+    services.server.on_abort([this](int status) { exchange_->leave_early(status); });
     if (services.job.hosts > 1) connect_hosts();
     const bool profiled = Profiling::agree(groups.create_world());
     services.waiter.count_processors();
@@ -133,8 +133,9 @@ void Runtime::abort(int status) {
     services.server.report({.status = status});
     // This rank goes first, so that a launcher names it. With status 0 nobody is to blame, and a launcher
     // must not see it leave while others still run.
-    if ((status & 0xff) != 0) _exit(status);
-    while (true) pause();
+    while ((status & 0xff) == 0) pause();
+    exchange_->leave_early(status);
+    _exit(status);
 }
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.
@@ -164,8 +165,9 @@ void Runtime::finish() {
 }
 
 void Runtime::finish_at_exit(int status, void*) {
-    if (!running || has_finished || (status & 0xff) != 0) return;
+    if (!running || has_finished) return;
     const NoCancellation no_cancellation;
+    if ((status & 0xff) != 0) return running->exchange_->leave_early(status);
     std::fflush(nullptr); // the wait may be long
     try {
         // Other threads may still be running, so nothing that they might use is taken down.

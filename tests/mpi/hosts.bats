@@ -1,14 +1,16 @@
 #!/usr/bin/env bats
-# Unchanged MPI programs across test hosts. MPIS names the libraries, by the endings of programs' names.
+# Unchanged MPI programs across test hosts.
 # shellcheck disable=SC2016,SC2154 # commands for the ranks' shells; variables set by bats
 
-load ../support/scenario
-MPIS=${MPIS:-mpich openmpi}
-SPAWNING_MPIS=${MPIS/mpich/} # Debian's MPICH is built on UCX, where it cannot spawn
+load libraries
+SPAWNING='openmpi.*|mpich5' # Debian's MPICH is built on UCX, where it cannot spawn
 
-setup_file() { cluster_up 4; }
+setup_file() { ! have_mpis || cluster_up 4; }
 teardown_file() { cluster_down; }
-setup() { enter_cluster; }
+setup() {
+    need_mpis
+    enter_cluster
+}
 
 # subject MPI "YRUN'S OPTIONS" MODE...: prints the sorted output on one line.
 subject() {
@@ -35,7 +37,8 @@ subject() {
 }
 
 @test "Open MPI can fetch addresses on demand" {
-    for mpi in $SPAWNING_MPIS; do
+    for_only 'openmpi.*'
+    for mpi in $MPIS; do
         run -0 as_user yrun -H node1:2,node2 --mca pmix_base_async_modex 1 --mca pmix_base_collect_data 0 "mpi_tour-$mpi"
         [[ ${lines[-1]} == "collectives: ok" ]]
     done
@@ -57,10 +60,13 @@ subject() {
 
 @test "Open MPI's files go even when the ranks or their agent are killed" {
     no_files() { [[ -z $(as_user --on node1 find /tmp /dev/shm -user tester) ]]; }
-    run -42 as_user yrun --grace 0 -H node1:2 mpi_subject-openmpi abort 42
-    no_files
-    run -125 as_user yrun -H node1:2 mpi_subject-openmpi kill-agent
-    eventually no_files
+    for_only 'openmpi.*'
+    for mpi in $MPIS; do
+        run -42 as_user yrun --grace 0 -H node1:2 "mpi_subject-$mpi" abort 42
+        no_files
+        run -125 as_user yrun -H node1:2 "mpi_subject-$mpi" kill-agent
+        eventually no_files
+    done
 }
 
 @test "a host whose ranks never call MPI_Init does not leave the others waiting" {
@@ -71,7 +77,8 @@ subject() {
 }
 
 @test "MPI_Comm_spawn fills the free slots, also on hosts that had no rank" {
-    for mpi in $SPAWNING_MPIS; do
+    for_only "$SPAWNING"
+    for mpi in $MPIS; do
         [[ $(subject "$mpi" "-H node1,node2:2,node3,node4 -n 2" spawn 3 "mpi_subject-$mpi") == "\
 child 0/3 on node2: 2 parents, \"two words\"|child 1/3 on node3: 2 parents, \"two words\"|\
 child 2/3 on node4: 2 parents, \"two words\"|parent 0/2: the children's ranks add up to 3|\
@@ -80,7 +87,8 @@ parent 1/2: the children's ranks add up to 3" ]]
 }
 
 @test "MPI_Comm_spawn honours the host key, and names what it cannot do" {
-    for mpi in $SPAWNING_MPIS; do
+    for_only "$SPAWNING"
+    for mpi in $MPIS; do
         [[ $(subject "$mpi" "-H node1,node2,node3 -n 1" spawn 1 "mpi_subject-$mpi" host node3) == "child 0/1 on node3"* ]]
         run ! as_user yrun -H node1 "mpi_subject-$mpi" spawn 1 ./missing # MPI's errors are fatal by default
         [[ $output == *"could not spawn: node1: "*missing* ]]
@@ -90,7 +98,8 @@ parent 1/2: the children's ranks add up to 3" ]]
 }
 
 @test "an MPI_Comm_spawn that fails returns an error, and the next one works" {
-    for mpi in $SPAWNING_MPIS; do
+    for_only "$SPAWNING"
+    for mpi in $MPIS; do
         run -0 --separate-stderr as_user yrun -H node1,node2,nowhere -n 1 "mpi_subject-$mpi" try-spawns \
             true node3 ./missing node2 true nowhere "mpi_subject-$mpi" node2
         [[ $output == *"true on node3: failed"*"./missing on node2: failed"*"true on nowhere: failed"*"on node2: started"* ]]
@@ -100,21 +109,27 @@ parent 1/2: the children's ranks add up to 3" ]]
     done
 }
 
-@test "another user's connection to the PMIx port is dropped, and the job goes on" {
-    as_user yrun -v -H node1 sh -c 'echo ${PMIX_SERVER_URI4##*:} >port
-        until [ -e go ]; do sleep 0.05; done; exec mpi_hello-openmpi' >out 2>log 3>&- &
-    eventually test -s port
-    as_root --on node1 setpriv --reuid 4243 bash -c 'exec 4<>"/dev/tcp/127.0.0.1/$0"; cat <&4' "$(<port)"
-    touch go
-    wait $!
-    [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped another user's PMIx connection"* ]]
+@test "another user's connection to the port is dropped, and the job goes on" {
+    for mpi in $MPIS; do
+        rm -f port go
+        as_user yrun -v -H node1 sh -c 'echo ${PMI_PORT##*:} >port
+            until [ -e go ]; do sleep 0.05; done; exec "$0"' "mpi_hello-$mpi" >out 2>log 3>&- &
+        eventually test -s port
+        run as_root --on node1 setpriv --reuid 4243 bash -c 'exec 4<>"/dev/tcp/127.0.0.1/$0"
+            echo cmd=initack pmiid=0 >&4; cat <&4' "$(<port)"
+        [[ $output != *cmd=* ]]
+        touch go
+        wait $!
+        [[ $(<out) == "rank 0 of 1 on node1" && $(<log) == *"dropped another user's PMI or PMIx connection"* ]]
+    done
 }
 
-@test "a Yasmin program runs under MPICH's launcher, and refuses Open MPI's, which gives it no PMI-2" {
-    run -0 as_user mpiexec.hydra -hosts node1,node2 -n 2 "$TREE/programs/ring"
-    [[ $output == *'rank 0 got "hello from rank 1"'* ]]
-    run ! as_user mpirun.openmpi -H node1,node2 --bind-to none "$TREE/programs/ring"
-    [[ $output != *"hello from"* && $output == *yrun* ]]
+@test "a Yasmin program runs under MPICH's launcher" {
+    for_only 'mpich.*'
+    for mpi in $MPIS; do
+        run -0 as_user "$(launcher_of "$mpi")" -hosts node1,node2 -n 2 "$TREE/programs/ring"
+        [[ $output == *'rank 0 got "hello from rank 1"'* ]]
+    done
 }
 
 @test "an MPI program uses shared memory across hosts, under yrun and under its own launcher" {
@@ -124,6 +139,10 @@ parent 1/2: the children's ranks add up to 3" ]]
 rank 1 of 2: 400 squares end in 6, and MPI agrees" ]]
     }
     for mpi in $MPIS; do agrees yrun -H node1,node2 "both_models-$mpi"; done
-    agrees mpiexec.hydra -hosts node1,node2 -n 2 "$TREE/programs/both_models-mpich"
-    agrees mpirun.openmpi -H node1,node2 --bind-to none "$TREE/programs/both_models-openmpi"
+    for mpi in $(only 'mpich.*'); do
+        agrees "$(launcher_of "$mpi")" -hosts node1,node2 -n 2 "$TREE/programs/both_models-$mpi"
+    done
+    for mpi in $(only 'openmpi.*'); do
+        agrees "$(launcher_of "$mpi")" -H node1,node2 --bind-to none "$TREE/programs/both_models-$mpi"
+    done
 }

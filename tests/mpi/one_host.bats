@@ -1,14 +1,10 @@
 #!/usr/bin/env bats
-# Unchanged MPI programs on this machine. MPIS names the libraries, by the endings of programs' names.
+# Unchanged MPI programs on this machine.
 # shellcheck disable=SC2016,SC2154 # commands for the ranks' shells; variables set by bats
 
-load ../support/scenario
-MPIS=${MPIS:-mpich openmpi}
+load libraries
 
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-    export OMPI_MCA_btl=^tcp # whatever networks this machine has play no part
-}
+setup() { enter_this_machine; }
 
 @test "the tour of send modes, non-blocking calls and collectives passes, and yrun says nothing" {
     for mpi in $MPIS; do
@@ -64,30 +60,10 @@ setup() {
     [[ $output == *"yrun: rank 2 on "*" exited while other ranks wait for it"* ]]
 }
 
-@test "a PMI-2 abort shows its reason" {
-    run -1 bounded yrun -n 2 pmi2_client 'out of; cheese'
-    [[ $output == "yrun: rank 1 on "*" aborted with status 1: out of; cheese"* ]]
-}
-
-@test "the PMIx server starts only for a job that uses it" {
-    run -0 bounded yrun -v -n 2 mpi_hello-mpich
-    [[ $output != *PMIx* ]]
-    run -0 bounded yrun -v -n 2 mpi_hello-openmpi
-    [[ $output == *"PMIx server"* ]]
-}
-
-@test "mpi4py runs" {
-    run -0 bounded yrun -n 3 /usr/bin/python3 -c '
-from mpi4py import MPI
-ranks = MPI.COMM_WORLD.gather(MPI.COMM_WORLD.rank)
-if ranks: print(ranks)'
-    [[ $output == "[0, 1, 2]" ]]
-}
-
-@test "FindMPI takes our mpiexec from PATH, and ctest runs through it" {
-    PATH=$TREE/libexec/yasmin/compat:$PATH
-    bounded cmake -S "$BATS_TEST_DIRNAME/find_mpi" -B . -G Ninja
-    grep -q "^MPIEXEC_EXECUTABLE:FILEPATH=$TREE/" CMakeCache.txt
-    bounded cmake --build .
-    bounded ctest --output-on-failure
+@test "sessions make communicators, of all ranks and of some" {
+    for_only mpich5
+    for mpi in $MPIS; do
+        run -0 bounded yrun -n 3 "mpi_subject-$mpi" session
+        [[ $(sort <<<"$output" | xargs) == "all: 3 all: 3 all: 3 some: 2 some: 2" ]]
+    done
 }

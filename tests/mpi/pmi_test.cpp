@@ -21,7 +21,7 @@ using testing::IsEmpty;
 TEST(Codec, Pmi2CarriesAnyValueInAnyPieces) {
     std::mt19937 random(1);
     for (int round = 0; round < 500; ++round) {
-        Command command{"kvs-put"};
+        pmi::Command command{"kvs-put"};
         for (const char* key : {"key", "value"}) {
             std::string value(random() % 6, ' ');
             for (char& letter : value) letter = ";= \na"[random() % 5];
@@ -40,6 +40,25 @@ TEST(Codec, Pmi1KeepsBlanksInFreeText) {
     std::string_view input = "cmd=put  key=my key value=a b=c \ncmd=";
     EXPECT_EQ(take_pmi1(input)->fields, (Entries{{"key", "my key"}, {"value", "a b=c "}}));
     EXPECT_FALSE(take_pmi1(input));
+}
+
+TEST(PortGreeting, FindsTheIdInAnyPiecesAndKeepsItsCommand) {
+    const std::string init = "cmd=init pmi_version=2 pmi_subversion=0\n";
+    const Entries greetings{{"", "cmd=initack pmiid=7\n"},
+                            {init, encode_pmi2({"fullinit", {{"srcid", "7"}}})},
+                            {init, encode_pmi2({"fullinit", {{"pmirank", "7"}}})}};
+    for (const auto& [first, second] : greetings) {
+        PortGreeting greeting;
+        std::string replies;
+        for (const char letter : first + second) {
+            EXPECT_FALSE(greeting.id());
+            replies += greeting.receive({&letter, 1});
+        }
+        EXPECT_EQ(greeting.id(), 7);
+        EXPECT_EQ(greeting.rest(), second);
+        EXPECT_EQ(replies, first.empty() ? "" : "cmd=response_to_init rc=0 pmi_version=2 pmi_subversion=0\n");
+    }
+    EXPECT_THROW(PortGreeting().receive("cmd=init pmi_version=1 pmi_subversion=1\n"), Error);
 }
 
 TEST(Mapping, DescribesHostsInBlocks) {

@@ -109,15 +109,47 @@ static void kill_agent(void) {
     pause();
 }
 
+static void await_file(const char* file) {
+    while (access(file, F_OK) != 0) usleep(10000);
+}
+
 // The last rank fails, and the others save their results once `file` exists.
 static int fail_late(const char* file) {
     if (rank == size - 1) return 7;
-    while (access(file, F_OK) != 0) usleep(10000);
+    await_file(file);
     puts("saved");
     return 0;
 }
 
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+static void count_in(MPI_Group group, const char* name) {
+    MPI_Comm members;
+    int one = 1, count;
+    MPI_Comm_create_from_group(group, name, MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &members);
+    MPI_Allreduce(&one, &count, 1, MPI_INT, MPI_SUM, members);
+    printf("%s: %d\n", name, count);
+    MPI_Comm_free(&members);
+}
+
+static int use_session(void) {
+    MPI_Session session;
+    MPI_Group all, some;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &all);
+    MPI_Group_rank(all, &rank);
+    MPI_Group_excl(all, 1, (int[]){0}, &some);
+    count_in(all, "all");
+    if (rank != 0) count_in(some, "some");
+    MPI_Group_free(&some);
+    MPI_Group_free(&all);
+    return MPI_Session_finalize(&session);
+}
+#else
+static int use_session(void) { return 1; }
+#endif
+
 int main(int argc, char** argv) {
+    if (strcmp(argv[1], "session") == 0) return use_session();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -125,6 +157,9 @@ int main(int argc, char** argv) {
 
     const char* mode = argv[1];
     if (strcmp(mode, "describe") == 0) describe();
+    if (strcmp(mode, "count") == 0 && sum_of_ranks(MPI_COMM_WORLD) >= 0 && rank == 0)
+        printf("%d ranks\n", size);
+    if (strcmp(mode, "run") == 0 && system(argv[2]) != 0) return 1;
     if (strcmp(mode, "publish") == 0) publish();
     if (strcmp(mode, "spawn") == 0) spawn(argv + 2);
     if (strcmp(mode, "try-spawns") == 0) try_spawns(argv + 2);

@@ -19,5 +19,5 @@ load examples
     run ! bounded mpiexec.hydra -pmi-port -n 2 ring
     [[ $output == *"leave out -pmi-port"* && $output != *hello* ]]
     run -1 bounded env PMI_FD=77 ring
-    [[ $output == *"PMI-2 service failed at init: Bad file descriptor" ]]
+    [[ $output == *"descriptor 77, the launcher's PMI socket, is not open"* ]]
 }

@@ -26,7 +26,7 @@ void restart_at_fixed_addresses(char** argv) {
         personality(persona & ~ADDR_NO_RANDOMIZE);
         return;
     }
-    const bool launched = std::getenv("PMI_FD"), run_through_loader = getauxval(AT_BASE) == 0;
+    const bool launched = may_have_launcher(), run_through_loader = getauxval(AT_BASE) == 0;
     char path[PATH_MAX];
     if (!launched || run_through_loader || persona < 0 || (persona & ADDR_NO_RANDOMIZE) ||
         !realpath("/proc/self/exe", path) || personality(persona | ADDR_NO_RANDOMIZE) < 0) {

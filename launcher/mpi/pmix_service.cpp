@@ -1,4 +1,4 @@
-#include "launcher/mpi/pmix_listener.hpp"
+#include "launcher/mpi/pmix_service.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -28,26 +28,19 @@ std::vector<std::string> server_environment() {
 
 } // namespace
 
-PmixListener::PmixListener(Context context)
-    : context_(std::move(context)),
-      listener_(listen_on_loopback()),
-      cpus_(static_cast<int>(allowed_cpus().size())) {
-    if (listener_.socket)
-        watch_ = FdWatch(context_.loop, listener_.socket.get(), [this](bool, bool) { on_connection(); });
-}
+PmixService::PmixService(Context context)
+    : context_(std::move(context)), cpus_(static_cast<int>(allowed_cpus().size())) {}
 
-void PmixListener::close() {
-    watch_ = {};
+void PmixService::close() {
     if (channel_) channel_->close();
 }
 
-void PmixListener::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {
+void PmixService::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {
     ranks_[rank] = Stage::kStarted;
-    update_watch();
     // What PMIx_server_setup_fork would set. Each generation of clients reads its own name for the address.
     for (const char* generation : {"41", "4", "3", "21"}) {
         environment.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://127.0.0.1:{}", generation,
-                                          pmix::kServerName, listener_.port));
+                                          pmix::kServerName, context_.port));
     }
     environment.insert(environment.end(),
                        {"PMIX_NAMESPACE=" + pmi::world_name(context_.job, rank.world),
@@ -58,7 +51,7 @@ void PmixListener::open_rank(RankId rank, int local_size, std::vector<std::strin
     if (local_size > cpus_) environment.emplace_back("OMPI_MCA_mpi_oversubscribe=1");
 }
 
-void PmixListener::rank_exited(RankId rank) {
+void PmixService::rank_exited(RankId rank) {
     Stage& stage = ranks_[rank];
     if (stage == Stage::kJoined) context_.ask(pmi::EarlyExit{rank, false}, {});
     if (stage != Stage::kFinalized) stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
@@ -66,7 +59,7 @@ void PmixListener::rank_exited(RankId rank) {
 }
 
 /// The library does not tell who waits at a fence, but every MPI library starts with one.
-void PmixListener::check_missing_ranks(int world) {
+void PmixService::check_missing_ranks(int world) {
     std::optional<RankId> absent;
     bool waiting = false;
     for (auto at = ranks_.lower_bound({world, 0}); at != ranks_.end() && at->first.world == world; ++at) {
@@ -76,37 +69,36 @@ void PmixListener::check_missing_ranks(int world) {
     if (absent && waiting) context_.ask(pmi::EarlyExit{*absent, true}, {});
 }
 
-void PmixListener::share_maps() {
+void PmixService::share_maps() {
     while (channel_ && maps_sent_ < std::ssize(context_.maps)) channel_->send(context_.maps[maps_sent_++]);
 }
 
-void PmixListener::fetch(const pmi::Fetch& request, pmi::OnAnswer done) {
+void PmixService::fetch(const pmi::Fetch& request, pmi::OnAnswer done) {
     if (request.owner.world >= maps_registered_)
         return void(early_fetches_.emplace_back(request, std::move(done)));
     channel_->ask([&](int request_id) { return pmix::Asked{request_id, request}; }, std::move(done));
 }
 
-void PmixListener::update_watch() {
-    if (watch_) watch_.want(!channel_ || ranks_.rbegin()->first.world < maps_registered_, false);
-}
-
-void PmixListener::on_connection() {
-    if (ranks_.empty()) return watch_.want(false, false);
+void PmixService::admit(Fd connection) {
+    if (failed_ || ranks_.empty()) return;
+    waiting_clients_.push_back(std::move(connection));
     try {
-        if (!channel_) return start_server();
-        const Fd client(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
-        if (!client && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept a client");
-        if (!client) return;
-        if (owner_of_peer(client.get()) != ::geteuid())
-            return log::info("dropped another user's PMIx connection");
-        const int fd = client.get();
-        send_with_fds(handoff_.get(), "k", {&fd, 1});
+        if (!channel_) start_server();
+        hand_over_clients();
     } catch (const Error& error) {
         give_up(error.what());
     }
 }
 
-void PmixListener::start_server() {
+void PmixService::hand_over_clients() {
+    if (ranks_.rbegin()->first.world >= maps_registered_) return;
+    for (const Fd& client : std::exchange(waiting_clients_, {})) {
+        const int fd = client.get();
+        send_with_fds(handoff_.get(), "k", {&fd, 1});
+    }
+}
+
+void PmixService::start_server() {
     if (::access(installed(kPmixServer).c_str(), F_OK) != 0)
         fail(
             "this Yasmin was built without PMIx; build it with PMIx 4.2 or later, or use the MPI's own "
@@ -131,10 +123,9 @@ void PmixListener::start_server() {
             give_up(said.empty() ? "its server has died" : std::string(trimmed(said)));
         });
     share_maps();
-    update_watch();
 }
 
-void PmixListener::take(pmix::Message& message) {
+void PmixService::take(pmix::Message& message) {
     if (auto* asked = std::get_if<pmix::Asked>(&message)) {
         context_.ask(std::move(asked->request), channel_->answerer(asked->request_id));
     } else if (const auto* joined = std::get_if<pmix::Joined>(&message)) {
@@ -146,13 +137,13 @@ void PmixListener::take(pmix::Message& message) {
         channel_->answerer(finalized->request_id)({});
     } else {
         ++maps_registered_;
-        update_watch();
+        hand_over_clients();
         for (auto& early : std::exchange(early_fetches_, {})) fetch(early.first, std::move(early.second));
     }
 }
 
-void PmixListener::give_up(const std::string& reason) {
-    watch_ = {};
+void PmixService::give_up(const std::string& reason) {
+    failed_ = true;
     context_.ask(pmi::Abort{ranks_.begin()->first, kOwnFailure, "cannot be served PMIx: " + reason}, {});
 }
 
