@@ -22,6 +22,8 @@ Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix
     std::vector<std::string> options = {fmt::format("--ntasks={}", component.host_of_task.size())};
     if (!component.is_arbitrary) {
         options.push_back(fmt::format("--nodes={}", hosts.size()));
+        // By count alone, srun would wait for ever for a node that has failed and left the job.
+        options.push_back(fmt::format("--nodelist={}", variable("SLURM_JOB_NODELIST" + suffix)));
         if (variable("SLURM_DISTRIBUTION" + suffix).starts_with("arbitrary"))
             options.emplace_back("--distribution=block");
     } else if (!is_set("SLURM_HOSTFILE")) {
@@ -101,9 +103,10 @@ std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vect
                              const std::vector<std::string>& variables, const StepOptions& options) {
     std::vector<std::string> environment = srun_environment(options);
     environment.insert(environment.end(), variables.begin(), variables.end());
-    const Step blank{{.argv = {"srun", "--job-name=yrun", "--quiet", "--mpi=none", "--propagate=NONE",
-                               export_option(variables, options), "--kill-on-bad-exit=0", "--wait=0"},
-                      .environment = std::move(environment)}};
+    const Step blank{
+        {.argv = {"srun", "--job-name=yrun", "--quiet", "--mpi=none", "--propagate=NONE",
+                  export_option(variables, options), "--kill-on-bad-exit=0", "--no-kill", "--wait=0"},
+         .environment = std::move(environment)}};
 
     std::vector<Step> steps;
     const std::vector<std::string> suffixes = component_suffixes();
