@@ -6,6 +6,8 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace yasmin {
 
@@ -17,6 +19,20 @@ struct Addresses {
 
 /// Blocks for as long as the name server takes. `port` is a number.
 Addresses look_up(const std::string& host, const std::string& port, int family = AF_UNSPEC);
+
+struct NetworkAddress {
+    std::string interface, text; // as in "eth0" and "10.0.0.1"
+    std::string address, subnet; // as bytes
+
+    void fields(auto& visit) { visit(interface, text, address, subnet); }
+};
+
+/// Those that can lead to other hosts. `interfaces` is a comma list, or empty for all.
+/// Throws if they cannot be listed.
+std::vector<NetworkAddress> network_addresses(std::string_view interfaces);
+
+/// In digits, without the port.
+std::string address_text(const sockaddr& address);
 
 /// Makes small messages leave a TCP socket at once.
 void set_no_delay(int socket);

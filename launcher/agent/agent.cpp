@@ -7,6 +7,7 @@
 #include <csignal>
 #include <limits>
 
+#include "base/host_identity.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "launcher/agent/descendants.hpp"
@@ -125,7 +126,18 @@ void Agent::handle(const stage::Piece& piece) {
 }
 
 void Agent::get_ready(const JobPlan& plan) {
-    if (prepare({0, 0, plan, host_plan_})) parent_.send(Ready{host_});
+    if (!prepare({0, 0, plan, host_plan_})) return;
+    report_failure_of([&] {
+        Ready ready{host_};
+        if (!host_plan_.ranks.empty() && std::ssize(host_plan_.ranks) < plan.size)
+            ready.identity = login_identity();
+        if (!host_plan_.ranks.empty() && !plan.rendezvous_host.empty()) {
+            const Program& program = unstarted_.back().programs.begin()->second;
+            ready.network = view_network(plan.rendezvous_host,
+                                         value_in(program.environment, "YASMIN_INTERFACES").value_or(""));
+        }
+        parent_.send(ready);
+    });
 }
 
 bool Agent::report_failure_of(const std::function<void()>& step) {
@@ -151,7 +163,8 @@ bool Agent::prepare(World world) {
     });
 }
 
-void Agent::handle(const Start&) {
+void Agent::handle(const Start& start) {
+    if (!started_) rendezvous_ = start.rendezvous;
     started_ = true;
     start_some();
 }
@@ -186,6 +199,7 @@ void Agent::start_rank(World& world) {
     const mpi::RankAccess access = mpi_.open_rank({world.index, rank}, program);
     std::vector<std::string> variables = rank_environment(world.job, world.host, local, binding);
     variables.insert(variables.end(), access.environment.begin(), access.environment.end());
+    if (!rendezvous_.empty()) variables.push_back("MASTER_ADDR=" + rendezvous_);
     variables.push_back("YASMIN_JOB=" + job_.id);
     variables.push_back(fmt::format("YASMIN_RESTART={}", job_.restart));
 

@@ -44,7 +44,7 @@ private:
     };
 
     // What the parent asks for.
-    void handle(const protocol::Start&);
+    void handle(const protocol::Start& start);
     void handle(const protocol::Spawn& spawn);
     void handle(const protocol::Service& service) { mpi_.receive(service.bytes); }
     void handle(const protocol::Debug& debug) { debug_.receive(debug.bytes); }
@@ -93,6 +93,7 @@ private:
 
     std::deque<World> unstarted_;
     std::map<pid_t, Rank> ranks_;
+    std::string rendezvous_;
     bool started_ = false, suspended_ = false, must_exit_ = false;
     bool terminated_ = false; ///< By the resource manager, which then decides when to kill.
     bool has_children_ = false, abandoned_children_ = false, idle_reported_ = false;

@@ -2,6 +2,7 @@ yasmin_add_part(yasmin_job
     SOURCES
         agent_tree.cpp
         attempt.cpp
+        host_reports.cpp
         input_forwarder.cpp
         input_reader.cpp
         job.cpp

@@ -1,7 +1,9 @@
 #include "launcher/job/agent_tree.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "base/host_identity.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "launcher/connect/local.hpp"
@@ -74,6 +76,17 @@ Member AgentTree::member_for(int index, const HostPlan& host) const {
         member.method = LaunchMethod::kPersistent;
     }
     return member;
+}
+
+bool AgentTree::known_to_differ(const std::vector<Member>& members) const {
+    if (members.size() == 1) return true;
+    std::unordered_set<std::string> seen;
+    return std::all_of(members.begin(), members.end(), [&](const Member& member) {
+        if (member.method == LaunchMethod::kLogin) return false;
+        std::string identity =
+            member.method == LaunchMethod::kLocal ? login_identity() : mux_->identity_of(member.destination);
+        return !identity.empty() && seen.insert(std::move(identity)).second;
+    });
 }
 
 } // namespace yasmin::job

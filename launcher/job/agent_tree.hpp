@@ -18,6 +18,9 @@ public:
     /// What `branch` needs to start an agent on the job's host number `index`.
     protocol::Member member_for(int index, const HostPlan& host) const;
 
+    /// Whether it is certain, without asking them, that no two of the members are one host.
+    bool known_to_differ(const std::vector<protocol::Member>& members) const;
+
     tree::Branch& branch() { return branch_; }
     void send(const protocol::Down& message) { branch_.send(message); }
     bool idle() const { return branch_.idle(); }

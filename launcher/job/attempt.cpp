@@ -12,6 +12,21 @@ namespace yasmin::job {
 
 using namespace protocol;
 
+namespace {
+
+/// How long after the last answer a job that can do without the other hosts waits for them, in case they are
+/// aliases.
+constexpr Millis kStragglerWait{1000};
+
+/// Not if ranks are bound, which an unknown alias would put on the same CPUs.
+bool may_start_without_some(const AttemptContext& context) {
+    const JobPlan& job = context.plan.job;
+    return context.options.keep_going && !context.options.stage && job.rendezvous_host.empty() &&
+           !takes_resources(job.placement, cpu_requests(job, context.plan.hosts[0]));
+}
+
+} // namespace
+
 Attempt::Attempt(const AttemptContext& context, Handlers handlers)
     : context_(context),
       handlers_(std::move(handlers)),
@@ -24,7 +39,9 @@ Attempt::Attempt(const AttemptContext& context, Handlers handlers)
       tree_(context, staged_.manifest(), *this),
       mpi_(context, status_, registry_, tree_),
       debug_(context.loop, context.spec, status_, debug_callbacks()),
-      progress_(context) {
+      progress_(context),
+      reports_(context.plan),
+      straggler_timer_(context.loop, [this] { start_without_the_rest(); }) {
     std::vector<Member> members;
     members.reserve(context.plan.hosts.size());
     for (const HostPlan& host : context.plan.hosts)
@@ -36,8 +53,10 @@ Attempt::Attempt(const AttemptContext& context, Handlers handlers)
     const bool logs_in = std::any_of(members.begin(), members.end(), needs_login);
     // A lone host need not wait either, nor one whose job goes on without the others.
     const bool at_once = !logs_in || members.size() == 1 || context.options.keep_going;
+    const bool needs_reports = !context.plan.job.rendezvous_host.empty() ||
+                               (context.plan.with_aliases && !tree_.known_to_differ(members));
     tree_.branch().add(std::move(members));
-    if (!at_once || context.options.stage) return;
+    if (!at_once || needs_reports || context.options.stage) return;
     start();
     // Reading the terminal could take the answers that are meant for ssh.
     if (!logs_in || !context.spec.stdin_is_terminal) forward_input();
@@ -64,9 +83,17 @@ void Attempt::say(const std::string& message) {
 }
 
 void Attempt::start() {
-    if (status_.ending() || std::exchange(started_, true)) return;
+    if (status_.ending() || started_) return;
+    aliases_ = reports_.aliases();
+    if (!aliases_.empty()) return status_.end(Cause::kLaunch, kOwnFailure, "", SIGTERM);
+    started_ = true;
     log::info("starting the ranks");
-    send(Start{});
+    send(Start{reports_.rendezvous()});
+}
+
+void Attempt::start_without_the_rest() {
+    start();
+    if (!context_.spec.stdin_is_terminal) forward_input();
 }
 
 void Attempt::forward_input() {
@@ -123,11 +150,20 @@ void Attempt::send_pieces() {
 
 void Attempt::handle(const Ready& ready) {
     log::info("{}: ready", status_.hosts().at(ready.host));
+    if (const std::optional<int> same = reports_.add(ready)) {
+        const std::string news =
+            fmt::format("{} is the same host as {}", status_.hosts()[ready.host], status_.hosts()[*same]);
+        log::info("{}", news);
+        if (started_) say(news + ", but answered too late to count as one with it");
+    }
     stop_awaiting(ready.host);
 }
 
 void Attempt::stop_awaiting(int host) {
-    if (!progress_.mark_ready(host)) return;
+    if (!progress_.mark_ready(host)) {
+        if (!started_ && may_start_without_some(context_)) straggler_timer_.once(kStragglerWait);
+        return;
+    }
     start();
     forward_input();
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "launcher/debug/job_service.hpp"
+#include "launcher/job/host_reports.hpp"
 #include "launcher/job/input_forwarder.hpp"
 #include "launcher/job/launch_progress.hpp"
 #include "launcher/job/mpi_service.hpp"
@@ -28,6 +29,9 @@ public:
     SaveTime& save_time() { return save_time_; }
     bool is_running() const { return progress_.all_ready() && !status_.ending(); }
     bool finished() const { return status_.ending() && tree_.idle(); }
+
+    /// If there are any, they ended the attempt before a rank started, and the job must be planned again.
+    const std::vector<Alias>& aliases() const { return aliases_; }
 
     /// To every agent.
     void send(const protocol::Down& message) { tree_.send(message); }
@@ -62,6 +66,7 @@ private:
     void say(const std::string& message);
     void send_pieces();
     void start();
+    void start_without_the_rest();
     void forward_input();
     void stop_awaiting(int host);
     void host_failed(int host, int status, const std::string& message);
@@ -79,6 +84,9 @@ private:
     MpiService mpi_;
     debug::JobService debug_;
     LaunchProgress progress_;
+    HostReports reports_;
+    std::vector<Alias> aliases_;
+    Timer straggler_timer_;
     std::optional<InputForwarder> input_;
     bool started_ = false;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <deque>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -54,7 +55,7 @@ class Job {
 public:
     Job(const Options& options, const Plan& plan)
         : options_(options),
-          plan_(plan),
+          plan_(&plan),
           spec_(make_spec(options, plan)),
           console_(loop_, output_options(options, plan), spec_.id,
                    {.progressed = [this] { on_output_progress(); },
@@ -74,8 +75,8 @@ public:
         if (!options_.summary_file.empty()) summary = output::create_file(summary_path());
         handle_signals();
         if (options_.timeout > Millis(0)) timeout_.once(options_.timeout);
-        log::info("job {}: {} on {}", spec_.id, counted(plan_.job.size, "rank"),
-                  counted(plan_.hosts.size(), "host"));
+        log::info("job {}: {} on {}", spec_.id, counted(plan_->job.size, "rank"),
+                  counted(plan_->hosts.size(), "host"));
         start_attempt();
         loop_.run();
 
@@ -103,7 +104,7 @@ private:
         const auto suspended = [this] {
             if (suspender_.running()) suspender_.once(Millis(0));
         };
-        attempt_.emplace(AttemptContext{loop_, options_, plan_, spec_, console_},
+        attempt_.emplace(AttemptContext{loop_, options_, *plan_, spec_, console_},
                          Attempt::Handlers{[this] { advancer_.arm(); }, suspended});
     }
 
@@ -117,6 +118,10 @@ private:
         if (phase_ == Phase::kClosing) return loop_.stop();
 
         if (attempt_->save_time().terminated_at()) must_end_ = true;
+        if (!attempt_->aliases().empty()) {
+            if (!must_end_) return merge_hosts();
+            console_.say("the job was ended before any rank started");
+        }
         if ((cause() == Cause::kRank || cause() == Cause::kLostHost) && !must_end_ &&
             spec_.restart < options_.restarts) {
             console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
@@ -125,6 +130,13 @@ private:
         phase_ = Phase::kClosing;
         console_.close_files();
         advancer_.arm();
+    }
+
+    void merge_hosts() {
+        plan_ = &later_plans_.emplace_back(plan_->with_aliases(*plan_, attempt_->aliases()));
+        spec_.plan = plan_->job;
+        spec_.streams = console_.streams(plan_->job.size);
+        start_attempt();
     }
 
     void on_output_progress() {
@@ -142,7 +154,7 @@ private:
 
     void handle_signals() {
         signals_.emplace(
-            loop_, plan_,
+            loop_, *plan_,
             JobSignals::Handlers{.interrupt = [this](int signal) { interrupt(signal); },
                                  .suspend = [this](bool on) { suspend(on); },
                                  .pass_on = [this](const protocol::Signal& signal) { pass_on(signal); },
@@ -203,7 +215,8 @@ private:
     }
 
     const Options& options_;
-    const Plan& plan_;
+    const Plan* plan_;
+    std::deque<Plan> later_plans_; ///< Made when hosts turned out to be one.
     protocol::JobSpec spec_;
     EventLoop loop_;
     output::Console console_;

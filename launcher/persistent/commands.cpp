@@ -77,8 +77,8 @@ std::string describe(const BootedHost& host) {
     switch (host.state) {
         case HostState::kUp: return host.jobs == 0 ? "up" : fmt::format("up, {}", counted(host.jobs, "job"));
         case HostState::kLocal: return "up (this host)";
-        case HostState::kStarting: return host.error.empty() ? "starting" : "restarting: " + host.error;
-        default: return "down: " + host.error;
+        case HostState::kStarting: return host.detail.empty() ? "starting" : "restarting: " + host.detail;
+        default: return "down: " + host.detail;
     }
 }
 
@@ -97,7 +97,7 @@ int boot_command(int argc, const char* const* argv) {
     int status = 0;
     for (const BootedHost& host : booted->hosts) {
         if (host.state != HostState::kDown) continue;
-        fmt::print(stderr, "yasmin: cannot reach {}: {}\n", host.name, host.error);
+        fmt::print(stderr, "yasmin: cannot reach {}: {}\n", host.name, host.detail);
         status = kOwnFailure;
     }
     return status;

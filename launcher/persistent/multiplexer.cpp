@@ -198,20 +198,22 @@ private:
     void attach(HostEntry& entry, connect::Connection connection) {
         const auto closed = [this, &entry] { lose(entry, connect::why_closed(entry.session.get())); };
         entry.session = std::move(connection.session);
-        entry.channel.emplace(
-            loop_, std::move(connection.stream), Fd(),
-            FrameChannel::Handlers{[this](std::string_view frame) { from_agent(decode_mux_message(frame)); },
-                                   closed});
+        entry.channel.emplace(loop_, std::move(connection.stream), Fd(),
+                              FrameChannel::Handlers{[this, &entry](std::string_view frame) {
+                                                         from_agent(entry, decode_mux_message(frame));
+                                                     },
+                                                     closed});
         entry.channel->send_with([](std::string& out) { protocol::encode(protocol::Persist{}, out); });
         entry.tried = EventLoop::now();
         entry.heartbeat.heard();
         entry.was_reached = true;
         entry.host.state = HostState::kUp;
-        entry.host.error.clear();
+        entry.host.detail.clear();
         answer_clients();
     }
 
-    void from_agent(const MuxMessage& message) {
+    void from_agent(HostEntry& entry, const MuxMessage& message) {
+        if (message.kind == MuxMessage::Kind::kIdentity) entry.host.detail = message.frame;
         const auto client = clients_.find(message.channel);
         if (client == clients_.end()) return;
         if (message.kind == MuxMessage::Kind::kFrame) return client->second.channel->send(message.frame);
@@ -222,7 +224,7 @@ private:
         entry.channel.reset();
         entry.session.reset();
         entry.host.state = HostState::kDown;
-        entry.host.error = std::move(reason);
+        entry.host.detail = std::move(reason);
         for (auto client = clients_.begin(); client != clients_.end();) {
             const auto& [id, state] = *client++;
             if (state.entry == &entry) disconnect(id);

@@ -17,7 +17,7 @@ std::unique_ptr<MuxClient> MuxClient::find(EventLoop& loop, const std::vector<st
 
 MuxClient::MuxClient(EventLoop& loop, const MuxState& state) : InstantConnector(loop) {
     for (const BootedHost& host : state.hosts) {
-        if (host.state == HostState::kUp) hosts_.insert(key_of(host.destination()));
+        if (host.state == HostState::kUp) hosts_.emplace(key_of(host.destination()), host.detail);
     }
 }
 

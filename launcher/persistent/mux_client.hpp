@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <set>
 #include <string>
 
 #include "hostfiles/host_list.hpp"
@@ -22,11 +22,15 @@ public:
 
     /// Whether its agent is up.
     bool has(const connect::Destination& destination) const;
+    /// The `login_identity` of a host that it has; empty if that is not known yet.
+    const std::string& identity_of(const connect::Destination& destination) const {
+        return hosts_.at(key_of(destination));
+    }
 
 private:
     connect::Connection open(const connect::Destination& destination) override;
 
-    std::set<std::string> hosts_;
+    std::map<std::string, std::string> hosts_; ///< Identities by `key_of`.
 };
 
 /// For --booted: the hosts as they were listed, whether they are up or not. Throws if there are none.

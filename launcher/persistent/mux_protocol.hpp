@@ -30,9 +30,9 @@ struct BootedHost {
     int port = 0, slots = 1;
     std::string listing; ///< An encoded Host, with all that the hostfile said.
     HostState state = HostState::kStarting;
-    std::string error; ///< Why it is down.
+    std::string detail; ///< Why it is down; or while it is up, its `login_identity`, once that is known.
     int jobs = 0;
-    void fields(auto& visit) { visit(name, user, port, slots, listing, state, error, jobs); }
+    void fields(auto& visit) { visit(name, user, port, slots, listing, state, detail, jobs); }
 
     connect::Destination destination() const { return {name, user, port}; }
 };
@@ -64,7 +64,7 @@ struct Request {
 
 /// Between a multiplexer and a persistent agent. A channel leads to one agent.
 struct MuxMessage {
-    enum class Kind : std::uint8_t { kOpen, kFrame, kClose, kHeartbeat, kLeave };
+    enum class Kind : std::uint8_t { kOpen, kFrame, kClose, kHeartbeat, kLeave, kIdentity };
     Kind kind = Kind::kFrame;
     std::int64_t channel = 0;
     std::string_view frame;

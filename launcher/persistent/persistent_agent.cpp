@@ -7,6 +7,7 @@
 #include <csignal>
 #include <map>
 
+#include "base/host_identity.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/agent/reaper.hpp"
 #include "launcher/agent/roles.hpp"
@@ -45,6 +46,7 @@ public:
           ticker_(loop, [this] { tick(); }),
           spare_timer_(loop, [this] { keep_a_spare(); }) {
         ticker_.every(protocol::kTick);
+        send_message(mux_, {MuxMessage::Kind::kIdentity, 0, login_identity()});
         keep_a_spare();
     }
 
@@ -59,6 +61,7 @@ private:
             case MuxMessage::Kind::kOpen: return open(message.channel);
             case MuxMessage::Kind::kClose: agents_.erase(message.channel); return;
             case MuxMessage::Kind::kLeave: return loop_.stop();
+            case MuxMessage::Kind::kIdentity:
             case MuxMessage::Kind::kHeartbeat: return;
             case MuxMessage::Kind::kFrame:
                 if (const auto found = agents_.find(message.channel); found != agents_.end()) {

@@ -36,8 +36,12 @@ std::string_view name_of(Level level) {
     }
 }
 
+bool takes_resources(const Placement& placement, std::span<const CpuRequest> ranks) {
+    return binds_cpus(placement, ranks) || placement.gpus_per_rank;
+}
+
 std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuRequest> ranks) {
-    if (!binds_cpus(placement, ranks) && !placement.gpus_per_rank) return std::vector<Binding>(ranks.size());
+    if (!takes_resources(placement, ranks)) return std::vector<Binding>(ranks.size());
     Topology topology = discover_topology(placement.gpus_per_rank > 0);
     if (placement.gpus_per_rank) topology.gpus = visible_gpus(std::move(topology.gpus), placement);
     std::vector<Binding> bindings;

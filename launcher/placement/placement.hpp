@@ -57,6 +57,9 @@ struct Binding {
     MemoryPolicy memory;                ///< The default: leave it alone.
 };
 
+/// Whether the ranks get CPUs or GPUs of their own.
+bool takes_resources(const Placement& placement, std::span<const CpuRequest> ranks);
+
 /// A binding for each of this host's ranks, inside the caller's CPU set. Looks at the hardware only
 /// if the placement asks for something. Throws an Error if the host cannot give it.
 std::vector<Binding> bind_ranks(const Placement& placement, std::span<const CpuRequest> ranks);

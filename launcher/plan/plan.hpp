@@ -42,12 +42,14 @@ struct JobPlan {
     std::string manager;             ///< "slurm", "pbs" and so on inside an allocation, else empty.
     std::optional<StepOptions> step; ///< If agents are tasks of that manager's step.
     bool torch_environment = false;
+    std::string rendezvous_host; ///< Rank 0's, if the hosts are to settle MASTER_ADDR.
 
     /// The index in `programs`.
     int program_of(int rank) const;
 
     void fields(auto& visit) {
-        visit(size, universe, programs, environment, directory, placement, manager, step, torch_environment);
+        visit(size, universe, programs, environment, directory, placement, manager, step, torch_environment,
+              rendezvous_host);
     }
 };
 
@@ -70,11 +72,19 @@ struct HostPlan {
     void fields(auto& visit) { visit(host, index, ranks, rankfile, slots, gpus); }
 };
 
+/// Two of Plan::hosts that have turned out to be one.
+struct Alias {
+    int host = 0, same_as = 0;
+};
+
 struct Plan {
     JobPlan job;
     std::vector<HostPlan> hosts;  ///< In the order of their lowest ranks.
     std::vector<Host> idle_hosts; ///< Listed, but without a rank: room for ranks that are spawned later.
     std::string via;              ///< As Options::via; if that was empty, the allocation's starter, if any.
+
+    /// Plans the job again, given this plan's aliases. Null where a resource manager says what a host is.
+    std::function<Plan(const Plan& plan, const std::vector<Alias>& aliases)> with_aliases;
 
     /// For each rank, the index of its host.
     std::vector<int> host_of_each_rank() const;
@@ -82,6 +92,7 @@ struct Plan {
 
 /// Finds the hosts (hostfile, list, booted hosts, allocation, or this machine under its own name) and
 /// plans the job on them. `booted_hosts` is called only for --booted. Throws an Error fit for the user.
+/// The options must outlive the plan.
 Plan plan_job(const Options& options, const std::function<HostList()>& booted_hosts);
 
 /// The absolute directory in which a program's ranks start on that host.

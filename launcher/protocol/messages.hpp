@@ -14,6 +14,7 @@
 
 #include "base/exit_status.hpp"
 #include "launcher/connect/connector.hpp"
+#include "launcher/plan/rendezvous.hpp"
 #include "launcher/protocol/heartbeat.hpp"
 #include "launcher/stage/manifest.hpp"
 
@@ -84,7 +85,10 @@ struct CheckHost {
     void fields(auto& visit) { visit(request); }
 };
 
-struct Start {};
+struct Start {
+    std::string rendezvous; ///< If not empty, MASTER_ADDR.
+    void fields(auto& visit) { visit(rendezvous); }
+};
 
 /// More ranks for a job that runs.
 struct Spawn {
@@ -145,7 +149,9 @@ struct PiecesTaken {
 /// The host has found its programs and directories.
 struct Ready {
     int host = 0;
-    void fields(auto& visit) { visit(host); }
+    std::string identity; ///< Its `login_identity`, if the job has other hosts.
+    NetworkView network;  ///< If the job has a `rendezvous_host`.
+    void fields(auto& visit) { visit(host, identity, network); }
 };
 
 /// The sender could not log in to the first of these, and leaves them all to its parent.

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "base/host_identity.hpp"
 #include "base/unix_socket.hpp"
 #include "base/wire.hpp"
 #include "runtime/bootstrap/claim.hpp"

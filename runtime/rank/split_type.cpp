@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include "base/sockets.hpp"
 #include "base/standard_streams.hpp"
 #include "runtime/include/yasmin.h"
 #include "runtime/settings/settings.hpp"

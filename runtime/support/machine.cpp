@@ -17,12 +17,6 @@ std::size_t page_size() {
     return size;
 }
 
-std::string host_identity() {
-    struct stat network {};
-    checked(stat("/proc/self/ns/net", &network), "/proc/self/ns/net");
-    return fmt::format("{}{}", read_file("/proc/sys/kernel/random/boot_id"), network.st_ino);
-}
-
 std::size_t host_memory() {
     struct sysinfo system {};
     sysinfo(&system);

@@ -8,9 +8,6 @@ namespace yasmin::runtime {
 
 std::size_t page_size();
 
-/// Equal in exactly those processes that can pass descriptors to each other over a local socket.
-std::string host_identity();
-
 /// The host's memory and swap, or the limit of this process's control group if that is less.
 std::size_t host_memory();
 

@@ -48,3 +48,19 @@ END
     run -125 as_user yrun -H node1,absent --ppn cores true
     [[ $output == "yrun: cannot count the hosts' cores: cannot reach absent: "* && ${#lines[@]} == 1 ]]
 }
+
+@test "a rankfile, and each program's CPUs, take effect on the hosts" {
+    (($(bounded yrun echo | wc -l) > 1)) || skip "it needs two cores"
+    show=(awk '/Cpus_allowed_list/ { print $2 }' /proc/self/status)
+    cpus() { as_user yrun -l "$@" "${show[@]}" | sort | cut -d' ' -f2 | xargs; }
+    read -r first second <<<"$(cpus -H node2:2 --bind-to core)"
+    both=$(cpus -H node2 --cpus-per-rank 2)
+
+    printf 'rank 1=node2 slot=0\nrank 0=node2 slot=1\nrank 2=node2 slot=0-1\n' >ranks
+    [[ $(cpus --rankfile ranks) == "$second $first $both" ]]
+    [[ $(cpus -H head "${show[@]}" : -H node2 --cpus-per-rank 2) == "$first $both" ]]
+
+    echo 'rank 3=node2 slot=16000' >>ranks
+    run -125 as_user yrun --rankfile ranks touch started
+    [[ $output == "yrun: node2: ranks:4: there is no core 16000: the job has "* && ! -e started ]]
+}

@@ -11,8 +11,10 @@
 #include "base/wire.hpp"
 #include "hostfiles/hostfile.hpp"
 #include "launcher/options/values.hpp"
+#include "launcher/plan/aliases.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/host_choice.hpp"
+#include "launcher/plan/rendezvous.hpp"
 #include "tests/plan/outcome.hpp"
 
 namespace yasmin {
@@ -102,6 +104,8 @@ protected:
         {"bare", "a\nb\n"},
         {"Ranks", "rank 1=a slot=0\nrank 0=b slot=1:0-2\nrank 2=b slot=0:*\n"},
         {"relative", "rank 0=+n1 slot=0\nrank 1=+n0 slot=0\nrank 2=+N1 slot=1\n"},
+        {"unlike", "hosts: [{name: a, directory: /x}, {name: z, directory: /y}]\n"},
+        {"aliased", "rank 0=+n2 slot=0\nrank 1=+n1 slot=0\nrank 2=z slot=1\n"},
         {"turns", "b\na\nb\na\n"},
         {"uneven", "b:2\nc:0\na\nb\n"},
         {"capped", "a slots=1 max_slots=2\nb slots=2 max_slots=3\n"},
@@ -235,6 +239,64 @@ TEST_F(Planning, WhereSlotsAreCoresARankTakesAsManyAsItsProgramAsksFor) {
         {"mpirun -f bare --cpus-per-rank 4 x : -n 2 --cpus-per-rank 1 y", "a a b b b"},
         {"yrun -f hosts -n 1 --cpus-per-rank 6 x : -n 4 --cpus-per-rank 2 y", "a a a a b"},
     });
+}
+
+TEST_F(Planning, AliasesBecomeOneHost) {
+    // In each line, z is another name of a.
+    const Row rows[] = {
+        {"yrun -H a:2,b,z app", "a a b a"},
+        {"yrun -H z,a -n 3 app", "z z z"},
+        {"yrun -H a,al@z,b --map-by node app", "a b a"},
+        {"yrun -H a,z,b --ppn 2 app", "a a b b"},
+        {"yrun -H a,z,b --ppn 1 -n 2 app", "a b"},
+        {"yrun -H a,z --ppn cores --cpus-per-rank 4 app", "a a"},
+        {"yrun -H a,z --map-by ppr:1:socket app", "a a"},
+        {"yrun -H a,b,z --map-by seq app", "a b a"},
+        {"mpiexec -hosts a,b,z -ppn 2 app", "a a b b a a"},
+        {"mpiexec -n 1 -host a x : -n 2 -host z y", "a a a"},
+        {"yrun -H z,b,a --rankfile aliased app", "a b a"},
+        {"yrun -f unlike app",
+         "refused: z is another name of a, so a is listed twice, with different directories"}};
+    for (const auto& [line, expected] : rows) {
+        const Options options = options_of(line);
+        const AvailableHosts available = choose_hosts(options, context_);
+        const Plan plan = make_plan(options, available);
+        std::vector<int> places;
+        for (const HostPlan& host : plan.hosts) {
+            if (host.host.name == "a" || host.host.name == "z") places.push_back(host.index);
+        }
+        const auto merged = [&] {
+            return hosts_of_ranks(
+                make_plan(options, merge_aliases(options, available, plan, {{places.at(1), places[0]}})));
+        };
+        EXPECT_EQ(outcome_of(merged), expected) << line;
+    }
+}
+
+TEST(Rendezvous, IsTheNameOnlyIfEveryHostCanUseIt) {
+    // An address's subnet is its first number.
+    const auto view = [](std::string_view own, std::string_view resolved, std::string login = "",
+                         int chosen = 0) {
+        NetworkView result{.chosen = chosen, .login = std::move(login)};
+        for (const std::string_view address : split(own))
+            result.own.push_back(
+                {.text = std::string(address), .subnet = std::string(split(address, ".")[0])});
+        for (const std::string_view address : split(resolved)) result.resolved.emplace_back(address);
+        return result;
+    };
+    const std::pair<std::vector<NetworkView>, std::string_view> rows[] = {
+        {{view("10.1", "127.0.1.1"), view("10.2", "10.1")}, "name"},
+        {{view("10.1", "127.0.1.1"), view("10.2", "")}, "10.1"},
+        {{view("10.1", "127.0.0.1"), view("10.2", "127.0.0.1")}, "10.1"},
+        {{view("10.1", "10.9"), view("10.2", "10.9")}, "10.1"},
+        {{view("172.1 99.1 10.1", "", "99.1"), view("172.1 10.2", "")}, "10.1"},
+        {{view("10.1 11.1", "", "11.1"), view("10.2 11.2", "")}, "11.1"},
+        {{view("11.1 10.1", "", "10.1", 1), view("10.2 11.2", "")}, "11.1"},
+        {{view("172.1 12.1 10.1", "", "10.1"), view("172.1 11.2", "")}, "10.1"},
+        {{view("10.1", "99.1"), view("11.2", "99.1")}, "name"},
+        {{view("10.1", "")}, "10.1"},
+        {{view("", "")}, "127.0.0.1"}};
+    for (const auto& row : rows) EXPECT_EQ(choose_rendezvous("name", row.first), row.second) << &row - rows;
 }
 
 TEST_F(Planning, AnAllocationCanGiveTheOrderOfRanks) {

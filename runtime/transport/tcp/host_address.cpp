@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/sockets.hpp"
 #include "base/text.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/support/hardware.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 namespace {

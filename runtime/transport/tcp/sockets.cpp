@@ -10,9 +10,9 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/sockets.hpp"
 #include "base/standard_streams.hpp"
 #include "runtime/settings/settings.hpp"
-#include "runtime/support/hardware.hpp"
 
 namespace yasmin::runtime::transport::tcp {
 namespace {
