@@ -134,8 +134,8 @@ Component read_component(const std::string& suffix) {
     if (!component.is_srun_layout) {
         if (!slots.empty()) tasks = 0; // both describe the smaller step
         slots = counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix);
-        const int cpus_per_task = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
-        for (int& count : slots) count = std::max(count / cpus_per_task, 1);
+        const int width = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
+        for (int& count : slots) count = std::max(count / width, 1);
     }
     if (slots.size() != hosts) {
         fail(
@@ -154,6 +154,14 @@ Component read_component(const std::string& suffix) {
     component.host_of_task = component.is_srun_layout ? distribute(slots, tasks, run_length(suffix))
                                                       : deal(slots, kMaxRanks, tasks);
     return component;
+}
+
+int cpus_per_task(const std::string& suffix) {
+    const int wanted = count_in("SLURM_CPUS_PER_TASK" + suffix, 0);
+    if (!wanted || is_set("SLURM_OVERCOMMIT" + suffix)) return wanted;
+    long room = 0;
+    for (const int cpus : counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix)) room += cpus / wanted;
+    return room >= std::ssize(read_component(suffix).host_of_task) ? wanted : 0;
 }
 
 Component read_step() {

@@ -26,6 +26,10 @@ Component read_component(const std::string& suffix);
 /// The hosts and tasks of the step that this process is in.
 Component read_step();
 
+/// 0 if the job gave no count, or has too few CPUs for it: it is then left over from where the job was
+/// submitted.
+int cpus_per_task(const std::string& suffix);
+
 /// The count in that variable, if it is set.
 int count_in(const std::string& name, int fallback);
 

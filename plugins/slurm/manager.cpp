@@ -29,9 +29,9 @@ void add_component(const Component& component, const GpuBinding& gpus, Allocatio
 /// Steps that a shell of `srun --pty` starts inherit its variables, but not its terminal.
 bool step_has_terminal() {
     std::error_code ignored;
-    const std::string input = fmt::format("/proc/{}/fd/0", variable("SLURM_TASK_PID"));
-    return is_set("SLURM_PTY_PORT") &&
-           !std::filesystem::read_symlink(input, ignored).string().starts_with("pipe:");
+    const std::string input =
+        std::filesystem::read_symlink(fmt::format("/proc/{}/fd/0", variable("SLURM_TASK_PID")), ignored);
+    return is_set("SLURM_PTY_PORT") && (input.empty() || input.starts_with("/dev/pts/"));
 }
 
 /// Whether this process is part of a task that srun started to work, and not as the user's shell. A job that

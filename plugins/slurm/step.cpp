@@ -1,6 +1,7 @@
 #include "plugins/slurm/step.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "plugins/managers.hpp"
 #include "plugins/slurm/component.hpp"
@@ -16,6 +17,18 @@ struct Request {
     std::vector<std::string> options;
 };
 
+/// srun misreads a file with CRLF or a byte-order mark, so it gets the names, unless no argument can hold
+/// them.
+std::string list_of_tasks(const Component& component) {
+    constexpr std::size_t kLongestArgument = 120'000;
+    std::string list;
+    for (const int host : component.host_of_task)
+        list += (list.empty() ? "" : ",") + component.hosts[host].name;
+    if (list.size() <= kLongestArgument) return list;
+    return is_set("SLURM_HOSTFILE") ? std::filesystem::absolute(variable("SLURM_HOSTFILE")).string()
+                                    : std::string(variable("SLURM_ARBITRARY_NODELIST"));
+}
+
 /// The rest is in the job's variables, as for a plain srun.
 Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix) {
     const Component component = read_component(suffix);
@@ -26,12 +39,12 @@ Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix
         options.push_back(fmt::format("--nodelist={}", variable("SLURM_JOB_NODELIST" + suffix)));
         if (variable("SLURM_DISTRIBUTION" + suffix).starts_with("arbitrary"))
             options.emplace_back("--distribution=block");
-    } else if (!is_set("SLURM_HOSTFILE")) {
-        options.push_back(fmt::format("--nodelist={}", variable("SLURM_ARBITRARY_NODELIST")));
+    } else {
+        options.insert(options.end(), {"--distribution=arbitrary", "--nodelist=" + list_of_tasks(component)});
     }
     // From 22.05 to 23.02, srun overlooks the job's count.
-    if (is_set("SLURM_CPUS_PER_TASK" + suffix) && !is_set("SRUN_CPUS_PER_TASK" + suffix))
-        options.push_back(fmt::format("--cpus-per-task={}", variable("SLURM_CPUS_PER_TASK" + suffix)));
+    if (const int cpus = cpus_per_task(suffix); cpus && !is_set("SRUN_CPUS_PER_TASK" + suffix))
+        options.push_back(fmt::format("--cpus-per-task={}", cpus));
     // A step that overlaps gets too few of the GPUs that were counted for the whole job. Slurm has no count
     // per socket for steps, and answers this one with all that the job has on each host.
     if (read_gpu_request(suffix) == GpuRequest::kInAll) options.emplace_back("--gpus-per-socket=1");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/managers.hpp"
+#include "plugins/slurm/component.hpp"
 
 namespace yasmin::slurm {
 namespace {
@@ -52,6 +53,7 @@ bool describes_something_else(std::string_view name) {
                                                          variable("SLURM_CPU_BIND_TYPE"),
                                                          variable("SLURM_CPU_BIND_LIST"));
     }
+    if (name == "SLURM_CPUS_PER_TASK" && component_suffixes()[0].empty()) return cpus_per_task("") == 0;
     // The first component's values, which would hold for the others too.
     return starts_with_any(name, kOfTheTasks) && is_set(fmt::format("{}_HET_GROUP_0", name));
 }

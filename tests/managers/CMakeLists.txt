@@ -1,3 +1,4 @@
+yasmin_add_unit_test(slurm SOURCES slurm_test.cpp USES yasmin_plan)
 yasmin_add_program(counting SOURCES counting.c USES Yasmin::yasmin)
 yasmin_add_program(signal_subject SOURCES signal_subject.c)
 yasmin_add_unit_test(signal_merger SOURCES signal_merger_test.cpp USES yasmin_agent)

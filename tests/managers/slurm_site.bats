@@ -105,14 +105,21 @@ batch() {
 }
 
 @test "a job inherits nothing from the step in which it was submitted" {
-    SUBMIT=(env SLURM_NTASKS=1 SLURM_STEP_ID=0 SLURM_STEP_NODELIST=cn1 SLURM_STEP_TASKS_PER_NODE=1
+    SUBMIT=(env SLURM_NTASKS=1 SLURM_CPUS_PER_TASK=16 SLURM_STEP_ID=0 SLURM_STEP_NODELIST=cn1 SLURM_STEP_TASKS_PER_NODE=1
         'SLURM_CPU_BIND=quiet,mask_cpu:0x40' SLURM_CPU_BIND_VERBOSE=quiet SLURM_CPU_BIND_TYPE=mask_cpu: SLURM_CPU_BIND_LIST=0x40)
     [[ $(batch -N 3 <<<'yrun sh -c "$WHERE"') == "0:node1 1:node2 2:node3" ]]
+}
+
+@test "SLURM_HOSTFILE gives the order of ranks, however it was saved" {
+    printf '\xef\xbb\xbf# order\r\ncn2 \r\n\r\ncn1*2\r\ncn2' >order
+    [[ $(batch -N 2 -n 4 <<<'SLURM_HOSTFILE=order yrun sh -c "$WHERE"') == "0:node2 1:node1 2:node1 3:node2" ]]
 }
 
 @test "hosts go by their own names as well as Slurm's" {
     [[ $(batch -N 2 <<<'yrun -H localhost hostname; yrun -H "$(hostname)" hostname') == "node1 node1" ]]
     [[ $(batch -N 3 <<<'srun hostname >hosts; yrun -f hosts --exclude node2 hostname') == "node1 node3" ]]
+    [[ $(batch -N 2 <<<'yrun --torch-env sh -c "getent hosts \$MASTER_ADDR | cut -d \" \" -f 1"') == "10.77.0.1 10.77.0.1" ]]
+    [[ $(batch -N 2 <<<'MASTER_ADDR=mine yrun --torch-env printenv MASTER_ADDR') == "mine mine" ]]
     [[ $(batch -N 2 <<<'yrun --via ssh hostname') == "node1 node2" ]]
     run -125 batch -N 2 <<<'yrun -H node3 true'
     [[ $output == "yrun: node3 is not in this job's allocation" ]]
