@@ -65,7 +65,8 @@ compare() {
 }
 
 @test "where Slurm binds tasks and has a prolog" {
-    cluster_up 3 --slurm-site --slurm-conf SelectTypeParameters=CR_Core \
+    # With proctrack/pgid, each srun takes seconds to end.
+    cluster_up 3 --slurm-site --slurm-conf SelectTypeParameters=CR_Core --slurm-conf ProctrackType=proctrack/linuxproc \
         --slurm-conf 'NodeName=cn[1-2] NodeHostname=node[1-2] CoresPerSocket=2 Gres=gpu:4' \
         --slurm-conf 'NodeName=cn3 NodeHostname=node3 ThreadsPerCore=2 Gres=gpu:4'
     compare site

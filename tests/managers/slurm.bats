@@ -35,7 +35,7 @@ start_lingering() {
 
 @test "one rank on each host gets every GPU that the job has there, however it asked for them" {
     count='echo "$(hostname):$(echo "$CUDA_VISIBLE_DEVICES" | tr , " " | wc -w)"'
-    for request in "--gres gpu:2 -n 2" "--gpus-per-task 1 --ntasks-per-node 2"; do
+    for request in "--gres gpu:2 -n 2" "--gpus-per-task 1 -n 4 --ntasks-per-node 2"; do
         read -ra options <<<"$request"
         run -0 allocate -w 'node[1-2]' "${options[@]}" yrun --ppn 1 sh -c "$count"
         [[ $(in_order <<<"$output") == "node1:2 node2:2" ]]

@@ -27,8 +27,16 @@ cluster_up() {
     for folder in bin lib libexec include share programs; do
         [[ ! -d $BUILD_DIR/$folder ]] || cp -a "$BUILD_DIR/$folder" "$TREE"
     done
+    [[ -z ${TESTBED_SLURM:-} ]] || build_spank_plugin
     chmod -R a+rX "$TREE"
     [[ ! -v ASAN_OPTIONS ]] || declare -p {A,T,UB}SAN_OPTIONS >"$CLUSTER_HOME/.bashrc" 2>/dev/null || true # for agents
+}
+
+# A plugin loads only into the release of Slurm whose headers it was built with.
+build_spank_plugin() {
+    local build=$TESTBED_DIR/spank
+    cmake -S "$SOURCE_DIR/plugins/slurm/spank" -B "$build" -DSLURM_INCLUDE_DIR="$TESTBED_SLURM/include" >/dev/null &&
+        cmake --build "$build" >/dev/null && cp -r "$build/lib" "$TREE"
 }
 
 cluster_down() {
