@@ -99,3 +99,15 @@ submit() {
     as_user qdel "$job"
     eventually have_all_ended
 }
+
+@test "a suspended job goes on after the resume" {
+    rank='touch pid.$YASMIN_RANK; until [ -e finish ]; do sleep 0.1; done'
+    job=$(submit 3 "yrun --host-timeout 2s sh -c ${rank@Q}; echo status \$?")
+    eventually have_started 3
+    as_root qmod -sj "$job"
+    sleep 6
+    as_root qmod -usj "$job"
+    touch finish
+    eventually grep -qs '^status' out
+    [[ $(<out) == "status 0" ]]
+}

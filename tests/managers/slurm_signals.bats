@@ -50,6 +50,7 @@ setup_file() {
     done <<<"$EVENTS"
     start_event cancel-plain yrun plain '' 'scancel $job; arrives TERM'
     start_event batch-term yrun exec '' 'scancel --batch -s TERM $job; arrives TERM'
+    start_event submit yrun submit '' 'scontrol update job=$job timelimit=5; arrives USR1'
     start_event batch-urg yrun exec '' 'scancel --batch -s URG $job; arrives URG'
 }
 teardown_file() { cluster_down; }
@@ -140,6 +141,7 @@ saved_after() { echo "rank0:$1 rank1:$1 rank1:saved rank2:$1 rank2:saved rank1:p
 
 @test "the warning before the time limit arrives once, with and without B:" {
     for name in warning batch-warning; do both_give $name "$(everybody_got 10) COMPLETED 0"; done
+    gives submit "$(everybody_got 10) COMPLETED 0"
 }
 
 # Slurm sends two SIGTERMs here, which the kernel may merge.

@@ -88,3 +88,26 @@ END
         yrun --ssh-option IdentityFile="$CLUSTER_HOME/.ssh/starter_key" sh -c "$WHERE"
     [[ $(in_order <<<"$output") == "$EVERYWHERE" ]]
 }
+
+@test "a manager's SIGTERM reaches each rank once, whomever it signals, and ranks have time to save" {
+    job_processes() { ps -e -o pid= -o ppid= | awk -v top="$1" '{ parent[$1] = $2 }
+        END { for (pid in parent) for (up = pid; up > 1; up = parent[up]) if (up == top) print pid }'; }
+    have_begun() { [[ $(grep -cs . pids) == 8 ]]; }
+    for case in in_pbs:alone in_pbs:all in_lsf:alone in_sge:alone; do
+        rm -f pids got finish
+        "${case%:*}" sh -c 'echo $$ >yrun.pid; exec yrun --grace 100ms sh -c "SLURM_PROCID=\$YASMIN_RANK exec signal_subject"' 3>&- &
+        eventually have_begun
+        targets=$(<yrun.pid)
+        if [[ $case == *:all ]]; then # on the first host, except for the stand-in's own
+            targets=$(job_processes "$targets" | xargs ps -o pid= -o comm= -p | awk '$2 != "ssh" { print $1 }')
+        fi
+        # shellcheck disable=SC2086
+        kill -TERM $targets
+        eventually grep -q rank3:15 got
+        sleep 1
+        touch finish
+        wait $! || ended=$?
+        [[ $ended == 5 && $(in_order <got) == "rank0:15 $(echo rank{1..3}:{15,saved})" ]]
+        ended=0
+    done
+}
