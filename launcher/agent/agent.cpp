@@ -12,6 +12,7 @@
 #include "base/process.hpp"
 #include "launcher/agent/descendants.hpp"
 #include "launcher/agent/reaper.hpp"
+#include "launcher/mpi/container_settings.hpp"
 #include "launcher/plan/environment.hpp"
 
 namespace yasmin::agent {
@@ -196,7 +197,9 @@ void Agent::start_rank(World& world) {
     const int global_rank = world.first_global_rank + rank, program = world.job.program_of(rank);
     const Binding& binding = world.bindings[local];
 
-    const mpi::RankAccess access = mpi_.open_rank({world.index, rank}, program);
+    mpi::RankAccess access = mpi_.open_rank({world.index, rank}, program);
+    const Program& common = world.programs.at(program);
+    mpi::add_container_settings(common.argv, common.environment, access.environment);
     std::vector<std::string> variables = rank_environment(world.job, world.host, local, binding);
     variables.insert(variables.end(), access.environment.begin(), access.environment.end());
     if (!rendezvous_.empty()) variables.push_back("MASTER_ADDR=" + rendezvous_);

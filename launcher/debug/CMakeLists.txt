@@ -6,6 +6,7 @@ yasmin_add_part(yasmin_debug
         job_service.cpp
         job_socket.cpp
         messages.cpp
+        process_view.cpp
         report.cpp
         gdb_terminal.cpp
         gdb_terminals.cpp

@@ -16,6 +16,7 @@
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
 #include "launcher/debug/messages.hpp"
+#include "launcher/debug/process_view.hpp"
 #include "launcher/debug/stopped_process.hpp"
 
 namespace yasmin::debug {
@@ -45,18 +46,6 @@ bool is_system(const CodeAddress& frame) {
 
 bool is_library(const CodeAddress& frame) {
     return is_system(frame) || base_name(frame.path).starts_with(kRuntime);
-}
-
-/// A wrapper that only waits for its child, as a shell or `timeout` does, is not what the user means.
-pid_t behind_wrappers(pid_t pid) try {
-    const std::string place = read_file(fmt::format("/proc/{}/wchan", pid));
-    if (!contains(place, "do_wait") && !contains(place, "sigsuspend")) return pid;
-    const std::string children = read_file(fmt::format("/proc/{0}/task/{0}/children", pid));
-    const std::vector<std::string_view> ids = split(children);
-    const bool has_runtime = contains(read_file(fmt::format("/proc/{}/maps", pid)), kRuntime);
-    return ids.empty() || has_runtime ? pid : behind_wrappers(to_count(ids.front()).value_or(0));
-} catch (const Error&) {
-    return pid;
 }
 
 /// The server may be writing the table meanwhile, so a name need not end with a zero.
@@ -95,10 +84,14 @@ void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot
 
 void stop(Tracee& tracee) {
     Target& target = tracee.snapshot.target;
-    if (!target.signal) target.pid = behind_wrappers(target.pid);
+    if (target.signal) {
+        target.thread = thread_seen_from_here(target.pid, target.thread);
+    } else {
+        target.pid = behind_wrappers(target.pid);
+    }
     char path[PATH_MAX] = {};
     if (::readlink(fmt::format("/proc/{}/exe", target.pid).c_str(), path, sizeof path - 1) > 0)
-        tracee.executable = path;
+        tracee.executable = path_seen_from_here(target.pid, path);
     tracee.snapshot.program = base_name(tracee.executable);
     tracee.process = std::make_unique<StoppedProcess>(target.pid, target.thread);
 }
@@ -116,6 +109,8 @@ void read_and_resume(Tracee& tracee, std::chrono::steady_clock::time_point deadl
         auto first = target.instruction ? std::find(all.begin(), all.end(), target.instruction) : all.begin();
         if (first == all.end()) tracee.threads[thread] = {code.find(target.instruction)};
         for (; first != all.end(); ++first) tracee.threads[thread].push_back(code.find(*first));
+        for (CodeAddress& frame : tracee.threads[thread])
+            frame.path = path_seen_from_here(target.pid, frame.path);
     }
     if (!target.signal) read_debug_state(*process, maps, tracee.snapshot);
 }

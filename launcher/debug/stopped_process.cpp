@@ -1,15 +1,14 @@
 #include "launcher/debug/stopped_process.hpp"
 
-#include <dirent.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 #include "base/error.hpp"
+#include "launcher/debug/process_view.hpp"
 
 namespace yasmin::debug {
 namespace {
@@ -17,15 +16,12 @@ namespace {
 constexpr std::size_t kMaxFrames = 256;
 constexpr useconds_t kPause = 200;
 
-std::vector<pid_t> threads_of(pid_t pid) {
-    std::vector<pid_t> threads;
-    DIR* folder = ::opendir(fmt::format("/proc/{}/task", pid).c_str());
-    if (!folder) fail("it has ended");
-    while (const dirent* entry = ::readdir(folder)) {
-        if (const pid_t thread = std::atoi(entry->d_name)) threads.push_back(thread);
-    }
-    ::closedir(folder);
-    return threads;
+/// elfutils hands its callbacks nothing of ours. This is the process whose session was used last.
+pid_t current_process = 0;
+
+int find_elf(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** file, Elf** elf) {
+    const std::string path = path_seen_from_here(current_process, name);
+    return elfutils().dwfl_linux_proc_find_elf(module, data, path.c_str(), base, file, elf);
 }
 
 int take_frame(Dwfl_Frame* frame, void* list) {
@@ -40,6 +36,7 @@ int take_frame(Dwfl_Frame* frame, void* list) {
 } // namespace
 
 StoppedProcess::StoppedProcess(pid_t pid, pid_t only) : pid_(pid) {
+    errno = 0;
     for (const pid_t thread : only ? std::vector{only} : threads_of(pid)) {
         if (::ptrace(PTRACE_SEIZE, thread, 0, 0) < 0) continue;
         ::ptrace(PTRACE_INTERRUPT, thread, 0, 0);
@@ -70,9 +67,10 @@ std::vector<pid_t> StoppedProcess::await_stop(std::chrono::steady_clock::time_po
 }
 
 Dwfl* StoppedProcess::session() {
+    current_process = pid_;
     if (session_) return session_.get();
     const Elfutils& dw = elfutils();
-    static const Dwfl_Callbacks callbacks{dw.dwfl_linux_proc_find_elf, dw.dwfl_standard_find_debuginfo};
+    static const Dwfl_Callbacks callbacks{find_elf, dw.dwfl_standard_find_debuginfo};
     session_.reset(dw.dwfl_begin(&callbacks));
     if (dw.dwfl_linux_proc_report(session_.get(), pid_) != 0 ||
         dw.dwfl_report_end(session_.get(), nullptr, nullptr) != 0 ||

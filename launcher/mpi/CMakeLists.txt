@@ -1,11 +1,13 @@
 yasmin_add_part(yasmin_launcher_mpi
     SOURCES
         client_port.cpp
+        container_settings.cpp
         coordinator.cpp
         fences.cpp
         host_service.cpp
         loopback.cpp
         messages.cpp
+        mpich_files.cpp
         name_service.cpp
         pmi_socket.cpp
         pmix_service.cpp

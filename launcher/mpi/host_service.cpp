@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
 #include "launcher/mpi/client_port.hpp"
+#include "launcher/mpi/mpich_files.hpp"
 #include "launcher/mpi/pending_requests.hpp"
 #include "launcher/mpi/pmi_socket.hpp"
 #include "launcher/mpi/pmix_service.hpp"
@@ -56,6 +57,8 @@ public:
         if (socket == sockets_.end()) return;
         socket->second.rank_exited();
         pmix_.rank_exited(rank);
+        if (!has_finalized(rank) && (socket->second.session().used() || !pmix_.never_joined(rank)))
+            unfinalized_worlds_.insert(rank.world);
         // MPI_Comm_spawn does not return before the new ranks have called MPI_Init.
         if (rank.world > 0 && !socket->second.session().used() && pmix_.never_joined(rank)) {
             requests_.ask(pmi::EarlyExit{rank, true}, {});
@@ -71,6 +74,8 @@ public:
     void finish() {
         port_.close();
         pmix_.close();
+        for (const int world : std::exchange(unfinalized_worlds_, {}))
+            remove_mpich_files(worlds_.at(world).name());
     }
 
     void take(const Reply& reply) { requests_.take(reply); }
@@ -149,6 +154,7 @@ private:
     std::map<RankId, PmiSocket> sockets_;
     std::map<int, RankId> ranks_by_id_; ///< PMI_ID is the rank in the first world, as under Hydra
     int next_spawned_id_ = 1 << 30;
+    std::set<int> unfinalized_worlds_;
     ClientPort port_;
     PmixService pmix_;
 };

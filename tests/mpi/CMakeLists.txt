@@ -10,7 +10,7 @@ add_custom_command(OUTPUT workers.c DEPENDS workers.c.in ${macros}
     COMMAND m4 ${macros} ${CMAKE_CURRENT_SOURCE_DIR}/workers.c.in >workers.c)
 yasmin_add_program(parmacs_workers SOURCES workers.c USES Yasmin::yasmin)
 
-set(for_each_mpi one_host.bats hosts.bats wrappers.bats)
-yasmin_add_scenarios(${for_each_mpi} clients.bats other_launchers.bats)
-yasmin_add_scenarios(one_host.bats wrappers.bats AS mpich5 WITH MPIS=mpich5)
+set(for_each_mpi one_host.bats hosts.bats wrappers.bats containers.bats)
+yasmin_add_scenarios(${for_each_mpi} clients.bats yasmin_in_containers.bats other_launchers.bats)
+yasmin_add_scenarios(${for_each_mpi} AS mpich5 WITH MPIS=mpich5)
 yasmin_add_scenarios(${for_each_mpi} other_launchers.bats AS openmpi5 WITH MPIS=openmpi5)

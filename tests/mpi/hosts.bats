@@ -18,7 +18,8 @@ subject() {
     read -ra options <<<"$2"
     [[ $1 != mpich ]] || options+=(-x SKIP_FINALIZE=1)
     as_user yrun "${options[@]}" "mpi_subject-$1" "${@:3}" >out
-    LC_ALL=C sort out | paste -sd '|'
+    grep -v 'UCX  WARN' out | LC_ALL=C sort | # MPICH 5 warns of its own leaks
+        paste -sd '|'
 }
 
 @test "PMI-2 carries keys through a tree of agents" {

@@ -47,7 +47,8 @@ std::string describe_interfaces(const std::string& chosen) {
             addresses[found.interface] += " " + found.text;
         return !addresses.empty();
     });
-    if (addresses.empty() && chosen.empty()) fail("no network interface leads to other hosts");
+    if (addresses.empty() && chosen.empty())
+        fail("no network interface leads to other hosts; a container must share its host's network");
     if (addresses.empty()) fail("YASMIN_INTERFACES: none of {} is up and has an address", in_quotes(chosen));
     std::string host;
     for (const auto& [name, list] : addresses) host += fmt::format("{}{}\n", name, list);
