@@ -43,11 +43,14 @@ pmi::Entries settings_for(const Starter& starter, Words words) {
     const bool binds_shm =
         std::ranges::any_of(words, [](const std::string& word) { return contains(word, "/dev/shm"); });
     const bool own_shm = has_option(words, starter.own_shm) && !binds_shm;
-    // By default UCX opens its neighbours' shared memory through /proc, which a user namespace forbids.
-    pmi::Entries settings{{"UCX_POSIX_USE_PROC_LINK", "n"}};
+    // Containers may not read each other's memory, nor open each other's descriptors through /proc.
+    pmi::Entries settings{{"UCX_POSIX_USE_PROC_LINK", "n"},
+                          {"UCX_TLS", own_shm ? "^sm" : "^cma"},
+                          {"MPIR_CVAR_CH4_CMA_ENABLE", "0"},
+                          {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}};
     // Open MPI takes a neighbour with its own process id for itself, and crashes.
     if (own_shm || has_option(words, starter.own_pids)) settings.emplace_back("OMPI_MCA_btl", "^sm,vader");
-    if (own_shm) settings.insert(settings.end(), {{"MPIR_CVAR_NOLOCAL", "1"}, {"UCX_TLS", "^sm"}});
+    if (own_shm) settings.emplace_back("MPIR_CVAR_NOLOCAL", "1");
     return settings;
 }
 

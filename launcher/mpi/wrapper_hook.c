@@ -105,16 +105,8 @@ static bool is_cleared(char* const environment[]) {
 }
 
 static bool is_for_mpi(const char* variable) {
-    /* The launcher's own, and those of container_settings.cpp. */
-    static const char starts[][28] = {"PMI_",
-                                      "PMIX_",
-                                      "MPICH_PMI_VERSION=",
-                                      "OMPI_MCA_schizo=",
-                                      "OMPI_MCA_mpi_oversubscribe=",
-                                      "UCX_POSIX_USE_PROC_LINK=",
-                                      "UCX_TLS=",
-                                      "OMPI_MCA_btl=",
-                                      "MPIR_CVAR_NOLOCAL="};
+    /* The launcher's own are among these, and those of container_settings.cpp. */
+    static const char starts[][12] = {"PMI_", "PMIX_", "MPICH_", "MPIR_CVAR_", "OMPI_MCA_", "UCX_"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; ++i) {
         if (starts_with(variable, starts[i])) return true;
     }

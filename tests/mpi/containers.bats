@@ -4,7 +4,7 @@
 
 load containers
 
-# tour_in CONTAINER...: on one host. The tour's large messages use every way in which ranks share memory.
+# tour_in CONTAINER...: on one host.
 tour_in() {
     for mpi in $MPIS; do
         run -0 as_user yrun -H node1:2 "$@" "$TREE/programs/mpi_tour-$mpi"

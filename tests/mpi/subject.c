@@ -32,6 +32,15 @@ static void describe(void) {
            attribute(MPI_APPNUM), attribute(MPI_UNIVERSE_SIZE), sum_of_ranks(MPI_COMM_WORLD));
 }
 
+// In a message so large that ranks on one host would copy it straight from each other's memory.
+static void count_ranks(void) {
+    enum { kLength = 1 << 18 };
+    static int ones[kLength], sums[kLength];
+    for (int i = 0; i < kLength; ++i) ones[i] = 1;
+    MPI_Allreduce(ones, sums, kLength, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (rank == 0) printf("%d ranks\n", sums[0] == sums[kLength - 1] ? sums[0] : -1);
+}
+
 static void look_up(const char* when) {
     char port[MPI_MAX_PORT_NAME] = "";
     MPI_Barrier(MPI_COMM_WORLD);
@@ -157,8 +166,7 @@ int main(int argc, char** argv) {
 
     const char* mode = argv[1];
     if (strcmp(mode, "describe") == 0) describe();
-    if (strcmp(mode, "count") == 0 && sum_of_ranks(MPI_COMM_WORLD) >= 0 && rank == 0)
-        printf("%d ranks\n", size);
+    if (strcmp(mode, "count") == 0) count_ranks();
     if (strcmp(mode, "run") == 0 && system(argv[2]) != 0) return 1;
     if (strcmp(mode, "publish") == 0) publish();
     if (strcmp(mode, "spawn") == 0) spawn(argv + 2);
