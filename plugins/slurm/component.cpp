@@ -99,12 +99,30 @@ std::vector<int> listed_tasks(const HostList& hosts, int tasks) {
     return listed;
 }
 
-/// A listed host has room for its listed tasks, however many CPUs Slurm gave it.
-void follow_list(Component& component, std::vector<int> listed) {
+/// How many tasks each host has the CPUs for, and at least one.
+std::vector<int> slots_by_cpus(const std::string& suffix) {
+    std::vector<int> slots = counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix);
+    const int width = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
+    for (int& count : slots) count = std::max(count / width, 1);
+    return slots;
+}
+
+/// With --distribution=block,Pack, tasks fill one host's CPUs after another. Empty for any other.
+std::vector<int> packed_tasks(const std::string& suffix, std::size_t hosts, int tasks) {
+    if (run_length(suffix) != kMaxRanks ||
+        !lowercase(variable("SLURM_DISTRIBUTION" + suffix)).ends_with(",pack"))
+        return {};
+    std::vector<int> slots = slots_by_cpus(suffix);
+    return slots.size() == hosts && sum_of(slots) >= tasks ? deal(std::move(slots), kMaxRanks, tasks)
+                                                           : std::vector<int>();
+}
+
+/// A host has room for its tasks, whatever the job's counts say.
+void set_tasks(Component& component, std::vector<int> host_of_task) {
     std::vector<int> counts(component.slots.size());
-    for (const int host : listed) component.slots[host] = std::max(component.slots[host], ++counts[host]);
-    component.host_of_task = std::move(listed);
-    component.is_srun_layout = component.is_arbitrary = true;
+    for (const int host : host_of_task)
+        component.slots[host] = std::max(component.slots[host], ++counts[host]);
+    component.host_of_task = std::move(host_of_task);
 }
 
 } // namespace
@@ -133,9 +151,7 @@ Component read_component(const std::string& suffix) {
     component.is_srun_layout = slots.size() == hosts;
     if (!component.is_srun_layout) {
         if (!slots.empty()) tasks = 0; // both describe the smaller step
-        slots = counts_in("SLURM_JOB_CPUS_PER_NODE" + suffix);
-        const int width = count_in("SLURM_CPUS_PER_TASK" + suffix, 1);
-        for (int& count : slots) count = std::max(count / width, 1);
+        slots = slots_by_cpus(suffix);
     }
     if (slots.size() != hosts) {
         fail(
@@ -145,14 +161,16 @@ Component read_component(const std::string& suffix) {
     }
     if (std::vector<int> listed = suffix.empty() ? listed_tasks(component.hosts, tasks) : std::vector<int>();
         !listed.empty()) {
-        follow_list(component, std::move(listed));
+        set_tasks(component, std::move(listed));
+        component.is_srun_layout = component.is_arbitrary = true;
         return component;
     }
     // Slurm grants no more hosts than tasks, so such a count is left over from where the job was submitted.
     if (component.is_srun_layout && tasks < std::ssize(slots)) tasks = 0;
     tasks = std::min(tasks ? tasks : kMaxRanks, sum_of(slots));
-    component.host_of_task = component.is_srun_layout ? distribute(slots, tasks, run_length(suffix))
-                                                      : deal(slots, kMaxRanks, tasks);
+    std::vector<int> placed =
+        component.is_srun_layout ? packed_tasks(suffix, hosts, tasks) : deal(slots, kMaxRanks, tasks);
+    set_tasks(component, placed.empty() ? distribute(slots, tasks, run_length(suffix)) : std::move(placed));
     return component;
 }
 

@@ -17,6 +17,13 @@ struct Request {
     std::vector<std::string> options;
 };
 
+/// The job's own list stays short for any number of hosts.
+std::string nodelist_option(const std::vector<std::string>& hosts, std::size_t granted,
+                            const std::string& suffix) {
+    return "--nodelist=" + (hosts.size() == granted ? std::string(variable("SLURM_JOB_NODELIST" + suffix))
+                                                    : joined(hosts, ","));
+}
+
 /// srun misreads a file with CRLF or a byte-order mark, so it gets the names, unless no argument can hold
 /// them.
 std::string list_of_tasks(const Component& component) {
@@ -29,6 +36,18 @@ std::string list_of_tasks(const Component& component) {
                                     : std::string(variable("SLURM_ARBITRARY_NODELIST"));
 }
 
+/// A step inherits a request per task or per host. If it overlaps others and has several hosts, it gets too
+/// few of the GPUs that were counted for the whole job. But Slurm has no count per socket for steps, and
+/// answers one with all that the job has on each host.
+void ask_for_jobs_gpus(std::size_t hosts, const std::string& suffix, std::vector<std::string>& options) {
+    if (read_gpu_request(suffix) == GpuRequest::kInAll) {
+        if (hosts > 1 || !is_set("SLURM_GPUS" + suffix)) return options.push_back("--gpus-per-socket=1");
+        options.push_back(fmt::format("--gpus={}", variable("SLURM_GPUS" + suffix)));
+    }
+    if (is_set("SLURM_CPUS_PER_GPU" + suffix))
+        options.push_back(fmt::format("--cpus-per-gpu={}", variable("SLURM_CPUS_PER_GPU" + suffix)));
+}
+
 /// The rest is in the job's variables, as for a plain srun.
 Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix) {
     const Component component = read_component(suffix);
@@ -36,7 +55,7 @@ Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix
     if (!component.is_arbitrary) {
         options.push_back(fmt::format("--nodes={}", hosts.size()));
         // By count alone, srun would wait for ever for a node that has failed and left the job.
-        options.push_back(fmt::format("--nodelist={}", variable("SLURM_JOB_NODELIST" + suffix)));
+        options.push_back(nodelist_option(hosts, component.hosts.size(), suffix));
         if (variable("SLURM_DISTRIBUTION" + suffix).starts_with("arbitrary"))
             options.emplace_back("--distribution=block");
     } else {
@@ -45,9 +64,7 @@ Request jobs_own_tasks(std::vector<std::string> hosts, const std::string& suffix
     // From 22.05 to 23.02, srun overlooks the job's count.
     if (const int cpus = cpus_per_task(suffix); cpus && !is_set("SRUN_CPUS_PER_TASK" + suffix))
         options.push_back(fmt::format("--cpus-per-task={}", cpus));
-    // A step that overlaps gets too few of the GPUs that were counted for the whole job. Slurm has no count
-    // per socket for steps, and answers this one with all that the job has on each host.
-    if (read_gpu_request(suffix) == GpuRequest::kInAll) options.emplace_back("--gpus-per-socket=1");
+    ask_for_jobs_gpus(hosts.size(), suffix, options);
     return {std::move(hosts), std::move(options)};
 }
 
@@ -84,12 +101,10 @@ std::vector<Request> task_per_host(const std::vector<std::string>& hosts, std::s
             : std::vector<Request>{{hosts}};
     for (Request& request : requests) {
         const std::size_t count = request.hosts.size();
-        // The job's own list stays short for any number of hosts.
-        const std::string list = count == granted ? std::string(variable("SLURM_JOB_NODELIST" + suffix))
-                                                  : joined(request.hosts, ",");
-        request.options.insert(request.options.end(), {"--nodelist=" + list, fmt::format("--nodes={}", count),
-                                                       fmt::format("--ntasks={}", count),
-                                                       "--ntasks-per-node=1", "--whole", "--cpu-bind=none"});
+        request.options.insert(
+            request.options.end(),
+            {nodelist_option(request.hosts, granted, suffix), fmt::format("--nodes={}", count),
+             fmt::format("--ntasks={}", count), "--ntasks-per-node=1", "--whole", "--cpu-bind=none"});
     }
     return requests;
 }
