@@ -31,7 +31,8 @@ Sight = dict[str, list[str]]
 class Row:
     line: str
     only: list[str] = field(default_factory=list)
-    differences: list[tuple[str, list[str], str]] = field(default_factory=list)  # peers, fields, manual's words
+    # Each has a peer's name or its start, the fields, and the manual's words.
+    differences: list[tuple[str, list[str], str]] = field(default_factory=list)
     ours: dict[str, str] = field(default_factory=dict)
 
 
@@ -59,7 +60,8 @@ def launch(line: str, program: str) -> tuple[Sight, str]:
     command = re.sub(r"\bmpi(run|exec) ", f"timeout -k 2 10 {program} ", line, count=1)
     done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     said = (done.stdout + done.stderr).decode(errors="replace")
-    found = sorted((int(rank), int(size), rest) for rank, size, rest in re.findall(r"<rank (\d+)/(\d+)\|(.*)>", said))
+    reports = re.findall(r"<rank (\d+)/(\d+)\|(.*)>", said)
+    found = sorted((int(rank), int(size), rest) for rank, size, rest in reports)
     is_whole = [entry[:2] for entry in found] == [(rank, len(found)) for rank in range(len(found))]
     if done.returncode != 0 or not found or not is_whole:
         return {}, said

@@ -74,6 +74,7 @@ std::uint32_t interface_with(std::string_view host, std::string_view address) {
 std::vector<Interface> paths_between(std::string_view own_host, std::string_view other_host) {
     const std::vector<std::string_view> own = split(own_host);
     std::vector<Interface> paths = interfaces_in(other_host);
+    if (other_host == own_host) return paths;
     for (Interface& path : paths)
         std::erase_if(path.addresses, [&](std::string_view address) { return has(own, address); });
     return paths;

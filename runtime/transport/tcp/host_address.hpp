@@ -32,7 +32,8 @@ std::vector<Interface> interfaces_in(std::string_view host);
 std::uint32_t interface_with(std::string_view host, std::string_view address);
 
 /// The other host's interfaces, less the addresses that this one has too. Those, as on container bridges,
-/// would lead back here.
+/// would lead back here. If all are the same, here is the place: the other host is another user of this
+/// machine.
 std::vector<Interface> paths_between(std::string_view own_host, std::string_view other_host);
 
 } // namespace yasmin::runtime::transport::tcp
