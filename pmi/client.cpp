@@ -81,7 +81,7 @@ bool ask_for_place(int connection, int id) try {
     for (int setting = 0; setting < 3; ++setting) receive(connection, greeting.name, input, take_pmi1);
     return true;
 } catch (const Error& error) {
-    fail("{}; its port admits only the user who started the job", error.what());
+    fail("{}; its port admits only root and the user who started the job", error.what());
 }
 
 Client::Client(int socket) : socket_(socket) {

@@ -22,7 +22,8 @@ void ClientPort::accept() try {
     Fd socket(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket && (errno == EMFILE || errno == ENFILE)) fail_errno("cannot accept a client");
     if (!socket) return;
-    if (owner_of_peer(socket.get()) != ::geteuid())
+    // A rank behind sudo is root, which could take its place anyway.
+    if (const std::optional<uid_t> owner = owner_of_peer(socket.get()); owner != ::geteuid() && owner != 0U)
         return log::info("dropped another user's PMI or PMIx connection");
     const auto client = clients_.insert(clients_.end(), {std::move(socket)});
     client->watch = FdWatch(loop_, client->socket.get(), [this, client](bool, bool) { read_from(client); });

@@ -11,7 +11,7 @@
 namespace yasmin::mpi {
 
 /// The loopback port to which a host's PMIx clients connect, and PMI clients that have lost their socket. It
-/// drops other users' connections, and tells the two protocols apart by the first byte.
+/// drops connections of other users but root, and tells the two protocols apart by the first byte.
 class ClientPort {
 public:
     struct Callbacks {

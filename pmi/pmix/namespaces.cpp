@@ -54,10 +54,8 @@ void Namespaces::add(const WorldMap& map) {
     infos.u32(PMIX_UNIV_SIZE, map.universe_size).u32(PMIX_JOB_NUM_APPS, map.layout.program_sizes.size());
     infos.text(PMIX_TMPDIR, folder_).text(PMIX_NSDIR, folder).flag(PMIX_TDIR_RMCLEAN, true);
     add_programs(infos, map.layout);
-    if (map.parent) {
-        const pmix_proc_t parent = to_proc(*map.parent);
-        infos.flag(PMIX_SPAWNED, true).add(PMIX_PARENT_ID, &parent, PMIX_PROC);
-    }
+    const pmix_proc_t parent = to_proc(map.parent.value_or(RankId{}));
+    if (map.parent) infos.flag(PMIX_SPAWNED, true).add(PMIX_PARENT_ID, &parent, PMIX_PROC);
 
     std::vector<std::string> peers(map.hosts.size());
     std::vector<int> ranks_on_node(map.hosts.size()), local_ranks;
@@ -73,6 +71,7 @@ void Namespaces::add(const WorldMap& map) {
         facts.rank(PMIX_RANK, rank).u32(PMIX_APPNUM, program).rank(PMIX_APP_RANK, rank - first);
         facts.u32(PMIX_NODEID, node).u16(PMIX_LOCAL_RANK, ranks_on_node[node]++);
         facts.u16(PMIX_NODE_RANK, ranks_on_host_[host]++);
+        if (map.parent) facts.add(PMIX_PARENT_ID, &parent, PMIX_PROC); // where MPICH looks for it
         infos.nested(PMIX_PROC_DATA, facts);
     }
     std::string all_peers;

@@ -125,6 +125,15 @@ parent 1/2: the children's ranks add up to 3" ]]
     done
 }
 
+@test "root is admitted, as a rank behind sudo is" {
+    as_user yrun -H node1 sh -c 'echo $PMI_PORT >port; until [ -e go ]; do sleep 0.05; done' 3>&- &
+    eventually test -s port
+    run -0 as_root --on node1 env PMI_PORT="$(<port)" PMI_ID=0 ring
+    touch go
+    wait $!
+    [[ $output == 'rank 0 got "hello from rank 0"' ]]
+}
+
 @test "a Yasmin program runs under MPICH's launcher" {
     for_only 'mpich.*'
     for mpi in $MPIS; do

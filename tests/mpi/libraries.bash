@@ -32,7 +32,8 @@ launcher_of() {
     case $1 in
     mpich) echo mpiexec.hydra ;;
     openmpi) echo mpirun.openmpi ;;
-    *) echo "$CONDA_ROOT/$1/bin/mpiexec" ;;
+    mpich5 | openmpi5) echo "$CONDA_ROOT/$1/bin/mpiexec" ;;
+    *) command -v mpiexec ;;
     esac
 }
 
