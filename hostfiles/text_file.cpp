@@ -16,6 +16,7 @@ namespace {
 class CommentFilter {
 public:
     std::string code_of(std::string_view line, int number) {
+        if (!open_since_ && !contains(line, "#") && !contains(line, "/")) return std::string(line);
         std::string code;
         for (std::size_t i = 0; i < line.size(); ++i) {
             const std::string_view pair = line.substr(i, 2);

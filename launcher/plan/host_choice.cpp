@@ -95,8 +95,10 @@ private:
     Rankfile rankfile() const {
         Rankfile file = read_rankfile(options_.rankfile);
         if (!allocation_) return file;
-        file.rename_hosts(
-            [this](const Host& host) { return host.name == "localhost" ? granted(host).name : host.name; });
+        file.rename_hosts([this](const Host& host) {
+            const Host* found = find_granted(host);
+            return found ? found->name : host.name;
+        });
         return file;
     }
 

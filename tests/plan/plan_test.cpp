@@ -202,6 +202,9 @@ TEST_F(Planning, ARankfileGivesEachRankItsHost) {
         {"yrun --rankfile relative app", "refused: relative:3: b takes at most 1 rank in this allocation"},
         {"yrun --rankfile Ranks --oversubscribe app", "b a b"},
     });
+    context_.allocation = Allocation{parse_host_list("cn-a,cn-b:2")};
+    context_.managers_name = [](const std::string& name) { return "cn-" + name; };
+    expect({{"yrun --rankfile Ranks app", "cn-b cn-a cn-b"}});
 }
 
 TEST(Rankfiles, AreReadAsPeopleTypeThemOrRefusedWithTheLine) {
