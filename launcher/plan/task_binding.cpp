@@ -30,6 +30,7 @@ void show_only(const std::vector<int>& places, std::span<const Gpu> gpus, Bindin
         if (names.size() != gpus.size()) continue;
         const bool from_zero = counts_from_zero(list);
         std::vector<std::string> own;
+        own.reserve(places.size());
         for (const int place : places)
             own.push_back(from_zero ? std::to_string(own.size()) : std::string(names[place]));
         binding.variables.push_back(fmt::format("{}={}", list, joined(own, ",")));

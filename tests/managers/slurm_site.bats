@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # yrun under a Slurm that is set up as sites have it, where like_srun.bats cannot ask srun for the answer.
-# shellcheck disable=SC2016 # commands for the ranks' shells
+# shellcheck disable=SC2016,SC2089,SC2090 # commands for the ranks' shells
 
 load ../support/scenario
 load managers
