@@ -133,9 +133,11 @@ void Runtime::abort(int status) {
     services.server.report({.status = status});
     // This rank goes first, so that a launcher names it. With status 0 nobody is to blame, and a launcher
     // must not see it leave while others still run.
-    while ((status & 0xff) == 0) pause();
-    exchange_->leave_early(status);
-    _exit(status);
+    if ((status & 0xff) != 0) {
+        exchange_->leave_early(status);
+        _exit(status);
+    }
+    while (true) pause();
 }
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.

@@ -1,7 +1,7 @@
 # What the scenarios share that run for each MPI library. MPIS names the libraries, by the endings of programs' names:
 # Debian's by default, or one of conda-forge's.
 # shellcheck shell=bash
-# shellcheck disable=SC2034
+# shellcheck disable=SC2034,SC2154 # variables are shared with the scenarios and with bats
 
 # shellcheck source=tests/support/scenario.bash
 source "${BASH_SOURCE[0]%/*}/../support/scenario.bash"
