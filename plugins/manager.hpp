@@ -60,6 +60,9 @@ struct StepStarter {
     /// Marks one that says that the manager has ended the step on purpose.
     std::string_view cancelled;
 
+    /// In a task: whether the manager's signals go to tasks, and not to their children.
+    bool (*signals_tasks_alone)();
+
     /// The variables in which a copy finds its host's name, and the address of the host that started it.
     const char* own_name;
     const char* launcher_address;

@@ -238,15 +238,10 @@ std::set<pid_t> Agent::rank_groups() const {
     return groups;
 }
 
-void Agent::handle(const Signal& signal) {
-    if (signal.from_manager) return signals_.from_yrun(signal.number);
-    for (const pid_t group : rank_groups()) ::kill(-group, signal.number);
-}
-
 void Agent::handle(const Suspend& suspend) {
     suspended_ = suspend.on;
     const int signal = suspend.on ? SIGSTOP : SIGCONT;
-    handle(Signal{signal});
+    for (const pid_t group : rank_groups()) ::kill(-group, signal);
     signal_descendants(signal, rank_groups());
     if (suspend.on) parent_.send(Suspended{});
     starter_.arm();

@@ -50,7 +50,7 @@ private:
     void handle(const protocol::Debug& debug) { debug_.receive(debug.bytes); }
     void handle(const protocol::Credit& credit) { output_.add_credit(credit.bytes); }
     void handle(const protocol::Input& input) { input_.feed(input.bytes); }
-    void handle(const protocol::Signal& signal);
+    void handle(const protocol::Signal& signal) { signals_.from_yrun(signal); }
     void handle(const protocol::Suspend& suspend);
     void handle(const protocol::End& end);
     void handle(const stage::Piece& piece);

@@ -5,6 +5,7 @@
 
 #include "base/event_loop.hpp"
 #include "launcher/agent/signal_merger.hpp"
+#include "launcher/protocol/messages.hpp"
 
 namespace yasmin::agent {
 
@@ -24,13 +25,14 @@ public:
 
     AgentSignals(EventLoop& loop, Callbacks callbacks);
 
-    /// Takes a signal that the manager sent to yrun.
-    void from_yrun(int signal) { add(signal, SignalMerger::Route::kYrun); }
+    /// Takes a signal that yrun got.
+    void from_yrun(const protocol::Signal& signal);
 
 private:
     void on_signal(const signalfd_siginfo& signal);
     void add(int signal, SignalMerger::Route route);
     void deliver();
+    void send(SignalMerger::Delivery delivery) const;
     void set_timer();
 
     const Callbacks callbacks_;

@@ -30,7 +30,9 @@ std::vector<SignalMerger::Delivery> SignalMerger::take_due(Time now) {
     std::vector<Delivery> deliveries;
     for (Entry& entry : entries_) {
         if (entry.due > now || std::exchange(entry.done, true)) continue;
-        deliveries.push_back({entry.signal, !entry.came_by(Route::kReaper)});
+        const Route local = entry.came_by(Route::kReaper) ? Route::kReaper : Route::kAgent;
+        deliveries.push_back(
+            {entry.signal, entry.came_by(local) || entry.routes.none() ? local : Route::kYrun});
         has_stopped_ranks_ |= is_stop_signal(entry.signal);
     }
     return deliveries;

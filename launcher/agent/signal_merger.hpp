@@ -15,7 +15,7 @@ namespace yasmin::agent {
 ///   the reaper alone   the task that it started (Slurm's proctrack/cgroup)   pass it to the ranks
 ///   the agent alone    that task's process group (proctrack/pgid)            pass it to their groups
 ///   both               every process (proctrack/linuxproc)                   the ranks have it
-///   yrun alone         the batch script                                      pass it to their groups
+///   yrun alone         the batch script                                      pass it on as the manager would
 ///
 /// So a signal waits a moment for its other copies. Does no I/O.
 class SignalMerger {
@@ -26,7 +26,7 @@ public:
 
     struct Delivery {
         int signal;
-        bool to_groups;
+        Route route; ///< The one that decides who gets it.
         bool operator==(const Delivery&) const = default;
     };
 

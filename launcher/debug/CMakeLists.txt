@@ -12,7 +12,8 @@ yasmin_add_part(yasmin_debug
         gdb_terminals.cpp
         stacks_command.cpp
         stopped_process.cpp
-    USES yasmin_event_loop yasmin_launcher_profile yasmin_output yasmin_programs yasmin_symbolizer yasmin_status)
+    USES yasmin_batch yasmin_event_loop yasmin_launcher_profile yasmin_output yasmin_programs yasmin_symbolizer
+        yasmin_status)
 
 # Every rank loads it, so it has as few mappings, relocations and symbols as can be.
 add_library(crash-hook MODULE crash_hook.c crash_hook_exec.c ../mpi/links_mpi.c ../mpi/wrapper_hook.c)

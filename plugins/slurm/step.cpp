@@ -1,8 +1,11 @@
 #include "plugins/slurm/step.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "base/fd.hpp"
 #include "plugins/managers.hpp"
 #include "plugins/slurm/component.hpp"
 #include "plugins/slurm/gpus.hpp"
@@ -159,6 +162,15 @@ std::vector<Step> srun_steps(std::span<const std::string> hosts, const std::vect
     return steps;
 }
 
+/// proctrack/cgroup puts a step into a cgroup of its own, under the freezer or in the unified hierarchy.
+bool is_tracked_by_cgroup() {
+    const std::string cgroups =
+        ::access("/proc/self/cgroup", R_OK) == 0 ? read_file("/proc/self/cgroup") : "";
+    return std::ranges::any_of(split(cgroups, "\n"), [](std::string_view line) {
+        return (line.starts_with("0::") || contains(line, ":freezer:")) && contains(line, "/step_");
+    });
+}
+
 constexpr const char* kCancelled = " CANCELLED AT ";
 
 std::string_view srun_error_message(std::string_view output) {
@@ -178,6 +190,7 @@ constinit const StepStarter kSrun = {
     .error_message = srun_error_message,
     .bare_exit = "Exited with exit code",
     .cancelled = kCancelled,
+    .signals_tasks_alone = is_tracked_by_cgroup,
     .own_name = "SLURMD_NODENAME",
     .launcher_address = "SLURM_LAUNCH_NODE_IPADDR",
     .local_id = "SLURM_LOCALID",

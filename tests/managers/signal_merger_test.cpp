@@ -34,9 +34,9 @@ Deliveries outcome(const std::vector<Copy>& copies) {
 }
 
 TEST(SignalMerger, TheRoutesDecideWhoGetsASignal) {
-    EXPECT_EQ(outcome({{0ms, SIGUSR1, kReaper}}), (Deliveries{{SIGUSR1, false}}));
-    EXPECT_EQ(outcome({{0ms, SIGUSR1, kAgent}}), (Deliveries{{SIGUSR1, true}}));
-    EXPECT_EQ(outcome({{0ms, SIGUSR1, kYrun}}), (Deliveries{{SIGUSR1, true}}));
+    EXPECT_EQ(outcome({{0ms, SIGUSR1, kReaper}}), (Deliveries{{SIGUSR1, kReaper}}));
+    EXPECT_EQ(outcome({{0ms, SIGUSR1, kAgent}}), (Deliveries{{SIGUSR1, kAgent}}));
+    EXPECT_EQ(outcome({{0ms, SIGUSR1, kYrun}}), (Deliveries{{SIGUSR1, kYrun}}));
 }
 
 TEST(SignalMerger, WhatEveryProcessGotIsNotPassedOnInAnyOrder) {
@@ -67,7 +67,7 @@ TEST(SignalMerger, NoStopOutlastsAResume) {
     EXPECT_EQ(
         outcome(
             {{0ms, SIGCONT, kAgent}, {1ms, SIGCONT, kReaper}, {2ms, SIGTSTP, kYrun}, {2s, SIGCONT, kYrun}}),
-        (Deliveries{{SIGTSTP, true}, {SIGCONT, true}}));
+        (Deliveries{{SIGTSTP, kYrun}, {SIGCONT, kAgent}}));
 }
 
 } // namespace
