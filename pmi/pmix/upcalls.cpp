@@ -80,6 +80,10 @@ pmix_status_t on_connection_change(const pmix_proc_t* procs, size_t count, const
 /// has: every host offers one that it never offers again, and the highest is taken.
 pmix_status_t on_group(pmix_group_operation_t operation, char* name, const pmix_proc_t* procs, size_t count,
                        const pmix_info_t* infos, size_t info_count, pmix_info_cbfunc_t done, void* context) {
+    // Given any other answer for a group within one host, PMIx 5.0 asks again, and then frees its record
+    // twice.
+    if (operation != PMIX_GROUP_CONSTRUCT && find({infos, info_count}, PMIX_GROUP_LOCAL_ONLY))
+        return PMIX_OPERATION_SUCCEEDED;
     static std::uint32_t offers = 0;
     const pmix_value_t* given = find({infos, info_count}, PMIX_GROUP_ENDPT_DATA);
     const std::string offer =

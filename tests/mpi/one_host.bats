@@ -61,7 +61,11 @@ setup() { enter_this_machine; }
 }
 
 @test "sessions make communicators, of all ranks and of some" {
-    for_only mpich5
+    for_only 'mpich5|openmpi5'
+    if [[ $MPIS == openmpi5 ]]; then # it needs a server with PMIx 5, so ours gets the library that came with it
+        ln -s "$CONDA_ROOT"/openmpi5/lib/lib{pmix,event,hwloc,xml2,iconv,icu}*.so.* .
+        export LD_LIBRARY_PATH=$PWD
+    fi
     for mpi in $MPIS; do
         run -0 bounded yrun -n 3 "mpi_subject-$mpi" session
         [[ $(sort <<<"$output" | xargs) == "all: 3 all: 3 all: 3 some: 2 some: 2" ]]
