@@ -52,7 +52,7 @@ std::string read_text_file(const std::string& path) {
     const Fd file(
         checked(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), what));
     std::string text;
-    char block[1 << 16];
+    char block[1 << 14];
     while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), what)) {
         text.append(block, count);
         if (text.size() > kMaxMebibytes << 20) {

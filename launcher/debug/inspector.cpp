@@ -15,6 +15,7 @@
 #include "base/signals.hpp"
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
+#include "base/thread.hpp"
 #include "launcher/debug/messages.hpp"
 #include "launcher/debug/process_view.hpp"
 #include "launcher/debug/stopped_process.hpp"
@@ -219,7 +220,11 @@ void run_inspector() {
     send_frame(STDIN_FILENO, "");
 
     std::optional<StackFormatter> formatter;
-    for_each_tracee([&](Tracee& tracee) { (formatter ? *formatter : formatter.emplace()).format(tracee); });
+    // libdw needs more stack than a small `ulimit -s` leaves the first thread.
+    start_thread([&] {
+        for_each_tracee(
+            [&](Tracee& tracee) { (formatter ? *formatter : formatter.emplace()).format(tracee); });
+    }).join();
     Snapshots answer;
     for (Tracee& tracee : tracees) answer.ranks.push_back(std::move(tracee.snapshot));
     send_frame(STDIN_FILENO, encode(answer));

@@ -32,6 +32,8 @@ setup() { enter_cluster; }
         [[ $(small yrun $hosts --stdin all cksum <input) == *"$(cksum <input)" ]]
     done
     small yrun -f hosts ring
+    run -139 small yrun -n 1 crashing null
+    [[ $output == *"backtrace of rank 0"*crashing.c* ]]
     small salloc -Q -N 2 yrun true
     small yasmin doctor -f hosts
     as_user sh -c 'ulimit -s 4000000; ulimit -v 3000000; exec yrun -f hosts echo'
