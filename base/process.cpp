@@ -74,12 +74,15 @@ Process::Process(const Command& command) {
             posix_spawn_file_actions_adddup2(&files, fd, target++);
         }
     }
+    if (!command.terminal.empty()) // the first that a session's leader opens is its controlling one
+        posix_spawn_file_actions_addopen(&files, target, command.terminal.c_str(), O_RDWR, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, target);
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t signals;
     sigemptyset(&signals);
+    if (command.blocks_hangup) sigaddset(&signals, SIGHUP);
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);

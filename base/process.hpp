@@ -16,7 +16,9 @@ struct Command {
     std::vector<std::string> argv; ///< The first is looked up in PATH. No shell is involved.
     std::optional<std::vector<std::string>> environment; ///< NAME=VALUE; by default, this process's.
     int in = -1, out = -1, err = -1;                     ///< Its standard streams; -1 is /dev/null.
-    bool own_session = false; ///< Out of reach of the terminal and its Ctrl-C; cannot prompt either.
+    bool own_session = false;   ///< Out of reach of the terminal and its Ctrl-C; cannot prompt either.
+    std::string terminal;       ///< The path of a controlling terminal for that session, after all.
+    bool blocks_hangup = false; ///< It starts with SIGHUP blocked, and so do its children.
 };
 
 /// Owns a child process, which starts with default signal handling and only its three streams open.

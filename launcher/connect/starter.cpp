@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/log.hpp"
 #include "base/process.hpp"
@@ -27,17 +28,21 @@ Fd make_error_file() {
 
 class Starter : public Session {
 public:
-    Starter(std::vector<std::string> argv, int stream, Explain explain, const std::string& terminal,
+    Starter(std::vector<std::string> argv, int stream, Explain explain, StarterTerminal terminal,
             std::shared_ptr<ExitingStarters> exiting)
-        : name_(argv[0]), explain_(explain), exiting_(std::move(exiting)) {
-        if (!terminal.empty())
-            argv.insert(argv.begin(),
-                        {"/bin/sh", "-c", R"(trap '' HUP; : <>"$1"; shift; exec "$@")", "sh", terminal});
+        : name_(argv[0]),
+          explain_(explain),
+          terminal_(std::move(terminal.master)),
+          exiting_(std::move(exiting)) {
+        char path[64] = "";
+        if (terminal_) ::ptsname_r(terminal_.get(), path, sizeof path);
         process_ = Process({.argv = std::move(argv),
                             .in = stream,
                             .out = stream,
                             .err = error_output_.get(),
-                            .own_session = true});
+                            .own_session = true,
+                            .terminal = path,
+                            .blocks_hangup = terminal_ && terminal.spares_children});
     }
 
     ~Starter() override {
@@ -65,6 +70,7 @@ private:
 
     std::string name_;
     Explain explain_;
+    Fd terminal_;
     std::shared_ptr<ExitingStarters> exiting_;
     Fd error_output_ = make_error_file();
     Process process_;
@@ -99,13 +105,13 @@ private:
 
 } // namespace
 
-Connection run_starter(std::vector<std::string> argv, Explain explain, const std::string& terminal,
+Connection run_starter(std::vector<std::string> argv, Explain explain, StarterTerminal terminal,
                        std::shared_ptr<ExitingStarters> exiting) {
     auto [near, far] = make_socket_pair();
     set_nonblocking(near.get());
     try {
-        return {std::move(near),
-                std::make_unique<Starter>(std::move(argv), far.get(), explain, terminal, std::move(exiting))};
+        return {std::move(near), std::make_unique<Starter>(std::move(argv), far.get(), explain,
+                                                           std::move(terminal), std::move(exiting))};
     } catch (const Error& error) {
         throw NoStarter(error.what());
     }

@@ -19,10 +19,16 @@ struct NoStarter : Error {
 /// Makes one line of what a starter wrote to standard error.
 using Explain = std::string (*)(std::string_view error_output);
 
-/// Runs `argv` with the connection's stream as its input and output. It has a session of its own, whose
-/// controlling terminal is the one at the path `terminal`, if any. That may be closed while it runs. Hanging
-/// up kills it, unless `exiting` is given.
-Connection run_starter(std::vector<std::string> argv, Explain explain, const std::string& terminal = {},
+/// A pseudo-terminal on which a starter can ask questions.
+struct StarterTerminal {
+    Fd master; ///< Kept open, since ssh would end on the SIGHUP.
+    /// Children of the starter are to outlive it, and so to survive the SIGHUP that its end sends them.
+    bool spares_children = false;
+};
+
+/// Runs `argv` with the connection's stream as its input and output, in a session of its own. Hanging up
+/// kills it, unless `exiting` is given.
+Connection run_starter(std::vector<std::string> argv, Explain explain, StarterTerminal terminal = {},
                        std::shared_ptr<ExitingStarters> exiting = {});
 
 std::unique_ptr<RemoteShell> make_starter_shell(StarterCommand starter, StarterTraits traits);

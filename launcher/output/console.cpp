@@ -125,7 +125,8 @@ void Console::add_rank(int global_rank, std::string name, const std::string& hos
     };
     const std::array sinks{sink(options_.stdout_pattern, out_), sink(options_.stderr_pattern, err_)};
     if (global_rank >= std::ssize(ranks_)) ranks_.resize(global_rank + 1);
-    ranks_[global_rank] = {options_.by_host ? host : std::move(name), sinks, may_prompt};
+    if (options_.by_host) name = host;
+    ranks_[global_rank] = {std::move(name), sinks, may_prompt};
 }
 
 std::string Console::heading(const std::vector<int>& ranks) const {

@@ -22,7 +22,7 @@ setup_file() {
         echo "PerSourcePenalties no" >>"$TESTBED_DIR/sshd_config" # scenarios fail logins on purpose
         for host in node{1,2,3}; do
             kill -HUP "$(<"$TESTBED_DIR/hosts/$host/sshd.pid")"
-            eventually has_restarted $host
+            eventually has_restarted "$host"
         done
     fi
     if uses libssh; then

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # OpenSSH 10 with its default PerSourcePenalties: launches do not lock this host out. LAUNCHES=200 tries more.
-# shellcheck disable=SC2016,SC2034,SC2154 # variables are shared with logins.bash and with bats
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2094,SC2154 # variables are shared with logins.bash and with bats
 
 CURRENT="openssh10 ${CURRENT:-}"
 LAUNCHES=${LAUNCHES:-5} # four failed authentications lock a host out
@@ -170,7 +170,7 @@ start_agent() {
 is_connected() { [[ $(as_root ss -Htn state established dport = 2222) ]]; }
 
 @test "a relay that may not log in finds that out once, and then hands the host back untried" {
-    for host in node{1,2,3}; do strict_sshd $host; done
+    for host in node{1,2,3}; do strict_sshd "$host"; done
     sed -i 's/^/from="10.77.0.254" /' "$SSH/authorized_keys"
     WITH=(YASMIN_FANOUT=2)
     launches 0 -H 'node[1-3]' true

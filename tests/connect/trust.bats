@@ -161,6 +161,20 @@ asked() { (($(grep -c "$2" screen) >= $1)); }
     asked 1 "read: text"
 }
 
+@test "a control master behind a jump host serves the job that asked on a terminal, and outlives it" {
+    as_user ssh-keygen -q -p -N secret -f "$SSH/id_ed25519"
+    : >"$SSH/config"
+    configure "ControlMaster auto" "ControlPath $PWD/to-%h" "ControlPersist 60" "Host node2" "ProxyJump node1"
+    for host in node1 node2; do undo as_user ssh -q -O exit $host; done
+    : >screen
+    {
+        for host in 1 2; do eventually asked $host "Enter passphrase" && echo secret; done
+        eventually asked 1 "is node2"
+    } | as_user script -qec "yrun -H node2 sh -c 'echo is \$(hostname)'" /dev/null >>screen
+    : >"$SSH/authorized_keys"
+    reaches node2 ssh
+}
+
 @test "Ctrl-C at a question ends the job, and leaves the terminal as it was" {
     as_user ssh-keygen -q -p -N secret -f "$SSH/id_ed25519"
     : >"$SSH/config"

@@ -26,14 +26,14 @@ the_others_ran() {
     await_job
     cat out err
     ((status != 0))
-    [[ $(sort out | xargs) == "node1 node3" && $(grep ^yrun: err) == $1 ]]
+    [[ $(sort out | xargs) == "node1 node3" && $(grep ^yrun: err) == "yrun: "*"$1"* ]]
 }
 
 @test "a node that Slurm has taken out of the job fails the launch, unless --keep-going" {
     in_job 'yrun hostname 2>without; yrun --keep-going hostname'
     mark_down
     touch go
-    the_others_ran "yrun: cannot reach node2: *"
+    the_others_ran "cannot reach node2: "
     grep -q "^yrun: cannot reach" without
 }
 
@@ -44,12 +44,12 @@ the_others_ran() {
     mark_down
     eventually grep -q "^yrun: .*node2" err
     touch finish
-    the_others_ran "yrun: *node2*"
+    the_others_ran node2
 }
 
 @test "--keep-going outlasts the step that Slurm cancels for a node that does not answer" {
     in_job 'yrun --keep-going sh -c "until grep -q \"reach node2\" err; do sleep 0.02; done; hostname"'
     as_root --on node2 sh -c 'kill -KILL $(cat /run/slurmd.pid)'
     touch go
-    the_others_ran "yrun: cannot reach node2: *"
+    the_others_ran "cannot reach node2: "
 }

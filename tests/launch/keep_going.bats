@@ -10,7 +10,7 @@ silence() {
     configure "Host $1" "HostName 10.77.0.99" "ConnectTimeout 1000"
     local host
     for host in head node{1,2,3}; do
-        as_root --on $host ip neighbour replace 10.77.0.99 lladdr 02:00:00:00:00:99 dev eth0
+        as_root --on "$host" ip neighbour replace 10.77.0.99 lladdr 02:00:00:00:00:99 dev eth0
     done
 }
 
@@ -119,7 +119,7 @@ goes_on() {
 
 @test "ranks that wait for a peer that never starts are ended" {
     for program in ring mpi_hello-{mpich,openmpi}; do
-        run -125 as_user yrun --keep-going -H node1,nowhere,node3 $program
+        run -125 as_user yrun --keep-going -H node1,nowhere,node3 "$program"
         [[ $output == *"rank 1 on nowhere could not start, and other ranks wait for it; ending the job"* ]]
     done
 }

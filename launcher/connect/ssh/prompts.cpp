@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "base/error.hpp"
 #include "base/signals.hpp"
 #include "launcher/connect/remote_shell.hpp"
@@ -28,11 +26,10 @@ Prompts::~Prompts() {
     take_keys(false);
 }
 
-std::string Prompts::renew() {
+Fd Prompts::renew() {
     terminal_.reset(::open("/dev/tty", O_RDWR | O_CLOEXEC));
     if (terminal_) pseudo_ = make_terminal();
-    char path[64];
-    return pseudo_.read && ::ptsname_r(pseudo_.read.get(), path, sizeof path) == 0 ? path : "";
+    return pseudo_.read ? duplicate(pseudo_.read.get()) : Fd();
 }
 
 bool Prompts::serve(int stream, Deadline deadline, const Cancellation& cancellation,

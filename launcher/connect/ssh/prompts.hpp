@@ -7,7 +7,6 @@
 
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include "launcher/connect/cancellation.hpp"
 
@@ -23,9 +22,9 @@ public:
     Prompts(const Prompts&) = delete;
     ~Prompts();
 
-    /// Makes the pseudo-terminal for a new run of ssh, and returns its path. Empty if this process has no
+    /// Makes the pseudo-terminal for a new run of ssh, and returns its master. Empty if this process has no
     /// terminal.
-    std::string renew();
+    Fd renew();
 
     /// Passes on questions and answers until ssh's `stream` has something to read. Throws if nothing has
     /// happened by `deadline`. `cancellation` interrupts a question, and `overdue` any other wait.

@@ -138,13 +138,13 @@ private:
         const bool may_ask = !settings_.is_relay && !request.config.is_on("batchmode");
         for (Prompts prompts;;) {
             request.cancellation.sleep({});
-            const std::string terminal = may_ask && settings_.may_prompt ? prompts.renew() : "";
-            const bool asks = !terminal.empty() || (may_ask && has_askpass());
+            Fd terminal = may_ask && settings_.may_prompt ? prompts.renew() : Fd();
+            const bool uses_askpass = may_ask && has_askpass(), asks = terminal || uses_askpass;
+            const Deadline deadline = uses_askpass && !terminal ? kNever : Clock::now() + kLoginLimit;
             Connection connection =
                 run_starter(ssh_command(request.destination, request.config, settings_.ssh_options,
                                         request.remote.command, asks),
-                            explain_ssh, terminal);
-            const Deadline deadline = asks && terminal.empty() ? kNever : Clock::now() + kLoginLimit;
+                            explain_ssh, {std::move(terminal), request.config.is_on("controlpersist")});
             if (prompts.serve(connection.stream.get(), deadline, request.cancellation, overdue_))
                 return connection;
         }
