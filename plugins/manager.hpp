@@ -54,7 +54,7 @@ struct StepStarter {
     bool (*withholds)(std::string_view name, const StepOptions& options);
 
     /// From all that it has printed, the line that says why copies ended or never ran. Empty if none does.
-    std::string_view (*error_message)(std::string_view output);
+    std::string (*error_message)(std::string_view output);
     /// Marks an error message that gives only a copy's exit status.
     std::string_view bare_exit;
     /// Marks one that says that the manager has ended the step on purpose.

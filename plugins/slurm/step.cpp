@@ -173,13 +173,26 @@ bool is_tracked_by_cgroup() {
 
 constexpr const char* kCancelled = " CANCELLED AT ";
 
-std::string_view srun_error_message(std::string_view output) {
-    for (const std::string_view sign : {kCancelled, "execve()", "error while loading", "yrun: ", ": task"}) {
-        for (const std::string_view line : split(output, "\n")) {
-            if (line.find(sign) != line.npos) return line;
-        }
+std::string_view line_with(std::string_view output, std::string_view sign) {
+    for (const std::string_view line : split(output, "\n")) {
+        if (contains(line, sign)) return line;
     }
     return {};
+}
+
+std::string srun_error_message(std::string_view output) {
+    if (const std::string_view line = line_with(output, kCancelled); !line.empty()) return std::string(line);
+    // These need not name their host. The line about the task's exit follows, as "srun: error: HOST: task 1:
+    // ...".
+    const std::string_view exit = line_with(output, ": task");
+    for (const std::string_view sign : {"execve()", "error while loading"}) {
+        const std::string_view line = line_with(output, sign);
+        if (line.empty()) continue;
+        if (exit.empty()) return {};
+        return fmt::format("{}: {}", exit.substr(0, exit.find(": task")), line.substr(line.find(sign)));
+    }
+    const std::string_view of_agent = line_with(output, "yrun: ");
+    return std::string(of_agent.empty() ? exit : of_agent);
 }
 
 } // namespace

@@ -154,6 +154,15 @@ TEST(Slurm, ABindingThatCannotBeReadNamesItsVariable) {
         EXPECT_THAT(shares(fmt::format("SLURM_GPU_BIND={}", binding), {0}), HasSubstr("SLURM_GPU_BIND: "));
 }
 
+TEST(Slurm, AProgramThatCannotStartIsBlamedOnItsHostThoughCurrentReleasesLeaveTheNameOut) {
+    const std::string cause =
+        "[2027-01-04T21:21:09.555] error: execve(): /opt/yrun: No such file or directory\n";
+    EXPECT_EQ(kSlurm.step_starter->error_message(cause), "");
+    EXPECT_EQ(
+        kSlurm.step_starter->error_message(cause + "srun: error: node2: task 1: Exited with exit code 2\n"),
+        "srun: error: node2: execve(): /opt/yrun: No such file or directory");
+}
+
 TEST(Slurm, ItsOwnListOfGpusIsToldFromTheUsers) {
     become_job("SLURM_GPUS_ON_NODE=2 SLURM_JOB_GPUS=2,3");
     for (const char* list : {"2,3", "0,1", "MIG-a,MIG-b"}) EXPECT_TRUE(kSlurm.has_set_gpus(list)) << list;
