@@ -1,6 +1,6 @@
 # The promises of `yasmin submit` that hold for every manager. The file that loads this sets MANAGER.
 # shellcheck shell=bash
-# shellcheck disable=SC2016,SC2154 # commands for the ranks' shells; variables set by bats
+# shellcheck disable=SC2016,SC2154,SC2317 # commands for the ranks' shells; variables set by bats; conditions
 
 submit() { as_user yasmin submit --to "$MANAGER" "$@"; }
 
