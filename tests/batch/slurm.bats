@@ -126,8 +126,8 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
     as_user scontrol requeue "$(<id)"
     is_pending() { [[ $(as_user yasmin query "$(<id)") == PENDING ]]; }
     eventually is_pending
-    # It would wait for two minutes. Nodes refuse it in the second in which it was killed.
-    as_root scontrol update "job=$(<id)" starttime=now+2
+    sleep 1 # nodes refuse a job in the second in which they killed it
+    as_root scontrol update "job=$(<id)" starttime=now # or it would wait for two minutes
     wait "$waiter" || ended=$?
     ((ended == 3))
     [[ $(<out) == first && $(xargs <log) == "run 0 run 1" ]]
