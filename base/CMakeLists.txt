@@ -1,6 +1,7 @@
 yasmin_add_part(yasmin_base
     SOURCES
         duration.cpp
+        embedded_fmt.cpp
         error.cpp
         fd.cpp
         log.cpp
@@ -15,8 +16,12 @@ yasmin_add_part(yasmin_base
         thread.cpp
         unix_socket.cpp
         userfault.cpp
-    USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+    USES Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(yasmin_base PUBLIC YASMIN_VERSION="${PROJECT_VERSION}")
+
+# Nothing links fmt's library. Only these two files include more of it than <fmt/core.h>.
+target_include_directories(yasmin_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(embedded_fmt.cpp text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
 # Its users link libsodium after it: the launcher statically, and the runtime as a shared library.
 find_path(SODIUM_HEADERS sodium.h REQUIRED)

@@ -26,6 +26,13 @@ exported() { nm -D --defined-only --without-symbol-versions "$1" | awk '{ print 
     done
 }
 
+@test "yrun, which every host of every job loads, needs only the C library" {
+    skip_if_sanitized "the sanitizers bring libraries of their own"
+    run -0 readelf -d "$PREFIX/bin/yrun"
+    [[ $output == *'[libc.so.6]'* ]]
+    run -1 grep -vE '\[(libc|libm|libdl|libpthread|librt|ld-linux[^.]*)\.so' <<<"$(grep NEEDED <<<"$output")"
+}
+
 @test "nothing looks for libraries in the working directory, the build or the first prefix" {
     local file path
     while read -r file; do

@@ -1,5 +1,5 @@
-// Puts into the executable what <fmt/core.h> leaves to fmt's library, which Debian ships only as a shared
-// one that would bring the shared libstdc++ with it. Whatever is not named here still comes from there.
+// What <fmt/core.h> leaves to fmt's library. Debian ships that only as a shared one, which would bring the
+// shared libstdc++ into yrun and add a millisecond to each start of it.
 
 #include <fmt/format.h>
 
