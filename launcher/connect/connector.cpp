@@ -1,5 +1,6 @@
 #include "launcher/connect/connector.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <optional>
@@ -21,6 +22,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxLoginsAtOnce = 64;
 constexpr int kMaxTries = 9; // about 6 seconds of pauses in all
+/// From a login's start. One that takes longer is stuck, and its penalty lapses before another can add to it.
 constexpr auto kTimeToAuthenticate = 3s;
 
 /// Grows with each try, and differs between the hosts that one jump host turned away together.
@@ -41,7 +43,9 @@ public:
         cancellation_.cancel();
         std::unique_lock lock(mutex_);
         waiting_.clear();
-        idle_.wait_for(lock, kTimeToAuthenticate, [this] { return working_ == 0; });
+        const Deadline deadline = newest_login_.load() + kTimeToAuthenticate;
+        if (working_ > 0 && Clock::now() < deadline) log::info("letting logins finish");
+        idle_.wait_until(lock, deadline, [this] { return working_ == 0; });
         lock.unlock();
         shell_->abandon();
         for (std::thread& worker : workers_) worker.join();
@@ -84,7 +88,6 @@ private:
             auto connection = std::make_shared<Connection>();
             std::string reason;
             try {
-                cancellation_.sleep({});
                 *connection = log_in_to(request->destination);
             } catch (const Cancelled&) {
                 continue;
@@ -108,6 +111,8 @@ private:
         AgentSource source = AgentSource::kInstalled;
         for (int tries = 1;; ++tries) {
             try {
+                newest_login_ = Clock::now();
+                cancellation_.sleep({}); // only now, so that the destructor knows of every login
                 return shell_->open(destination, agent_command(settings_, source, cancellation_),
                                     cancellation_);
             } catch (const IncompatibleAgent& incompatible) {
@@ -127,6 +132,7 @@ private:
     Cancellation cancellation_;
     std::shared_ptr<bool> wanted_ = std::make_shared<bool>(true); // read and written on the loop only
     std::vector<std::thread> workers_;
+    std::atomic<Deadline> newest_login_; ///< When it began.
 
     std::mutex mutex_;
     std::condition_variable idle_;
