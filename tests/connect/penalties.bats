@@ -143,6 +143,17 @@ start_agent() {
     reaches node1 libssh
 }
 
+@test "where there is no ssh, a refusal does not outlast its cause" {
+    strict_sshd node1 -o AuthorizedKeysFile="$PWD/keys" -o StrictModes=no -o "PerSourcePenalties min:600"
+    for first_path in "$PATH" /nowhere; do
+        rm -f keys
+        run -125 as_user env PATH="$first_path" "$TREE/bin/yrun" -H node1 /bin/true
+        install -m 644 "$SSH/authorized_keys" keys
+        as_user env PATH=/nowhere "$TREE/bin/yrun" -H node1 /bin/true
+        reaches node1 libssh
+    done
+}
+
 @test "logins that another host's failure cuts short earn none" {
     strict_sshd node1
     for via in libssh ssh; do
@@ -165,6 +176,18 @@ start_agent() {
         done
     done
     penalties node1 0
+}
+
+@test "Ctrl-C does not wait for a login that is stuck" {
+    strict_sshd node1
+    kill -STOP "$(<node1.pid)"
+    undo kill -CONT "$(<node1.pid)"
+    "$TESTBED" run env --default-signal yrun -v --via ssh --ssh-option ConnectTimeout=1000 -H node1 true 2>err 3>&- &
+    eventually is_connected
+    sleep 3 # the time that a login has to authenticate
+    kill -INT $!
+    wait $! || (($? == 130))
+    [[ $(<err) == *"got SIGINT"* && $(<err) != *"letting logins finish"* ]]
 }
 
 is_connected() { [[ $(as_root ss -Htn state established dport = 2222) ]]; }

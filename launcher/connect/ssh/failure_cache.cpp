@@ -30,6 +30,8 @@ bool FailureCache::exists() const {
            (status.st_mode & 077) == 0;
 }
 
+bool FailureCache::may_have_any() const { return is_fresh(folder_.c_str()); }
+
 std::optional<FailureCache::Failure> FailureCache::find(const std::string& key) const {
     const std::string path = path_of(key);
     if (!exists() || !is_fresh(path.c_str())) return std::nullopt;
@@ -50,7 +52,8 @@ void FailureCache::store(const std::string& key, const Failure& failure) const {
             if (!is_fresh(entry->path().c_str())) ::unlink(entry->path().c_str());
         }
     });
-    const Fd file(::open(path_of(key).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    erase(key); // a new file renews the folder's time too
+    const Fd file(::open(path_of(key).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     write_all(file.get(), (failure.ssh_too ? kSshToo : kOnlyLibssh) + failure.reason);
 }
 

@@ -21,8 +21,8 @@ public:
 
     const std::string& folder() const { return folder_; }
 
-    /// False where no login has ever failed, which spares making a key.
-    bool exists() const;
+    /// False where no login has failed of late, which spares making a key.
+    bool may_have_any() const;
 
     /// `key` is any text that changes when the outcome may.
     std::optional<Failure> find(const std::string& key) const;
@@ -30,6 +30,7 @@ public:
     void erase(const std::string& key) const;
 
 private:
+    bool exists() const;
     std::string path_of(const std::string& key) const;
 
     std::string folder_;

@@ -51,7 +51,7 @@ public:
         if (settings_.via == "libssh") return through_libssh(request);
 
         std::optional<FailureCache::Failure> earlier;
-        if (failures_.exists()) earlier = failures_.find(cache_key(request));
+        if (failures_.may_have_any()) earlier = failures_.find(cache_key(request));
         if (earlier && earlier->ssh_too && settings_.is_relay) throw Error(earlier->reason);
         bool libssh_failed = earlier && request.login;
         if (libssh_failed) {
@@ -73,6 +73,8 @@ public:
             return connection;
         } catch (const NoStarter& missing) {
             if (why.empty()) throw;
+            if (libssh_failed) failures_.erase(cache_key(request)); // libssh is the only way
+            if (earlier && request.login) return through_libssh(request);
             fail("{} ({})", why, missing.what());
         } catch (const LoginEnded& ended) {
             if ((libssh_failed || settings_.is_relay) && is_refusal(ended.what()))
