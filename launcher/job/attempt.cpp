@@ -27,7 +27,7 @@ bool may_start_without_some(const AttemptContext& context) {
 
 } // namespace
 
-Attempt::Attempt(const AttemptContext& context, Handlers handlers)
+Attempt::Attempt(const AttemptContext& context, Handlers handlers, const std::vector<FailedHost>& failed)
     : context_(context),
       handlers_(std::move(handlers)),
       status_(context.options.keep_going,
@@ -48,18 +48,29 @@ Attempt::Attempt(const AttemptContext& context, Handlers handlers)
         members.push_back(tree_.member_for(registry_.add_host(host.host.name), host));
     registry_.add_world(context.plan);
 
+    muted_ = true;
+    for (const FailedHost& earlier : failed) {
+        if (const std::optional<int> host = registry_.find_host(earlier.name))
+            host_failed(*host, earlier.status, earlier.message);
+    }
+    muted_ = false;
+    std::erase_if(members, [this](const Member& member) { return progress_.is_ready(member.host); });
+    if (!status_.ending()) launch(std::move(members));
+}
+
+void Attempt::launch(std::vector<Member> members) {
     // No rank starts before every host is known to be there. Without logins, that is known already.
     const auto needs_login = [](const Member& member) { return member.method == LaunchMethod::kLogin; };
     const bool logs_in = std::any_of(members.begin(), members.end(), needs_login);
     // A lone host need not wait either, nor one whose job goes on without the others.
-    const bool at_once = !logs_in || members.size() == 1 || context.options.keep_going;
-    const bool needs_reports = !context.plan.job.rendezvous_host.empty() ||
-                               (context.plan.with_aliases && !tree_.known_to_differ(members));
+    const bool at_once = !logs_in || members.size() == 1 || context_.options.keep_going;
+    const bool needs_reports = !context_.plan.job.rendezvous_host.empty() ||
+                               (context_.plan.with_aliases && !tree_.known_to_differ(members));
     tree_.branch().add(std::move(members));
-    if (!at_once || needs_reports || context.options.stage) return;
+    if (!at_once || needs_reports || context_.options.stage) return;
     start();
     // Reading the terminal could take the answers that are meant for ssh.
-    if (!logs_in || !context.spec.stdin_is_terminal) forward_input();
+    if (!logs_in || !context_.spec.stdin_is_terminal) forward_input();
 }
 
 debug::JobService::Callbacks Attempt::debug_callbacks() {
@@ -78,6 +89,7 @@ debug::JobService::Callbacks Attempt::debug_callbacks() {
 }
 
 void Attempt::say(const std::string& message) {
+    if (muted_) return;
     if (status_.ending()) debug_.close_terminals();
     context_.console.say(message);
 }
@@ -157,13 +169,11 @@ void Attempt::handle(const Ready& ready) {
         if (started_) say(news + ", but answered too late to count as one with it");
     }
     stop_awaiting(ready.host);
+    if (!started_ && may_start_without_some(context_)) straggler_timer_.once(kStragglerWait);
 }
 
 void Attempt::stop_awaiting(int host) {
-    if (!progress_.mark_ready(host)) {
-        if (!started_ && may_start_without_some(context_)) straggler_timer_.once(kStragglerWait);
-        return;
-    }
+    if (!progress_.mark_ready(host)) return;
     start();
     forward_input();
 }
@@ -179,7 +189,9 @@ void Attempt::go_on_without(const std::vector<int>& hosts) {
 
 void Attempt::host_failed(int host, int status, const std::string& message) {
     status_.host_failed(host, status, message);
-    if (!status_.ending()) go_on_without({host});
+    if (status_.ending()) return;
+    failed_hosts_.push_back({status_.hosts().at(host), message, status});
+    go_on_without({host});
 }
 
 void Attempt::handle(const Unreachable& report) {

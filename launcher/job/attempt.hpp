@@ -22,8 +22,14 @@ public:
         std::function<void()> finished, suspended;
     };
 
-    /// Throws if an output file cannot be made.
-    Attempt(const AttemptContext& context, Handlers handlers);
+    struct FailedHost {
+        std::string name, message;
+        int status;
+    };
+
+    /// Hosts that have `failed` already are neither tried nor named again. Throws if an output file cannot be
+    /// made.
+    Attempt(const AttemptContext& context, Handlers handlers, const std::vector<FailedHost>& failed);
 
     JobStatus& job_status() { return status_; }
     SaveTime& save_time() { return save_time_; }
@@ -32,6 +38,9 @@ public:
 
     /// If there are any, they ended the attempt before a rank started, and the job must be planned again.
     const std::vector<Alias>& aliases() const { return aliases_; }
+
+    /// Those that it went on without.
+    const std::vector<FailedHost>& failed_hosts() const { return failed_hosts_; }
 
     /// To every agent.
     void send(const protocol::Down& message) { tree_.send(message); }
@@ -65,6 +74,7 @@ private:
     debug::JobService::Callbacks debug_callbacks();
     void say(const std::string& message);
     void send_pieces();
+    void launch(std::vector<protocol::Member> members);
     void start();
     void start_without_the_rest();
     void forward_input();
@@ -86,9 +96,10 @@ private:
     LaunchProgress progress_;
     HostReports reports_;
     std::vector<Alias> aliases_;
+    std::vector<FailedHost> failed_hosts_;
     Timer straggler_timer_;
     std::optional<InputForwarder> input_;
-    bool started_ = false;
+    bool started_ = false, muted_ = false;
 };
 
 } // namespace yasmin::job

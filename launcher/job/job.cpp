@@ -99,13 +99,13 @@ private:
         return output::expand_pattern(options_.summary_file, {"%r", "%h", spec_.id});
     }
 
-    void start_attempt() {
+    void start_attempt(const std::vector<Attempt::FailedHost>& failed = {}) {
         phase_ = Phase::kRunning;
         const auto suspended = [this] {
             if (suspender_.running()) suspender_.once(Millis(0));
         };
         attempt_.emplace(AttemptContext{loop_, options_, *plan_, spec_, console_},
-                         Attempt::Handlers{[this] { advancer_.arm(); }, suspended});
+                         Attempt::Handlers{[this] { advancer_.arm(); }, suspended}, failed);
     }
 
     void advance() {
@@ -136,7 +136,8 @@ private:
         plan_ = &later_plans_.emplace_back(plan_->with_aliases(*plan_, attempt_->aliases()));
         spec_.plan = plan_->job;
         spec_.streams = console_.streams(plan_->job.size);
-        start_attempt();
+        start_attempt(std::vector(attempt_->failed_hosts())); // a copy, which outlasts that attempt
+        console_.remove_unused_files(plan_->job.size);
     }
 
     void on_output_progress() {

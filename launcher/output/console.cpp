@@ -98,7 +98,7 @@ Console::Sink* Console::file_sink(const std::string& path) {
 }
 
 Console::Sink* Console::open_file_sink(const std::string& path) {
-    Fd file = create_file(path, options_.append);
+    Fd file = create_file(path, options_.append, &created_);
     if (same_file(file.get(), STDOUT_FILENO)) return out_;
     if (same_file(file.get(), STDERR_FILENO)) return err_;
     if (files_.size() > kMaxOpenFiles) file.reset();
@@ -127,6 +127,24 @@ void Console::add_rank(int global_rank, std::string name, const std::string& hos
     if (global_rank >= std::ssize(ranks_)) ranks_.resize(global_rank + 1);
     if (options_.by_host) name = host;
     ranks_[global_rank] = {std::move(name), sinks, may_prompt};
+}
+
+void Console::remove_unused_files(int size) {
+    ranks_.resize(size);
+    std::set<const Sink*> needed;
+    for (const Rank& rank : ranks_) needed.insert(rank.sinks.begin(), rank.sinks.end());
+    for (auto path = created_.rbegin(); path != created_.rend(); ++path) {
+        const auto file = files_.find(*path);
+        struct stat status;
+        if (file == files_.end()) {
+            ::rmdir(path->c_str());
+        } else if (!needed.contains(file->second) && !file->second->used &&
+                   ::stat(path->c_str(), &status) == 0 && status.st_size == 0) {
+            file->second->target->fd.reset();
+            files_.erase(file);
+            ::unlink(path->c_str());
+        }
+    }
 }
 
 std::string Console::heading(const std::vector<int>& ranks) const {

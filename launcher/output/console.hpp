@@ -39,6 +39,10 @@ public:
     /// Creates the rank's files, unless an earlier attempt has. Throws if it cannot.
     void add_rank(int global_rank, std::string name, const std::string& host, bool may_prompt);
 
+    /// For a job that was planned again and now has `size` ranks: removes the empty files and folders that
+    /// were created for the earlier plan alone.
+    void remove_unused_files(int size);
+
     void write(const protocol::Output& output);
 
     /// One of yrun's own messages.
@@ -92,6 +96,7 @@ private:
     std::deque<Sink> sinks_;
     Sink *out_, *err_; ///< The same if both lead to one place.
     std::map<std::string, Sink*> files_;
+    std::vector<std::string> created_; ///< The files and folders that were not there before.
     std::vector<Rank> ranks_;
     std::optional<Merger> merger_;
     std::deque<protocol::StoredOutput> inbox_; ///< Waits for room in the writers.

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/fd.hpp"
 
@@ -18,7 +19,7 @@ std::string expand_pattern(std::string_view pattern, const PatternValues& values
 bool is_per_rank(std::string_view pattern);
 
 /// Creates the file and the folders that lead to it, or empties it unless `append`. Throws an Error that
-/// names it.
-Fd create_file(const std::string& path, bool append = false);
+/// names it. Adds to `created` the paths that are new, each folder before what it holds.
+Fd create_file(const std::string& path, bool append = false, std::vector<std::string>* created = nullptr);
 
 } // namespace yasmin::output

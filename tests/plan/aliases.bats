@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Hosts that go by several names.
-# shellcheck disable=SC2016 # commands for the ranks' shells
+# shellcheck disable=SC2016,SC2154 # commands for the ranks' shells, and variables of bats
 
 load ../support/scenario
 
@@ -66,6 +66,46 @@ logins() { cat "$TESTBED_DIR"/hosts/node*/sshd.log | grep -c Accepted; }
     before=$(logins)
     places -H node1,node2
     (($(logins) == before + 2))
+}
+
+@test "no file or folder is left under another name, and none that was there is removed" {
+    as_user touch out.10.77.0.1
+    as_user yrun -H node1,fast,10.77.0.1,node2 --ppn 1 -o out.%h -e logs/%h/%r echo text
+    [[ $(find . | LC_ALL=C sort | xargs) == ". ./logs ./logs/node1 ./logs/node1/0 ./logs/node2 ./logs/node2/1 ./out.10.77.0.1 ./out.node1 ./out.node2" ]]
+    [[ $(cat out.node{1,2} | xargs) == "text text" ]]
+}
+
+@test "beside them, --keep-going tries and names a host that is down once" {
+    seq 500000 >input
+    for options in "--bind-to socket" --stage; do
+        # shellcheck disable=SC2086
+        run --separate-stderr -125 as_user yrun -v --keep-going $options --stdin all --summary job.json \
+            -H nowhere,node1,fast,node2 cksum <input
+        [[ ${#lines[@]} == 3 && $(uniq <<<"$output") == "$(cksum <input)" ]]
+        [[ $(grep -c 'cannot reach nowhere' <<<"$stderr") == 1 ]]
+        jq -e '.ranks[0] | .state == "skipped" and (.reason | startswith("cannot reach nowhere"))' job.json
+    done
+    run --separate-stderr -125 as_user yrun --keep-going --bind-to socket -H nowhere,node1,fast wc -c <input
+    [[ $output == $'0\n0' ]]
+}
+
+@test "a host that fails at once does not cut short the wait for slow ones" {
+    echo 'sleep 1.5' >>"$CLUSTER_HOME/.bashrc"
+    run -125 as_user yrun -v --keep-going -H nowhere,node1,fast true
+    sed -i '$d' "$CLUSTER_HOME/.bashrc"
+    [[ ${output%%starting the ranks*} == *": ready"* ]]
+}
+
+@test "hosts that differ only in their addresses, as clones of a running machine do, are two" {
+    echo "[[ \$SSH_CONNECTION != *' 10.77.1.1 '* ]] || until [ -e $PWD/go ]; do sleep 0.05; done" >>"$CLUSTER_HOME/.bashrc"
+    as_user yrun -v -H node1,node1-eth1 printenv YASMIN_LOCAL_SIZE >out 2>err &
+    eventually grep -q 'node1: ready' err
+    as_root --on node1 ip address add 10.77.9.1/32 dev lo
+    touch go
+    wait $!
+    as_root --on node1 ip address del 10.77.9.1/32 dev lo
+    sed -i '$d' "$CLUSTER_HOME/.bashrc"
+    [[ $(xargs <out) == "1 1" ]]
 }
 
 @test "two names with different settings are an error" {
