@@ -156,8 +156,13 @@ bool describes_other_job(const std::string& assignment) {
 }
 
 Command beside_script(const std::string& id, std::vector<std::string> program) {
-    enum Column : std::uint8_t { kState, kOwnId, kHost, kIndex, kArray };
-    auto parts = ask_squeue(id, "State:24,JobID:24,BatchHost:256,ArrayTaskID:256,ArrayJobID:24");
+    enum Column : std::uint8_t { kState, kOwnId, kHost, kIndex, kArray, kLeader };
+    auto parts = ask_squeue(id, "State:24,JobID:24,BatchHost:256,ArrayTaskID:256,ArrayJobID:24,HetJobID:24");
+    const std::string leader = parts[0][kLeader]; // the component of a heterogeneous job that has the script
+    const bool is_heterogeneous = leader != "N/A";
+    if (is_heterogeneous && leader != id) return beside_script(leader, std::move(program));
+    if (is_heterogeneous) std::erase_if(parts, [&](const auto& part) { return part[kOwnId] != leader; });
+    if (parts.empty()) fail("Slurm does not know job {}", id);
     const std::string state = parts[0][kState];
     std::erase_if(parts, [](const auto& part) { return part[kState] != "RUNNING"; });
     if (parts.empty()) fail("batch job {} is {}", id, state);
@@ -170,6 +175,7 @@ Command beside_script(const std::string& id, std::vector<std::string> program) {
          "--overlap", "--gres=none", "--mpi=none", "--chdir=/", "--job-name=yasmin", "--quiet"},
         current_environment()};
     std::erase_if(*command.environment, describes_other_job);
+    if (is_heterogeneous) command.argv.emplace_back("--het-group=0");
     program.push_back(part[kOwnId]);
     command.argv.insert(command.argv.end(), program.begin(), program.end());
     return command;

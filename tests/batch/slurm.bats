@@ -103,6 +103,17 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
     as_user yasmin cancel "$id"
 }
 
+@test "yasmin stacks takes any component of a heterogeneous job" {
+    id=$(as_user sbatch --parsable -o out -n 1 : -n 1 --wrap 'yrun sh -c "echo up; exec sleep 100"')
+    have_started() { [[ $(grep -cs up out) == 2 ]]; }
+    eventually have_started
+    for component in "$id" $((id + 1)); do
+        run -0 as_user yasmin stacks "$component"
+        [[ $output == "ranks 0-1:"*sleep* ]]
+    done
+    as_user yasmin cancel "$id"
+}
+
 @test "each rank gets GPUs of its own, in the partition that was asked for" {
     submit --wait --nodes 2 --ppn 2 --gpus-per-rank 2 --partition main -o out -- \
         sh -c 'echo $SLURM_JOB_PARTITION; echo "$CUDA_VISIBLE_DEVICES" | tr , "\n" | sed "s/^/$(hostname):/"'
