@@ -191,8 +191,11 @@ std::string srun_error_message(std::string_view output) {
         if (exit.empty()) return {};
         return fmt::format("{}: {}", exit.substr(0, exit.find(": task")), line.substr(line.find(sign)));
     }
-    const std::string_view of_agent = line_with(output, "yrun: ");
-    return std::string(of_agent.empty() ? exit : of_agent);
+    for (const std::string_view of_agent : {"yrun: ", "its agent "}) {
+        if (const std::string_view line = line_with(output, of_agent); !line.empty())
+            return std::string(line);
+    }
+    return std::string(exit);
 }
 
 } // namespace

@@ -163,6 +163,12 @@ TEST(Slurm, AProgramThatCannotStartIsBlamedOnItsHostThoughCurrentReleasesLeaveTh
         "srun: error: node2: execve(): /opt/yrun: No such file or directory");
 }
 
+TEST(Slurm, AReapersWordsSayMoreThanItsStatus) {
+    EXPECT_EQ(kSlurm.step_starter->error_message(
+                  "srun: error: node1: task 0: Exited with exit code 137\nits agent was killed by SIGKILL\n"),
+              "its agent was killed by SIGKILL");
+}
+
 TEST(Slurm, ItsOwnListOfGpusIsToldFromTheUsers) {
     become_job("SLURM_GPUS_ON_NODE=2 SLURM_JOB_GPUS=2,3");
     for (const char* list : {"2,3", "0,1", "MIG-a,MIG-b"}) EXPECT_TRUE(kSlurm.has_set_gpus(list)) << list;
