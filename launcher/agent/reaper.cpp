@@ -108,7 +108,7 @@ void fork_under_reaper(Supervisor supervisor) {
     if (agent < 0) fail_to_spawn("cannot start an agent");
     if (agent > 0) supervise(agent);
     become_subreaper();
-    ::prctl(PR_SET_NAME, "yasmin-agent");
+    ::prctl(PR_SET_NAME, kAgentName);
     ::prctl(PR_SET_PDEATHSIG, SIGHUP);
     // One of the two must outlive a SIGKILL to the group, as Grid Engine sends it.
     if (!has_group_of_step()) ::setpgid(0, 0);

@@ -15,6 +15,9 @@ enum class Supervisor : std::uint8_t {
     kStep,    ///< The same, and this process is a task of one of its steps.
 };
 
+/// What `ps` calls an agent.
+constexpr const char* kAgentName = "yasmin-agent";
+
 /// The reaper queues this for the agent, with the number of a signal that the manager sent it.
 inline const int kReapersCopy = SIGRTMAX;
 

@@ -208,6 +208,8 @@ void Attempt::handle(const Lost& lost) {
     const std::string& via = context_.plan.via;
     if (starts_steps(via) && contains(lost.reason, find_manager(via)->step_starter->cancelled))
         return status_.killed(lost, fmt::format("{} killed the ranks: {}", via, lost.reason));
+    if (starts_steps(via) && save_time_.suspended() && !lost.silent)
+        return status_.killed(lost, via + " killed the ranks while the job was suspended");
     if (!started_ && !context_.options.keep_going) {
         const std::string message = fmt::format("lost {}: {}", status_.hosts().at(lost.host), lost.reason);
         return status_.end(Cause::kLostHost, kOwnFailure, message, SIGTERM);

@@ -117,7 +117,7 @@ private:
         if (!console_.drained()) return;
         if (phase_ == Phase::kClosing) return loop_.stop();
 
-        if (attempt_->save_time().terminated_at()) must_end_ = true;
+        if (attempt_->save_time().terminated_at() || attempt_->job_status().has_saved()) must_end_ = true;
         if (!attempt_->aliases().empty()) {
             if (!must_end_) return merge_hosts();
             console_.say("the job was ended before any rank started");

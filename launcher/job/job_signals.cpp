@@ -2,7 +2,11 @@
 
 #include <unistd.h>
 
+#include "base/error.hpp"
+#include "base/fd.hpp"
 #include "base/signals.hpp"
+#include "base/text.hpp"
+#include "launcher/agent/reaper.hpp"
 #include "plugins/manager.hpp"
 
 namespace yasmin::job {
@@ -27,6 +31,18 @@ sigset_t handled_signals(bool in_allocation) {
     return signals;
 }
 
+/// To a yrun that a rank has started, that rank's agent is a manager too: it passes on the real one's
+/// signals, and does the killing.
+bool is_from_manager(const signalfd_siginfo& signal) {
+    if (signal.ssi_code != SI_USER) return false;
+    if (signal.ssi_uid != ::getuid()) return true;
+    try {
+        return trimmed(read_file(fmt::format("/proc/{}/comm", signal.ssi_pid))) == agent::kAgentName;
+    } catch (const Error&) {
+        return false; // the sender has ended
+    }
+}
+
 } // namespace
 
 JobSignals::JobSignals(EventLoop& loop, const Plan& plan, Handlers handlers)
@@ -43,7 +59,7 @@ JobSignals::JobSignals(EventLoop& loop, const Plan& plan, Handlers handlers)
 
 void JobSignals::on_signal(const signalfd_siginfo& signal) {
     const auto number = static_cast<int>(signal.ssi_signo);
-    const bool from_manager = in_allocation_ && signal.ssi_code == SI_USER && signal.ssi_uid != ::getuid();
+    const bool from_manager = in_allocation_ && is_from_manager(signal);
     if (number == SIGCONT) handlers_.suspend(false);
     if (from_manager && (handlers_.is_running() || !asks_to_end(number))) {
         handlers_.pass_on({number, true});

@@ -13,8 +13,6 @@ using namespace protocol;
 namespace {
 
 constexpr Millis kFailureDelay{300};
-/// A job that has gone on after its signal must again end when a rank fails.
-constexpr std::chrono::minutes kLongestSave{10};
 
 bool has_failure(const Up& message) {
     const auto* exits = std::get_if<Exits>(&message);
@@ -38,10 +36,13 @@ SaveTime::SaveTime(EventLoop& loop, bool in_allocation, JobStatus& status,
       limit_(loop, [this] { status_.end_saving(); }) {}
 
 void SaveTime::signalled(int signal) {
-    if (!in_allocation_ || signal == SIGCONT || is_stop_signal(signal)) return;
+    if (!in_allocation_) return;
+    suspended_ = is_stop_signal(signal);
+    if (suspended_ || signal == SIGCONT) return;
     if (signal == SIGTERM) terminated_at_ = EventLoop::now();
-    status_.begin_saving();
-    limit_.once(kLongestSave);
+    status_.begin_saving(signal);
+    // Or a signal that comes every few minutes would keep a broken job waiting for ever.
+    if (!status_.someone_left() || signal == SIGTERM) limit_.once(JobStatus::kLongestSave);
 }
 
 bool SaveTime::delays(const Up& message) {

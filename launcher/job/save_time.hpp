@@ -23,6 +23,9 @@ public:
     /// When the ranks were last told to end, by the manager's SIGTERM.
     std::optional<Millis> terminated_at() const { return terminated_at_; }
 
+    /// Whether the last signal was one to stop.
+    bool suspended() const { return suspended_; }
+
     /// A rank may fail of a signal before its agent has had its own copy. So a first failure, and all that
     /// might be blamed in its place, is delayed for a moment. Returns whether this message is.
     bool delays(const protocol::Up& message);
@@ -35,6 +38,7 @@ private:
     const std::function<void(const protocol::Up&)> take_;
     std::vector<protocol::Up> delayed_;
     std::optional<Millis> terminated_at_;
+    bool suspended_ = false;
     Timer delay_, limit_;
 };
 

@@ -93,7 +93,10 @@ private:
         return map.world;
     }
 
-    void serve(const HostRequest&, const pmi::Abort& abort) { end_job(abort.rank, abort.status, abort.what); }
+    /// Also after a rank was blamed, since a job whose ranks are saving goes on after that.
+    void serve(const HostRequest&, const pmi::Abort& abort) {
+        if (!std::exchange(aborted_, true)) callbacks_.end_job(abort.rank, abort.status, abort.what);
+    }
 
     /// The report of the rank's exit may be yet to come, and a status of its own says more than we can.
     void serve(const HostRequest&, const pmi::EarlyExit& early_exit) {
@@ -123,13 +126,10 @@ private:
     }
 
     void blame(RankId rank, bool awaited) {
-        end_job(
+        if (aborted_ || std::exchange(blamed_, true)) return;
+        callbacks_.end_job(
             rank, 1,
             awaited ? "exited while other ranks wait for it" : "exited without finalizing, while others run");
-    }
-
-    void end_job(RankId failed_rank, int status, const std::string& what) {
-        if (!std::exchange(ended_, true)) callbacks_.end_job(failed_rank, status, what);
     }
 
     /// Up to here, a message to each costs less than one to every host of a large job.
@@ -147,7 +147,7 @@ private:
                            return admit_world(spawn, std::move(started));
                        }};
     std::map<RankId, bool> early_exits_; ///< whether others are known to wait for it
-    bool ended_ = false;
+    bool aborted_ = false, blamed_ = false;
 };
 
 Coordinator::Coordinator(JobFacts facts, JobCallbacks callbacks)

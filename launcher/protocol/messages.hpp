@@ -166,7 +166,8 @@ struct Lost {
     int host = 0;
     std::vector<int> hosts;
     std::string reason;
-    void fields(auto& visit) { visit(host, hosts, reason); }
+    bool silent = false; ///< It was given up, and did not close.
+    void fields(auto& visit) { visit(host, hosts, reason, silent); }
 };
 
 /// The host cannot do its part.

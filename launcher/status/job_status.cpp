@@ -22,6 +22,14 @@ std::string describe_exit(int wait_status) {
                        WCOREDUMP(wait_status) ? " (core dumped)" : "");
 }
 
+/// The signal that ended it, or the program that it is a script for, if that is a fault or a lack of memory.
+int crash_signal(int status) {
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGKILL}) {
+        if (status == 128 + signal) return signal;
+    }
+    return 0;
+}
+
 } // namespace
 
 std::string RankRecord::name() const {
@@ -58,8 +66,11 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     if (exit.wait_status != 0 && !ending_) {
         const int status = shell_status(exit.wait_status);
         const std::string message = who(exit.global_rank) + " " + describe_exit(exit.wait_status);
-        if (saving_) record_if_higher(Cause::kRank, status, message);
-        if (!exit.finalized || keep_going_ || saving_) {
+        if (!exit.finalized && is_unrelated_crash(status)) told_.clear();
+        if (saving()) record_if_higher(Cause::kRank, status, message);
+        if (saving() && !exit.finalized && !keep_going_ && !someone_left() && running_ > 0) {
+            postpone_end(message);
+        } else if (!exit.finalized || keep_going_ || saving()) {
             on_failure(Cause::kRank, status, message);
         } else if (record(Cause::kRank, status, message)) {
             actions_.say(running_ > 0 ? message + " after finalizing; the others may finish" : message);
@@ -68,9 +79,22 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     end_if_none_runs();
 }
 
+/// Once a rank has left, a crash may follow from that. After SIGTERM the manager ends the job.
+bool JobStatus::is_unrelated_crash(int status) const {
+    const int signal = crash_signal(status);
+    return signal && !told_.contains(signal) && !told_.contains(SIGTERM) && !someone_left();
+}
+
+void JobStatus::postpone_end(const std::string& message) {
+    first_to_leave_ = message;
+    if (told_.contains(SIGTERM)) return actions_.say(message); // the manager may give them less
+    actions_.say(fmt::format("{}; after a signal, the others have up to {} minutes to finish", message,
+                             kLongestSave.count()));
+}
+
 void JobStatus::rank_failed(int global_rank, int status, const std::string& what) {
-    if (saving_ && ranks_.at(global_rank).exit) {
-        left_early_ = who(global_rank) + " " + what;
+    if (saving() && ranks_.at(global_rank).exit) {
+        if (!someone_left() && !ending_) postpone_end(who(global_rank) + " " + what);
         return;
     }
     const bool skipped = skipped_.contains(ranks_.at(global_rank).host);
@@ -117,10 +141,9 @@ void JobStatus::killed(const protocol::Lost& lost, const std::string& message) {
 }
 
 void JobStatus::end_saving() {
-    saving_ = false;
     if (ending_) return;
-    if (!left_early_.empty()) return end(Cause::kRank, 1, left_early_, SIGTERM);
-    if (cause_ != Cause::kNone && !keep_going_) end(cause_, status_, reason_, SIGTERM);
+    told_.clear();
+    if (someone_left()) end(Cause::kRank, 1, first_to_leave_, SIGTERM);
 }
 
 void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& awaited) {
@@ -139,14 +162,16 @@ void JobStatus::timed_out(std::chrono::milliseconds limit, const std::string& aw
 }
 
 void JobStatus::on_failure(Cause cause, int status, const std::string& message) {
-    const bool others_go_on = keep_going_ || (saving_ && cause == Cause::kRank);
+    const bool others_go_on = keep_going_ || (saving() && cause == Cause::kRank);
     if (!others_go_on) return end(cause, status, message, SIGTERM);
     record(cause, status, message);
     if (cause != Cause::kRank || ++failed_ranks_ <= kMaxFailuresNamed) actions_.say(message);
 }
 
 void JobStatus::end_if_none_runs() {
-    if (running_ == 0 && !ending_) end(Cause::kNone, 0, "", 0);
+    if (running_ > 0 || ending_) return;
+    has_saved_ = saving();
+    end(Cause::kNone, 0, "", 0);
 }
 
 bool JobStatus::record(Cause cause, int status, const std::string& message) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,6 +47,9 @@ public:
         std::function<void(int signal)> end;
     };
 
+    /// A job that has gone on after its signal must again end when a rank fails.
+    static constexpr std::chrono::minutes kLongestSave{10};
+
     JobStatus(bool keep_going, Actions actions);
 
     /// Hosts, and global ranks, count from 0 in the order of these calls.
@@ -64,9 +69,13 @@ public:
     void killed(const protocol::Lost& lost, const std::string& message);
 
     /// Between these two, a rank that fails or leaves early ends no other, and the highest status wins, as
-    /// under srun. The second ends the job if one has.
-    void begin_saving() { saving_ = true; }
+    /// under srun. The second ends the job if one has. So does a crash that is not due to the signal.
+    void begin_saving(int signal) { told_.insert(signal); }
     void end_saving();
+    /// Whether the job goes on only so that the remaining ranks can save.
+    bool someone_left() const { return !first_to_leave_.empty(); }
+    /// Whether the last rank ended by itself, within the time to save.
+    bool has_saved() const { return has_saved_; }
 
     /// Ends the job for any other cause. `message` may be empty.
     void end(Cause cause, int status, const std::string& message, int signal);
@@ -86,6 +95,9 @@ public:
     std::string_view why_skipped(int host) const;
 
 private:
+    bool saving() const { return !told_.empty(); }
+    bool is_unrelated_crash(int status) const;
+    void postpone_end(const std::string& message);
     void on_failure(Cause cause, int status, const std::string& message);
     void record_if_higher(Cause cause, int status, const std::string& message);
     void give_up_ranks(int host);
@@ -101,8 +113,9 @@ private:
     int running_ = 0, failed_ranks_ = 0, status_ = 0;
     Cause cause_ = Cause::kNone;
     std::string reason_;
-    std::string left_early_; ///< While saving: the first rank that should have waited for the others.
-    bool ending_ = false, saving_ = false;
+    std::set<int> told_;         ///< The signals after which ranks are saving.
+    std::string first_to_leave_; ///< What would have ended the job, were they not.
+    bool ending_ = false, has_saved_ = false;
 };
 
 } // namespace yasmin::job

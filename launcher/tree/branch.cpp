@@ -221,11 +221,11 @@ void Branch::closed(int index, std::string reason) {
     if (!log_in_instead(index)) lose(index, std::move(reason));
 }
 
-void Branch::lose(int index, std::string reason) {
+void Branch::lose(int index, std::string reason, bool silent) {
     const bool expected = children_[index].failed || (ended_ && children_[index].idle);
     drop(index);
     if (!expected) {
-        Lost lost{.host = children_[index].host, .reason = std::move(reason)};
+        Lost lost{.host = children_[index].host, .reason = std::move(reason), .silent = silent};
         for (const auto& [host, child] : child_of_host_) {
             if (child == index) lost.hosts.push_back(host);
         }
@@ -245,7 +245,8 @@ void Branch::tick() {
         Child& child = children_[index];
         if (child.phase != Phase::kOpen || !child.remote) continue;
         if (child.heartbeat.tick()) {
-            lose(index, fmt::format("no answer for {:g} s", kMaxSilentTicks * config_.tick.count() / 1000.0));
+            lose(index, fmt::format("no answer for {:g} s", kMaxSilentTicks * config_.tick.count() / 1000.0),
+                 true);
         } else {
             connections_.send(index, Heartbeat{});
         }

@@ -99,7 +99,7 @@ private:
     void note_answer(int child, const protocol::Up& message);
     void send_to(int child, const protocol::Down& message);
     bool log_in_instead(int child);
-    void lose(int child, std::string reason);
+    void lose(int child, std::string reason, bool silent = false);
     void drop(int child);
     void set_suspending(Child& child, bool suspending);
     void set_idle(Child& child, bool idle);

@@ -180,6 +180,42 @@ TEST(JobStatus, SuccessIsSilentUntilOutputTurnsOutLost) {
     EXPECT_EQ(job.ends, std::vector{0});
 }
 
+TEST(JobStatus, ACrashEndsTheJobThoughRanksMayBeSaving) {
+    for (const int wait_status : {SIGSEGV, SIGKILL, (128 + SIGABRT) << 8}) {
+        Judged job;
+        job.begin_saving(SIGUSR1);
+        job.rank_exited({.global_rank = 1, .wait_status = wait_status});
+        EXPECT_EQ(job.ends, std::vector{SIGTERM});
+        job.all_exit(SIGTERM);
+        EXPECT_FALSE(job.has_saved());
+    }
+}
+
+TEST(JobStatus, ACrashThatMayBeDueToTheSignalLeavesTheOthersTimeToSave) {
+    for (const int signal : {SIGUSR1, SIGTERM, SIGABRT}) {
+        Judged job;
+        job.begin_saving(signal);
+        if (signal == SIGUSR1) job.rank_exited({.global_rank = 0, .wait_status = 3 << 8});
+        job.rank_exited({.global_rank = 1, .wait_status = SIGABRT});
+        EXPECT_TRUE(job.ends.empty());
+        job.all_exit(0);
+        EXPECT_EQ(job.status(), 134);
+        EXPECT_TRUE(job.has_saved());
+    }
+}
+
+TEST(JobStatus, TheTimeToSaveEndsOnlyAJobThatARankHasLeftEarly) {
+    for (const bool finalized : {true, false}) {
+        Judged job;
+        job.begin_saving(SIGUSR1);
+        job.rank_exited({.global_rank = 0, .wait_status = 3 << 8, .finalized = finalized});
+        EXPECT_EQ(job.said.at(0).ends_with("the others have up to 10 minutes to finish"), !finalized);
+        job.end_saving();
+        EXPECT_EQ(job.ending(), !finalized);
+        EXPECT_EQ(job.status(), 3);
+    }
+}
+
 TEST(JobStatus, KeepGoingNamesTenFailuresAndCountsTheRest) {
     Judged job(true);
     job.rank_exited({.global_rank = 3, .wait_status = 7 << 8});

@@ -22,6 +22,7 @@ cancel-exec|exec||scancel $job; arrives TERM
 cancel-trap|script||scancel $job; arrives TERM
 time-limit|exec||scontrol update job=$job endtime=now+1; arrives TERM
 kill-step|salloc||scancel $job.0; await test -s status
+cancel-suspended|salloc||scontrol suspend $job; await are_stopped 6; scancel $job; await test -s status
 stop|salloc||scancel -s STOP $job; stays_stopped; scancel -s CONT $job
 stop-batch|exec||scancel --batch -s STOP $job; sleep 4; scancel --batch -s CONT $job
 suspend-salloc|salloc||scontrol suspend $job; stays_stopped; scontrol resume $job
@@ -51,6 +52,8 @@ setup_file() {
     start_event cancel-plain yrun plain '' 'scancel $job; arrives TERM'
     start_event batch-term yrun exec '' 'scancel --batch -s TERM $job; arrives TERM'
     start_event submit yrun submit '' 'scontrol update job=$job timelimit=5; arrives USR1'
+    OUTER='yrun -n 1' start_event nested-usr1 yrun salloc '' 'scancel -s USR1 $job; arrives USR1'
+    OUTER='yrun -n 1' start_event nested-term yrun salloc '' 'scancel -s TERM $job; arrives TERM'
     start_event batch-urg yrun exec '' 'scancel --batch -s URG $job; arrives URG'
 }
 teardown_file() { cluster_down; }
@@ -102,7 +105,36 @@ saved_after() { echo "rank0:$1 rank1:$1 rank1:saved rank2:$1 rank2:saved rank1:p
     gives cancel-plain "rank0:15 rank1:15 rank1:saved rank2:15 rank2:saved *CANCELLED 143"
 }
 
-@test "a step that Slurm kills ends with 137" { both_give kill-step 137; }
+@test "the ranks of a yrun that a rank has started get a signal once, and time to save" {
+    gives nested-usr1 "$(everybody_got 10) 0"
+    gives nested-term "$(saved_after 15) 5"
+}
+
+@test "a step that Slurm kills ends with 137, also while it is suspended" {
+    both_give kill-step 137
+    both_give cancel-suspended "$(everybody_got 20) 137"
+}
+
+# warned SCRIPT YRUN_OPTION...: two ranks wait until Slurm has sent them SIGUSR1, and then run the script.
+warned() {
+    as_user salloc --quiet -w node1 -n 2 yrun "${@:2}" bash -c '((YASMIN_RESTART)) && exit 0
+        trap "warned=1" USR1; echo $SLURM_JOB_ID >id.$YASMIN_RANK
+        until ((warned)); do sleep 0.1; done 2>/dev/null; '"$1" >out 2>&1 3>&- &
+    eventually test -s id.0 -a -s id.1
+    as_user scancel -s USR1 "$(<id.0)"
+    wait $! && status=0 || status=$?
+    cat out
+}
+
+@test "a crash after a signal ends the job, which is restarted" {
+    warned '((YASMIN_RANK)) && exec sleep 300; ulimit -c 0; kill -SEGV $$' --restarts 1
+    [[ $status == 0 && $(<out) == *"SIGSEGV; ending the job"*"restarting the job"* ]]
+}
+
+@test "ranks that have saved are not restarted, so that the script gets their status" {
+    warned 'exit 99' --restarts 1
+    [[ $status == 99 && $(<out) != *restarting* ]]
+}
 
 @test "a stopped or suspended job really stops, and goes on afterwards" {
     both_give stop 0

@@ -213,6 +213,15 @@ TEST(EarlyExit, NotFinalizingCountsOnlyWhileOthersRunAndDependOnIt) {
     EXPECT_THAT(alone.endings, IsEmpty());
 }
 
+TEST(EarlyExit, AnAbortCountsAfterARankWasBlamed) {
+    Job job({0, 1});
+    job.init(1);
+    job.exit(0);
+    job.say(1, "cmd=abort exitcode=7\n");
+    EXPECT_THAT(job.endings,
+                ElementsAre("0 1 exited without finalizing, while others run", "1 7 aborted with status 7"));
+}
+
 TEST(EarlyExit, AbortsAndRubbishEndTheJobOnce) {
     const std::string pmi2 = "cmd=init pmi_version=2\n";
     const std::pair<std::string, std::string> cases[] = {
