@@ -92,10 +92,11 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
 
 @test "yasmin stacks takes the id on the login node" { shows_stacks_by_the_id; }
 
+are_up() { [[ $(grep -cs up out) == "$1" ]]; }
+
 @test "yasmin stacks takes a part of an array, and names the parts when it must" {
     id=$(submit --array 1-2 --ppn 2 --gpus-per-rank 1 -o out -- sh -c 'echo up; exec sleep 100')
-    have_started() { [[ $(grep -cs up out) == 4 ]]; }
-    eventually have_started
+    eventually are_up 4
     run -125 as_user yasmin stacks "$id"
     [[ $output == *"name one, as in ${id}_"[12] ]]
     run -0 as_user yasmin stacks "${id}_1"
@@ -105,8 +106,7 @@ SETTINGS='echo "${PMI_FD:+pmi} timeout=$YASMIN_LINK_TIMEOUT spin=$YASMIN_SPIN"'
 
 @test "yasmin stacks takes any component of a heterogeneous job" {
     id=$(as_user sbatch --parsable -o out -n 1 : -n 1 --wrap 'yrun sh -c "echo up; exec sleep 100"')
-    have_started() { [[ $(grep -cs up out) == 2 ]]; }
-    eventually have_started
+    eventually are_up 2
     for component in "$id" $((id + 1)); do
         run -0 as_user yasmin stacks "$component"
         [[ $output == "ranks 0-1:"*sleep* ]]

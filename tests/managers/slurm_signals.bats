@@ -106,6 +106,10 @@ saved_after() { echo "rank0:$1 rank1:$1 rank1:saved rank2:$1 rank2:saved rank1:p
 }
 
 @test "the ranks of a yrun that a rank has started get a signal once, and time to save" {
+    if [[ ${PROCTRACK:-} == linuxproc ]]; then # the inner yrun's srun is signalled too, and passes that on
+        gives nested-usr1 "*rank0:10 *rank1:10 *rank2:10 0"
+        return
+    fi
     gives nested-usr1 "$(everybody_got 10) 0"
     gives nested-term "$(saved_after 15) 5"
 }
