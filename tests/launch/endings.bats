@@ -44,7 +44,7 @@ teardown() { end_job; }
     run -0 bounded yrun -n 1 grep -E '^Sig(Blk|Ign)' /proc/self/status
     (((16#${lines[0]##*$'\t'} | 16#${lines[1]##*$'\t'}) % 2 ** 31 == 0)) # the next two are the C library's own
     run -0 bounded yrun -n 40 --merge ls /proc/self/fd 7</dev/null
-    [[ ${lines[*]:3} == "0 1 19 2 3" ]]
+    [[ ${lines[*]:3} == "0 1 2 20 3" ]]
 }
 
 @test "500 ranks run under a soft limit of 1024 descriptors, and see that limit" {
