@@ -13,7 +13,8 @@ std::string PortGreeting::receive(std::string_view bytes) {
     if (is_pmi2_) {
         // Slurm's client has the one name, and MPICH's the other.
         id_ = command->number(command->find("srcid") ? "srcid" : "pmirank");
-    } else if (command->name == "initack") {
+    } else if (command->name == "initack" || command->name == "is_free") {
+        only_asks_ = command->name == "is_free";
         id_ = command->number("pmiid");
     } else if (command->name == "init" && command->number("pmi_version") == 2) {
         is_pmi2_ = true;

@@ -16,6 +16,8 @@ public:
 
     std::optional<int> id() const { return id_; }
     bool is_pmi2() const { return is_pmi2_; }
+    /// The client has sent "is_free", a command of our own that takes no place. It gets a refusal or nothing.
+    bool only_asks() const { return only_asks_; }
     /// For the rank's session: the command with the id, and all that came after it.
     const std::string& rest() const { return input_; }
 
@@ -25,7 +27,7 @@ public:
 private:
     std::string input_;
     std::optional<int> id_;
-    bool is_pmi2_ = false;
+    bool is_pmi2_ = false, only_asks_ = false;
 };
 
 } // namespace yasmin::pmi

@@ -16,7 +16,8 @@ yasmin_add_part(yasmin_debug
         yasmin_status)
 
 # Every rank loads it, so it has as few mappings, relocations and symbols as can be.
-add_library(crash-hook MODULE crash_hook.c crash_hook_exec.c ../mpi/links_mpi.c ../mpi/wrapper_hook.c)
+add_library(crash-hook MODULE
+    crash_hook.c crash_hook_exec.c ../mpi/container_variables.c ../mpi/wrapper_hook.c)
 target_compile_definitions(crash-hook PRIVATE CRASH_HOOK_PATH="libexec/yasmin/$<TARGET_FILE_NAME:crash-hook>")
 target_link_options(crash-hook PRIVATE -nostartfiles LINKER:-z,noseparate-code LINKER:-z,norelro)
 set_target_properties(crash-hook PROPERTIES

@@ -89,7 +89,7 @@ static const char* socket_name(void) {
     return NULL;
 }
 
-__attribute__((constructor)) static void install(void) {
+__attribute__((constructor(101))) static void install(void) {
     const char* name = socket_name();
     if (!name) return;
     const int programs_errno = errno;

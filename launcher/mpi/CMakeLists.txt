@@ -2,6 +2,7 @@ yasmin_add_part(yasmin_launcher_mpi
     SOURCES
         client_port.cpp
         container_settings.cpp
+        container_variables.c
         coordinator.cpp
         fences.cpp
         host_service.cpp

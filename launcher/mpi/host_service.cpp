@@ -132,8 +132,10 @@ private:
         const auto rank = ranks_by_id_.find(greeting.id().value_or(-1));
         if (rank == ranks_by_id_.end()) return;
         PmiSocket& socket = sockets_.at(rank->second);
-        if (socket.is_free() && !pmix_.is_joined(rank->second))
-            return socket.attach(std::move(connection), greeting);
+        if (socket.is_free() && !pmix_.is_joined(rank->second)) {
+            if (!greeting.only_asks()) socket.attach(std::move(connection), greeting);
+            return;
+        }
         const std::string refusal = greeting.refusal();
         ::send(connection.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
     }

@@ -26,9 +26,7 @@ public:
 
 /// Whoever removes only the launcher's own variables wants a program to run alone.
 std::optional<RankAddress> address_behind_cleared_environment() {
-    if (std::getenv("YASMIN_JOB")) return std::nullopt;
-    const std::optional<RankAddress> own = address_in_own_socket();
-    return own ? own : address_in_ancestors_socket();
+    return std::getenv("YASMIN_JOB") ? std::nullopt : address_in_inherited_socket();
 }
 
 /// Null if another process has the rank's place.

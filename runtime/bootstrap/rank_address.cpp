@@ -41,8 +41,9 @@ std::optional<RankAddress> address_in_socket_of(pid_t pid) {
     return address_in_name(rest.substr(0, rest.find('\n')));
 }
 
-bool is_yasmin_program(pid_t pid) try {
-    return contains(read_file(fmt::format("/proc/{}/maps", pid)), "/libyasmin.so");
+bool is_parallel_program(pid_t pid) try {
+    const std::string maps = read_file(fmt::format("/proc/{}/maps", pid));
+    return contains(maps, "/libyasmin.so") || contains(maps, "/libmpi");
 } catch (const Error&) {
     return false;
 }
@@ -61,16 +62,19 @@ std::optional<RankAddress> address_in_environment() {
 
 std::optional<RankAddress> address_in_own_socket() { return address_in_name(local_name_of(RANK_SOCKET_FD)); }
 
-std::optional<RankAddress> address_in_ancestors_socket() try {
+std::optional<RankAddress> address_in_inherited_socket() {
+    std::optional<RankAddress> address = address_in_own_socket();
     std::vector<pid_t> passed;
-    for (pid_t pid = getppid(); pid > 0; pid = parent_of(pid)) {
-        passed.push_back(pid);
-        if (const std::optional<RankAddress> address = address_in_socket_of(pid))
-            return std::any_of(passed.begin(), passed.end(), is_yasmin_program) ? std::nullopt : address;
+    try {
+        for (pid_t pid = getppid(); pid > 0; pid = parent_of(pid)) {
+            const std::optional<RankAddress> theirs = address_in_socket_of(pid);
+            if (address && theirs != address) break;
+            address = theirs;
+            passed.push_back(pid);
+        }
+    } catch (const Error&) { // the ancestor has just ended
     }
-    return std::nullopt;
-} catch (const Error&) { // the ancestor has just ended
-    return std::nullopt;
+    return address && std::ranges::none_of(passed, is_parallel_program) ? address : std::nullopt;
 }
 
 } // namespace yasmin::runtime

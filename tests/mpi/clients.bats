@@ -52,6 +52,17 @@ ring_of() {
 @test "a cleared environment stays empty for other programs" {
     run -0 bounded yrun -n 2 env -i env
     [[ -z $output ]]
+    run -0 bounded yrun -n 1 env -i A=1 bash -c 'nice env'
+    [[ $output == "$(env -i A=1 bash -c 'nice env')" ]]
+}
+
+@test "Apptainer is told to pass on the launcher's variables and the settings, also by a script" {
+    ln -s "$(command -v printenv)" apptainer
+    local names=(APPTAINERENV_{PMI_RANK,UCX_TLS,MPIR_CVAR_CH4_CMA_ENABLE})
+    run -0 bounded yrun -n 1 -x UCX_TLS=tcp ./apptainer "${names[@]}"
+    [[ ${lines[*]} == "0 tcp 0" ]]
+    run -0 bounded yrun -n 1 sh -c 'UCX_TLS=tcp ./apptainer "$@"' - "${names[@]}"
+    [[ ${lines[*]} == "0 tcp 0" ]]
 }
 
 @test "Slurm's PMI-2 library finds its rank behind wrappers" {
@@ -67,6 +78,12 @@ ring_of() {
     [[ $output == "cmd=initack"$'\n'"cmd=refused rc=-1 "* ]]
 }
 
+@test "to ask whether a place is free does not take it" {
+    run -0 bounded yrun -n 1 bash -c 'for command in is_free initack is_free; do
+        exec {line}<>"/dev/tcp/${PMI_PORT/://}"; echo "cmd=$command pmiid=0" >&$line; head -n 1 <&$line; done'
+    [[ $output == "cmd=initack"$'\n'"cmd=refused rc=-1 "* ]]
+}
+
 @test "a PMI-2 abort shows its reason" {
     run -1 bounded yrun -n 2 pmi2_client 'out of; cheese'
     [[ $output == "yrun: rank 1 on "*" aborted with status 1: out of; cheese"* ]]
@@ -79,12 +96,15 @@ ring_of() {
     [[ $output == *"PMIx server"* ]]
 }
 
-@test "mpi4py runs" {
-    run -0 bounded yrun -n 3 /usr/bin/python3 -c '
+@test "mpi4py runs, also behind a cleared environment" {
+    for wrapper in env "env -i OMPI_MCA_btl=^tcp"; do
+        # shellcheck disable=SC2086
+        run -0 bounded yrun -n 3 $wrapper /usr/bin/python3 -c '
 from mpi4py import MPI
 ranks = MPI.COMM_WORLD.gather(MPI.COMM_WORLD.rank)
 if ranks: print(ranks)'
-    [[ $output == "[0, 1, 2]" ]]
+        [[ $output == "[0, 1, 2]" ]]
+    done
 }
 
 @test "FindMPI takes our mpiexec from PATH, and ctest runs through it" {

@@ -17,6 +17,12 @@ tour_in() {
 @test "with process ids of their own" { tour_in "${OWN_PIDS[@]}"; }
 @test "with nothing in common but the network" { tour_in "${ISOLATED[@]}"; }
 
+@test "that a script starts, with a shell inside" {
+    for mpi in $MPIS; do
+        one_job 2 "$mpi" as_user yrun -H node1:2 sh -c "${ISOLATED[*]} sh -c \"\$*\"" -
+    done
+}
+
 @test "on several hosts, where an abort has its status" {
     for mpi in $MPIS; do
         run -42 as_user yrun -H node1:2,node2 "${AS_ROOT[@]}" "mpi_subject-$mpi" abort 42

@@ -183,5 +183,6 @@ int main(int argc, char** argv) {
         for (;;) pause();
     }
     MPI_Finalize();
+    if (strcmp(mode, "run-late") == 0) return system(argv[2]) != 0;
     return strcmp(mode, "fail-late") == 0 ? fail_late(argv[2]) : 0;
 }

@@ -38,19 +38,24 @@ setup() {
         one_job 2 "$mpi" bounded yrun -n 2 env -i HOME=/ OMPI_MCA_btl=^tcp
         run -0 bounded yrun -n 2 env -i HOME=/ OMPI_MCA_btl=^tcp PATH="/nowhere:$TREE/programs" "mpi_subject-$mpi" count
         [[ $output == "2 ranks" ]]
+        one_job 2 "$mpi" bounded yrun -n 2 env -i HOME=/ OMPI_MCA_btl=^tcp bash -c 'nice sh -c "$*"; true' -
     done
     for mpi in $(only 'mpich.*'); do one_job 2 "$mpi" bounded yrun -n 2 ./closing_and_clearing; done
 }
 
 @test "a program runs alone if a rank starts it with a cleared environment, or without the launcher's variables" {
     for mpi in $(only 'mpich.*'); do
-        run -0 bounded yrun -n 2 "mpi_subject-$mpi" run "env -i $TREE/programs/mpi_subject-$mpi count"
-        [[ $(xargs <<<"$output") == "1 ranks 1 ranks" ]]
+        for when in run run-late; do
+            run -0 bounded yrun -n 2 "mpi_subject-$mpi" $when "env -i $TREE/programs/mpi_subject-$mpi count"
+            [[ $(xargs <<<"$output") == "1 ranks 1 ranks" ]]
+        done
         run -0 bounded yrun -n 2 bash -c 'unset ${!PMI@}; exec "$0" count' "mpi_subject-$mpi"
         [[ $(xargs <<<"$output") == "1 ranks 1 ranks" ]]
     done
     for mpi in $MPIS; do
-        run -0 bounded yrun -n 2 "mpi_subject-$mpi" run "env -i $TREE/programs/ring"
-        [[ $output == $'rank 0 got "hello from rank 0"\nrank 0 got "hello from rank 0"' ]]
+        for when in run run-late; do
+            run -0 bounded yrun -n 2 "mpi_subject-$mpi" $when "env -i $TREE/programs/ring"
+            [[ $output == $'rank 0 got "hello from rank 0"\nrank 0 got "hello from rank 0"' ]]
+        done
     done
 }
