@@ -59,9 +59,12 @@ bool LocalWorld::put(const std::string& key, const std::string& value) {
     return true;
 }
 
-void LocalWorld::get(const std::string& key, OnValue done) {
+void LocalWorld::get(const std::string& key, int clients, OnValue done) {
     if (key == kProcessMapping) {
-        if (!std::exchange(mpi_started_, true)) check_missing_rank();
+        if (clients > latest_mpi_client_) {
+            latest_mpi_client_ = clients;
+            check_missing_rank();
+        }
         return get_job_attribute(key, std::move(done));
     }
     if (identity_.world == 0) return done(entry(values_, key));
@@ -96,18 +99,19 @@ void LocalWorld::get_host_attribute(const std::string& key, bool wait, OnValue d
     check_stuck_waiters();
 }
 
-void LocalWorld::rank_exited(int rank, bool joined) {
+void LocalWorld::rank_exited(int rank, int clients) {
     exited_.insert(rank);
     check_stuck_waiters();
-    if (joined || never_joined_) return;
-    never_joined_ = rank;
+    if (fewest_clients_ && fewest_clients_->first <= clients) return;
+    fewest_clients_ = {clients, rank};
     check_missing_rank();
 }
 
 /// MPICH asks for the process mapping in MPI_Init. From release 5 on, it then waits for the host's other
 /// ranks in shared memory, and not at a fence.
 void LocalWorld::check_missing_rank() const {
-    if (mpi_started_ && never_joined_) ask(EarlyExit{{identity_.world, *never_joined_}, true});
+    if (fewest_clients_ && fewest_clients_->first < latest_mpi_client_)
+        ask(EarlyExit{{identity_.world, fewest_clients_->second}, true});
 }
 
 void LocalWorld::check_stuck_waiters() {

@@ -40,7 +40,8 @@ public:
 
     /// Other hosts see the value after the next fence. False if the key or the value is too long.
     bool put(const std::string& key, const std::string& value);
-    void get(const std::string& key, OnValue done);
+    /// `clients` is how many the asking rank has had, as a script may run one program after another.
+    void get(const std::string& key, int clients, OnValue done);
     /// Throws if the rank is in a fence already.
     void fence(int rank, std::function<void()> done);
 
@@ -48,8 +49,7 @@ public:
     /// With `wait`, gives up only when no rank is left that could set it.
     void get_host_attribute(const std::string& key, bool wait, OnValue done);
 
-    /// `joined` says that it has used PMI.
-    void rank_exited(int rank, bool joined);
+    void rank_exited(int rank, int clients);
 
 private:
     using Table = std::unordered_map<std::string, std::string>;
@@ -73,8 +73,8 @@ private:
     std::string unshared_; ///< the puts since the last fence, encoded
     std::map<int, std::function<void()>> in_fence_;
     std::set<int> exited_;
-    std::optional<int> never_joined_; ///< the first rank to exit so
-    bool mpi_started_ = false;
+    std::optional<std::pair<int, int>> fewest_clients_; ///< of a rank that has exited, and that rank
+    int latest_mpi_client_ = 0;
 };
 
 } // namespace yasmin::pmi

@@ -24,14 +24,14 @@ void Session::receive(std::string_view bytes) {
 
 void Session::take_over(const PortGreeting& greeting) {
     stage_ = greeting.is_pmi2() ? Stage::kPmi2 : Stage::kIdle;
-    used_ |= greeting.is_pmi2();
+    if (greeting.is_pmi2()) ++clients_;
     input_.clear();
     receive(greeting.rest());
 }
 
 void Session::rank_exited() {
     if (stage_ == Stage::kPmi1 || stage_ == Stage::kPmi2) world_.ask(EarlyExit{id(), false});
-    world_.rank_exited(rank_, used_);
+    world_.rank_exited(rank_, clients_);
 }
 
 void apply_spawn_info(SpawnedProgram& program, std::string_view key, const std::string& value) {

@@ -30,7 +30,7 @@ public:
     void rank_exited();
 
     /// Whether a client has ever said "init".
-    bool used() const { return used_; }
+    bool used() const { return clients_ > 0; }
     /// Whether a client has said "init", and not yet "finalize".
     bool is_open() const { return stage_ != Stage::kIdle; }
 
@@ -49,7 +49,7 @@ private:
     int rank_, program_;
     Send send_;
     Stage stage_ = Stage::kIdle;
-    bool used_ = false;
+    int clients_ = 0; ///< that have said "init"
     std::string input_;
     std::vector<SpawnedProgram> spawning_; ///< PMI-1 sends a command for each program
 };

@@ -67,7 +67,8 @@ void Session::serve_pmi1(const Command& command) {
             if (value) return reply_pmi1("get_result", true, {{"value", *value}});
             send_(encode_pmi1({"get_result", {{"rc", kInvalidKey}, {"msg", "key_not_found"}}}));
         };
-        command.text("kvsname") == world_.name() ? world_.get(command.text("key"), done) : done(std::nullopt);
+        command.text("kvsname") == world_.name() ? world_.get(command.text("key"), clients_, done)
+                                                 : done(std::nullopt);
     } else if (name == "barrier_in") {
         world_.fence(rank_, [this] { reply_pmi1("barrier_out", true); });
     } else if (name == "publish_name") {
@@ -93,7 +94,7 @@ void Session::serve_pmi1(const Command& command) {
 void Session::serve_pmi1_init(const Command& command) {
     const int version = command.number("pmi_version");
     const bool known = version == 1 || version == 2;
-    used_ |= known;
+    if (known) ++clients_;
     if (known) stage_ = version == 1 ? Stage::kPmi1 : Stage::kPmi2;
     reply_pmi1("response_to_init", known,
                {{"pmi_version", version == 1 ? "1" : "2"}, {"pmi_subversion", version == 1 ? "1" : "0"}});

@@ -86,7 +86,7 @@ void Session::serve_pmi2(const Command& command) {
     } else if (name == "kvs-get") {
         const std::string* world = command.find("jobid");
         const bool ours = !world || world->empty() || *world == world_.name();
-        ours ? world_.get(command.text("key"), reply) : reply(Value());
+        ours ? world_.get(command.text("key"), clients_, reply) : reply(Value());
     } else if (name == "kvs-fence") {
         world_.fence(rank_, reply);
     } else if (name == "info-putnodeattr") {

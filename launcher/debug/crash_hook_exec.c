@@ -19,8 +19,7 @@ static int exec_fitted(Exec* exec, const char* program, char* const arguments[],
     char text[strlen(variable) + 1];
     *(char*)mempcpy(text, hook, end - hook) = '\0';
     const bool is_in_sight = syscall(SYS_faccessat, AT_FDCWD, text, R_OK) == 0;
-    if (is_in_sight && hook_fits(program))
-        return exec(program, arguments, environment);
+    if (is_in_sight && hook_fits(program)) return exec(program, arguments, environment);
 
     memcpy(mempcpy(text, variable, hook - variable), end, strlen(end) + 1);
     char* fitted[count_variables(environment) + 1];

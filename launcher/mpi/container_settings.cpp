@@ -10,8 +10,8 @@ namespace yasmin::mpi {
 
 void add_container_settings(const std::vector<std::string>& argv, const std::vector<std::string>& environment,
                             std::vector<std::string>& variables) {
-    const auto starter =
-        std::ranges::find_if(argv, [](const std::string& word) { return is_container_starter(word.c_str()); });
+    const auto starter = std::ranges::find_if(
+        argv, [](const std::string& word) { return is_container_starter(word.c_str()); });
     if (starter == argv.end()) return;
     const std::vector<std::string> command(starter, argv.end());
     std::vector<std::string> known = variables;

@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/exit_status.hpp"
 #include "base/log.hpp"
@@ -36,7 +38,7 @@ void PmixService::close() {
 }
 
 void PmixService::open_rank(RankId rank, int local_size, std::vector<std::string>& environment) {
-    ranks_[rank] = Stage::kStarted;
+    ranks_[rank] = {};
     // What PMIx_server_setup_fork would set. Each generation of clients reads its own name for the address.
     for (const char* generation : {"41", "4", "3", "21"}) {
         environment.push_back(fmt::format("PMIX_SERVER_URI{}={}.0;tcp4://127.0.0.1:{}", generation,
@@ -52,21 +54,24 @@ void PmixService::open_rank(RankId rank, int local_size, std::vector<std::string
 }
 
 void PmixService::rank_exited(RankId rank) {
-    Stage& stage = ranks_[rank];
-    if (stage == Stage::kJoined) context_.ask(pmi::EarlyExit{rank, false}, {});
-    if (stage != Stage::kFinalized) stage = stage == Stage::kStarted ? Stage::kNeverJoined : Stage::kLeft;
-    if (channel_ && stage == Stage::kNeverJoined) check_missing_ranks(rank.world);
+    Rank& state = ranks_[rank];
+    state.exited = true;
+    if (state.stage == Stage::kJoined) context_.ask(pmi::EarlyExit{rank, false}, {});
+    if (state.stage != Stage::kFinalized) state.stage = Stage::kLeft;
+    if (channel_) check_missing_ranks(rank.world);
 }
 
 /// The library does not tell who waits at a fence, but every MPI library starts with one.
 void PmixService::check_missing_ranks(int world) {
-    std::optional<RankId> absent;
-    bool waiting = false;
+    auto absent = ranks_.end();
+    int latest_client = 0;
     for (auto at = ranks_.lower_bound({world, 0}); at != ranks_.end() && at->first.world == world; ++at) {
-        if (at->second == Stage::kNeverJoined && !absent) absent = at->first;
-        waiting |= at->second == Stage::kJoined;
+        const Rank& rank = at->second;
+        if (rank.exited && (absent == ranks_.end() || rank.clients < absent->second.clients)) absent = at;
+        if (rank.stage == Stage::kJoined) latest_client = std::max(latest_client, rank.clients);
     }
-    if (absent && waiting) context_.ask(pmi::EarlyExit{*absent, true}, {});
+    if (absent != ranks_.end() && absent->second.clients < latest_client)
+        context_.ask(pmi::EarlyExit{absent->first, true}, {});
 }
 
 void PmixService::share_maps() {
@@ -129,11 +134,11 @@ void PmixService::take(pmix::Message& message) {
     if (auto* asked = std::get_if<pmix::Asked>(&message)) {
         context_.ask(std::move(asked->request), channel_->answerer(asked->request_id));
     } else if (const auto* joined = std::get_if<pmix::Joined>(&message)) {
-        Stage& stage = ranks_[joined->rank];
-        if (stage == Stage::kStarted || stage == Stage::kFinalized) stage = Stage::kJoined;
+        Rank& rank = ranks_[joined->rank];
+        if (!rank.exited && std::exchange(rank.stage, Stage::kJoined) != Stage::kJoined) ++rank.clients;
         check_missing_ranks(joined->rank.world);
     } else if (const auto* finalized = std::get_if<pmix::Finalized>(&message)) {
-        ranks_[finalized->rank] = Stage::kFinalized;
+        ranks_[finalized->rank].stage = Stage::kFinalized;
         channel_->answerer(finalized->request_id)({});
     } else {
         ++maps_registered_;

@@ -35,16 +35,21 @@ public:
     /// Appends what leads a rank's PMIx library here.
     void open_rank(pmi::RankId rank, int local_size, std::vector<std::string>& environment);
     void rank_exited(pmi::RankId rank);
-    bool is_joined(pmi::RankId rank) const { return ranks_.at(rank) == Stage::kJoined; }
-    bool never_joined(pmi::RankId exited) const { return ranks_.at(exited) == Stage::kNeverJoined; }
-    bool has_finalized(pmi::RankId rank) const { return ranks_.at(rank) == Stage::kFinalized; }
+    bool is_joined(pmi::RankId rank) const { return ranks_.at(rank).stage == Stage::kJoined; }
+    bool never_joined(pmi::RankId exited) const { return ranks_.at(exited).clients == 0; }
+    bool has_finalized(pmi::RankId rank) const { return ranks_.at(rank).stage == Stage::kFinalized; }
 
     /// Call when `maps` has grown.
     void share_maps();
     void fetch(const pmi::Fetch& request, pmi::OnAnswer done);
 
 private:
-    enum class Stage { kStarted, kJoined, kFinalized, kNeverJoined, kLeft };
+    enum class Stage { kStarted, kJoined, kFinalized, kLeft };
+    struct Rank {
+        Stage stage = Stage::kStarted;
+        int clients = 0; ///< A script may run one program after another.
+        bool exited = false;
+    };
 
     void start_server();
     void take(pmi::pmix::Message& message);
@@ -55,7 +60,7 @@ private:
 
     Context context_;
     int cpus_;
-    std::map<pmi::RankId, Stage> ranks_;
+    std::map<pmi::RankId, Rank> ranks_;
 
     std::vector<Fd> waiting_clients_;
     bool failed_ = false;

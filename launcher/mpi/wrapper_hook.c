@@ -33,10 +33,11 @@ static char below_program[] = "PMI_BELOW_PROGRAM=1";
 static char** first_environment;
 static bool is_program;
 
+/* MPICH 4 shuts it down as it finalizes, and so for a script's later programs too. */
 static bool has_socket(void) {
-    int type;
-    socklen_t size = sizeof type;
-    return syscall(SYS_getsockopt, RANK_SOCKET_FD, SOL_SOCKET, SO_TYPE, &type, &size) == 0;
+    char byte;
+    const long size = syscall(SYS_recvfrom, RANK_SOCKET_FD, &byte, 1, MSG_PEEK | MSG_DONTWAIT, NULL, NULL);
+    return size > 0 || (size < 0 && errno == EAGAIN);
 }
 
 /* -1 unless PMI_FD names yrun's socket, and there is a port to use instead. */
@@ -48,12 +49,11 @@ static long find_socket_variable(char* const environment[]) {
 
 static bool is_to_restore(const char* variable) {
     /* The launcher's own are among these, and those of container_variables.c. */
-    static const char starts[][12] = {"PMI_",      "PMIX_", "MPICH_", "MPIR_CVAR_",
-                                      "OMPI_MCA_", "UCX_",  CRASH_SOCKET_VARIABLE "="};
+    static const char starts[][12] = {"PMI_", "PMIX_", "MPICH_", "MPIR_CVAR_", "OMPI_MCA_", "UCX_"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; ++i) {
         if (starts_with(variable, starts[i])) return true;
     }
-    return false;
+    return starts_with(variable, CRASH_SOCKET_VARIABLE "=");
 }
 
 /* The mark counts too. 0 if there is none, or if a process without this library has changed the order. */
@@ -111,6 +111,8 @@ __attribute__((constructor(102))) static void enter_process(int count, char** ar
     if (at >= 0 && !has_socket()) environ[at] = socket_closed;
 
     if (dl_iterate_phdr(is_parallel_library, NULL)) {
+        /* The port refuses it while the program above has the place. The socket would admit both. */
+        if (at >= 0 && find_variable(environment, below_program) >= 0) environ[at] = socket_closed;
         /* A preloaded tool may bring MPI into every wrapper. */
         const long preload = find_variable(environment, PRELOAD);
         is_program = preload >= 0 && !strpbrk(environment[preload], ": ");

@@ -51,6 +51,15 @@ setup() { enter_this_machine; }
     done
 }
 
+@test "a rank that fails between two programs does not leave the others waiting in the second" {
+    for mpi in $MPIS; do
+        run -3 bounded yrun -n 2 sh -c '"$0" count; [ $PMI_RANK = 0 ] || exit 3; "$0" count' "mpi_subject-$mpi"
+        [[ $output == *"yrun: rank 1 on "*" exited while other ranks wait for it"* ]]
+        run -0 bounded yrun -n 2 sh -c '"$0" count && "$0" count' "mpi_subject-$mpi"
+        [[ $output == $'2 ranks\n2 ranks' ]]
+    done
+}
+
 @test "a rank that exits before MPI_Init or sci_init does not leave the others waiting" {
     for mpi in $MPIS; do
         run -1 bounded yrun --keep-going -n 2 "mpi_hello-$mpi" : -n 1 true

@@ -59,3 +59,10 @@ setup() {
         done
     done
 }
+
+@test "a Yasmin program that an MPI program starts with its whole environment is refused the rank's place" {
+    for mpi in $MPIS; do
+        run -1 bounded yrun -n 2 "mpi_subject-$mpi" run ring
+        [[ $output == *"has this rank's place in the job"* && $output != *hello* ]]
+    done
+}
