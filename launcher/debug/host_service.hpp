@@ -41,7 +41,7 @@ public:
     void detach();
 
     /// An answer is still to come.
-    bool busy() const { return !inspections_.empty() || (reports_ && reports_->busy()); }
+    bool busy() { return !inspections_.empty() || (reports_ && reports_->busy()); }
 
 private:
     /// A thread that has crashed. It dies when its socket is closed.

@@ -25,6 +25,11 @@ std::string ReportReceiver::variable() const {
     return fmt::format("YASMIN_PROFILE={}{}", ProfileReport::kSocketMark, socket_name_);
 }
 
+bool ReportReceiver::busy() {
+    accept();
+    return !clients_.empty();
+}
+
 void ReportReceiver::accept() {
     Fd socket = accept_owner(listener_);
     if (!socket) return;

@@ -17,8 +17,8 @@ public:
 
     /// NAME=VALUE, which makes a rank's runtime profile and report here.
     std::string variable() const;
-    /// A report is arriving.
-    bool busy() const { return !clients_.empty(); }
+    /// A report is arriving. Its sender may have ended before the event loop saw it connect.
+    bool busy();
 
 private:
     struct Client {

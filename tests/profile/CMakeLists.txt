@@ -1,4 +1,4 @@
-yasmin_add_unit_test(profile SOURCES profile_test.cpp USES yasmin_profile_logic)
+yasmin_add_unit_test(profile SOURCES profile_test.cpp report_receiver_test.cpp USES yasmin_launcher_profile yasmin_profile_logic)
 
 yasmin_add_program(planted SOURCES planted.c USES Yasmin::yasmin)
 yasmin_add_program(odd_names SOURCES odd_names.cpp USES Yasmin::yasmin)
