@@ -1,6 +1,7 @@
 """What the launcher's suites share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from ..harness import Bench, at_least, at_most
 
@@ -13,9 +14,14 @@ HYDRA = ["mpiexec.hydra"]
 MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"]
 
 
-def equalise_key_exchange(bench: Bench) -> None:
-    """By default ssh and libssh choose different ones, whose costs would decide the comparison."""
+@contextmanager
+def equal_key_exchange(bench: Bench) -> Iterator[None]:
+    """By default ssh and libssh may choose different ones, and their costs differ widely."""
     bench.run(f"echo 'KexAlgorithms {KEY_EXCHANGE}' >>~/.ssh/config")
+    try:
+        yield
+    finally:
+        bench.run("sed -i '/^KexAlgorithms /d' ~/.ssh/config")
 
 
 def labelled(ranks: int, hosts: str = "") -> dict[str, list[str]]:

@@ -6,29 +6,32 @@ import threading
 import time
 
 from ..harness import Bench, at_most
-from ._launchers import HYDRA, KEY_EXCHANGE, compare_output, equalise_key_exchange, labelled
+from ._launchers import HYDRA, compare_output, equal_key_exchange, labelled
 
 HOSTS = 16
 
 
 def bench_output(bench: Bench) -> None:
-    equalise_key_exchange(bench)
     compare_output(bench, "2 hosts", labelled(4, "node1:2,node2:2"), ranks=4, times_hydra=3)
 
 
 def bench_booted(bench: Bench) -> None:
-    equalise_key_exchange(bench)
     hosts = ",".join(f"node{i + 1}" for i in range(HOSTS))
-    bench.run(["yasmin", "boot", "-H", hosts])
-    try:
+
+    def launch(work: str) -> None:
         ms = bench.measure({
             "yrun": bench.timed(["yrun", "--booted", "/bin/true"]),
             "Hydra": bench.timed([*HYDRA, "-hosts", hosts, "-n", str(HOSTS), "/bin/true"]),
         }, rounds=7)["ms"]
+        bench.row(work, "ms", ms, at_most(ms["Hydra"] / 40, "Hydra / 40"))
+
+    bench.run(["yasmin", "boot", "-H", hosts])
+    try:
+        launch("16 booted hosts")
+        with equal_key_exchange(bench):
+            launch("16 booted hosts, at equal key exchange")
     finally:
         bench.run(["yasmin", "halt"])
-    bench.row(f"16 booted hosts, Hydra with {KEY_EXCHANGE}", "ms", ms,
-              at_most(ms["Hydra"] / 40, "Hydra / 40"))
 
 
 def bench_vanished(bench: Bench) -> None:
