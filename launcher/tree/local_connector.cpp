@@ -34,7 +34,10 @@ public:
         process_.release();
     }
 
+    /// An agent that fails closes its stream a moment before it says why.
     std::string last_error() override {
+        pollfd words{errors_.get(), POLLIN, 0};
+        TEMP_FAILURE_RETRY(::poll(&words, 1, kLongestWait));
         char text[4096];
         const ssize_t size = ::read(errors_.get(), text, sizeof text);
         return size > 0 ? last_line({text, static_cast<std::size_t>(size)}) : "";

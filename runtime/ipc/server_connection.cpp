@@ -23,9 +23,13 @@ void ServerConnection::connect(const Job& job, Rendezvous rendezvous) {
     Fd servers_end;
     std::tie(socket_, servers_end) = make_socket_pair(SOCK_SEQPACKET);
     post(hello, {}, {rendezvous.listener.get()});
-    start_own_program({"yasmin-server", std::to_string(job.size()), std::to_string(job.host()),
-                       std::to_string(job.hosts), std::to_string(job.local_size)},
-                      servers_end);
+    try {
+        start_own_program({"yasmin-server", std::to_string(job.size()), std::to_string(job.host()),
+                           std::to_string(job.hosts), std::to_string(job.local_size)},
+                          servers_end);
+    } catch (const Error& error) { // before the listener closes, and another rank's failure ends this one
+        die(error.what());
+    }
 }
 
 ServerConnection::ServerConnection(const Job& job, Rendezvous rendezvous) {
