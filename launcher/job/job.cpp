@@ -122,8 +122,7 @@ private:
             if (!must_end_) return merge_hosts();
             console_.say("the job was ended before any rank started");
         }
-        if ((cause() == Cause::kRank || cause() == Cause::kLostHost) && !must_end_ &&
-            spec_.restart < options_.restarts) {
+        if (attempt_->job_status().calls_for_restart() && !must_end_ && spec_.restart < options_.restarts) {
             console_.say(fmt::format("restarting the job ({} of {})", ++spec_.restart, options_.restarts));
             return start_attempt();
         }

@@ -165,7 +165,13 @@ void JobStatus::on_failure(Cause cause, int status, const std::string& message) 
     const bool others_go_on = keep_going_ || (saving() && cause == Cause::kRank);
     if (!others_go_on) return end(cause, status, message, SIGTERM);
     record(cause, status, message);
+    outlived_failure_ |= cause != Cause::kSkippedHost;
     if (cause != Cause::kRank || ++failed_ranks_ <= kMaxFailuresNamed) actions_.say(message);
+}
+
+bool JobStatus::calls_for_restart() const {
+    if (cause_ == Cause::kSkippedHost) return outlived_failure_;
+    return cause_ == Cause::kRank || cause_ == Cause::kLostHost;
 }
 
 void JobStatus::end_if_none_runs() {

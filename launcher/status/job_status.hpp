@@ -87,6 +87,8 @@ public:
     int running() const { return running_; }
     int status() const { return status_; }
     Cause cause() const { return cause_; }
+    /// A rank has failed or a host was lost: first, or after nothing but skipped hosts.
+    bool calls_for_restart() const;
     /// What the user was told of the cause.
     const std::string& reason() const { return reason_; }
     const std::vector<RankRecord>& ranks() const { return ranks_; }
@@ -113,8 +115,9 @@ private:
     int running_ = 0, failed_ranks_ = 0, status_ = 0;
     Cause cause_ = Cause::kNone;
     std::string reason_;
-    std::set<int> told_;         ///< The signals after which ranks are saving.
-    std::string first_to_leave_; ///< What would have ended the job, were they not.
+    std::set<int> told_;            ///< The signals after which ranks are saving.
+    std::string first_to_leave_;    ///< What would have ended the job, were they not.
+    bool outlived_failure_ = false; ///< Of a rank, or of a host that had been reached.
     bool ending_ = false, has_saved_ = false;
 };
 

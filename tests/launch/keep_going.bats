@@ -102,6 +102,12 @@ goes_on() {
     [[ $(sort -u <<<"$output" | xargs) == "node1 node3" && $stderr == *"of nowhere; taking 1"*"reach nowhere"* ]]
 }
 
+@test "--restarts follows a rank's failure, but not a host that is down" {
+    goes_on 125 "cannot reach nowhere*" --restarts 1 -H node1,nowhere,node3 hostname
+    run -125 as_user yrun --keep-going --restarts 2 --bind-to socket -H nowhere,node1 sh -c 'echo >>runs; [ $(wc -l <runs) = 2 ]'
+    (($(wc -l <runs) == 2))
+}
+
 @test "--summary says which ranks were skipped, and why" {
     goes_on 125 "cannot reach nowhere*" --summary job.json -H node1,nowhere:2,node3 hostname
     jq -e '.status == 125 and (.ranks | map(.state) == ["succeeded", "skipped", "skipped", "succeeded"]) and
