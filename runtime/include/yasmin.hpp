@@ -6,7 +6,9 @@
 #ifndef YASMIN_HPP
 #define YASMIN_HPP
 
+#include "yasmin/allocator.hpp"
 #include "yasmin/group.hpp"
+#include "yasmin/heap.hpp"
 #include "yasmin/locks.hpp"
 #include "yasmin/memory.hpp"
 

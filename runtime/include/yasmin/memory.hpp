@@ -1,8 +1,7 @@
-// Part of yasmin.hpp: segments and heaps.
+// Part of yasmin.hpp: segments.
 #ifndef YASMIN_MEMORY_HPP
 #define YASMIN_MEMORY_HPP
 
-#include <new>
 #if __cplusplus >= 202002L
 #include <span>
 #endif
@@ -106,64 +105,6 @@ private:
     Owner handle_;
     T* data_ = nullptr;
     std::size_t size_;
-};
-
-/// A group's own heap. Its blocks go back with sci_heap_free, or with the heap.
-class Heap {
-public:
-    explicit Heap(const Group& group, std::size_t bytes_per_rank = 0, int kind = SCI_COHERENT)
-        : handle_(detail::made<Owner>([&](sci_heap_p* heap) {
-              return sci_group_heap_create(group.get(), bytes_per_rank, kind, heap);
-          })) {}
-
-    sci_heap_p get() const { return handle_.get(); }
-    /// Throws std::bad_alloc.
-    void* allocate(int rank, std::size_t size, std::size_t alignment = alignof(std::max_align_t)) const {
-        void* const block = sci_group_heap_aligned_alloc(get(), rank, alignment, size);
-        return block ? block : throw std::bad_alloc();
-    }
-
-private:
-    using Owner = detail::Owner<sci_heap_p, sci_group_heap_destroy>;
-    Owner handle_;
-};
-
-/// For standard containers, from the world's heap. A container that itself lies in shared memory may be read,
-/// grown and destroyed by any rank.
-template <class T>
-class Allocator {
-public:
-    using value_type = T;
-    using is_always_equal = std::true_type;
-
-    /// Each block's home is the rank that allocates it.
-    Allocator() = default;
-    explicit Allocator(int home) : home_(home) {}
-    template <class Other>
-    Allocator(const Allocator<Other>& other) : home_(other.home()) {}
-
-    /// Negative if none was given.
-    int home() const { return home_; }
-
-    T* allocate(std::size_t count) const {
-        if (count > SIZE_MAX / sizeof(T[1])) throw std::bad_array_new_length();
-        void* const block = sci_heap_aligned_alloc(home_ < 0 ? sci_get_rank(sci_world()) : home_, alignof(T),
-                                                   count * sizeof(T[1]));
-        return block ? static_cast<T*>(block) : throw std::bad_alloc();
-    }
-    void deallocate(T* block, std::size_t) const noexcept { sci_heap_free(block); }
-
-    template <class Other>
-    bool operator==(const Allocator<Other>&) const {
-        return true;
-    }
-    template <class Other>
-    bool operator!=(const Allocator<Other>&) const {
-        return false;
-    }
-
-private:
-    int home_ = -1;
 };
 
 } // namespace v0
