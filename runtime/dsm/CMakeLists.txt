@@ -22,6 +22,7 @@ yasmin_add_part(yasmin_engine
         release/home.cpp
         release/release_consistency.cpp
         release/release_host.cpp
+        retirements.cpp
         transfers.cpp
         wire.cpp
     USES yasmin_runtime)

@@ -20,7 +20,11 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
                config_.cache_pages / 4 * page_size()}),
       conditions_(outbox_, *consistency_),
       heap_requests_(outbox_, timers_, *consistency_),
-      long_waits_(platform, outbox_, segments_, faults_, tokens_) {}
+      long_waits_(platform, outbox_, segments_, faults_, tokens_),
+      retirements_(outbox_, segments_, [this](Id segment) {
+          forget(segment);
+          platform_.reclaim(segment);
+      }) {}
 
 void Engine::attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memory) {
     HostedSegment& segment = segments_.map(rank, plan, memory);
@@ -30,12 +34,18 @@ void Engine::attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memo
     segment.prefetcher.emplace(segment.plan, config_.cache_pages);
 }
 
-void Engine::detach(LocalRank rank, Id id) {
+bool Engine::detach(LocalRank rank, Id id, bool retires) {
     HostedSegment* const segment = segments_.find(id);
-    if (!segment) return;
+    if (!segment) return true;
     segments_.unmap(rank, *segment);
     faults_.forget(*segment, rank);
-    if (segment->ranks > 0) return;
+    segment->retired |= retires;
+    if (segment->ranks > 0 || segment->retired) return false;
+    forget(id);
+    return true;
+}
+
+void Engine::forget(Id id) {
     tokens_.forget(id);
     conditions_.forget(id);
     heap_requests_.forget(id);
@@ -97,9 +107,13 @@ bool Engine::serve_rank(Node rank, const Message& message, Bytes payload) {
         heap_requests_.take(segment, rank, request, payload);
     };
     const auto queue = [&](HostedSegment&, const auto& request) { conditions_.take(rank, request); };
+    const auto retire = [&](HostedSegment& segment, const Retire& request) {
+        retirements_.take(segment, rank, request);
+    };
     return dispatch<ReadMemory, WriteMemory>(message, in_segment(transfer)) ||
            dispatch<UseHeap>(message, in_segment(allocate)) ||
            dispatch<AwaitSignal, CancelAwait, Signal>(message, in_segment(queue)) ||
+           dispatch<Retire>(message, in_segment(retire)) ||
            dispatch<Ping>(message, [&](const Ping& ping) { outbox_.reply(rank, {ping.id}); });
 }
 
@@ -111,6 +125,7 @@ bool Engine::serve_host(Host host, const Message& message, Bytes payload) {
         if (segment) segment->pages->receive(host, message, payload);
     };
     return dispatch_about_pages(message, move_pages) || tokens_.receive(host, message, payload) ||
+           retirements_.receive(host, message) ||
            dispatch<HolderQuery, HolderReply>(message,
                                               [&](const auto& body) { long_waits_.take(host, body); });
 }

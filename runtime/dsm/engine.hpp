@@ -5,6 +5,7 @@
 #include "runtime/dsm/locks/conditions.hpp"
 #include "runtime/dsm/long_waits.hpp"
 #include "runtime/dsm/policy/cache_bound.hpp"
+#include "runtime/dsm/retirements.hpp"
 
 namespace yasmin::runtime {
 
@@ -28,9 +29,10 @@ public:
 
     Engine(Config config, Platform& platform, WriteEpoch& epoch);
 
-    /// `memory` is the same for all ranks, and must last until the last has detached.
+    /// `memory` is the same for all ranks, and must last until the last has detached, or it is reclaimed.
     void attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memory);
-    void detach(LocalRank rank, Id segment);
+    /// Returns whether the host is done with the segment, which it is not once a rank `retires` it.
+    bool detach(LocalRank rank, Id segment, bool retires = false);
 
     /// Whether the host lacks what the fault needs.
     bool misses(LocalRank rank, const Fault& fault);
@@ -60,6 +62,7 @@ private:
     bool serve_rank(Node rank, const Message& message, Bytes payload);
     bool serve_host(Host host, const Message& message, Bytes payload);
     bool run_retries();
+    void forget(Id segment);
 
     const Config config_;
     Platform& platform_;
@@ -75,6 +78,7 @@ private:
     Conditions conditions_;
     HeapRequests heap_requests_;
     LongWaits long_waits_;
+    Retirements retirements_;
     std::deque<Id> with_retries_;
     std::uint64_t faults_taken_ = 0;
 };

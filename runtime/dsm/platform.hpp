@@ -76,6 +76,9 @@ public:
     /// Bytes for the node that it has not taken yet.
     virtual std::size_t backlog(Node node) const = 0;
 
+    /// Frees a retired segment's memory. The engine has forgotten it.
+    virtual void reclaim(Id segment) = 0;
+
     /// Wakes the threads that wait for the lock's word to change.
     virtual void wake_lock_waiters(Place lock) = 0;
 

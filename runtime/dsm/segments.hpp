@@ -12,6 +12,7 @@ struct HostedSegment {
     std::unique_ptr<Pages> pages; // null for an explicit segment
     std::optional<SegmentPrefetcher> prefetcher;
     std::size_t ranks = 0; // of this host, that have it mapped
+    bool retired = false;  // by one of those, so that it stays until it is reclaimed
 
     Host home_of(std::uint64_t offset) const { return plan.layout.home_of(offset).host; }
 };

@@ -335,6 +335,39 @@ struct WriteNotices {
     static constexpr Kind kKind{51, "write notices"};
 };
 
+// ---- Retiring a segment that spans hosts.
+
+/// To its own server, from the last of a host's members to retire the segment. Answered once that is counted
+/// and, if the host was the last, all have reclaimed the segment.
+struct Retire {
+    static constexpr Kind kKind{96, "retire"};
+    Place place;
+    RequestId id = 0;
+};
+/// Passes a Retire on to the host of the first member.
+struct HostRetired {
+    static constexpr Kind kKind{97, "host retired"};
+    Id segment = 0;
+    RequestId id = 0;
+    Node rank = 0;
+    Padding<4> padding{};
+};
+struct RetireAck {
+    static constexpr Kind kKind{98, "retire ack"};
+    RequestId id = 0;
+    Node rank = 0;
+    Padding<4> padding{};
+};
+/// All members have retired the segment.
+struct Reclaim {
+    static constexpr Kind kKind{99, "reclaim"};
+    Id segment = 0;
+};
+struct ReclaimAck {
+    static constexpr Kind kKind{100, "reclaim ack"};
+    Id segment = 0;
+};
+
 // ---- Watching the job, between servers.
 
 /// To the home of a page or a lock that a thread has waited long for.
@@ -401,6 +434,8 @@ struct Attach {
 struct Detach {
     static constexpr Kind kKind{70, "detach"};
     Id segment = 0;
+    Flag retires = false; // members may still use it, so the host keeps it until a Reclaim
+    Padding<7> padding{};
 };
 /// The rank has changed the lock's word in a way that the server must act on.
 struct LockChanged {

@@ -111,7 +111,6 @@ Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
 Heap::~Heap() {
     const std::scoped_lock guard(live_heaps.mutex);
     live_heaps.all.erase(segment_.id());
-    services_.server.control_block().budget.refund(own_arena_.reserved());
 }
 
 std::uint64_t Heap::run(const HeapOperation& operation, std::size_t member, std::uint64_t offset) {

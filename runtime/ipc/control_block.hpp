@@ -53,6 +53,8 @@ struct ControlBlock {
     std::size_t processor_count() const;
 
     Budget budget;
+    /// Segments that a rank of this host has retired, and that still count against the budget.
+    std::atomic<std::size_t> retired_segments;
     /// Set before the server hangs up on its ranks. The first to clear `reason_unprinted` prints the reason.
     AbortReason abort_reason;
     std::atomic<bool> ended, reason_unprinted;

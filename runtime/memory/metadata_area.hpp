@@ -9,6 +9,14 @@
 
 namespace yasmin::runtime {
 
+/// A member *retires* a segment when it stops using it without waiting for the others. Once all have, on
+/// every host, the segment is *reclaimed*. This is one host's record of that.
+struct Retirement {
+    std::atomic<std::size_t> members; // of this host, that have retired it
+    std::atomic<std::size_t> charged; // to the budget, by those
+    std::atomic<bool> begun, reclaimed;
+};
+
 /// A segment's metadata area, mapped into this process.
 class MetadataArea {
 public:
@@ -24,6 +32,9 @@ public:
     }
     std::byte* bookkeeping(std::size_t member) const {
         return mapping_.data() + plan_.lock_words_size() + member * plan_.bookkeeping_per_member;
+    }
+    Retirement& retirement() const {
+        return *reinterpret_cast<Retirement*>(mapping_.data() + plan_.metadata_size() - page_size());
     }
 
 private:

@@ -41,6 +41,13 @@ Segment::~Segment() {
     for (const AddressRange range : armed_) trap_->disarm(range);
 }
 
+void Segment::close_trapped_pages() {
+    for (const AddressRange range : std::exchange(armed_, {})) {
+        trap_->disarm(range);
+        mprotect(reinterpret_cast<void*>(range.start), range.size, PROT_NONE);
+    }
+}
+
 void Segment::arm(std::size_t start, std::size_t end) {
     if (start >= end) return;
     trap_->arm({plan_.base + start, end - start});

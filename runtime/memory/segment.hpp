@@ -30,6 +30,9 @@ public:
     /// Whether its pages come and go, so that the kernel cannot be trusted to find them present.
     bool is_paged() const { return spans_hosts_ && plan_.is_paged(); }
 
+    /// Makes a crash of every access that the server would have heard of.
+    void close_trapped_pages();
+
 private:
     void open_own_pages(std::uint32_t own_host);
     void arm(std::size_t start, std::size_t end);

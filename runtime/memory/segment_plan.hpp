@@ -11,8 +11,8 @@ namespace yasmin::runtime {
 /// All that the members of a segment and their servers agree on.
 ///
 /// On each host a segment is one sparse memory file: its bytes, and then its metadata area. That holds a word
-/// for each place where a lock could lie, and for a heap the bookkeeping of each member's part. Neither ever
-/// crosses the network.
+/// for each place where a lock could lie, and for a heap the bookkeeping of each member's part, and last a
+/// page that counts who has retired the segment. None of that ever crosses the network.
 struct SegmentPlan {
     static constexpr std::size_t kLockSize = 8;
 
@@ -39,7 +39,7 @@ struct SegmentPlan {
         return divide_up(mapped_size(), bytes_per_lock_page()) * page_size();
     }
     std::size_t metadata_size() const {
-        return lock_words_size() + layout.parts.size() * bookkeeping_per_member;
+        return lock_words_size() + layout.parts.size() * bookkeeping_per_member + page_size();
     }
     std::size_t file_size() const { return mapped_size() + metadata_size(); }
 

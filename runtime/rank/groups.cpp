@@ -61,6 +61,10 @@ Group* Groups::select(Group& parent, std::span<const int> members) {
 void Groups::free(Group& group) {
     if (&group == world_) throw ApiError{SCI_ERR_ARGUMENT};
     group.barrier(Signature::exactly(Signature::Call::free_group));
+    drop(group);
+}
+
+void Groups::drop(const Group& group) {
     const std::scoped_lock guard(mutex_);
     groups_.remove_if([&](const Group& other) { return &other == &group; });
 }

@@ -23,6 +23,8 @@ public:
     Group& adopt(Id id, std::vector<int> ranks);
     /// Collective.
     void free(Group& group);
+    /// Not collective: the others can finish any call that this rank has returned from.
+    void drop(const Group& group);
 
     /// A name that no other group or segment of the job has.
     Id fresh_id() { return static_cast<Id>(services_.job.rank + 1) << 36 | ++ids_; }

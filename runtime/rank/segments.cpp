@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "runtime/heap/refund.hpp"
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/support/api_error.hpp"
@@ -17,6 +18,8 @@ constexpr std::size_t kLargestSegment = std::size_t{32} << 40;
 constexpr std::size_t kLargestHeap = std::size_t{2} << 40;
 constexpr int kOwnProposals = 16, kProposals = 32;
 constexpr std::size_t kSpanUnit = 2 << 20;
+/// How long slower members get to retire a segment too, before its memory counts as taken.
+constexpr Duration kLongestReclaim = 10s;
 
 /// Fills in the layout, and returns 0 or why there can be none.
 int lay_out(const Job& job, const Group& group, const Segments::Request& request, Layout& layout) {
@@ -111,10 +114,27 @@ OwnedSegment& Segments::map(Group& group, const SegmentPlan& plan, Mapping reser
     return segment;
 }
 
+bool Segments::retry_while_reclaiming(FunctionRef<bool()> attempt) {
+    const std::atomic<std::size_t>& retired = services_.server.control_block().retired_segments;
+    for (std::size_t seen = retired; !attempt(); seen = retired) {
+        const Waiter::WaitOptions options{.unannounced = true,
+                                          .deadline = last_retirement_.load() + kLongestReclaim};
+        if (seen == 0 || !services_.waiter.until([&] { return retired != seen; }, options)) return false;
+    }
+    return true;
+}
+
+bool Segments::charge(const Group& group, std::size_t bytes) {
+    const auto attempt = [&] { return services_.server.control_block().budget.charge(bytes); };
+    // If all ranks are in this call, none is about to retire anything.
+    return group.size() == services_.job.size() ? attempt() : retry_while_reclaiming(attempt);
+}
+
 OwnedSegment& Segments::create(Group& group, const Request& request) {
     const NoCancellation no_cancellation;
     SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
     group.agree(signature_of(request), lay_out(services_.job, group, request, plan.layout));
+    unmap_reclaimed();
     Mapping reservation = request.over ? take_over(group, groups_.fresh_id(), request.over, plan)
                                        : agree_on_addresses(group, plan);
 
@@ -124,7 +144,7 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
         file = services_.server.share(plan.id, plan.file_size(), group.local_size());
         segment = &map(group, plan, std::move(reservation), file);
         const std::size_t own_bytes = request.sparse ? 0 : plan.layout.bytes_of_member(group.rank());
-        if (!services_.server.control_block().budget.charge(own_bytes)) throw ApiError{SCI_ERR_NO_MEMORY};
+        if (!charge(group, own_bytes)) throw ApiError{SCI_ERR_NO_MEMORY};
         segment->charged = own_bytes;
         if (!segment_index.add(*segment)) throw ApiError{SCI_ERR_NO_MEMORY};
         if (!segment->spans_hosts()) return;
@@ -181,14 +201,65 @@ void Segments::destroy(OwnedSegment& segment) {
 void Segments::drop(OwnedSegment& segment) {
     const NoCancellation no_cancellation;
     if (segment.spans_hosts()) {
-        services_.messaging->network().main().send(
-            [&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
+        withdraw(segment);
         services_.server.call(msg::Detach{segment.id()});
     }
     segment_index.remove(segment);
-    services_.server.control_block().budget.refund(segment.charged);
+    Budget& budget = services_.server.control_block().budget;
+    budget.refund(segment.charged);
+    if (segment.heap) {
+        segment.heap.reset();
+        refund_arena(segment.plan(), segment.metadata(), segment.group->rank(), budget);
+    }
     const std::scoped_lock guard(mutex_);
     segments_.remove_if([&](const OwnedSegment& other) { return &other == &segment; });
+}
+
+void Segments::withdraw(const Segment& segment) {
+    services_.messaging->network().main().send([&](Endpoint& endpoint) { endpoint.withdraw(segment.id()); });
+}
+
+void Segments::retire(OwnedSegment& segment) {
+    const NoCancellation no_cancellation;
+    ControlBlock& control_block = services_.server.control_block();
+    Heap::return_all();
+    segment.heap.reset();
+    if (segment.spans_hosts()) services_.server.call(msg::Detach{segment.id(), true});
+    segment_index.remove(segment);
+    segment.close_trapped_pages();
+
+    Retirement& retirement = segment.metadata().retirement();
+    retirement.charged += segment.charged;
+    last_retirement_ = Clock::now();
+    if (!retirement.begun.exchange(true)) ++control_block.retired_segments;
+    if (++retirement.members == segment.group->local_size()) {
+        if (segment.spans_hosts()) {
+            services_.messaging->call(services_.job.host(), msg::Retire{{segment.id()}});
+        } else {
+            refund_retired(segment.plan(), segment.metadata(), services_.job.host(), control_block);
+        }
+    }
+    {
+        const std::scoped_lock guard(mutex_);
+        const auto entry = std::find_if(segments_.begin(), segments_.end(),
+                                        [&](const OwnedSegment& other) { return &other == &segment; });
+        segment.group = nullptr;
+        if (segment.spans_hosts() && !segment.is_paged()) {
+            retired_.splice(retired_.end(), segments_, entry);
+        } else {
+            segments_.erase(entry);
+        }
+    }
+    unmap_reclaimed();
+}
+
+void Segments::unmap_reclaimed() {
+    const std::scoped_lock guard(mutex_);
+    retired_.remove_if([&](const OwnedSegment& segment) {
+        if (!segment.metadata().retirement().reclaimed) return false;
+        withdraw(segment);
+        return true;
+    });
 }
 
 bool Segments::any_over(const Group& group) {
@@ -199,6 +270,7 @@ bool Segments::any_over(const Group& group) {
 
 void Segments::drop_all() {
     while (!segments_.empty()) drop(segments_.back());
+    for (; !retired_.empty(); retired_.pop_back()) withdraw(retired_.back());
 }
 
 } // namespace yasmin::runtime

@@ -20,7 +20,7 @@ struct OwnedSegment : Segment {
     }
 };
 
-/// Creates and destroys this rank's segments. All calls but the last two are collective over the segment's
+/// Creates and destroys this rank's segments. Calls up to `destroy` are collective over the segment's
 /// group, and throw the same ApiError in every member.
 class Segments {
 public:
@@ -48,6 +48,12 @@ public:
     std::size_t agree_on_span(Group& group, std::size_t first_size);
     void destroy(OwnedSegment& segment);
 
+    /// Stops using the segment, and waits for no other member. The last to do so has it reclaimed on all
+    /// hosts.
+    void retire(OwnedSegment& segment);
+    /// For an attempt that needs the budget: repeats it for a while if memory may yet be reclaimed.
+    bool retry_while_reclaiming(FunctionRef<bool()> attempt);
+
     bool any_over(const Group& group);
     /// After the last barrier.
     void drop_all();
@@ -56,13 +62,20 @@ private:
     Mapping agree_on_addresses(Group& group, SegmentPlan& plan);
     OwnedSegment& map(Group& group, const SegmentPlan& plan, Mapping reservation, const Fd& file);
     PageTrap& page_trap();
+    bool charge(const Group& group, std::size_t bytes);
     void drop(OwnedSegment& segment);
+    void withdraw(const Segment& segment);
+    void unmap_reclaimed();
 
     Services& services_;
     Groups& groups_;
     std::mutex mutex_;
     std::unique_ptr<PageTrap> trap_;
     std::list<OwnedSegment> segments_;
+    /// Explicit segments stay mapped until they are reclaimed, as this rank serves other hosts' puts and
+    /// gets.
+    std::list<OwnedSegment> retired_;
+    std::atomic<Time> last_retirement_{};
 };
 
 } // namespace yasmin::runtime

@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "runtime/heap/heap_operation.hpp"
+#include "runtime/heap/refund.hpp"
 #include "runtime/profile/page_recorder.hpp"
 
 namespace yasmin::runtime {
@@ -17,6 +17,11 @@ std::vector<FileMemory::RankView>::iterator FileMemory::find_view(LocalRank rank
 
 void FileMemory::remove_view(LocalRank rank) {
     std::erase_if(views_, [&](const RankView& entry) { return entry.rank == rank; });
+}
+
+void FileMemory::reclaim(Host own_host, ControlBlock& control_block) {
+    punch_hole(0, plan_.mapped_size());
+    refund_retired(plan_, metadata_, own_host, control_block);
 }
 
 void FileMemory::install(Run pages, Bytes contents, Access access) {

@@ -17,7 +17,8 @@ public:
 
     void add_view(LocalRank rank, View& view) { views_.push_back({rank, &view}); }
     void remove_view(LocalRank rank);
-    bool has_views() const { return !views_.empty(); }
+    /// Frees the memory and refunds it, even if ranks still have the file mapped.
+    void reclaim(Host own_host, ControlBlock& control_block);
 
     void install(Run pages, Bytes contents, Access access) override;
     void write_protect(Run pages) override;

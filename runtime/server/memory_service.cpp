@@ -44,13 +44,18 @@ void MemoryService::attach(LocalRank rank, View& view, SegmentPlan plan, Fd file
     engine_.attach(rank, memory.plan(), memory);
 }
 
-void MemoryService::detach(LocalRank rank, Id segment) {
+void MemoryService::detach(LocalRank rank, Id segment, bool retires) {
     const auto found = segments_.find(segment);
     if (found == segments_.end()) return;
     YASMIN_LOG(info, "rank {} unmaps segment {:x}", ranks_[rank].number, segment);
-    engine_.detach(rank, segment);
+    const bool is_unused = engine_.detach(rank, segment, retires);
     found->second.remove_view(rank);
-    if (!found->second.has_views()) segments_.erase(found);
+    if (is_unused) segments_.erase(found);
+}
+
+void MemoryService::reclaim(Id segment) {
+    YASMIN_LOG(info, "reclaiming segment {:x}", segment);
+    segments_.extract(segment).mapped().reclaim(own_host_, control_block_);
 }
 
 void MemoryService::look_for_barrier(LocalRank rank) {

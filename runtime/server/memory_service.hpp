@@ -16,7 +16,7 @@ public:
     void admit(LocalRank rank, int process) { ranks_[rank].process = process; }
     /// `view` must outlive this object.
     void attach(LocalRank rank, View& view, SegmentPlan plan, Fd file);
-    void detach(LocalRank rank, Id segment);
+    void detach(LocalRank rank, Id segment, bool retires = false);
 
     /// Returns why the job must end, if a fault can never be served.
     std::optional<std::string> take_faults(LocalRank rank, View& view);
@@ -45,6 +45,7 @@ private:
     std::byte* compose(Node to, const Message& message) override { return endpoint_.compose(to, message); }
     void send_queued() override;
     std::size_t backlog(Node node) const override { return endpoint_.backlog(node); }
+    void reclaim(Id segment) override;
     void wake_lock_waiters(Place lock) override { control_block_.token_event(lock).notify(); }
     void watch_thread(ThreadId thread) override { asleep_.push_back(thread); }
     std::optional<Duration> wake_delay(ThreadId thread) override;

@@ -115,7 +115,7 @@ Fd Server::serve(Client& client, const msg::Attach&, Attachments& with) {
 }
 
 Fd Server::serve(Client& client, const msg::Detach& request, Attachments&) {
-    memory_.value().detach(client.local, request.segment);
+    memory_.value().detach(client.local, request.segment, request.retires);
     return {};
 }
 

@@ -102,6 +102,7 @@ private:
     std::byte* compose(Node to, const Message& message) override;
     void send_queued() override {}
     std::size_t backlog(Node node) const override;
+    void reclaim(Id) override { ++reclaimed; }
     void wake_lock_waiters(Place lock) override;
     void watch_thread(ThreadId) override {}
     std::optional<Duration> wake_delay(ThreadId thread) override;
@@ -122,6 +123,7 @@ public:
     std::vector<Rank*> ranks;
     std::map<Id, Memory> segments;
     std::vector<LongWait> shown;
+    std::size_t reclaimed = 0; // segments
     Engine engine;
 };
 
