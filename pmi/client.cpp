@@ -117,6 +117,13 @@ void Client::finalize() noexcept {
     }
 }
 
+bool Client::abort(const std::string& message) const noexcept try {
+    send_all(socket_, "abort", encode_pmi2({"abort", {{"isworld", "TRUE"}, {"msg", message}}}));
+    return true;
+} catch (const Error&) {
+    return false;
+}
+
 Command Client::call(const Command& command) {
     return round_trip(socket_, command.name, encode_pmi2(command), input_, take_pmi2);
 }

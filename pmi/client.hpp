@@ -30,6 +30,8 @@ public:
     std::string get(const std::string& key);
     /// Tells the launcher that this rank ends in good order. Never throws: the launcher may be gone.
     void finalize() noexcept;
+    /// Asks the launcher to end the job, and returns. False if the launcher is gone.
+    bool abort(const std::string& message) const noexcept;
 
 private:
     Command call(const Command& command);

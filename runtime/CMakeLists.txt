@@ -13,6 +13,7 @@ add_subdirectory(server)
 
 add_library(libyasmin SHARED
     api/sci/collectives.cpp
+    api/sci/errors.cpp
     api/sci/groups.cpp
     api/sci/heaps.cpp
     api/sci/job.cpp

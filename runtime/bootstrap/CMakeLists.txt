@@ -2,6 +2,7 @@ target_sources(yasmin_runtime PRIVATE
     claim.cpp
     job.cpp
     launcher.cpp
+    launcher_abort.cpp
     mpi_exchange.cpp
     pmi_exchange.cpp
     program_exchange.cpp

@@ -19,6 +19,8 @@ public:
     virtual std::vector<std::string> all_gather(const std::string& mine) = 0;
     /// Tells the launcher that this rank ends in good order.
     virtual void finish() {}
+    /// Asks the launcher to end the job. False if it cannot be asked.
+    virtual bool abort(std::string_view /*message*/) { return false; }
     /// This rank is about to exit with `status`, and the job ends with it. Several threads may call this.
     virtual void leave_early(int status) {
         if ((status & 0xff) == 0) finish();

@@ -16,6 +16,7 @@ public:
     int rank() const override { return client_.rank(); }
     int size() const override { return client_.size(); }
     void finish() override { client_.finalize(); }
+    bool abort(std::string_view message) override { return client_.abort(std::string(message)); }
 
     std::vector<std::string> all_gather(const std::string& mine) override {
         publish(mine);

@@ -1,4 +1,5 @@
 target_sources(yasmin_runtime PRIVATE
+    disagreement.cpp
     group.cpp
     inter_host.cpp
     intra_host.cpp

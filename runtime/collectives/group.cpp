@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/ipc/abort_reasons.hpp"
+#include "runtime/collectives/disagreement.hpp"
 #include "runtime/profile/probes.hpp"
-#include "runtime/support/api_error.hpp"
 #include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::runtime {
@@ -19,6 +18,11 @@ constexpr std::size_t kMaxGatheredAtOnce = 4 << 20;
 // How far sending runs ahead of receiving in a ring, so that no link waits for a round trip.
 constexpr std::size_t kPiecesAhead = 3;
 
+constexpr char kTwoThreads[] =
+    "two threads of this rank are in collective calls on one group; let one thread make the call, or give "
+    "each "
+    "thread a group of its own";
+
 } // namespace
 
 /// Records that this rank is in a collective call: for the profiler, in the debug state and, if the group is
@@ -27,16 +31,16 @@ class Group::CollectiveGuard {
 public:
     CollectiveGuard(const Group& group, Signature signature)
         : profiled_(profile::Activity::collective, {group.id_}),
-          group_(group.debug_group_),
+          group_(group),
           world_call_(group.world_call_) {
-        group_.step();
+        if (!group_.debug_group_.enter()) misuse(SCI_ERR_STATE, kTwoThreads);
         if (world_call_)
             publish({world_call_->load(std::memory_order_relaxed).number + 1U, true,
                      signature.call() == Call::finalize});
     }
     CollectiveGuard(const CollectiveGuard&) = delete;
     ~CollectiveGuard() {
-        group_.step();
+        if (!group_.debug_group_.leave()) group_.abort_for_two_threads();
         if (world_call_) publish({world_call_->load(std::memory_order_relaxed).number});
     }
 
@@ -44,7 +48,7 @@ private:
     void publish(WorldCall call) { world_call_->store(call, std::memory_order_relaxed); }
 
     const profile::Wait profiled_;
-    const DebugGroup& group_;
+    const Group& group_;
     std::atomic<WorldCall>* world_call_;
 };
 
@@ -95,10 +99,13 @@ int Group::member_with(int job_rank) const {
     return found == ranks_.end() ? -1 : static_cast<int>(found - ranks_.begin());
 }
 
+void Group::abort_for_two_threads() const {
+    services_.server.end_job(
+        AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), kTwoThreads)));
+}
+
 void Group::check_outcome(Signature outcome) {
-    if (outcome.agreed()) return;
-    if (outcome.call() == Call::mismatch) throw ApiError{SCI_ERR_MISMATCH};
-    services_.server.end_job(abort_for_abandoned_call(outcome.details()));
+    if (!outcome.agreed()) throw Disagreement(*this, outcome);
 }
 
 /// After the intra-host barrier: the leader runs the inter-host step, and broadcasts `result` on its host. It
@@ -275,9 +282,21 @@ Signature Group::reduce_within_host(Signature signature, Bytes in, std::byte* ou
     } while ((done += IntraHostCollectives::kMaxContribution) < total);
 }
 
-void Group::agree(Signature signature, int code) {
-    all_reduce(&code, &code, 1, reducer_for<int>(SCI_MIN), signature.bits);
-    if (code != SCI_OK) throw ApiError{code};
+std::string Group::broadcast_text(std::string text, int root) {
+    std::size_t length = text.size();
+    broadcast(std::as_writable_bytes(std::span(&length, 1)), root);
+    text.resize(length);
+    broadcast(std::as_writable_bytes(std::span(text)), root);
+    return text;
+}
+
+void Group::agree(Signature signature, const ApiError& outcome) {
+    int first_failed = outcome.code == SCI_OK ? size() : rank_;
+    all_reduce(&first_failed, &first_failed, 1, reducer_for<int>(SCI_MIN), signature.bits);
+    if (first_failed == size()) return;
+    int code = outcome.code;
+    broadcast(std::as_writable_bytes(std::span(&code, 1)), first_failed);
+    throw ApiError(code, broadcast_text(outcome.text, first_failed));
 }
 
 } // namespace yasmin::runtime

@@ -4,12 +4,13 @@
 
 #include "runtime/collectives/inter_host.hpp"
 #include "runtime/collectives/intra_host.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/support/debug_state.hpp"
 
 namespace yasmin::runtime {
 
 /// An ordered set of ranks and its hierarchical collectives: within each host, then among one leader for
-/// each. All of them synchronise the members, and throw the same ApiError in all if their calls do not match.
+/// each. All of them synchronise the members, and throw a Disagreement if their calls do not match.
 class Group {
 public:
     /// `ranks` are in the job's numbering, and include the caller.
@@ -35,9 +36,10 @@ public:
     void all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
                     std::uint64_t purpose = 0);
 
-    /// Collective: throws the same ApiError in all members if any gives a code other than 0, or if their
-    /// signatures differ.
-    void agree(Signature signature, int code);
+    std::string broadcast_text(std::string text, int root);
+
+    /// Collective. If any member's outcome has a code other than 0, all throw that of the first such member.
+    void agree(Signature signature, const ApiError& outcome);
 
     /// Makes any further collective call by the other members end the job, with a message.
     void leave();
@@ -68,6 +70,7 @@ private:
     void gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride);
     Signature reduce_within_host(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
     void check_outcome(Signature outcome);
+    [[noreturn, gnu::cold]] void abort_for_two_threads() const;
 
     Services& services_;
     const Id id_;

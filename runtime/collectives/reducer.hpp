@@ -30,6 +30,8 @@ Value apply(Value one, Value other) {
         return one | other;
     else if constexpr (op == SCI_XOR)
         return one ^ other;
+    else if constexpr (std::is_same_v<Value, bool>)
+        return op == SCI_SUM ? one || other : one && other;
     else if constexpr (std::is_integral_v<Value>) { // wraps around, signed or not
         Value result;
         op == SCI_SUM ? __builtin_add_overflow(one, other, &result)
@@ -51,11 +53,11 @@ void combine(void* __restrict into, const void* __restrict from, std::size_t cou
 } // namespace reducers
 
 template <class Value>
-Reducer reducer_for(sci_op_t op) {
-    Reducer reducer{
-        .width = sizeof(Value),
-        .identity = static_cast<std::uint32_t>(op | std::is_integral_v<Value> << 4 |
-                                               std::is_signed_v<Value> << 5 | sizeof(Value) << 6)};
+constexpr Reducer reducer_for(sci_op_t op) {
+    Reducer reducer{.width = sizeof(Value),
+                    .identity = static_cast<std::uint32_t>(
+                        op | std::is_integral_v<Value> << 4 | std::is_signed_v<Value> << 5 |
+                        std::is_same_v<Value, bool> << 6 | sizeof(Value) << 7)};
     if (op == SCI_SUM) reducer.combine = reducers::combine<Value, SCI_SUM>;
     if (op == SCI_PRODUCT) reducer.combine = reducers::combine<Value, SCI_PRODUCT>;
     if constexpr (std::is_arithmetic_v<Value>) {

@@ -18,6 +18,8 @@ struct Signature {
         free_group,
         create_segment,
         destroy_segment,
+        reset_counter,
+        explain,   // what follows a mismatch
         invalid,   // any call, with bad arguments
         finalize,  // details: the rank in the job
         mismatch,  // the members disagree

@@ -20,7 +20,7 @@ struct AbortReason {
     std::uint32_t after_grace = false;
     /// The host that is to print the reason is the first one other than this.
     Host lost_host = kNoHost;
-    std::array<char, 244> reason{};
+    std::array<char, 1012> reason{};
 
     static AbortReason because(std::string_view text, bool after_grace = false) {
         AbortReason made{.after_grace = after_grace};

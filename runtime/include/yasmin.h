@@ -1,8 +1,9 @@
 /* Yasmin: shared memory across a cluster.
  *
- * A result of type int is 0 or an SCI_ERR_*, unless said otherwise. Every call is thread-safe, but
- * only one thread of a rank may be in a collective call on the same group at a time. A collective
- * call whose members disagree, or that fails on one of them, returns the same error on all. */
+ * A result of type int is 0 or an SCI_ERR_*, unless said otherwise. Misuse is not returned: it ends the job
+ * with a message, unless sci_set_errors says otherwise. Every call is thread-safe, but only one thread of a
+ * rank may be in a collective call on the same group at a time. A collective call that fails on one member
+ * gives the same error on all. A handle is valid only in the rank that got it. */
 #ifndef YASMIN_H
 #define YASMIN_H
 
@@ -14,18 +15,28 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* ---- Errors ---- */
+
 enum {
     SCI_OK = 0,
-    SCI_ERR_ARGUMENT = -1,
-    SCI_ERR_STATE = -2, /* before sci_init, after sci_finalize, or a lock that is not held */
+    SCI_ERR_ARGUMENT = -1, /* misuse: a bad argument or handle */
+    SCI_ERR_STATE = -2,    /* misuse: before sci_init, after sci_finalize, or a lock that is not held */
     SCI_ERR_NO_MEMORY = -3,
-    SCI_ERR_MISMATCH = -4, /* the members made different collective calls */
+    SCI_ERR_MISMATCH = -4, /* misuse: the members made different collective calls */
     SCI_ERR_BUSY = -5,
     SCI_ERR_TIMEOUT = -6,
     SCI_ERR_SYSTEM = -7 /* the cause is on standard error */
 };
 
 const char* sci_strerror(int code);
+/* The full message of this thread's last error other than SCI_ERR_BUSY and SCI_ERR_TIMEOUT, or "". It lasts
+ * until the thread's next such error. */
+const char* sci_last_error(void);
+
+/* Says what misuse does in this rank from now on, in place of YASMIN_ERRORS, and returns what it did before.
+ * May be called before sci_init. A call that has no way to return an error always ends the job. */
+typedef enum { SCI_ERRORS_ABORT, SCI_ERRORS_RETURN } sci_errors_t;
+sci_errors_t sci_set_errors(sci_errors_t mode);
 
 /* ---- The job ---- */
 
@@ -35,6 +46,8 @@ int sci_init(int* argc, char*** argv);
 int sci_finalize(void);
 /* Ends every rank at once with this status. */
 void sci_abort(int status) __attribute__((noreturn));
+/* The same with status 1 and a message. However many ranks call it, the job prints one of their messages. */
+void sci_abort_with(const char* message) __attribute__((noreturn));
 
 /* Starts the runtime without a launcher's help, as sci_init_mpi does. `all_gather` must give every
  * rank the `bytes` bytes of each, in the order of the ranks, and return 0. */
@@ -45,8 +58,9 @@ int sci_init_with(int rank, int size, sci_all_gather_fn all_gather, void* contex
 
 typedef struct sci_group* sci_group_p;
 
+/* NULL before sci_init, after sci_finalize and in a forked child. */
 sci_group_p sci_world(void);
-/* These two return the number, or a negative SCI_ERR_*. */
+/* These two return the number. */
 int sci_get_rank(sci_group_p group);
 int sci_get_groupsize(sci_group_p group);
 
@@ -71,7 +85,24 @@ int sci_group_translate(sci_group_p from, int rank, sci_group_p to, int* result)
 
 /* ---- Collectives ---- */
 
-typedef enum { SCI_INT32, SCI_UINT32, SCI_INT64, SCI_UINT64, SCI_FLOAT, SCI_DOUBLE } sci_type_t;
+typedef enum {
+    SCI_INT32,
+    SCI_UINT32,
+    SCI_INT64,
+    SCI_UINT64,
+    SCI_FLOAT,
+    SCI_DOUBLE,
+    SCI_INT8,
+    SCI_UINT8,
+    SCI_INT16,
+    SCI_UINT16,
+    SCI_BOOL, /* a sum is true if any value is, and a product if all are */
+    SCI_LONG_DOUBLE,
+    SCI_FLOAT_COMPLEX, /* complex numbers have only sums and products */
+    SCI_DOUBLE_COMPLEX,
+    SCI_LONG_DOUBLE_COMPLEX
+} sci_type_t;
+/* The last three are bitwise, for integers and SCI_BOOL. */
 typedef enum { SCI_SUM, SCI_PRODUCT, SCI_MIN, SCI_MAX, SCI_AND, SCI_OR, SCI_XOR } sci_op_t;
 
 int sci_barrier(sci_group_p group);
@@ -112,7 +143,8 @@ int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t s
                           sci_distr_seg_p* segment);
 int sci_destroy_distr_seg(sci_distr_seg_p segment);
 
-/* The member that is home to the byte at `address`, or a negative SCI_ERR_*. */
+/* The member that is home to the byte at `address`. Outside the segment SCI_ERR_ARGUMENT, which is no misuse.
+ */
 int sci_get_home(sci_distr_seg_p segment, const void* address);
 /* A member's part or, in a cyclic segment, its first block. */
 int sci_get_part(sci_distr_seg_p segment, int rank, void** start, size_t* size);

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "runtime/ipc/local_packet.hpp"
 #include "runtime/ipc/own_program.hpp"
 #include "runtime/support/api_error.hpp"
@@ -40,11 +42,19 @@ ServerConnection::ServerConnection(const Job& job, Rendezvous rendezvous) {
     if (!socket_) return;
     debug_state.remote_waits =
         reinterpret_cast<std::uintptr_t>(&control_block().remote_waits(job.local_rank()));
-    watcher_ = start_helper_thread("yasmin-watch", [this] {
-        pollfd hang_up{.fd = socket_.get(), .events = POLLRDHUP};
-        TEMP_FAILURE_RETRY(poll(&hang_up, 1, -1));
-        if (!leaving_) follow_abort();
-    });
+    std::tie(from_children_, to_rank_) = make_socket_pair(SOCK_SEQPACKET);
+    watcher_ = start_helper_thread("yasmin-watch", [this] { watch(); });
+}
+
+void ServerConnection::watch() {
+    pollfd watched[] = {{.fd = socket_.get(), .events = POLLRDHUP},
+                        {.fd = from_children_.get(), .events = POLLIN}};
+    while (TEMP_FAILURE_RETRY(poll(watched, std::size(watched), -1)) > 0 && !watched[0].revents) {
+        AbortReason reason;
+        if (recv(watched[1].fd, &reason, sizeof reason, MSG_DONTWAIT) == sizeof reason) report(reason);
+        watched[1].fd = -1; // the first reason stands
+    }
+    if (!leaving_) follow_abort();
 }
 
 void ServerConnection::exit_as(const AbortReason& abort_reason, bool print) const {
@@ -100,6 +110,20 @@ void ServerConnection::end_job(const AbortReason& abort_reason) {
     while (true) pause();
 }
 
+void ServerConnection::end_job_from_child(const AbortReason& abort_reason) {
+    const int to_rank = to_rank_.get();
+    // The child may have closed that descriptor, and opened something else.
+    if (to_rank_ && is_socket(to_rank) && peer_of(to_rank).pid == rank_process_ &&
+        send(to_rank, &abort_reason, sizeof abort_reason, MSG_NOSIGNAL) > 0) {
+        pollfd hang_up{.fd = to_rank, .events = POLLRDHUP};
+        TEMP_FAILURE_RETRY(poll(&hang_up, 1, -1));
+        if (control_block().ended) _exit(abort_reason.status);
+    }
+    write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", abort_reason.reason.data()));
+    if (!to_rank_ && getppid() == rank_process_) kill(rank_process_, SIGTERM); // a lone rank has no watcher
+    _exit(abort_reason.status);
+}
+
 void ServerConnection::leave() {
     if (!socket_) return;
     leaving_ = true;
@@ -107,6 +131,7 @@ void ServerConnection::leave() {
     post(message_of(msg::Leave{}));
     watcher_.join(); // the server hangs up when it has nothing more to do for this rank
     socket_.reset();
+    from_children_.reset();
 }
 
 } // namespace yasmin::runtime

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -45,15 +47,23 @@ public:
     /// Hangs up in good order.
     void leave();
     /// In a forked child: closes the connection, so that the server notices when the rank dies.
-    void forget() { socket_.reset(); }
+    void forget() {
+        socket_.reset();
+        from_children_.reset();
+    }
+    /// After `forget`: has the rank report the reason.
+    [[noreturn]] void end_job_from_child(const AbortReason& abort_reason);
 
 private:
     void connect(const Job& job, Rendezvous rendezvous);
     Fd call(const Message& request, std::initializer_list<int> files);
+    void watch();
     [[noreturn]] void follow_abort();
     [[noreturn]] void exit_as(const AbortReason& abort_reason, bool print) const;
 
     Fd socket_;
+    Fd from_children_, to_rank_; // the ends of one connection
+    const pid_t rank_process_ = getpid();
     Mapping control_block_;
     std::function<void(int)> on_abort_;
     std::mutex calling_;

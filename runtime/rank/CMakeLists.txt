@@ -1,5 +1,7 @@
 target_sources(yasmin_runtime PRIVATE
+    failures.cpp
     groups.cpp
+    handles.cpp
     profiling.cpp
     rma.cpp
     runtime.cpp

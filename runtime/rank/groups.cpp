@@ -54,12 +54,15 @@ Group* Groups::select(Group& parent, std::span<const int> members) {
     // All have the same list once the split has agreed, so all refuse it alike.
     Group* group = split(parent, valid && own != members.end() ? 0 : -1,
                          static_cast<int>(own - members.begin()), digest);
-    if (!valid) throw ApiError{SCI_ERR_ARGUMENT};
+    if (!valid) {
+        misuse(SCI_ERR_ARGUMENT, "the ranks must all differ, and be the parent group's, from 0 to {}",
+               parent.size() - 1);
+    }
     return group;
 }
 
 void Groups::free(Group& group) {
-    if (&group == world_) throw ApiError{SCI_ERR_ARGUMENT};
+    if (&group == world_) misuse(SCI_ERR_ARGUMENT, "the world cannot be freed; it ends with sci_finalize");
     group.barrier(Signature::exactly(Signature::Call::free_group));
     drop(group);
 }

@@ -41,8 +41,8 @@ Rma::Extent Rma::extent_at(const std::byte* address, std::size_t size) const {
         return {.size = size};
     const std::uint64_t offset = segment->offset_of(address);
     if (offset >= segment->size() || size > segment->size() - offset) {
-        die(fmt::format("a copy of {} bytes at {} runs past the end of its segment", size,
-                        static_cast<const void*>(address)));
+        misuse(SCI_ERR_ARGUMENT, "a copy of {} bytes at {} runs past the end of its segment; check the size",
+               size, static_cast<const void*>(address));
     }
     const Layout::Extent extent = segment->layout().extent_at(offset);
     Extent part{.size = std::min(size, extent.end - offset),
@@ -128,7 +128,8 @@ void Rma::write_via_home(const Extent& target, const std::byte* from) {
 
 std::uint64_t Rma::apply(const Atomic& operation, void* word) {
     if (reinterpret_cast<std::uintptr_t>(word) & (operation.width - 1))
-        die(fmt::format("an atomic word at {} is not aligned", word));
+        misuse(SCI_ERR_ARGUMENT,
+               "an atomic word at {} is not aligned; its address must be a multiple of its size", word);
     if (const Segment* segment = segment_index.find(word);
         segment && segment->spans_hosts() && segment->plan().is_lazy()) {
         complete();

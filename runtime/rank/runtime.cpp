@@ -6,6 +6,8 @@
 #include "base/standard_streams.hpp"
 #include "base/wire.hpp"
 #include "runtime/ipc/record_file.hpp"
+#include "runtime/rank/failures.hpp"
+#include "runtime/rank/handles.hpp"
 #include "runtime/rank/profiling.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/log.hpp"
@@ -16,6 +18,8 @@ namespace {
 
 std::mutex lifecycle;
 bool has_finished = false;
+Runtime* forked = nullptr;
+thread_local bool finalizing = false;
 Profiling* profiling = nullptr; // never destroyed, since a rank may finish at exit
 
 /// What a rank tells the others in a job of several hosts.
@@ -44,6 +48,7 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
     services.server.on_abort([this](int status) { exchange_->leave_early(status); });
     if (services.job.hosts > 1) connect_hosts();
     const bool profiled = Profiling::agree(groups.create_world());
+    world_handle = open_handle<sci_group_p>(groups.world());
     services.waiter.count_processors();
     if (profiled) profiling = new Profiling(services, *exchange_, groups.world());
     YASMIN_LOG(info, "started, in a job of {} ranks on {} hosts", services.job.size(), services.job.hosts);
@@ -81,7 +86,8 @@ void Runtime::connect_hosts() {
 Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
     const NoCancellation no_cancellation;
     const std::scoped_lock guard(lifecycle);
-    if (has_finished) throw ApiError{SCI_ERR_STATE};
+    if (forked) refuse_call();
+    if (has_finished) misuse(SCI_ERR_STATE, "this rank has finalised, and cannot start again; finalise last");
     if (running) {
         ++running->starts_;
         return *running;
@@ -100,6 +106,16 @@ Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) 
         die(error.what());
     }
     return *running;
+}
+
+Runtime* Runtime::if_forked() { return forked; }
+bool Runtime::is_finalizing() { return finalizing; }
+
+void Runtime::refuse_call(const char* first, const char* last) {
+    if (forked)
+        misuse(SCI_ERR_STATE, "called in a forked child, which is not a rank; use a thread, or more ranks");
+    if (has_finished) misuse(SCI_ERR_STATE, "called after {0}; call {0} last", last);
+    misuse(SCI_ERR_STATE, "called before {0}; call {0} first", first);
 }
 
 void Runtime::flush() {
@@ -144,6 +160,7 @@ void Runtime::abort(int status) {
 void Runtime::finalize() {
     Heap::return_all();
     rma.complete();
+    finalizing = true;
     groups.leave_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
     has_finished = true;
@@ -158,6 +175,7 @@ void Runtime::finish() {
     if (--self.starts_ > 0) return;
     self.finalize();
     running = nullptr;
+    handle_table.clear();
     self.segments.drop_all();
     self.groups.drop_all();
     self.services.messaging.reset();
@@ -177,15 +195,17 @@ void Runtime::finish_at_exit(int status, void*) {
         if (running->services.messaging) running->services.messaging->network().close();
         running->services.server.leave();
         running->exchange_->finish();
-    } catch (const std::exception& error) {
-        die(error.what());
+    } catch (const std::exception&) {
+        abort_for_exception("exit");
     }
 }
 
 void Runtime::forget_in_child() {
     if (!running) return;
     if (profiling) profiling->forget();
-    std::exchange(running, nullptr)->services.server.forget();
+    forked = std::exchange(running, nullptr);
+    forked->services.server.forget();
+    handle_table.clear();
     has_finished = true;
 }
 

@@ -18,10 +18,17 @@ public:
 
     /// Throws an ApiError unless the runtime is running.
     static Runtime& get() {
-        if (!running) throw ApiError{SCI_ERR_STATE};
+        if (!running) refuse_call();
         return *running;
     }
     static Runtime* if_running() { return running; }
+    /// In a forked child, its copy of the rank's runtime.
+    static Runtime* if_forked();
+    /// Whether this thread has begun to wait for the other ranks to finalise.
+    static bool is_finalizing();
+    /// Throws an ApiError that says why there is no runtime, in terms of an interface's first and last call.
+    [[noreturn, gnu::cold]] static void refuse_call(const char* first = "sci_init",
+                                                    const char* last = "sci_finalize");
 
     /// Completes this rank's copies, and orders all its accesses.
     void flush();
@@ -37,6 +44,7 @@ public:
     Rma rma;
     /// The heap of sci_heap_create.
     Heap* world_heap = nullptr;
+    sci_group_p world_handle = nullptr;
 
 private:
     Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);

@@ -15,6 +15,24 @@ char prefix[128];
 
 } // namespace
 
+const char* ApiError::text_of(int code) {
+    switch (code) {
+        case SCI_OK: return "success";
+        case SCI_ERR_ARGUMENT: return "an argument is not valid";
+        case SCI_ERR_STATE:
+            return "called before sci_init, after sci_finalize, in a forked child, or on a lock that is not "
+                   "held";
+        case SCI_ERR_NO_MEMORY: return "not enough memory or address space";
+        case SCI_ERR_MISMATCH: return "the members of the group made different collective calls";
+        case SCI_ERR_BUSY: return "the lock is in use";
+        case SCI_ERR_TIMEOUT: return "the time ran out";
+        case SCI_ERR_SYSTEM: return "a system call failed";
+        default: return "not an error code of Yasmin's";
+    }
+}
+
+std::string_view diagnostic_prefix() { return prefix; }
+
 void set_diagnostic_prefix(std::string_view name) {
     std::snprintf(prefix, sizeof prefix, "%.*s: ", static_cast<int>(name.size()), name.data());
 }

@@ -35,12 +35,19 @@ public:
     DebugGroup(const DebugGroup&) = delete;
     ~DebugGroup() { slot_->name = 0; }
 
-    /// Call on entering a collective call, and on leaving it.
-    void step() const {
-        slot_->steps.store(slot_->steps.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    }
+    /// Call on entering a collective call, and on leaving it. False if another thread of the rank has done so
+    /// meanwhile. Two that enter at the same instant are found when the second leaves.
+    [[nodiscard]] bool enter() const { return step_from(0); }
+    [[nodiscard]] bool leave() const { return step_from(1); }
 
 private:
+    bool step_from(std::uint64_t parity) const {
+        const std::uint64_t steps = slot_->steps.load(std::memory_order_relaxed);
+        if (steps % 2 != parity) return false;
+        slot_->steps.store(steps + 1, std::memory_order_relaxed);
+        return true;
+    }
+
     DebugState::Group unlisted_{};
     DebugState::Group* slot_ = &unlisted_;
 };

@@ -199,7 +199,10 @@ static void children(void) {
 
     /* A child that exits ends nothing but itself. */
     pid_t child = fork();
-    if (child == 0) exit(sci_barrier(sci_world()) == SCI_ERR_STATE ? 0 : 1);
+    if (child == 0) {
+        sci_set_errors(SCI_ERRORS_RETURN);
+        exit(sci_barrier(sci_world()) == SCI_ERR_STATE ? 0 : 1);
+    }
     CHECK(wait(&status) == child && status == 0);
     CHECK(wait(NULL) < 0 && errno == ECHILD);
 }

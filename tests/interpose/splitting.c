@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     int type = SCI_SPLIT_LOCALE;
     while (type > 0 && strcmp(argv[1], types[type]) != 0) --type;
 
+    sci_set_errors(SCI_ERRORS_RETURN);
     sci_group_p group = NULL;
     const int code =
         sci_group_split_type(sci_world(), type, argc > 2 ? argv[2 + rank % (argc - 2)] : NULL, &group);

@@ -71,6 +71,7 @@ static void subgroups(void) {
     MUST(sci_mutex_unlock(&table->mutex));
     MUST(sci_barrier(half));
     for (int i = 0; i < size; ++i) CHECK(*table->blocks[i] == 2 * i + rank % 2);
+    sci_set_errors(SCI_ERRORS_RETURN);
     CHECK(sci_group_free(half) == SCI_ERR_STATE);
     MUST(sci_group_heap_destroy(heap));
     MUST(sci_destroy_distr_seg(segment));
@@ -82,10 +83,12 @@ static void disagreement(void) {
     sci_group_p world = sci_world(), group;
     void* base;
     sci_distr_seg_p segment;
+    sci_set_errors(SCI_ERRORS_RETURN);
     for (int odd_rank = 0; odd_rank < ranks; odd_rank += ranks - 1) {
         const int odd = rank == odd_rank;
         CHECK((odd ? sci_barrier(world) : sci_broadcast(world, values, 8, 0)) == SCI_ERR_MISMATCH);
         CHECK(sci_broadcast(world, values, 8, odd) == SCI_ERR_MISMATCH);
+        CHECK(strstr(sci_last_error(), "sci_broadcast(root=0)") && strstr(sci_last_error(), "(root=1)"));
         CHECK(sci_broadcast(world, values, odd ? sizeof values : 8, 0) == SCI_ERR_MISMATCH);
         CHECK(sci_broadcast(world, odd ? NULL : values, 8, 0) == SCI_ERR_MISMATCH);
         CHECK(sci_reduce(world, values, values, odd ? 1 : 50000, SCI_INT64, SCI_SUM) == SCI_ERR_MISMATCH);

@@ -76,6 +76,7 @@ static void rwlock(void) {
 
 static void try_and_timed_forms(void) {
     fresh();
+    sci_set_errors(SCI_ERRORS_RETURN);
     CHECK(sci_mutex_unlock(&all->mutex) == SCI_ERR_STATE);
     barrier();
     for (int holder = 0; holder < ranks; ++holder) {

@@ -11,7 +11,7 @@ check_mistakes() {
     while read -r mistake message; do
         run -1 "$@" shmem_stopping "$mistake" </dev/null
         # shellcheck disable=SC2053 # the message is a pattern
-        [[ $output == *"yasmin: "*$message* ]]
+        [[ $output == *$message* && $(grep -c shmem_ <<<"$output") == 1 ]]
     done <<'END'
 stack shmem_long_p: 0x* is not symmetric
 malloc shmem_getmem: 0x* is not symmetric
@@ -26,7 +26,7 @@ reduce shmem_long_sum_reduce: 0x* is not symmetric
 set shmem_barrier: the active set of * does not fit
 free shmem_free: 0x* is not a block of the symmetric heap
 unlock shmem_clear_lock: the lock is not held
-disagree shmem_*: the PEs are in different collective calls
+disagree mismatched collective calls: ranks 0-* called shmem_barrier_all, rank ? called shmem_malloc(size=8);
 early shmem_long_p: called before shmem_init
 END
 }

@@ -1,46 +1,93 @@
-// Where C calls meet the runtime: handles become objects, and exceptions become results.
+// Where C calls meet the runtime: handles become objects, and exceptions become results or end the job.
 #pragma once
 
+#include "runtime/rank/failures.hpp"
+#include "runtime/rank/handles.hpp"
 #include "runtime/rank/runtime.hpp"
 
 namespace yasmin::runtime {
 
-/// Runs `body(runtime)`, and returns 0 or the code of its ApiError. Any other failure ends the job.
-template <class Body>
-int guarded(const Body& body) {
+/// Ends the job for misuse, unless the caller wants errors returned. Else keeps the message for
+/// sci_last_error, and returns the code.
+[[gnu::cold]] int report(const ApiError& error);
+/// Keeps the message and returns the code, whatever it is.
+[[gnu::cold]] int keep(const ApiError& error);
+
+/// In a handler: explains the exception, and reports it.
+[[gnu::cold]] int report_exception(const char* call);
+[[gnu::cold]] int report_exception(const char* call, Arguments arguments);
+
+/// Runs `body(runtime)` for the program's `call`. Returns 0, or reports its failure. A collective call also
+/// passes a function that gives its `arguments`, which runs only after a failure.
+template <class Body, class... Describe>
+int guarded(const char* call, const Body& body, const Describe&... describe) {
     try {
         body(Runtime::get());
         return SCI_OK;
-    } catch (const ApiError& refused) {
-        return refused.code;
-    } catch (const std::exception& error) {
-        die(error.what());
+    } catch (const std::exception&) {
+        return report_exception(call, describe()...);
     }
 }
 
-/// For a call that cannot report an ApiError, which then ends the job too.
+/// For a call that cannot return an error, so that any failure ends the job.
 template <class Body>
 void check_or_die(const char* call, const Body& body) noexcept {
-    if (const int code = guarded(body)) die(fmt::format("{}: {}", call, sci_strerror(code)));
+    try {
+        body(Runtime::get());
+    } catch (const std::exception&) {
+        abort_for_exception(call);
+    }
 }
 
-inline void require(bool valid_arguments) {
-    if (!valid_arguments) throw ApiError{SCI_ERR_ARGUMENT};
+template <class... Args>
+[[gnu::always_inline]] inline void require(bool valid, fmt::format_string<Args&...> complaint, Args... args) {
+    if (!valid) misuse(SCI_ERR_ARGUMENT, complaint, args...);
 }
 
-/// In a collective call: a member with bad arguments still takes part, so that nobody is left waiting.
-/// Unless all have bad arguments, all report that their calls differ.
-inline void require_together(Group& group, bool valid_arguments) {
-    if (!valid_arguments) group.agree(Signature::exactly(Signature::Call::invalid), SCI_ERR_ARGUMENT);
+[[noreturn, gnu::cold]] void refuse_together(Group& group, const std::string& complaint);
+
+/// `require` in a collective call. Unless it ends the job, a member with bad arguments still takes part, so
+/// that nobody is left waiting. Unless all have bad arguments, all report that their calls differ.
+template <class... Args>
+[[gnu::always_inline]] inline void require_together(Group& group, bool valid,
+                                                    fmt::format_string<Args&...> complaint, Args... args) {
+    if (valid) return;
+    [](Group & in, fmt::format_string<Args&...> text, Args... values)
+        __attribute__((noreturn, cold, noinline)) {
+        refuse_together(in, fmt::format(text, values...));
+    }
+    (group, complaint, args...);
 }
 
-template <class Object, class Handle>
-Object& object_of(Handle* handle) {
+inline Group& group_of(sci_group_p handle) { return object_of(handle); }
+
+inline void require_member(const Group& group, int rank) {
+    require(rank >= 0 && rank < group.size(), "the rank is {}; it must be one of the group's, from 0 to {}",
+            rank, group.size() - 1);
+}
+
+/// For a kind of memory in `arguments`.
+std::string name_of_kind(int kind);
+
+/// The arguments of a call on a segment or a counter. Its address is the same in all members.
+template <class Handle>
+Arguments name_segment(const char* name, Handle handle) {
+    return is_open(handle) ? arguments(name, static_cast<const void*>(object_of(handle).base()))
+                           : Arguments();
+}
+
+template <class Body>
+int guarded(const Body& body) {
+    return guarded("a call", body);
+}
+inline void require(bool valid) { require(valid, "an argument is not valid"); }
+inline void require_together(Group& group, bool valid) {
+    require_together(group, valid, "an argument is not valid");
+}
+template <class Object>
+requires std::is_same_v<Object, Heap> Object& object_of(void* handle) {
     require(handle != nullptr);
-    return *reinterpret_cast<Object*>(handle);
+    return *static_cast<Object*>(handle);
 }
-
-inline Group& group_of(sci_group_p handle) { return object_of<Group>(handle); }
-inline sci_group_p handle_of(Group* group) { return reinterpret_cast<sci_group_p>(group); }
 
 } // namespace yasmin::runtime

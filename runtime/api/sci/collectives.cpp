@@ -1,60 +1,110 @@
+#include <complex>
+
 #include "runtime/api/sci/boundary.hpp"
 
 using namespace yasmin::runtime;
 
 namespace {
 
-Reducer reducer_of(sci_type_t type, sci_op_t op) {
-    switch (type) {
-        case SCI_INT32: return reducer_for<std::int32_t>(op);
-        case SCI_UINT32: return reducer_for<std::uint32_t>(op);
-        case SCI_INT64: return reducer_for<std::int64_t>(op);
-        case SCI_UINT64: return reducer_for<std::uint64_t>(op);
-        case SCI_FLOAT: return reducer_for<float>(op);
-        case SCI_DOUBLE: return reducer_for<double>(op);
-        default: return {};
-    }
+constexpr const char* kOpNames[] = {"SCI_SUM", "SCI_PRODUCT", "SCI_MIN", "SCI_MAX",
+                                    "SCI_AND", "SCI_OR",      "SCI_XOR"};
+constexpr unsigned kOps = std::size(kOpNames);
+
+struct Type {
+    const char* name;
+    Reducer reducers[kOps]{};
+};
+
+template <class Value>
+constexpr Type type_of(const char* name) {
+    Type type{name};
+    for (unsigned op = 0; op < kOps; ++op) type.reducers[op] = reducer_for<Value>(static_cast<sci_op_t>(op));
+    return type;
 }
 
-/// A counter is a segment of one word, at its group's first member.
-OwnedSegment& segment_of(sci_counter_p counter) { return object_of<OwnedSegment>(counter); }
+/// In the order of sci_type_t.
+constexpr Type kTypes[] = {
+    type_of<std::int32_t>("SCI_INT32"),
+    type_of<std::uint32_t>("SCI_UINT32"),
+    type_of<std::int64_t>("SCI_INT64"),
+    type_of<std::uint64_t>("SCI_UINT64"),
+    type_of<float>("SCI_FLOAT"),
+    type_of<double>("SCI_DOUBLE"),
+    type_of<std::int8_t>("SCI_INT8"),
+    type_of<std::uint8_t>("SCI_UINT8"),
+    type_of<std::int16_t>("SCI_INT16"),
+    type_of<std::uint16_t>("SCI_UINT16"),
+    type_of<bool>("SCI_BOOL"),
+    type_of<long double>("SCI_LONG_DOUBLE"),
+    type_of<std::complex<float>>("SCI_FLOAT_COMPLEX"),
+    type_of<std::complex<double>>("SCI_DOUBLE_COMPLEX"),
+    type_of<std::complex<long double>>("SCI_LONG_DOUBLE_COMPLEX"),
+};
+static_assert(std::size(kTypes) == SCI_LONG_DOUBLE_COMPLEX + 1 && kOps == SCI_XOR + 1);
+
+/// No buffer is larger, but a negative size is.
+constexpr std::size_t kLargestBuffer = std::size_t{1} << 56;
+
+[[gnu::always_inline]] inline void require_buffers(Group& group, bool are_given, std::size_t size) {
+    require_together(group, are_given || size == 0, "a buffer is NULL; only an empty one may be");
+    require_together(group, size < kLargestBuffer, "the size is {}; it cannot be negative or that large",
+                     static_cast<std::ptrdiff_t>(size));
+}
 
 } // namespace
 
 int sci_barrier(sci_group_p group) {
-    return guarded([&](Runtime& runtime) { runtime.barrier(group_of(group)); });
+    return guarded(__func__, [&](Runtime& runtime) { runtime.barrier(group_of(group)); });
 }
 
 int sci_broadcast(sci_group_p handle, void* buffer, size_t bytes, int root) {
-    return guarded([&](Runtime&) {
+    const auto broadcast = [&](Runtime&) {
         Group& group = group_of(handle);
-        require_together(group, (buffer || bytes == 0) && root >= 0 && root < group.size());
+        require_buffers(group, buffer, bytes);
+        require_together(group, root >= 0 && root < group.size(),
+                         "the root is {}; it must be a rank of the group, from 0 to {}", root,
+                         group.size() - 1);
         group.broadcast({static_cast<std::byte*>(buffer), bytes}, root);
-    });
+    };
+    return guarded(__func__, broadcast, [&] { return arguments("bytes", bytes, "root", root); });
 }
 
 int sci_reduce(sci_group_p handle, const void* in, void* out, size_t count, sci_type_t type, sci_op_t op) {
-    return guarded([&](Runtime&) {
-        const Reducer reducer = reducer_of(type, op);
-        require_together(group_of(handle), reducer.combine && ((in && out) || count == 0));
-        group_of(handle).all_reduce(in, out, count, reducer);
+    const unsigned row = type, column = op;
+    const bool is_known = row < std::size(kTypes) && column < kOps;
+    const auto reduce = [&](Runtime&) {
+        Group& group = group_of(handle);
+        require_together(group, is_known,
+                         "the type is {} and the operation {}; pass a sci_type_t and a sci_op_t", row,
+                         column);
+        const Reducer& reducer = kTypes[row].reducers[column];
+        require_together(group, reducer.combine, "{} has no {}; choose another type or operation",
+                         kTypes[row].name, kOpNames[column]);
+        require_buffers(group, in && out, count);
+        group.all_reduce(in, out, count, reducer);
+    };
+    return guarded(__func__, reduce, [&] {
+        return is_known ? arguments("count", count, "type", kTypes[row].name, "op", kOpNames[column])
+                        : Arguments();
     });
 }
 
 int sci_allgather(sci_group_p handle, const void* mine, size_t bytes, void* all) {
-    return guarded([&](Runtime&) {
-        require_together(group_of(handle), (mine && all) || bytes == 0);
-        group_of(handle).all_gather(bytes_at(mine, bytes), static_cast<std::byte*>(all));
-    });
+    const auto gather = [&](Runtime&) {
+        Group& group = group_of(handle);
+        require_buffers(group, mine && all, bytes);
+        group.all_gather(bytes_at(mine, bytes), static_cast<std::byte*>(all));
+    };
+    return guarded(__func__, gather, [&] { return arguments("bytes", bytes); });
 }
 
 int sci_counter_create(sci_group_p handle, sci_counter_p* counter) {
-    return guarded([&](Runtime& runtime) {
+    return guarded(__func__, [&](Runtime& runtime) {
         Group& group = group_of(handle);
-        require_together(group, counter);
+        require_together(group, counter, "counter is NULL; pass the address of a sci_counter_p");
         Segments::Request request{SCI_EXPLICIT, std::vector<std::size_t>(group.size())};
         request.sizes[0] = sizeof(std::int64_t);
-        *counter = reinterpret_cast<sci_counter_p>(&runtime.segments.create(group, request));
+        *counter = open_handle<sci_counter_p>(runtime.segments.create(group, request));
     });
 }
 
@@ -62,20 +112,25 @@ int64_t sci_counter_next(sci_counter_p counter, int64_t count) {
     std::uint64_t first = 0;
     check_or_die(__func__, [&](Runtime& runtime) {
         first = runtime.rma.apply({Atomic::Op::add, 8, static_cast<std::uint64_t>(count)},
-                                  segment_of(counter).base());
+                                  object_of(counter).base());
     });
     return static_cast<int64_t>(first);
 }
 
 int sci_counter_reset(sci_counter_p counter) {
-    return guarded([&](Runtime& runtime) {
-        const OwnedSegment& segment = segment_of(counter);
-        runtime.barrier(*segment.group);
+    const auto reset = [&](Runtime& runtime) {
+        const OwnedSegment& segment = object_of(counter);
+        segment.group->barrier(Signature::of(Signature::Call::reset_counter, {segment.id()}));
         if (segment.group->rank() == 0) runtime.rma.apply({Atomic::Op::swap, 8, 0}, segment.base());
         runtime.barrier(*segment.group);
-    });
+    };
+    return guarded(__func__, reset, [&] { return name_segment("counter", counter); });
 }
 
 int sci_counter_destroy(sci_counter_p counter) {
-    return guarded([&](Runtime& runtime) { runtime.segments.destroy(segment_of(counter)); });
+    const auto destroy = [&](Runtime& runtime) {
+        runtime.segments.destroy(object_of(counter));
+        close_handle(counter);
+    };
+    return guarded(__func__, destroy, [&] { return name_segment("counter", counter); });
 }

@@ -4,48 +4,39 @@ using namespace yasmin::runtime;
 
 namespace {
 
-int start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
+int start(const char* call, FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
     try {
         Runtime::start(open_exchange);
         return SCI_OK;
-    } catch (const ApiError& error) {
-        return error.code;
+    } catch (const ApiError&) {
+        return report_exception(call);
     }
 }
 
 } // namespace
 
 int sci_init(int*, char***) {
-    return start([] { return open_launcher_exchange(); });
+    return start(__func__, [] { return open_launcher_exchange(); });
 }
 
 int sci_init_with(int rank, int size, sci_all_gather_fn all_gather, void* context) {
-    if (rank < 0 || rank >= size || !all_gather) return SCI_ERR_ARGUMENT;
-    return start([&] { return open_program_exchange(rank, size, all_gather, context); });
+    if (!all_gather) return report({SCI_ERR_ARGUMENT, "sci_init_with: all_gather is NULL"});
+    if (rank < 0 || rank >= size) {
+        return report(
+            {SCI_ERR_ARGUMENT,
+             fmt::format("sci_init_with: there is no rank {} of {}; count them from 0", rank, size)});
+    }
+    return start(__func__, [&] { return open_program_exchange(rank, size, all_gather, context); });
 }
 
 int sci_finalize() {
-    return guarded([](Runtime&) { Runtime::finish(); });
+    // A child has its parent's exit handlers, so this is no mistake of the program's.
+    if (Runtime::if_forked()) return keep({SCI_ERR_STATE, "sci_finalize: called in a forked child"});
+    return guarded(__func__, [](Runtime&) { Runtime::finish(); });
 }
 
 void sci_abort(int status) {
     if (Runtime* runtime = Runtime::if_running()) runtime->abort(status);
     flush_output();
     _exit(status);
-}
-
-const char* sci_strerror(int code) {
-    switch (code) {
-        case SCI_OK: return "success";
-        case SCI_ERR_ARGUMENT: return "an argument is not valid";
-        case SCI_ERR_STATE:
-            return "called before sci_init, after sci_finalize, in a forked child, or on a lock that is not "
-                   "held";
-        case SCI_ERR_NO_MEMORY: return "not enough memory or address space";
-        case SCI_ERR_MISMATCH: return "the members of the group made different collective calls";
-        case SCI_ERR_BUSY: return "the lock is in use";
-        case SCI_ERR_TIMEOUT: return "the time ran out";
-        case SCI_ERR_SYSTEM: return "a system call failed";
-        default: return "not an error code of Yasmin's";
-    }
 }

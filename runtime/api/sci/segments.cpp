@@ -7,14 +7,40 @@ namespace {
 
 using Request = Segments::Request;
 
-int create(sci_group_p handle, void** base, sci_distr_seg_p* segment,
-           FunctionRef<Request(std::size_t members)> describe) {
-    return guarded([&](Runtime& runtime) {
+int create(const char* call, sci_group_p handle, void** base, sci_distr_seg_p* segment,
+           FunctionRef<Request(Group&)> make_request, FunctionRef<Arguments()> describe) {
+    const auto body = [&](Runtime& runtime) {
         Group& group = group_of(handle);
-        require_together(group, base && segment);
-        OwnedSegment& created = runtime.segments.create(group, describe(group.size()));
+        require_together(group, base && segment, "{} is NULL; pass the address of a variable that takes it",
+                         base ? "segment" : "base");
+        OwnedSegment& created = runtime.segments.create(group, make_request(group));
         *base = created.base();
-        *segment = reinterpret_cast<sci_distr_seg_p>(&created);
+        *segment = open_handle<sci_distr_seg_p>(created);
+    };
+    return guarded(call, body, describe);
+}
+
+int create_with_parts(const char* call, sci_group_p handle, void** base, const size_t* sizes, int kind,
+                      sci_distr_seg_p* segment) {
+    std::span<const std::size_t> parts;
+    const auto make_request = [&](Group& group) {
+        require_together(group, sizes, "the sizes are missing; give one for each of the group's {} members",
+                         group.size());
+        parts = std::span(sizes, group.size());
+        return Request{kind, {parts.begin(), parts.end()}};
+    };
+    return create(call, handle, base, segment, make_request,
+                  [&] { return arguments("sizes", parts, "kind", name_of_kind(kind)); });
+}
+
+int get_part(const char* call, sci_distr_seg_p handle, std::optional<int> member, void** start,
+             size_t* size) {
+    return guarded(call, [&](Runtime&) {
+        const OwnedSegment& segment = object_of(handle);
+        const int rank = member.value_or(segment.group->rank());
+        require_member(*segment.group, rank);
+        if (start) *start = segment.base() + std::min(segment.layout().parts[rank].start, segment.size());
+        if (size) *size = segment.layout().part_size(rank);
     });
 }
 
@@ -38,65 +64,68 @@ template <class Word>
 
 } // namespace
 
+std::string yasmin::runtime::name_of_kind(int kind) {
+    constexpr const char* kNames[] = {"SCI_COHERENT", "SCI_RELEASE", "SCI_EXPLICIT"};
+    return kind < SCI_COHERENT || kind > SCI_EXPLICIT ? std::to_string(kind) : kNames[kind];
+}
+
 int sci_create_distr_seg(sci_group_p group, void** base, const size_t* sizes, sci_distr_seg_p* segment) {
-    return sci_create_distr_seg_as(group, base, sizes, SCI_COHERENT, segment);
+    return create_with_parts(__func__, group, base, sizes, SCI_COHERENT, segment);
 }
 
 int sci_create_distr_seg_as(sci_group_p group, void** base, const size_t* sizes, int kind,
                             sci_distr_seg_p* segment) {
-    return create(group, base, segment, [&](std::size_t members) {
-        return Request{kind, {sizes, sizes ? sizes + members : sizes}};
-    });
+    return create_with_parts(__func__, group, base, sizes, kind, segment);
 }
 
 int sci_create_block_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
                          sci_distr_seg_p* segment) {
-    return create(group, base, segment, [&](std::size_t members) {
+    const auto make_request = [&](const Group& over) {
         Request request{kind};
-        for (std::size_t member = 0; member < members; ++member) {
+        for (std::size_t member = 0, members = over.size(); member < members; ++member) {
             request.sizes.push_back(times(count / members + (member < count % members), size));
         }
         return request;
-    });
+    };
+    return create(__func__, group, base, segment, make_request,
+                  [&] { return arguments("count", count, "size", size, "kind", name_of_kind(kind)); });
 }
 
 int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
                           sci_distr_seg_p* segment) {
-    return create(group, base, segment, [&](std::size_t members) {
-        return Request{kind, std::vector(members, size), times(count, size)};
-    });
+    const auto make_request = [&](const Group& over) {
+        return Request{kind, std::vector(over.size(), size), times(count, size)};
+    };
+    return create(__func__, group, base, segment, make_request,
+                  [&] { return arguments("count", count, "size", size, "kind", name_of_kind(kind)); });
 }
 
 int sci_destroy_distr_seg(sci_distr_seg_p segment) {
-    return guarded([&](Runtime& runtime) {
+    const auto destroy = [&](Runtime& runtime) {
         runtime.rma.complete();
-        runtime.segments.destroy(object_of<OwnedSegment>(segment));
-    });
+        runtime.segments.destroy(object_of(segment));
+        close_handle(segment);
+    };
+    return guarded(__func__, destroy, [&] { return name_segment("segment", segment); });
 }
 
 int sci_get_home(sci_distr_seg_p handle, const void* address) {
-    int member = 0;
-    const int code = guarded([&](Runtime&) {
-        const auto& segment = object_of<OwnedSegment>(handle);
-        require(segment.offset_of(address) < segment.size());
-        member = static_cast<int>(segment.layout().extent_at(segment.offset_of(address)).member);
+    int member = -1;
+    const int code = guarded(__func__, [&](Runtime&) {
+        const OwnedSegment& segment = object_of(handle);
+        if (const std::uint64_t offset = segment.offset_of(address); offset < segment.size())
+            member = static_cast<int>(segment.layout().extent_at(offset).member);
     });
-    return code ? code : member;
+    if (code != SCI_OK || member >= 0) return code ? code : member;
+    return keep({SCI_ERR_ARGUMENT, "sci_get_home: the address is outside the segment"});
 }
 
-int sci_get_part(sci_distr_seg_p handle, int rank, void** start, size_t* size) {
-    return guarded([&](Runtime&) {
-        const auto& segment = object_of<OwnedSegment>(handle);
-        require(rank >= 0 && rank < segment.group->size());
-        if (start) *start = segment.base() + std::min(segment.layout().parts[rank].start, segment.size());
-        if (size) *size = segment.layout().part_size(rank);
-    });
+int sci_get_part(sci_distr_seg_p segment, int rank, void** start, size_t* size) {
+    return get_part(__func__, segment, rank, start, size);
 }
 
-int sci_get_own_part(sci_distr_seg_p handle, void** start, size_t* size) {
-    int rank = 0;
-    const int code = guarded([&](Runtime&) { rank = object_of<OwnedSegment>(handle).group->rank(); });
-    return code ? code : sci_get_part(handle, rank, start, size);
+int sci_get_own_part(sci_distr_seg_p segment, void** start, size_t* size) {
+    return get_part(__func__, segment, {}, start, size);
 }
 
 void* sci_memcpy(void* to, const void* from, size_t size) {
@@ -109,13 +138,13 @@ void* sci_memcpy(void* to, const void* from, size_t size) {
 
 int sci_memcpy_nb(void* to, const void* from, size_t size) {
     const yasmin::profile::CallerScope caller(__builtin_return_address(0));
-    return guarded([&](Runtime& runtime) {
+    return guarded(__func__, [&](Runtime& runtime) {
         runtime.rma.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), size, false);
     });
 }
 
 int sci_flush() {
-    return guarded([](Runtime& runtime) { runtime.flush(); });
+    return guarded(__func__, [](Runtime& runtime) { runtime.flush(); });
 }
 
 #define DEFINE_ATOMIC(bits, name, op)                                                   \

@@ -17,6 +17,8 @@ constexpr std::size_t kMaxEagerFromOne = 128 << 10;
 // Beyond this, the root's link would take longer to serve them all than the group's tree does.
 constexpr std::size_t kMaxHostsServedByRoot = 3;
 constexpr std::size_t kMinSliced = 32 << 10, kReducedAtOnce = 16 << 10;
+// What an all-gather is for, so that it matches none of another call.
+constexpr std::uint64_t kCollect = 1, kAllToAll = 2;
 
 bool is_small(const Group& group, std::size_t bytes) {
     return bytes <= (group.spans_hosts() ? kMaxEagerAcrossHosts : kMaxEagerOnHost);
@@ -120,7 +122,7 @@ int synchronise(Participants participants) {
 
 int broadcast(Participants participants, void* dest, const void* source, std::size_t bytes, int root,
               bool also_to_root) {
-    guarded_call({participants.call}, [&](Library& library) {
+    const auto body = [&](Library& library) {
         Group& group = *participants.group;
         if (root < 0 || root >= group.size())
             fail("the root is {}, but the PEs are 0 to {}", root, group.size() - 1);
@@ -136,7 +138,8 @@ int broadcast(Participants participants, void* dest, const void* source, std::si
         }
         group.broadcast({static_cast<std::byte*>(is_root ? const_cast<void*>(source) : dest), bytes}, root);
         if (is_root && also_to_root && dest != source) move_bytes(dest, bytes_at(source, bytes));
-    });
+    };
+    guarded_call({participants.call}, body, [&] { return arguments("bytes", bytes, "PE_root", root); });
     return 0;
 }
 
@@ -150,7 +153,7 @@ int collect(Participants participants, void* dest, const void* source, std::size
             std::byte inline_data[40];
         } mine{bytes};
         if (bytes <= sizeof mine.inline_data) copy_bytes(mine.inline_data, bytes_at(source, bytes));
-        const std::vector<Contribution> contributions = group.gather_values(mine);
+        const std::vector<Contribution> contributions = group.gather_values(mine, kCollect);
         std::vector<Block> blocks;
         blocks.reserve(contributions.size());
         std::size_t total = 0, largest = 0;
@@ -178,7 +181,7 @@ int collect(Participants participants, void* dest, const void* source, std::size
 }
 
 int fixed_collect(Participants participants, void* dest, const void* source, std::size_t bytes) {
-    guarded_call({participants.call}, [&](Library& library) {
+    const auto body = [&](Library& library) {
         Group& group = *participants.group;
         const std::size_t total = bytes_in(group.size(), bytes);
         check_buffers(library, dest, total, source, bytes);
@@ -190,12 +193,13 @@ int fixed_collect(Participants participants, void* dest, const void* source, std
             blocks[member] = {member, member * bytes, bytes};
         group.barrier(Signature::of(Signature::Call::all_gather, {bytes}));
         pull(library, participants, static_cast<std::byte*>(dest), source, blocks);
-    });
+    };
+    guarded_call({participants.call}, body, [&] { return arguments("bytes", bytes); });
     return 0;
 }
 
 int all_to_all(Participants participants, void* dest, const void* source, const Strides& strides) {
-    guarded_call({participants.call}, [&](Library& library) {
+    const auto body = [&](Library& library) {
         Group& group = *participants.group;
         if (strides.dest < 1 || strides.source < 1) fail("a stride is less than 1");
         const std::size_t members = group.size(), block = bytes_in(strides.count, strides.width),
@@ -210,7 +214,7 @@ int all_to_all(Participants participants, void* dest, const void* source, const 
         if (members * row <= (group.spans_hosts() ? kMaxEagerAcrossHosts : kMaxEagerAllToAllOnHost)) {
             std::byte own[kMaxEagerAcrossHosts], all[kMaxEagerAcrossHosts];
             copy_strided(own, source, {1, strides.source, members * strides.count, strides.width});
-            group.all_gather({own, row}, all);
+            group.all_gather({own, row}, all, kAllToAll);
             for (std::size_t member = 0; member < members; ++member) {
                 copy_strided(place_of(member), all + member * row + group.rank() * block,
                              {strides.dest, 1, strides.count, strides.width});
@@ -225,13 +229,14 @@ int all_to_all(Participants participants, void* dest, const void* source, const 
                         strides, Mode::nonblocking, group.job_ranks()[member], {participants.call});
         }
         library.runtime.barrier(group);
-    });
+    };
+    guarded_call({participants.call}, body, [&] { return arguments("nelems", strides.count); });
     return 0;
 }
 
 int reduce(Participants participants, void* dest, const void* source, std::size_t count, sci_op_t op,
            Reducer (*reducer_for)(sci_op_t)) {
-    guarded_call({participants.call}, [&](Library& library) {
+    const auto body = [&](Library& library) {
         const Reducer reducer = reducer_for(op);
         const std::size_t bytes = bytes_in(count, reducer.width);
         check_buffers(library, dest, bytes, source, bytes);
@@ -239,7 +244,8 @@ int reduce(Participants participants, void* dest, const void* source, std::size_
         if (group.spans_hosts() || bytes < kMinSliced) return group.all_reduce(source, dest, count, reducer);
         reduce_in_slices(library, group, static_cast<std::byte*>(dest), static_cast<const std::byte*>(source),
                          bytes, reducer);
-    });
+    };
+    guarded_call({participants.call}, body, [&] { return arguments("nreduce", count); });
     return 0;
 }
 

@@ -77,22 +77,6 @@ unsigned rank_of(int pe, const Context& context) {
 
 } // namespace
 
-void die_in(const char* call) noexcept {
-    const char* reason = "an unknown failure";
-    try {
-        throw;
-    } catch (const ApiError& error) {
-        reason = error.code == SCI_ERR_STATE
-                     ? "called before shmem_init, after shmem_finalize or in a forked child"
-                 : error.code == SCI_ERR_MISMATCH
-                     ? "the PEs are in different collective calls, or gave different arguments"
-                     : sci_strerror(error.code);
-    } catch (const std::exception& error) {
-        reason = error.what(); // it lives on in our caller's handler
-    }
-    die(fmt::format("{}: {}", call, reason));
-}
-
 Library::Library(Runtime& started, int level, std::size_t heap_size)
     : runtime(started),
       thread_level(level),
@@ -110,24 +94,21 @@ Library::Library(Runtime& started, int level, std::size_t heap_size)
                    largest == variables.writable.end() ? Region() : *largest};
 }
 
-void Library::start(int thread_level) {
+void Library::start(const char* call, int thread_level) noexcept {
     const runtime::NoCancellation no_cancellation;
     if (running) {
         ++running->starts_;
         return;
     }
-    const std::size_t heap_size = least_heap_size();
-    Runtime& started = Runtime::start([] { return open_launcher_exchange(); });
+    std::size_t heap_size = 0;
     try {
-        running = new Library(started, thread_level, heap_size);
-    } catch (const ApiError& error) {
-        if (error.code == SCI_ERR_MISMATCH)
-            fail("the PEs differ in SHMEM_SYMMETRIC_SIZE, or not all made this call");
-        if (error.code == SCI_ERR_NO_MEMORY && heap_size > 0)
-            fail("the address space has no room for SHMEM_SYMMETRIC_SIZE in every PE");
-        throw;
+        heap_size = least_heap_size();
+        running =
+            new Library(Runtime::start([] { return open_launcher_exchange(); }), thread_level, heap_size);
+        describe(*running);
+    } catch (const std::exception&) {
+        abort_for_exception(call, heap_size > 0 ? arguments("SHMEM_SYMMETRIC_SIZE", heap_size) : Arguments());
     }
-    describe(*running);
 }
 
 void Library::finish() {

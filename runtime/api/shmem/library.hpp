@@ -2,6 +2,7 @@
 
 #include "runtime/api/shmem/symmetric_heap.hpp"
 #include "runtime/api/shmem/teams.hpp"
+#include "runtime/rank/failures.hpp"
 #include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::shmem {
@@ -30,7 +31,7 @@ struct Variables {
 class Library {
 public:
     /// Collective. Starts the library unless it runs already; each call needs its own `finish`.
-    static void start(int thread_level);
+    static void start(const char* call, int thread_level) noexcept;
     /// Collective, if it is the last.
     void finish();
 
@@ -63,17 +64,15 @@ private:
     int starts_ = 1;
 };
 
-/// Says why `call` failed, given the exception in flight, and ends the job.
-[[noreturn]] void die_in(const char* call) noexcept;
-
-/// Runs `body(library)`. Any failure ends the job with a message that names the call.
-template <class Body>
-auto guarded_call(Call call, const Body& body) noexcept {
+/// Runs `body(library)`. Any failure ends the job with a message that names the call. A collective call also
+/// passes a function that gives its `runtime::arguments`, which runs only after a failure.
+template <class Body, class... Describe>
+auto guarded_call(Call call, const Body& body, const Describe&... describe) noexcept {
     try {
-        if (!Library::running) throw runtime::ApiError{SCI_ERR_STATE};
+        if (!Library::running) runtime::Runtime::refuse_call("shmem_init", "shmem_finalize");
         return body(*Library::running);
-    } catch (...) {
-        die_in(call.name);
+    } catch (const std::exception&) {
+        runtime::abort_for_exception(call.name, describe()...);
     }
 }
 

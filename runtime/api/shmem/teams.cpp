@@ -31,6 +31,14 @@ std::size_t max_queues(const Job& job) {
         descriptors.rlim_cur / 2 / (2 * (job.size() - job.local_size) + kOtherDescriptors), kAlwaysAllowed);
 }
 
+/// Keeps destroyed objects for a while, so that a stale handle finds one that says so.
+template <class Object>
+void quarantine(std::list<Object>& destroyed, std::list<Object>& removed) {
+    constexpr std::size_t kMostKept = 1024;
+    destroyed.splice(destroyed.end(), removed);
+    while (destroyed.size() > kMostKept) destroyed.pop_front();
+}
+
 } // namespace
 
 Teams::Teams(Runtime& runtime, bool threaded)
@@ -45,10 +53,15 @@ shmem_team_t Teams::add(Group* group, const shmem_team_config_t* config, long ma
 }
 
 void Teams::destroy(shmem_team_t handle) {
-    const Team& team = at(handle);
+    Team& team = at(handle);
     runtime_.groups.free(team.group);
+    team.is_destroyed = true;
     const std::scoped_lock guard(mutex_);
-    created_.remove_if([&](const Team& other) { return &other == &team; });
+    std::list<Team> removed;
+    removed.splice(
+        removed.end(), created_,
+        std::find_if(created_.begin(), created_.end(), [&](const Team& other) { return &other == &team; }));
+    quarantine(destroyed_, removed);
 }
 
 Group& Teams::active_set(int start, int log_stride, int size, std::uint64_t work_array) {
@@ -102,12 +115,14 @@ void Contexts::destroy_if(FunctionRef<bool(const Context&)> chosen) {
     for (auto next = created_.begin(); next != created_.end();) {
         if (const auto context = next++; chosen(*context)) removed.splice(removed.end(), created_, context);
     }
-    for (const Context& context : removed) {
+    for (Context& context : removed) {
         guard.unlock();
         complete(context);
         guard.lock();
         if (context.queue) --queues_[context.queue];
+        context.pes = 0;
     }
+    quarantine(destroyed_, removed);
 }
 
 } // namespace yasmin::shmem

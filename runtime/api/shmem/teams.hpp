@@ -11,6 +11,7 @@ namespace yasmin::shmem {
 struct Team {
     runtime::Group& group;
     shmem_team_config_t config{};
+    bool is_destroyed = false;
 };
 
 /// The teams and active sets that this PE is in.
@@ -22,7 +23,9 @@ public:
     Team& at(shmem_team_t handle) {
         if (handle == SHMEM_TEAM_WORLD) return world_;
         if (handle == SHMEM_TEAM_INVALID) fail("the team is SHMEM_TEAM_INVALID");
-        return handle == SHMEM_TEAM_SHARED ? shared_ : *reinterpret_cast<Team*>(handle);
+        Team& team = handle == SHMEM_TEAM_SHARED ? shared_ : *reinterpret_cast<Team*>(handle);
+        if (team.is_destroyed) fail("the team no longer exists; call shmem_team_destroy last");
+        return team;
     }
 
     /// Takes over a group that a split has made, or null.
@@ -38,7 +41,7 @@ private:
     const bool threaded_;
     Team world_, shared_;
     std::mutex mutex_;
-    std::list<Team> created_;
+    std::list<Team> created_, destroyed_;
     std::map<runtime::Id, runtime::Group*> active_sets_;
 };
 
@@ -48,8 +51,11 @@ public:
     explicit Contexts(runtime::Runtime& runtime);
 
     const Context& at(shmem_ctx_t handle) const {
+        if (handle == SHMEM_CTX_DEFAULT) return default_;
         if (handle == SHMEM_CTX_INVALID) fail("the context is SHMEM_CTX_INVALID");
-        return handle == SHMEM_CTX_DEFAULT ? default_ : *reinterpret_cast<const Context*>(handle);
+        const auto& context = *reinterpret_cast<const Context*>(handle);
+        if (context.pes == 0) fail("the context no longer exists; destroy it and its team last");
+        return context;
     }
 
     shmem_ctx_t create(shmem_team_t team, const runtime::Group& group);
@@ -66,7 +72,7 @@ private:
     runtime::Services& services_;
     const Context default_;
     std::mutex mutex_;
-    std::list<Context> created_;
+    std::list<Context> created_, destroyed_; // a destroyed one has no PEs
     /// How many contexts use each. One that falls idle keeps its connections for the next.
     std::map<runtime::Queue*, std::size_t> queues_;
 };

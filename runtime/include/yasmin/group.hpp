@@ -2,6 +2,7 @@
 #ifndef YASMIN_GROUP_HPP
 #define YASMIN_GROUP_HPP
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -15,11 +16,27 @@ namespace detail {
 
 template <class T>
 constexpr sci_type_t type_of() {
-    static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8),
-                  "reduce numbers of 4 or 8 bytes");
-    if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? SCI_FLOAT : SCI_DOUBLE;
-    if (std::is_signed_v<T>) return sizeof(T) == 4 ? SCI_INT32 : SCI_INT64;
-    return sizeof(T) == 4 ? SCI_UINT32 : SCI_UINT64;
+    if constexpr (std::is_same_v<T, bool>) {
+        return SCI_BOOL;
+    } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
+        constexpr bool kSigned = std::is_signed_v<T>;
+        if (sizeof(T) == 1) return kSigned ? SCI_INT8 : SCI_UINT8;
+        if (sizeof(T) == 2) return kSigned ? SCI_INT16 : SCI_UINT16;
+        if (sizeof(T) == 4) return kSigned ? SCI_INT32 : SCI_UINT32;
+        return kSigned ? SCI_INT64 : SCI_UINT64;
+    } else if constexpr (std::is_same_v<T, long double>) {
+        return SCI_LONG_DOUBLE;
+    } else if constexpr (std::is_floating_point_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)) {
+        return sizeof(T) == 4 ? SCI_FLOAT : SCI_DOUBLE;
+    } else if constexpr (std::is_same_v<T, std::complex<float>>) {
+        return SCI_FLOAT_COMPLEX;
+    } else if constexpr (std::is_same_v<T, std::complex<double>>) {
+        return SCI_DOUBLE_COMPLEX;
+    } else {
+        static_assert(std::is_same_v<T, std::complex<long double>>,
+                      "reduce bool, integers of up to 8 bytes, floating-point numbers or std::complex");
+        return SCI_LONG_DOUBLE_COMPLEX;
+    }
 }
 
 inline int free_unless_world(sci_group_p group) {
@@ -33,8 +50,8 @@ inline int finalize(void*) { return sci_finalize(); }
 class Session {
 public:
     Session() {
-        detail::checked(sci_init(nullptr, nullptr));
-        detail::checked(sci_heap_create(0));
+        detail::checked([&] { return sci_init(nullptr, nullptr); });
+        detail::checked([&] { return sci_heap_create(0); });
         running_.reset(this);
     }
     Session(const Session&) = delete;
@@ -51,8 +68,12 @@ public:
 
     explicit operator bool() const { return handle_ != nullptr; }
     sci_group_p get() const { return handle_.get(); }
-    int rank() const { return detail::checked(sci_get_rank(get())); }
-    int size() const { return detail::checked(sci_get_groupsize(get())); }
+    int rank() const {
+        return detail::checked([&] { return sci_get_rank(get()); });
+    }
+    int size() const {
+        return detail::checked([&] { return sci_get_groupsize(get()); });
+    }
 
     Group select(const std::vector<int>& ranks) const {
         return subgroup([&](sci_group_p* group) {
@@ -66,12 +87,15 @@ public:
         return subgroup([&](sci_group_p* group) { return sci_group_split_type(get(), type, what, group); });
     }
 
-    void barrier() const { detail::checked(sci_barrier(get())); }
+    void barrier() const {
+        detail::checked([&] { return sci_barrier(get()); });
+    }
 
     template <class T>
     [[nodiscard]] T broadcast(T value, int root) const {
         static_assert(std::is_trivially_copyable_v<T>);
-        detail::checked(sci_broadcast(get(), &value, sizeof(T), root)); // NOLINT(bugprone-sizeof-expression)
+        // NOLINTNEXTLINE(bugprone-sizeof-expression)
+        detail::checked([&] { return sci_broadcast(get(), &value, sizeof(T), root); });
         return value;
     }
     template <class T>
@@ -81,15 +105,20 @@ public:
     }
     template <class T>
     void reduce(const T* in, T* out, std::size_t count, sci_op_t op = SCI_SUM) const {
-        detail::checked(sci_reduce(get(), in, out, count, detail::type_of<T>(), op));
+        detail::checked([&] { return sci_reduce(get(), in, out, count, detail::type_of<T>(), op); });
     }
     template <class T>
     [[nodiscard]] std::vector<T> all_gather(const T& mine) const {
         static_assert(std::is_trivially_copyable_v<T>);
-        std::vector<T> all(size(), mine);
-        detail::checked(
-            sci_allgather(get(), &mine, sizeof(T), all.data())); // NOLINT(bugprone-sizeof-expression)
-        return all;
+        // A vector of bool is no array.
+        std::vector<std::conditional_t<std::is_same_v<T, bool>, char, T>> all(size(), mine);
+        // NOLINTNEXTLINE(bugprone-sizeof-expression)
+        detail::checked([&] { return sci_allgather(get(), &mine, sizeof(T), all.data()); });
+        if constexpr (std::is_same_v<T, bool>) {
+            return {all.begin(), all.end()};
+        } else {
+            return all;
+        }
     }
 
 private:
@@ -113,7 +142,9 @@ public:
 
     std::int64_t next(std::int64_t count = 1) { return sci_counter_next(handle_.get(), count); }
     /// Collective.
-    void reset() { detail::checked(sci_counter_reset(handle_.get())); }
+    void reset() {
+        detail::checked([&] { return sci_counter_reset(handle_.get()); });
+    }
 
 private:
     using Owner = detail::Owner<sci_counter_p, sci_counter_destroy>;

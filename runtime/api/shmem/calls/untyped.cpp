@@ -10,14 +10,6 @@ namespace {
 
 constexpr int kFailed = -1;
 
-void start(const char* call, int thread_level) noexcept {
-    try {
-        Library::start(thread_level);
-    } catch (...) {
-        die_in(call);
-    }
-}
-
 int own_pe(const char* call, shmem_team_t team = SHMEM_TEAM_WORLD) {
     return guarded_call({call},
                         [&](Library& library) { return team ? library.teams.at(team).group.rank() : -1; });
@@ -48,20 +40,33 @@ void* pointer_to(const char* call, shmem_team_t team, const void* address, int p
 }
 
 void* allocate(const char* call, size_t bytes, size_t alignment = Arena::kAlignment, bool zeroed = false) {
-    return guarded_call({call}, [&](Library& library) {
+    const auto body = [&](Library& library) {
         return bytes > 0 && std::has_single_bit(alignment) ? library.heap.allocate(bytes, alignment, zeroed)
                                                            : nullptr;
+    };
+    return guarded_call({call}, body, [&] {
+        return alignment == Arena::kAlignment ? arguments("size", bytes)
+                                              : arguments("size", bytes, "alignment", alignment);
     });
 }
 
+/// The same in all PEs, unlike the block's address.
+std::uintptr_t offset_in_heap(const void* block) {
+    return reinterpret_cast<std::uintptr_t>(block) - address_map.heap.start;
+}
+
 void deallocate(const char* call, void* block) {
-    if (block) guarded_call({call}, [&](Library& library) { library.heap.free(block); });
+    if (!block) return;
+    const auto body = [&](Library& library) { library.heap.free(block); };
+    guarded_call({call}, body, [&] { return arguments("offset", offset_in_heap(block)); });
 }
 
 void* resize(const char* call, void* block, size_t bytes) {
     if (!block) return allocate(call, bytes);
     if (bytes == 0) return deallocate(call, block), nullptr;
-    return guarded_call({call}, [&](Library& library) { return library.heap.resize(block, bytes); });
+    const auto body = [&](Library& library) { return library.heap.resize(block, bytes); };
+    return guarded_call({call}, body,
+                        [&] { return arguments("offset", offset_in_heap(block), "size", bytes); });
 }
 
 int create_context(const char* call, shmem_team_t team, shmem_ctx_t* context) {
@@ -88,13 +93,13 @@ bool acquire(const char* call, long* lock, Time deadline) {
 
 } // namespace
 
-ENTRY(void, shmem_init, void) { start(OWN_NAME, SHMEM_THREAD_SERIALIZED); }
+ENTRY(void, shmem_init, void) { Library::start(OWN_NAME, SHMEM_THREAD_SERIALIZED); }
 ENTRY(void, start_pes, int) {
-    if (!Library::running) start(OWN_NAME, SHMEM_THREAD_SERIALIZED);
+    if (!Library::running) Library::start(OWN_NAME, SHMEM_THREAD_SERIALIZED);
 }
 
 ENTRY(int, shmem_init_thread, int requested, int* provided) {
-    start(OWN_NAME, std::clamp(requested, SHMEM_THREAD_SERIALIZED, SHMEM_THREAD_MULTIPLE));
+    Library::start(OWN_NAME, std::clamp(requested, SHMEM_THREAD_SERIALIZED, SHMEM_THREAD_MULTIPLE));
     if (provided) *provided = Library::running->thread_level;
     return 0;
 }
@@ -180,7 +185,7 @@ ENTRY(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int st
       const shmem_team_config_t* config, long config_mask, shmem_team_t* new_team) {
     *new_team = SHMEM_TEAM_INVALID;
     if (!parent_team) return kFailed;
-    return guarded_call({OWN_NAME}, [&](Library& library) {
+    const auto split = [&](Library& library) {
         Group& parent = library.teams.at(parent_team).group;
         const std::int64_t last = start + std::int64_t{stride} * (std::int64_t{npes} - 1);
         if (npes < 1 || (stride == 0 && npes > 1) || std::min<std::int64_t>(start, last) < 0 ||
@@ -191,7 +196,9 @@ ENTRY(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int st
         for (int i = 0; i < npes; ++i) members[i] = start + i * stride;
         *new_team = library.teams.add(library.runtime.groups.select(parent, members), config, config_mask);
         return 0;
-    });
+    };
+    return guarded_call({OWN_NAME}, split,
+                        [&] { return arguments("start", start, "stride", stride, "size", npes); });
 }
 
 ENTRY(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange, const shmem_team_config_t* xaxis_config,
@@ -199,14 +206,15 @@ ENTRY(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange, const shme
       shmem_team_t* yaxis_team) {
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
     if (!parent_team || xrange < 1) return kFailed;
-    return guarded_call({OWN_NAME}, [&](Library& library) {
+    const auto split = [&](Library& library) {
         Group& parent = library.teams.at(parent_team).group;
         const int x = parent.rank() % xrange, y = parent.rank() / xrange;
         Groups& groups = library.runtime.groups;
         *xaxis_team = library.teams.add(groups.split(parent, y, x, xrange), xaxis_config, xaxis_mask);
         *yaxis_team = library.teams.add(groups.split(parent, x, y, xrange), yaxis_config, yaxis_mask);
         return 0;
-    });
+    };
+    return guarded_call({OWN_NAME}, split, [&] { return arguments("xrange", xrange); });
 }
 
 ENTRY(void, shmem_team_destroy, shmem_team_t team) {
@@ -231,8 +239,8 @@ ENTRY(void, shmem_ctx_destroy, shmem_ctx_t ctx) {
     if (!ctx) return;
     guarded_call({OWN_NAME}, [&](Library& library) {
         if (ctx == SHMEM_CTX_DEFAULT) fail("the default context cannot be destroyed");
-        library.contexts.destroy_if(
-            [&](const Context& context) { return &context == &library.contexts.at(ctx); });
+        const Context& chosen = library.contexts.at(ctx);
+        library.contexts.destroy_if([&](const Context& context) { return &context == &chosen; });
     });
 }
 
