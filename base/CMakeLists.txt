@@ -37,5 +37,5 @@ yasmin_add_part(yasmin_console_log SOURCES log_console.cpp USES yasmin_base)
 target_link_libraries(yasmin_console_log PRIVATE spdlog::spdlog_header_only fmt::fmt-header-only)
 
 find_path(ELFUTILS_HEADERS elfutils/libdwfl.h REQUIRED)
-yasmin_add_part(yasmin_symbolizer SOURCES elfutils.cpp symbolizer.cpp USES yasmin_base)
+yasmin_add_part(yasmin_symbolizer SOURCES elfutils.cpp memory_map.cpp symbolizer.cpp USES yasmin_base)
 target_include_directories(yasmin_symbolizer SYSTEM PUBLIC ${ELFUTILS_HEADERS})

@@ -23,6 +23,10 @@ namespace yasmin {
 struct Elfutils : SharedLibrary {
     Elfutils() : SharedLibrary("libdw.so.1") {}
     YASMIN_ELFUTILS_FUNCTIONS(YASMIN_LOADED)
+
+    /// Null before elfutils 0.188.
+    using FrameRegister = int (*)(Dwfl_Frame*, unsigned number, Dwarf_Word* value);
+    FrameRegister frame_register = reinterpret_cast<FrameRegister>(find_optional("dwfl_frame_reg"));
 };
 
 /// Throws an Error if this host has no libdw.

@@ -11,8 +11,10 @@ SharedLibrary::SharedLibrary(const char* file)
     if (!handle_) fail("cannot load {}", ::dlerror());
 }
 
+void* SharedLibrary::find_optional(const char* function) const { return ::dlsym(handle_, function); }
+
 void* SharedLibrary::find(const char* function) const {
-    void* const address = ::dlsym(handle_, function);
+    void* const address = find_optional(function);
     if (!address) fail("{} has no {}", file_, function);
     return address;
 }

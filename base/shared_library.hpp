@@ -8,6 +8,8 @@ class SharedLibrary {
 protected:
     explicit SharedLibrary(const char* file);
     void* find(const char* function) const;
+    /// Null if the library lacks it.
+    void* find_optional(const char* function) const;
 
 private:
     const char* file_;

@@ -3,8 +3,6 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 
-#include <cinttypes>
-#include <cstdio>
 #include <cstdlib>
 
 #include "base/elfutils.hpp"
@@ -58,26 +56,14 @@ std::string text_of(const char* text) { return text ? text : ""; }
 
 } // namespace
 
-CodeMap::CodeMap(std::string_view maps) {
-    for (const std::string_view text : split(maps, "\n")) {
-        const std::string line(text);
-        Range range{};
-        char rights[5] = {};
-        const std::size_t path = line.find_first_of("/[");
-        const int count = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64, &range.start,
-                                      &range.end, rights, &range.first.offset);
-        if (count < 4 || rights[2] != 'x' || path == line.npos) continue;
-        range.first.path = line.substr(path);
-        ranges_.push_back(std::move(range));
-    }
+CodeMap::CodeMap(std::string_view maps) : ranges_(parse_memory_map(maps)) {
+    std::erase_if(ranges_, [](const MappedRange& range) { return !range.executable || range.path.empty(); });
 }
 
 CodeAddress CodeMap::find(std::uint64_t address) const {
-    for (const Range& range : ranges_) {
-        if (address >= range.start && address < range.end)
-            return {range.first.path, range.first.offset + address - range.start};
-    }
-    return {"", address};
+    const MappedRange* const range = range_holding(ranges_, address);
+    return range ? CodeAddress{range->path, range->offset + address - range->start}
+                 : CodeAddress{"", address};
 }
 
 class Symbolizer::File {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/memory_map.hpp"
+
 namespace yasmin {
 
 /// An instruction, named so that it is the same in every process and outlives them.
@@ -28,11 +30,7 @@ public:
     CodeAddress find(std::uint64_t address) const;
 
 private:
-    struct Range {
-        std::uint64_t start, end;
-        CodeAddress first;
-    };
-    std::vector<Range> ranges_;
+    MemoryMap ranges_;
 };
 
 struct SourcePlace {

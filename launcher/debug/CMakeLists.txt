@@ -1,11 +1,14 @@
 yasmin_add_part(yasmin_debug
     SOURCES
+        bad_address.cpp
+        crash_analysis.cpp
         gdb_session.cpp
         host_service.cpp
         inspector.cpp
         job_service.cpp
         job_socket.cpp
         messages.cpp
+        owner_search.cpp
         process_view.cpp
         report.cpp
         gdb_terminal.cpp

@@ -9,5 +9,5 @@
 
 struct CrashEvent {
     int32_t thread, signal, code;
-    uint64_t address, instruction;
+    uint64_t address, instruction, stack_pointer;
 };

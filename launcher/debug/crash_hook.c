@@ -34,14 +34,26 @@ static uint64_t instruction_of(const ucontext_t* context) {
 #endif
 }
 
-/* No stack can be unwound from address 0, so a call through a null pointer is shown as not yet made. */
-static void step_back_from_null(ucontext_t* context) {
+static uint64_t stack_pointer_of(const ucontext_t* context) {
+#if defined(__x86_64__)
+    return context->uc_mcontext.gregs[REG_RSP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.sp;
+#else
+    (void)context;
+    return 0;
+#endif
+}
+
+/* No stack can be unwound from where no code is, so a call through a bad pointer is shown as not yet made. */
+static void step_back_from(uint64_t bad_address, ucontext_t* context) {
 #if defined(__x86_64__)
     greg_t* registers = context->uc_mcontext.gregs;
-    if (registers[REG_RIP] != 0) return;
+    if ((uint64_t)registers[REG_RIP] != bad_address) return;
     registers[REG_RIP] = *(const greg_t*)registers[REG_RSP] - 1;
     registers[REG_RSP] += sizeof(greg_t);
 #else
+    (void)bad_address;
     (void)context;
 #endif
 }
@@ -66,11 +78,12 @@ static void on_crash(int signal, siginfo_t* info, void* opaque) {
     mcontext_t registers;
     if (context) {
         registers = context->uc_mcontext;
-        step_back_from_null(context);
+        step_back_from(info && signal == SIGSEGV ? (uintptr_t)info->si_addr : 0, context);
     }
-    const struct CrashEvent event = {(int32_t)syscall(SYS_gettid), signal, info ? info->si_code : SI_USER,
-                                     info ? (uintptr_t)info->si_addr : 0,
-                                     context ? instruction_of(context) : 0};
+    const struct CrashEvent event = {
+        (int32_t)syscall(SYS_gettid),          signal,
+        info ? info->si_code : SI_USER,        info ? (uintptr_t)info->si_addr : 0,
+        context ? instruction_of(context) : 0, context ? stack_pointer_of(context) : 0};
     await_agent(&event);
     if (context) context->uc_mcontext = registers;
     static const struct sigaction fatal;

@@ -93,7 +93,13 @@ void HostService::attach_gdb(const Target& rank, const Program& program) {
 void HostService::receive(std::string_view bytes) {
     const Message message = decode(bytes);
     if (const auto* ask = std::get_if<AskStacks>(&message)) {
-        inspect(ask->request_id, callbacks_.running_ranks());
+        const Inspect request{callbacks_.running_ranks()};
+        if (request.targets.empty()) return callbacks_.send(encode(Snapshots{ask->request_id}));
+        inspect(request, ask->request_id);
+    } else if (const auto* search = std::get_if<FindOwners>(&message)) {
+        find_owners(*search);
+    } else if (const auto* end = std::get_if<LetDie>(&message)) {
+        held_.remove_if([&](const Client& client) { return client.crash->global_rank == end->global_rank; });
     } else if (const auto* text = std::get_if<Text>(&message); text && gdbs_.contains(text->global_rank)) {
         gdbs_.at(text->global_rank).type(text->bytes);
     } else if (const auto* size = std::get_if<Resize>(&message); size && gdbs_.contains(size->global_rank)) {
@@ -107,6 +113,7 @@ void HostService::detach() {
     listener_watch_ = {};
     listener_.reset();
     clients_.clear();
+    held_.clear();
     gdbs_.clear();
     for (Inspection& inspection : inspections_) {
         const bool may_explain_the_end =
@@ -131,8 +138,9 @@ void HostService::read_from(std::list<Client>::iterator client) {
         clients_.erase(client);
         return;
     }
-    client->crash = Target{rank->global_rank, rank->world, pid,           event.thread,
-                           event.signal,      event.code,  event.address, event.instruction};
+    client->crash = Target{rank->global_rank, rank->world,       pid,
+                           event.thread,      event.signal,      event.code,
+                           event.address,     event.instruction, event.stack_pointer};
     inspect_crashes();
 }
 
@@ -147,11 +155,34 @@ void HostService::inspect_crashes() {
         targets.push_back(*client->crash);
         crashed.splice(crashed.end(), clients_, client);
     }
-    if (!crashed.empty()) inspect(Snapshots::kCrashes, std::move(targets), std::move(crashed));
+    if (!crashed.empty()) inspect(Inspect{std::move(targets)}, Snapshots::kCrashes, std::move(crashed));
 }
 
-void HostService::inspect(int request_id, std::vector<Target> targets, std::list<Client> clients) {
-    if (targets.empty()) return callbacks_.send(encode(Snapshots{request_id}));
+void HostService::find_owners(FindOwners request) {
+    request.targets = callbacks_.running_ranks();
+    std::erase_if(request.targets, [&](const Target& rank) {
+        return rank.world != request.crash.world || rank.global_rank == request.crash.global_rank;
+    });
+    if (request.targets.empty()) return callbacks_.send(encode(Owners{request.request_id}));
+    inspect(request, request.request_id);
+}
+
+void HostService::take_from_inspector(Inspection& inspection, const Message& message) {
+    if (const auto* snapshots = std::get_if<Snapshots>(&message))
+        return callbacks_.send(encode(Snapshots{inspection.request_id, snapshots->ranks}));
+    if (const auto* resumed = std::get_if<Resumed>(&message)) {
+        inspection.clients.remove_if([&](const Client& client) {
+            return !listener_ ||
+                   std::none_of(resumed->unexplained.begin(), resumed->unexplained.end(),
+                                [&](const Target& crash) { return crash.pid == client.crash->pid; });
+        });
+        if (inspection.clients.empty()) return;
+        held_.splice(held_.end(), inspection.clients);
+    }
+    callbacks_.send(encode(message));
+}
+
+void HostService::inspect(const Message& request, int request_id, std::list<Client> clients) {
     std::pair<Fd, Fd> ends;
     pid_t inspector = 0;
     try {
@@ -167,9 +198,7 @@ void HostService::inspect(int request_id, std::vector<Target> targets, std::list
     inspection->clients = std::move(clients);
     inspection->inspector = inspector;
     const auto received = [this, inspection](std::string_view frame) {
-        inspection->clients.clear();
-        if (frame.empty()) return;
-        callbacks_.send(encode(Snapshots{inspection->request_id, std::get<Snapshots>(decode(frame)).ranks}));
+        take_from_inspector(*inspection, decode(frame));
     };
     const auto closed = [this, inspection] {
         inspections_.erase(inspection);
@@ -177,7 +206,7 @@ void HostService::inspect(int request_id, std::vector<Target> targets, std::list
         callbacks_.on_done();
     };
     inspection->channel.emplace(loop_, std::move(ends.first), Fd(), FrameChannel::Handlers{received, closed});
-    inspection->channel->send(encode(Inspect{std::move(targets)}));
+    inspection->channel->send(encode(request));
 }
 
 } // namespace yasmin::debug

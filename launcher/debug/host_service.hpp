@@ -61,7 +61,10 @@ private:
     void accept();
     void read_from(std::list<Client>::iterator client);
     void inspect_crashes();
-    void inspect(int request_id, std::vector<Target> targets, std::list<Client> clients = {});
+    void find_owners(FindOwners request);
+    /// `request_id` is for the Snapshots, if any come.
+    void inspect(const Message& request, int request_id, std::list<Client> clients = {});
+    void take_from_inspector(Inspection& inspection, const Message& message);
 
     EventLoop& loop_;
     const DebugOptions options_;
@@ -70,6 +73,7 @@ private:
     Fd listener_;
     FdWatch listener_watch_;
     std::list<Client> clients_;
+    std::list<Client> held_; ///< Until yrun has asked all hosts about their addresses.
     std::list<Inspection> inspections_;
     std::map<int, GdbSession> gdbs_;
     std::optional<profile::ReportReceiver> reports_;

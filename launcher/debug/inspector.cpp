@@ -16,38 +16,16 @@
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
 #include "base/thread.hpp"
+#include "launcher/debug/crash_analysis.hpp"
 #include "launcher/debug/messages.hpp"
 #include "launcher/debug/process_view.hpp"
-#include "launcher/debug/stopped_process.hpp"
+#include "launcher/debug/tracee.hpp"
 
 namespace yasmin::debug {
 namespace {
 
 /// For threads to stop, and for all the work.
 constexpr std::chrono::seconds kStopLimit{3}, kWorkLimit{30};
-constexpr std::string_view kRuntime = "libyasmin.so";
-
-using Frames = std::vector<CodeAddress>; ///< Innermost first.
-
-struct Tracee {
-    Snapshot snapshot;
-    std::string executable;
-    std::unique_ptr<StoppedProcess> process;
-    std::map<pid_t, Frames> threads;
-};
-
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-    return std::any_of(starts.begin(), starts.end(), [&](auto start) { return text.starts_with(start); });
-}
-
-bool is_system(const CodeAddress& frame) {
-    return starts_with_any(base_name(frame.path),
-                           {"libc.so", "libpthread.so", "ld-linux", "[vdso]", "libstdc++.so", "libgcc_s.so"});
-}
-
-bool is_library(const CodeAddress& frame) {
-    return is_system(frame) || base_name(frame.path).starts_with(kRuntime);
-}
 
 /// The server may be writing the table meanwhile, so a name need not end with a zero.
 std::vector<RemoteWaitRecord> read_remote_waits(const StoppedProcess& process, std::uint64_t table) {
@@ -66,13 +44,8 @@ std::vector<RemoteWaitRecord> read_remote_waits(const StoppedProcess& process, s
 }
 
 void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot& snapshot) {
-    const std::size_t mention = maps.find(kRuntime);
-    if (mention == maps.npos) return;
-    const std::uint64_t library = std::strtoull(&maps[maps.rfind('\n', mention) + 1], nullptr, 16);
-    std::uint64_t address = process.find_symbol(library, DebugState::kSymbol);
     static DebugState record;
-    if (!process.read(address, &address, sizeof address) || !process.read(address, &record, sizeof record))
-        return;
+    if (!read_record(process, maps, kRuntime, record)) return;
     const auto is_set = [](const DebugState::Word& word) { return word != 0; };
     std::copy_if(std::begin(record.held), std::end(record.held), std::back_inserter(snapshot.held), is_set);
     std::copy_if(std::begin(record.awaited), std::end(record.awaited), std::back_inserter(snapshot.awaited),
@@ -113,7 +86,8 @@ void read_and_resume(Tracee& tracee, std::chrono::steady_clock::time_point deadl
         for (CodeAddress& frame : tracee.threads[thread])
             frame.path = path_seen_from_here(target.pid, frame.path);
     }
-    if (!target.signal) read_debug_state(*process, maps, tracee.snapshot);
+    target.signal ? explain_address(*process, maps, tracee)
+                  : read_debug_state(*process, maps, tracee.snapshot);
 }
 
 /// Symbolizes stack traces, and leaves out what a user would skip.
@@ -128,6 +102,8 @@ public:
             drop_start(frames);
             const std::string call = crashed ? "" : cut_at_public_call(frames, tracee.executable);
             if (call.empty()) drop_callees(frames, crashed ? is_system : is_library);
+            if (crashed && !frames.empty() && is_system(frames.front()))
+                explain_call(tracee, name_of(frames.front()));
 
             Stack& stack = snapshot.threads.emplace_back();
             if (!is_main && !crashed) stack.emplace_back("(another thread)");
@@ -201,6 +177,10 @@ void run_inspector() {
     ::alarm(kWorkLimit.count());
     ::unsetenv("DEBUGINFOD_URLS");
     const Message request = decode(read_frame(STDIN_FILENO).value_or(""));
+    if (const auto* search = std::get_if<FindOwners>(&request)) {
+        send_frame(STDIN_FILENO, encode(find_owners(*search)));
+        return;
+    }
 
     std::vector<Tracee> tracees;
     for (const Target& target : std::get<Inspect>(request).targets) tracees.push_back({{target}});
@@ -217,7 +197,11 @@ void run_inspector() {
     for_each_tracee(stop);
     const auto deadline = std::chrono::steady_clock::now() + kStopLimit;
     for_each_tracee([&](Tracee& tracee) { read_and_resume(tracee, deadline); });
-    send_frame(STDIN_FILENO, "");
+    Resumed resumed;
+    for (const Tracee& tracee : tracees) {
+        if (needs_search(tracee.snapshot)) resumed.unexplained.push_back(tracee.snapshot.target);
+    }
+    send_frame(STDIN_FILENO, encode(resumed));
 
     std::optional<StackFormatter> formatter;
     // libdw needs more stack than a small `ulimit -s` leaves the first thread.

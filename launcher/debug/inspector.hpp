@@ -7,7 +7,7 @@ namespace yasmin::debug {
 
 constexpr std::string_view kInspectorFlag = "--inspector";
 
-/// Answers one Inspect on the socket that is standard input.
+/// Answers one Inspect or FindOwners on the socket that is standard input.
 void run_inspector();
 
 } // namespace yasmin::debug

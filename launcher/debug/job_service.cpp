@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/unix_socket.hpp"
+#include "launcher/debug/bad_address.hpp"
 #include "launcher/debug/job_socket.hpp"
 #include "launcher/debug/report.hpp"
 #include "launcher/output/files.hpp"
@@ -22,7 +23,8 @@ JobService::JobService(EventLoop& loop, const protocol::JobSpec& spec, const job
       job_status_(job_status),
       callbacks_(std::move(callbacks)),
       listener_(listen_as_job(spec.id)),
-      listener_watch_(loop, listener_.get(), [this](bool, bool) { accept(); }) {
+      listener_watch_(loop, listener_.get(), [this](bool, bool) { accept(); }),
+      owner_search_(loop, search_callbacks()) {
     if (!spec.debug.profile_file.empty())
         reports_.emplace(output::expand_pattern(spec.debug.profile_file, {"%r", "%h", spec.id}),
                          callbacks_.say);
@@ -31,6 +33,28 @@ JobService::JobService(EventLoop& loop, const protocol::JobSpec& spec, const job
     if (chosen.back() >= spec.plan.size)
         fail("--gdb names rank {}, but the job has {}", chosen.back(), counted(spec.plan.size, "rank"));
     terminals_.emplace(loop, spec.id, chosen, callbacks_.end_job);
+}
+
+std::set<int> JobService::active_hosts() const {
+    std::set<int> hosts;
+    for (const job::RankRecord& rank : job_status_.ranks()) {
+        if (!rank.exit && !rank.lost && callbacks_.has_started(rank.host)) hosts.insert(rank.host);
+    }
+    return hosts;
+}
+
+OwnerSearch::Callbacks JobService::search_callbacks() {
+    const auto ask_hosts = [this](const FindOwners& request) {
+        const std::set<int> hosts = job_status_.ending() ? std::set<int>() : active_hosts();
+        for (const int host : hosts) callbacks_.send(host, encode(request));
+        return hosts;
+    };
+    const auto done = [this](const Target& crash, const std::vector<Owner>& owners) {
+        owners_[crash.global_rank] =
+            explain_by_owners(crash.address, owners, [this](int rank) { return job_status_.who(rank); });
+        send_to_host_of(crash.global_rank, LetDie{crash.global_rank});
+    };
+    return {ask_hosts, done};
 }
 
 void JobService::receive(int host, std::string_view bytes) {
@@ -45,6 +69,10 @@ void JobService::receive(int host, std::string_view bytes) {
             request.silent_hosts.erase(host);
             if (request.silent_hosts.empty()) finish_request(found->request_id);
         }
+    } else if (const auto* resumed = std::get_if<Resumed>(&message)) {
+        for (const Target& crash : resumed->unexplained) owner_search_.start(crash);
+    } else if (const auto* owners = std::get_if<Owners>(&message)) {
+        owner_search_.receive(host, *owners);
     } else if (const auto* report = std::get_if<Report>(&message); report && reports_) {
         reports_->receive(report->bytes);
     } else if (const auto* text = std::get_if<Text>(&message); text && terminals_) {
@@ -62,8 +90,11 @@ void JobService::print_backtraces() {
         const job::RankRecord& rank = job_status_.ranks().at(entry.first);
         if (!rank.exit) return false;
         const bool is_blamed = rank.exit->wait_status != 0 && !rank.ended_by_yrun;
-        if (is_blamed && printed_.size() < kMaxBacktraces && printed_.insert(entry.second.threads).second)
-            callbacks_.say(backtrace(entry.second, rank.name()));
+        Snapshot crash = entry.second;
+        if (const auto owner = owners_.extract(entry.first); owner && crash.explanation.empty())
+            crash.explanation = owner.mapped();
+        if (is_blamed && printed_.size() < kMaxBacktraces && printed_.insert(crash.threads).second)
+            callbacks_.say(backtrace(crash, rank.name()));
         return true;
     });
 }
@@ -72,10 +103,7 @@ void JobService::gather_stacks(std::function<void(const std::string&)> done) {
     const int number = ++last_number_;
     StackRequest& request = requests_[number];
     request.done = std::move(done);
-    for (const job::RankRecord& rank : job_status_.ranks()) {
-        if (!rank.exit && !rank.lost && callbacks_.has_started(rank.host))
-            request.silent_hosts.insert(rank.host);
-    }
+    request.silent_hosts = active_hosts();
     if (request.silent_hosts.empty()) return finish_request(number);
     for (const int host : request.silent_hosts) callbacks_.send(host, encode(AskStacks{number}));
     request.timer = Timer(loop_, [this, number] { finish_request(number); });
@@ -117,7 +145,7 @@ void JobService::serve(int number, std::string_view frame) {
         return disconnect(number);
     }
     Client& client = clients_[number];
-    if (client.gdb_rank) return send_to_gdb(*client.gdb_rank, message);
+    if (client.gdb_rank) return send_to_host_of(*client.gdb_rank, message);
     if (const auto* attach = std::get_if<AttachTerminal>(&message); attach && terminals_) {
         client.gdb_rank = attach->global_rank;
         terminals_->attach(attach->global_rank, std::move(client.channel));
@@ -132,12 +160,12 @@ void JobService::disconnect(int client) {
     const std::optional<int> gdb_rank = clients_[client].gdb_rank;
     clients_.erase(client);
     if (!gdb_rank) return;
-    send_to_gdb(*gdb_rank, HangUp{*gdb_rank});
+    send_to_host_of(*gdb_rank, HangUp{*gdb_rank});
     terminals_->detach(*gdb_rank);
 }
 
-void JobService::send_to_gdb(int global_rank, const Message& message) {
-    if (global_rank >= 0 && global_rank < spec_.plan.size)
+void JobService::send_to_host_of(int global_rank, const Message& message) {
+    if (global_rank >= 0 && global_rank < std::ssize(job_status_.ranks()))
         callbacks_.send(job_status_.ranks()[global_rank].host, encode(message));
 }
 

@@ -10,6 +10,7 @@
 
 #include "launcher/debug/gdb_terminals.hpp"
 #include "launcher/debug/messages.hpp"
+#include "launcher/debug/owner_search.hpp"
 #include "launcher/profile/report_writer.hpp"
 #include "launcher/protocol/job_spec.hpp"
 #include "launcher/status/job_status.hpp"
@@ -62,11 +63,14 @@ private:
         std::optional<int> gdb_rank;
     };
 
+    /// Those with a rank that is still running.
+    std::set<int> active_hosts() const;
+    OwnerSearch::Callbacks search_callbacks();
     void accept();
     void serve(int client, std::string_view frame);
     void disconnect(int client);
     void finish_request(int request_id);
-    void send_to_gdb(int global_rank, const Message& message);
+    void send_to_host_of(int global_rank, const Message& message);
     void print_kept_output(std::size_t leave);
 
     EventLoop& loop_;
@@ -79,6 +83,8 @@ private:
     std::map<int, StackRequest> requests_;
     int last_number_ = 0;
     std::map<int, Snapshot> crashes_; ///< The last one in each rank, until the rank ends.
+    OwnerSearch owner_search_;
+    std::map<int, std::string> owners_; ///< Explains the address of a rank's last crash.
     std::set<std::vector<Stack>> printed_;
     std::optional<GdbTerminals> terminals_;
     std::deque<protocol::StoredOutput> kept_;

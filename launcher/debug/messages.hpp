@@ -1,6 +1,7 @@
 // What the parts of debugging say to each other: yrun, an agent, its inspector, and a user's terminal.
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -19,8 +20,15 @@ using Stack = std::vector<std::string>;
 struct Target {
     int global_rank = 0, world = 0, pid = 0;
     int thread = 0, signal = 0, code = 0; ///< These and the rest are for a crash.
-    std::uint64_t address = 0, instruction = 0;
-    void fields(auto& visit) { visit(global_rank, world, pid, thread, signal, code, address, instruction); }
+    std::uint64_t address = 0, instruction = 0, stack_pointer = 0;
+
+    /// Whether it has crashed on `address`.
+    bool has_address() const {
+        return (signal == SIGSEGV || signal == SIGBUS) && code > 0 && code != SI_KERNEL;
+    }
+    void fields(auto& visit) {
+        visit(global_rank, world, pid, thread, signal, code, address, instruction, stack_pointer);
+    }
 };
 
 /// A copy of a RemoteWait.
@@ -40,15 +48,48 @@ struct Snapshot {
     std::vector<std::uint64_t> held, awaited; ///< See DebugState.
     std::map<std::uint64_t, std::uint64_t> group_steps; ///< Likewise.
     std::vector<RemoteWaitRecord> remote_waits;
+    std::string explanation; ///< Of a crash: its cause and the cure, if they are known.
     void fields(auto& visit) {
-        visit(target, program, threads, call, held, awaited, group_steps, remote_waits);
+        visit(target, program, threads, call, held, awaited, group_steps, remote_waits, explanation);
     }
 };
 
-/// From an agent to its inspector, which sends an empty frame once the processes run again, then Snapshots.
+/// From an agent to its inspector, which answers with Resumed and then with Snapshots.
 struct Inspect {
     std::vector<Target> targets;
     void fields(auto& visit) { visit(targets); }
+};
+
+/// The processes run again. An agent passes this on to yrun, and holds the crashes in it until a LetDie.
+struct Resumed {
+    std::vector<Target> unexplained; ///< Crashes on an address that another rank may own.
+    void fields(auto& visit) { visit(unexplained); }
+};
+
+struct LetDie {
+    int global_rank = 0;
+    void fields(auto& visit) { visit(global_rank); }
+};
+
+/// From yrun to agents, and on to an inspector: which other ranks have memory at the crash's address?
+struct FindOwners {
+    int request_id = 0;
+    Target crash;
+    std::vector<Target> targets; ///< The agent adds them.
+    void fields(auto& visit) { visit(request_id, crash, targets); }
+};
+
+struct Owner {
+    enum class Memory { stack, thread_stack, globals, constants, code, malloc, anonymous, file, segment };
+    int global_rank = 0;
+    Memory memory = Memory::anonymous;
+    void fields(auto& visit) { visit(global_rank, memory); }
+};
+
+struct Owners {
+    int request_id = 0;
+    std::vector<Owner> ranks;
+    void fields(auto& visit) { visit(request_id, ranks); }
 };
 
 /// From yrun to agents, and from `yasmin stacks` to yrun, which answers with Text.
@@ -96,7 +137,8 @@ struct Report {
     void fields(auto& visit) { visit(bytes); }
 };
 
-using Message = std::variant<Inspect, AskStacks, Snapshots, AttachTerminal, Text, Resize, HangUp, Report>;
+using Message = std::variant<Inspect, AskStacks, Snapshots, AttachTerminal, Text, Resize, HangUp, Report,
+                             Resumed, LetDie, FindOwners, Owners>;
 
 std::string encode(const Message& message);
 /// Throws an Error for a malformed message.

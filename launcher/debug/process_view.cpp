@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -70,6 +72,19 @@ std::vector<pid_t> threads_of(pid_t pid) {
     }
     ::closedir(folder);
     return threads;
+}
+
+MemoryMap memory_map_of(pid_t pid) { return parse_memory_map(read_proc(pid, "maps")); }
+
+/// The C library keeps a thread's record above its stack, and tells the kernel of a list in that record.
+std::vector<std::uint64_t> stack_tops_of(pid_t pid) {
+    std::vector<std::uint64_t> tops;
+    for (const pid_t thread : threads_of(pid)) {
+        std::uintptr_t list = 0;
+        std::size_t size = 0;
+        if (thread != pid && ::syscall(SYS_get_robust_list, thread, &list, &size) == 0) tops.push_back(list);
+    }
+    return tops;
 }
 
 pid_t behind_wrappers(pid_t rank) {

@@ -6,10 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "base/memory_map.hpp"
+
 namespace yasmin::debug {
 
 /// Empty if the process has ended.
 std::vector<pid_t> threads_of(pid_t pid);
+
+/// Empty if the process has ended, or keeps it from us.
+MemoryMap memory_map_of(pid_t pid);
+
+/// An address near the top of each thread's stack, but for the main thread.
+std::vector<std::uint64_t> stack_tops_of(pid_t pid);
 
 /// The process that the user means by this rank: an MPI or Yasmin program below it, or else what a shell,
 /// `timeout` or a container's starter waits for.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 #include <tuple>
 
@@ -176,14 +175,12 @@ std::string awaited_pages(const std::vector<Snapshot>& ranks) {
 
 std::string backtrace(const Snapshot& crash, const std::string& rank) {
     const Target& target = crash.target;
-    const bool has_address =
-        (target.signal == SIGSEGV || target.signal == SIGBUS) && target.code > 0 && target.code != SI_KERNEL;
-    std::string out = fmt::format("backtrace of rank {} ({}, {}{}):", rank, printable(crash.program),
-                                  signal_name(target.signal),
-                                  has_address ? fmt::format(" at address {:#x}", target.address) : "");
+    std::string out = fmt::format(
+        "backtrace of rank {} ({}, {}{}):", rank, printable(crash.program), signal_name(target.signal),
+        target.has_address() ? fmt::format(" at address {:#x}", target.address) : "");
     const Stack lines = crash.threads.empty() ? Stack() : sanitized(crash.threads[0]);
     for (auto line = lines.rbegin(); line != lines.rend(); ++line) out += "\n    " + *line;
-    return out;
+    return crash.explanation.empty() ? out : out + '\n' + crash.explanation;
 }
 
 std::string merged_stacks(const std::vector<Snapshot>& ranks, const HostOfRank& host_of) {

@@ -9,7 +9,7 @@
 
 namespace yasmin::debug {
 
-/// A heading that names `rank`, and then the frames, innermost first. No newline ends it.
+/// A heading that names `rank`, the frames, innermost first, and the explanation. No newline ends it.
 std::string backtrace(const Snapshot& crash, const std::string& rank);
 
 /// Gives the name of a global rank's host.

@@ -33,6 +33,17 @@ int take_frame(Dwfl_Frame* frame, void* list) {
     return instructions.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
+int take_registers(Dwfl_Frame* frame, void* list) {
+    constexpr unsigned kRegisters = 32;
+    auto& frames = *static_cast<std::vector<std::vector<std::uint64_t>>*>(list);
+    std::vector<std::uint64_t>& values = frames.emplace_back();
+    for (unsigned number = 0; elfutils().frame_register && number < kRegisters; ++number) {
+        if (Dwarf_Word value = 0; elfutils().frame_register(frame, number, &value) == 0)
+            values.push_back(value);
+    }
+    return frames.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
 } // namespace
 
 StoppedProcess::StoppedProcess(pid_t pid, pid_t only) : pid_(pid) {
@@ -86,6 +97,12 @@ std::vector<std::uint64_t> StoppedProcess::unwind(pid_t thread) {
     return instructions;
 }
 
+std::vector<std::vector<std::uint64_t>> StoppedProcess::registers(pid_t thread) {
+    std::vector<std::vector<std::uint64_t>> frames;
+    elfutils().dwfl_getthread_frames(session(), thread, take_registers, &frames);
+    return frames;
+}
+
 std::uint64_t StoppedProcess::find_symbol(std::uint64_t library, std::string_view name) {
     const Elfutils& dw = elfutils();
     Dwfl_Module* module = dw.dwfl_addrmodule(session(), library);
@@ -94,7 +111,8 @@ std::uint64_t StoppedProcess::find_symbol(std::uint64_t library, std::string_vie
         GElf_Addr address = 0;
         const char* found =
             dw.dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
-        if (found && found == name) return address;
+        const std::string_view versioned = found ? found : "";
+        if (versioned.substr(0, versioned.find('@')) == name) return address;
     }
     return 0;
 }

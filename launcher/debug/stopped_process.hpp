@@ -27,6 +27,9 @@ public:
     /// The instruction that each frame is at, innermost first. A very deep stack loses its outer frames.
     std::vector<std::uint64_t> unwind(pid_t thread);
 
+    /// For the same frames, the values of those registers that are known.
+    std::vector<std::vector<std::uint64_t>> registers(pid_t thread);
+
     /// The address of a symbol in the library that lies at `library`, or 0.
     std::uint64_t find_symbol(std::uint64_t library, std::string_view name);
 

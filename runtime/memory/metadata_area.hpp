@@ -22,8 +22,8 @@ class MetadataArea {
 public:
     MetadataArea(const SegmentPlan& plan, const Fd& file)
         : plan_(plan),
-          mapping_(nullptr, plan.metadata_size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                   file.get(), plan.mapped_size()) {
+          mapping_(preferred_address(plan), plan.metadata_size(), PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_NORESERVE, file.get(), plan.mapped_size()) {
         madvise(mapping_.data(), mapping_.size(), MADV_DONTDUMP); // a core dump would fill in every hole
     }
 
@@ -38,6 +38,13 @@ public:
     }
 
 private:
+    /// Far from libraries and stacks. The area is so large that another rank's private pointer could else hit
+    /// it, and not crash.
+    static void* preferred_address(const SegmentPlan& plan) {
+        constexpr std::uintptr_t kDistance = 0x2000'0000'0000, kLimit = 0x5000'0000'0000;
+        return plan.base + kDistance < kLimit ? reinterpret_cast<void*>(plan.base + kDistance) : nullptr;
+    }
+
     const SegmentPlan& plan_;
     Mapping mapping_;
 };

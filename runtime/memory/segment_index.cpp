@@ -1,10 +1,17 @@
 #include "runtime/memory/segment_index.hpp"
 
+#include "base/segment_table.hpp"
 #include "base/signals.hpp"
 
 namespace yasmin::runtime {
+namespace {
+
+constinit SegmentTable segment_table;
+
+} // namespace
 
 constinit SegmentIndex segment_index;
+extern "C" [[gnu::visibility("default")]] const SegmentTable* const sci_debug_segments_1 = &segment_table;
 
 void SegmentIndex::change(FunctionRef<void()> edit) {
     // A handler that looked something up in this thread would wait for ever for the change to end.
@@ -24,6 +31,7 @@ bool SegmentIndex::add(Segment& segment) {
         for (; at > 0 && entries_[at - 1].start > start; --at) entries_[at].set(entries_[at - 1]);
         entries_[at].set(start, start + segment.plan().mapped_size(), &segment);
     });
+    segment_table.add(start, segment.size(), segment.plan().bookkeeping_per_member > 0);
     return true;
 }
 
@@ -37,6 +45,7 @@ void SegmentIndex::remove(const Segment& segment) {
         paged_ -= kept < count_ && segment.is_paged();
         count_ = kept;
     });
+    segment_table.remove(segment.plan().base);
 }
 
 std::uintptr_t SegmentIndex::first_gap(std::uintptr_t start, std::size_t size) const {

@@ -1,6 +1,7 @@
 # Built as users build: optimised, with debug information.
 yasmin_add_program(crashing SOURCES crashing.c USES Threads::Threads)
 yasmin_add_program(hanging SOURCES hanging.c USES Yasmin::yasmin)
+yasmin_add_program(straying SOURCES straying.cpp USES Yasmin::yasmin Threads::Threads)
 target_compile_options(crashing PRIVATE -g)
 target_compile_options(hanging PRIVATE -g)
 
