@@ -44,6 +44,8 @@ sci_errors_t sci_set_errors(sci_errors_t mode);
 int sci_init(int* argc, char*** argv);
 /* Waits for every rank; shared memory is then gone. Also happens at exit with status 0. */
 int sci_finalize(void);
+/* In place of sci_finalize: leaves that to the exit, and waits for nobody. */
+int sci_finalize_at_exit(void);
 /* Ends every rank at once with this status. */
 void sci_abort(int status) __attribute__((noreturn));
 /* The same with status 1 and a message. However many ranks call it, the job prints one of their messages. */
@@ -169,6 +171,16 @@ void* sci_group_heap_malloc(sci_heap_p heap, int rank, size_t size);
 void* sci_group_heap_calloc(sci_heap_p heap, int rank, size_t count, size_t size);
 void* sci_group_heap_aligned_alloc(sci_heap_p heap, int rank, size_t alignment, size_t size);
 int sci_group_heap_destroy(sci_heap_p heap);
+
+/* ---- Retiring ----
+ * In place of the calls that destroy, in every member. These wait for no other rank, and may come in any
+ * order. The others go on using the object, with the caller's part of it, and it is destroyed when all have
+ * retired it. */
+
+int sci_retire_distr_seg(sci_distr_seg_p segment);
+int sci_group_heap_retire(sci_heap_p heap);
+int sci_counter_retire(sci_counter_p counter);
+int sci_group_retire(sci_group_p group);
 
 /* ---- Copies and atomics ---- */
 

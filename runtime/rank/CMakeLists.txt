@@ -3,6 +3,7 @@ target_sources(yasmin_runtime PRIVATE
     groups.cpp
     handles.cpp
     profiling.cpp
+    retiring.cpp
     rma.cpp
     runtime.cpp
     segments.cpp

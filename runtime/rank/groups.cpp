@@ -61,15 +61,28 @@ Group* Groups::select(Group& parent, std::span<const int> members) {
     return group;
 }
 
-void Groups::free(Group& group) {
+void Groups::require_subgroup(const Group& group) const {
     if (&group == world_) misuse(SCI_ERR_ARGUMENT, "the world cannot be freed; it ends with sci_finalize");
-    group.barrier(Signature::exactly(Signature::Call::free_group));
-    drop(group);
 }
 
-void Groups::drop(const Group& group) {
+void Groups::free(Group& group) {
+    require_subgroup(group);
+    group.barrier(Signature::exactly(Signature::Call::free_group));
     const std::scoped_lock guard(mutex_);
     groups_.remove_if([&](const Group& other) { return &other == &group; });
+}
+
+void Groups::retire(const Group& group) {
+    require_subgroup(group);
+    const std::scoped_lock guard(mutex_);
+    retired_.splice(
+        retired_.end(), groups_,
+        std::find_if(groups_.begin(), groups_.end(), [&](const Group& other) { return &other == &group; }));
+}
+
+void Groups::drop_retired(FunctionRef<bool(const Group&)> in_use) {
+    const std::scoped_lock guard(mutex_);
+    retired_.remove_if([&](const Group& group) { return !in_use(group); });
 }
 
 void Groups::leave_subgroups() {

@@ -23,19 +23,24 @@ public:
     Group& adopt(Id id, std::vector<int> ranks);
     /// Collective.
     void free(Group& group);
-    /// Not collective: the others can finish any call that this rank has returned from.
-    void drop(const Group& group);
+    /// Not collective, since the others can finish any call that this rank has returned from.
+    void retire(const Group& group);
+    /// Frees the retired groups that are not `in_use`.
+    void drop_retired(FunctionRef<bool(const Group&)> in_use);
 
     /// A name that no other group or segment of the job has.
     Id fresh_id() { return static_cast<Id>(services_.job.rank + 1) << 36 | ++ids_; }
 
     void leave_subgroups();
-    void drop_all() { groups_.clear(); }
+    void drop_all() { groups_.clear(), retired_.clear(); }
 
 private:
+    void require_subgroup(const Group& group) const;
+
     Services& services_;
     std::mutex mutex_;
     std::list<Group> groups_;
+    std::list<Group> retired_;
     Group* world_ = nullptr;
     std::atomic<Id> ids_ = 0;
 };

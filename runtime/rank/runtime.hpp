@@ -15,6 +15,8 @@ public:
     static Runtime& start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange);
     /// Collective, if it is the last.
     static void finish();
+    /// In place of a `finish`. If it is the last, the runtime finishes at exit.
+    void finish_later();
 
     /// Throws an ApiError unless the runtime is running.
     static Runtime& get() {
@@ -34,6 +36,9 @@ public:
     void flush();
     /// Flushes, and waits for the other members.
     void barrier(Group& group);
+    /// These two destroy without waiting for other members. A group lasts while a segment is over it.
+    void retire(OwnedSegment& segment);
+    void retire(Group& group);
     /// Ends every rank at once with this status.
     [[noreturn]] void abort(int status);
 
@@ -57,7 +62,7 @@ private:
     static inline Runtime* running = nullptr;
     static const int exit_hook;
     std::unique_ptr<Exchange> exchange_;
-    int starts_ = 1;
+    std::atomic<int> starts_ = 1;
     std::atomic<std::uint64_t> published_notices_ = 0;
 };
 

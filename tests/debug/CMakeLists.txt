@@ -9,4 +9,4 @@ yasmin_add_program(remote_waiter SOURCES remote_waiter.cpp USES Yasmin::yasmin y
 
 yasmin_add_unit_test(debug SOURCES report_test.cpp USES yasmin_debug)
 
-yasmin_add_scenarios(across_hosts.bats one_host.bats)
+yasmin_add_scenarios(across_hosts.bats bad_addresses.bats one_host.bats)

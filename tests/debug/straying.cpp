@@ -1,6 +1,7 @@
 // straying HOW: the last rank crashes, mostly on an address that it has from rank 0.
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <future>
 #include <map>
@@ -15,14 +16,6 @@ using yasmin::Segment;
 int with_value = 1;
 int zeroes[1 << 20];
 void function() {}
-
-struct Shape {
-    virtual ~Shape() = default;
-    virtual int sides() const { return 0; }
-};
-struct Square : Shape {
-    int sides() const override { return 4; }
-};
 
 bool is_last() { return Group::world().rank() == Group::world().size() - 1; }
 
@@ -77,7 +70,10 @@ const std::map<std::string_view, void (*)()> cases{
     {"arena", [] { load_from_thread([](void*) { return std::calloc(1, 100); }); }},
     {"large-block", [] { load(std::calloc(1, 1 << 20)); }},
     {"virtual",
-     [] { use_in_last<Shape>(new (later_block()) Square, [](Shape* shape) { std::exit(shape->sides()); }); }},
+     [] {
+         use_in_last(new (later_block()) std::exception,
+                     [](std::exception* error) { std::puts(error->what()); });
+     }},
     {"function", [] { use_in_last(function, [](void (*foreign)()) { foreign(); }); }},
     {"other-group",
      [] {

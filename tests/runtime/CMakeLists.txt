@@ -9,3 +9,6 @@ set(random_job main.c job.c arrays.c atomics.c conditions.c heap.c locks.c logs.
 list(TRANSFORM random_job PREPEND random_job/)
 yasmin_add_program(random_job SOURCES ${random_job} USES Yasmin::yasmin Threads::Threads)
 yasmin_add_scenarios(one_host.bats across_hosts.bats interruptions.bats random_job.bats)
+
+yasmin_add_program(retiring SOURCES retiring.cpp USES Yasmin::yasmin)
+yasmin_add_scenarios(retiring.bats)

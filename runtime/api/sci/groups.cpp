@@ -84,6 +84,13 @@ int sci_group_free(sci_group_p group) {
     });
 }
 
+int sci_group_retire(sci_group_p group) {
+    return guarded(__func__, [&](Runtime& runtime) {
+        runtime.retire(group_of(group));
+        close_handle(group);
+    });
+}
+
 int sci_group_compare(sci_group_p one, sci_group_p other, int* result) {
     return guarded(__func__, [&](Runtime&) {
         require(result, "result is NULL; pass the address of an int");

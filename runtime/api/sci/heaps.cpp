@@ -110,3 +110,9 @@ int sci_group_heap_destroy(sci_heap_p heap) {
         runtime.segments.destroy(*OwnedSegment::at(object_of<Heap>(heap).segment().base()));
     });
 }
+
+int sci_group_heap_retire(sci_heap_p heap) {
+    return guarded(__func__, [&](Runtime& runtime) {
+        runtime.retire(*OwnedSegment::at(object_of<Heap>(heap).segment().base()));
+    });
+}

@@ -1,12 +1,10 @@
-// Part of yasmin.hpp: errors, and owners of handles.
+// Part of yasmin.hpp: errors.
 #ifndef YASMIN_ERROR_HPP
 #define YASMIN_ERROR_HPP
 
 #include <exception>
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <type_traits>
 
 #include "../yasmin.h"
 
@@ -72,27 +70,6 @@ inline int checked(int result) {
 template <class Call>
 int checked(const Call& call) {
     return checked(returning(call));
-}
-
-template <auto destroy>
-struct Together {
-    int exceptions = std::uncaught_exceptions();
-
-    template <class Handle>
-    void operator()(Handle* handle) const {
-        if (std::uncaught_exceptions() <= exceptions && sci_world()) destroy(handle);
-    }
-};
-
-template <class Handle, auto destroy>
-using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Together<destroy>>;
-
-/// Owns what `create(&handle)` makes.
-template <class Owner, class Create>
-Owner made(const Create& create) {
-    typename Owner::pointer handle = nullptr;
-    checked([&] { return create(&handle); });
-    return Owner(handle);
 }
 
 } // namespace detail

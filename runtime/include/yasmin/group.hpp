@@ -1,4 +1,4 @@
-// Part of yasmin.hpp: the job, its groups, and their collective calls.
+// Part of yasmin.hpp: groups, and their collective calls.
 #ifndef YASMIN_GROUP_HPP
 #define YASMIN_GROUP_HPP
 
@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "error.hpp"
+#include "owner.hpp"
+#include "session.hpp"
 
 namespace yasmin {
 inline namespace v0 {
@@ -39,27 +40,11 @@ constexpr sci_type_t type_of() {
     }
 }
 
-inline int free_unless_world(sci_group_p group) {
-    return group == sci_world() ? SCI_OK : sci_group_free(group);
+inline int retire_unless_world(sci_group_p group) {
+    return group == sci_world() ? SCI_OK : sci_group_retire(group);
 }
-inline int finalize(void*) { return sci_finalize(); }
 
 } // namespace detail
-
-/// Runs the runtime for as long as it lives, with the heap that Allocator draws on.
-class Session {
-public:
-    Session() {
-        detail::checked([&] { return sci_init(nullptr, nullptr); });
-        detail::checked([&] { return sci_heap_create(0); });
-        running_.reset(this);
-    }
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
-
-private:
-    detail::Owner<Session*, detail::finalize> running_;
-};
 
 /// False for a rank that a split has left out.
 class Group {
@@ -122,7 +107,7 @@ public:
     }
 
 private:
-    using Owner = detail::Owner<sci_group_p, detail::free_unless_world>;
+    using Owner = detail::Owner<sci_group_p, detail::retire_unless_world>;
 
     explicit Group(Owner handle) : handle_(std::move(handle)) {}
     template <class Create>
@@ -147,7 +132,7 @@ public:
     }
 
 private:
-    using Owner = detail::Owner<sci_counter_p, sci_counter_destroy>;
+    using Owner = detail::Owner<sci_counter_p, sci_counter_retire>;
     Owner handle_;
 };
 

@@ -25,7 +25,7 @@ public:
     }
 
 private:
-    using Owner = detail::Owner<sci_heap_p, sci_group_heap_destroy>;
+    using Owner = detail::Owner<sci_heap_p, sci_group_heap_retire>;
     Owner handle_;
 };
 

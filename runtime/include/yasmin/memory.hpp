@@ -82,7 +82,7 @@ public:
     int home(std::size_t index) const { return detail::checked(sci_get_home(get(), data_ + index)); }
 
 private:
-    using Owner = detail::Owner<sci_distr_seg_p, sci_destroy_distr_seg>;
+    using Owner = detail::Owner<sci_distr_seg_p, sci_retire_distr_seg>;
     static constexpr std::size_t kElement = sizeof(T[1]);
 
     template <class Create>
