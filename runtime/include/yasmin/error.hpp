@@ -48,7 +48,7 @@ inline void on_terminate() {
 
 /// Makes a call of yasmin.h so that it returns misuse as it does other errors.
 template <class Call>
-auto returning(const Call& call) {
+[[gnu::always_inline]] inline auto returning(const Call& call) {
     struct Scope {
         Scope() { sci_returning_errors = true; }
         ~Scope() { sci_returning_errors = false; }
@@ -68,7 +68,7 @@ inline int checked(int result) {
 
 /// Makes a call of yasmin.h, and throws if that fails.
 template <class Call>
-int checked(const Call& call) {
+[[gnu::always_inline]] inline int checked(const Call& call) {
     return checked(returning(call));
 }
 
