@@ -1,11 +1,14 @@
 yasmin_add_part(yasmin_base
     SOURCES
+        cgroup.cpp
         duration.cpp
         embedded_fmt.cpp
         error.cpp
         fd.cpp
         log.cpp
         mapping.cpp
+        memory_limits.cpp
+        oom_watch.cpp
         process.cpp
         profile_report.cpp
         shared_library.cpp

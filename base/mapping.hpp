@@ -38,6 +38,16 @@ private:
     std::size_t size_ = 0;
 };
 
+/// `ulimit -f` in bytes. It limits memory files too.
+std::size_t file_size_limit();
+/// `ulimit -v` in bytes.
+std::size_t address_space_limit();
+/// How much of that this process has not mapped yet.
+std::size_t address_space_left();
+
+/// What those two give if there is no limit.
+constexpr std::size_t kUnlimited = -1;
+
 /// A sparse file in memory that has no name and vanishes with its last user.
 Fd make_memory_file(const char* label, std::size_t size);
 

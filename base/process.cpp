@@ -15,6 +15,7 @@
 #include <memory>
 #include <system_error>
 
+#include "base/cgroup.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/mapping.hpp"
@@ -23,23 +24,12 @@
 namespace yasmin {
 namespace {
 
-std::string read_if_there(const std::string& path) {
-    return ::access(path.c_str(), R_OK) == 0 ? read_file(path) : "";
-}
-
-/// The lowest pids.max of this process's control groups and those above them.
-std::optional<int> cgroup_process_limit() {
-    std::optional<int> lowest;
-    const std::string groups = read_if_there("/proc/self/cgroup");
-    for (const std::string_view line : split(groups, "\n")) {
-        const bool version_1 = contains(line, ":pids:");
-        if (!version_1 && !line.starts_with("0::")) continue;
-        std::string folder = version_1 ? "/sys/fs/cgroup/pids" : "/sys/fs/cgroup";
-        for (folder += line.substr(line.find(":/") + 1); folder != "/sys/fs";
-             folder.erase(folder.rfind('/'))) {
-            const std::optional<int> limit = to_count(trimmed(read_if_there(folder + "/pids.max")));
-            if (limit && (!lowest || limit < lowest)) lowest = limit;
-        }
+/// The lowest pids.max of this process's control group and those above it.
+std::optional<std::uint64_t> cgroup_process_limit() {
+    std::optional<std::uint64_t> lowest;
+    for (const std::string& folder : find_cgroup("pids").folders) {
+        const std::optional<std::uint64_t> limit = number_in_file(folder + "/pids.max");
+        if (limit && (!lowest || limit < lowest)) lowest = limit;
     }
     return lowest;
 }
@@ -52,7 +42,7 @@ std::string spawn_error_text(int error) {
     rlimit limit{};
     if (::getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         limits.push_back(fmt::format("ulimit -u is {}", limit.rlim_cur));
-    if (const std::optional<int> pids = cgroup_process_limit())
+    if (const std::optional<std::uint64_t> pids = cgroup_process_limit())
         limits.push_back(fmt::format("the cgroup's pids.max is {}", *pids));
     if (::getrlimit(RLIMIT_AS, &limit) == 0 &&
         limit.rlim_cur != RLIM_INFINITY) // no room for a thread's stack

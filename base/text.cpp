@@ -102,6 +102,16 @@ std::string counted(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string in_bytes(std::size_t bytes) {
+    constexpr const char* kUnits[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    const auto fits = [&](std::size_t unit) { return bytes / unit >= (bytes % unit == 0 ? 1 : 10); };
+    std::size_t power = 0;
+    while (power + 1 < std::size(kUnits) && fits(std::size_t{1024} << 10 * power)) ++power;
+    const double number = static_cast<double>(bytes) / static_cast<double>(std::size_t{1} << 10 * power);
+    return number < 100 ? fmt::format("{:.3g} {}", number, kUnits[power])
+                        : fmt::format("{:.0f} {}", number, kUnits[power]);
+}
+
 std::string as_ranges(std::span<const int> numbers) {
     std::string text;
     for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {

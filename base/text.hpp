@@ -52,6 +52,9 @@ std::string shell_word(std::string_view text);
 /// As in "1 host" and "2 hosts".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// As in "400 MiB" and "12.5 GiB".
+std::string in_bytes(std::size_t bytes);
+
 /// Ascending numbers as in "0-3,8".
 std::string as_ranges(std::span<const int> numbers);
 
