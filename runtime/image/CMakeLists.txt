@@ -3,4 +3,5 @@ target_sources(yasmin_runtime PRIVATE
     fork_copies.cpp
     page_file.cpp
     shared_globals.cpp
-    snapshot.cpp)
+    snapshot.cpp
+    used_pages.cpp)

@@ -25,9 +25,7 @@ bool transfer(long call, int file, const FilePages& pages) {
     return true;
 }
 
-} // namespace
-
-bool save_pages(int file, const FilePages& pages) {
+bool save_nonzero_pages(int file, const FilePages& pages) {
     for (std::size_t start = 0; start < pages.size;) {
         std::size_t end = start;
         while (end < pages.size && !is_zero({pages.start + end, page_size()})) end += page_size();
@@ -35,6 +33,17 @@ bool save_pages(int file, const FilePages& pages) {
         start = end + page_size();
     }
     return true;
+}
+
+} // namespace
+
+bool save_pages(int file, const FilePages& pages, const UsedPages& used) {
+    const auto first = reinterpret_cast<std::uintptr_t>(pages.start);
+    bool saved = true;
+    used.for_each_run({first, pages.size}, [&](AddressRange run) {
+        saved = saved && save_nonzero_pages(file, run_of(pages, run.start - first, run.start - first + run.size));
+    });
+    return saved;
 }
 
 bool load_pages(int file, const FilePages& pages) {

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "runtime/support/basics.hpp"
+#include "runtime/image/used_pages.hpp"
 
 namespace yasmin::runtime {
 
@@ -19,7 +19,7 @@ struct FilePages {
 };
 
 /// Writes the pages that are not all zeroes. On failure returns false and leaves errno set.
-bool save_pages(int file, const FilePages& pages);
+bool save_pages(int file, const FilePages& pages, const UsedPages& used);
 /// Reads what is not a hole into private pages of zeroes. Fails likewise.
 bool load_pages(int file, const FilePages& pages);
 /// Maps the file in place of the pages. Fails likewise.

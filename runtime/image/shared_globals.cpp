@@ -52,11 +52,12 @@ SymmetricGlobals share_symmetric_globals(Runtime& runtime, std::span<const Addre
     // What another thread or a signal handler wrote between the copy and the mapping would be lost.
     const std::vector<FilePages> ranges = lay_out(pages, world.rank() * stride);
     const int descriptor = file.get();
+    const UsedPages used(pages);
     int error = 0;
     copy_for_children(std::move(file), ranges, [&] {
         with_other_threads_stopped([&] {
             for (const FilePages& range : ranges) {
-                if (!save_pages(descriptor, range) || !map_pages(descriptor, range)) error = errno;
+                if (!save_pages(descriptor, range, used) || !map_pages(descriptor, range)) error = errno;
             }
         });
     });
@@ -76,8 +77,9 @@ void share_common_globals(Runtime& runtime, std::span<const AddressRange> pages,
     Fd saved;
     if (world.rank() == 0 && !ranges.empty()) {
         saved = make_memory_file("yasmin-globals", size_of(pages));
+        const UsedPages used(pages);
         for (const FilePages& range : ranges) {
-            if (!save_pages(saved.get(), range)) fail_errno(kCannotShare);
+            if (!save_pages(saved.get(), range, used)) fail_errno(kCannotShare);
         }
     }
     for (const FilePages& range : ranges) {

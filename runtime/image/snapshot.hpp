@@ -1,6 +1,8 @@
 // Copies a program's private variables from one rank to another, as fork would.
 #pragma once
 
+#include <map>
+
 #include "runtime/image/executable.hpp"
 
 namespace yasmin::runtime {
@@ -8,10 +10,12 @@ namespace yasmin::runtime {
 /// The program's own variables that are not in shared memory.
 class PrivateGlobals {
 public:
-    /// For each piece a byte that says whether it is other than zeroes, and if so its contents.
+    /// For each piece that is not all zeroes, in order, its AddressRange and its contents. A piece is what
+    /// one page has of a range of variables.
     using Snapshot = std::vector<std::byte>;
 
-    explicit PrivateGlobals(std::span<const AddressRange> variables);
+    explicit PrivateGlobals(std::span<const AddressRange> variables)
+        : variables_(variables.begin(), variables.end()) {}
 
     Snapshot take_snapshot() const;
     /// Makes the variables what they were in the snapshot.
@@ -24,7 +28,12 @@ public:
     std::vector<AddressRange> extract_whole_pages();
 
 private:
-    std::vector<std::span<std::byte>> pieces_; // each within one page
+    using Pieces = std::map<std::uintptr_t, Bytes>; // by address
+
+    void for_each_nonzero_piece(FunctionRef<void(std::span<std::byte>)> visit) const;
+    Pieces pieces_of(const Snapshot& snapshot) const;
+
+    std::vector<AddressRange> variables_;
 };
 
 } // namespace yasmin::runtime
