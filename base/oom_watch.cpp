@@ -61,7 +61,7 @@ bool OomKills::claim(const Counts& counts, Time now, std::size_t victims_memory)
 std::uint64_t host_oom_kills() { return number_after("oom_kill", read_if_there("/proc/vmstat")).value_or(0); }
 
 void look_for_oom_kills(OomKills& kills, const Cgroup* cgroup) {
-    if (!kills.needs_cgroup(host_oom_kills())) return;
+    if (!kills.is_started() || !kills.needs_cgroup(host_oom_kills())) return;
     const std::optional<std::uint64_t> in_cgroup = kills_in(cgroup ? *cgroup : find_cgroup("memory"));
     kills.note({host_oom_kills(), in_cgroup}, std::chrono::steady_clock::now());
 }

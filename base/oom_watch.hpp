@@ -30,6 +30,7 @@ public:
     /// longer to die, the more memory it had.
     bool claim(const Counts& counts, Time now, std::size_t victims_memory);
 
+    bool is_started() const { return started_; }
     /// For another cgroup of the host.
     OomKills sibling() const { return started_ ? OomKills(host_) : OomKills(); }
     /// Whether `note` needs the cgroup's count beside the host's.

@@ -38,7 +38,7 @@ function(yasmin_add_scenarios)
         add_test(NAME ${name} COMMAND ${BATS} --timing --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${file})
         set_tests_properties(${name} PROPERTIES
             ENVIRONMENT "${environment}"
-            SKIP_REGULAR_EXPRESSION "# skip test hosts need root;# skip conda-forge.s programs need micromamba"
+            SKIP_REGULAR_EXPRESSION "# skip test hosts need root;# skip conda-forge.s programs need micromamba;# skip no memory cgroup can be made"
             TIMEOUT 600)
     endforeach()
 endfunction()

@@ -3,6 +3,7 @@ yasmin_add_part(yasmin_agent
         agent.cpp
         agent_signals.cpp
         descendants.cpp
+        oom_monitor.cpp
         reaper.cpp
         rank_input.cpp
         rank_output.cpp

@@ -90,6 +90,7 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment, std
                       .child_ended = [this](pid_t first) { reap(first); },
                       .interrupted = [this](int signal) { on_interrupt(signal); },
                       .signalled = [this](int signal) { on_managers_signal(signal); }}),
+      oom_(loop, [this] { return rank_groups(); }),
       orphan_timer_(loop, [this] { end_as_orphan(); }),
       starter_(loop, [this] { start_some(); }),
       advancer_(loop, [this] { advance(); }) {
@@ -98,6 +99,7 @@ Agent::Agent(EventLoop& loop, tree::Parent parent, const Assign& assignment, std
     } else {
         await_staged_files(assignment.config.staged);
     }
+    oom_.start();
 }
 
 debug::HostService::Callbacks Agent::debug_callbacks() {
@@ -320,7 +322,8 @@ void Agent::record_exit(pid_t pid, int status, const rusage& usage, Exits& exits
          .user = to_microseconds(usage.ru_utime),
          .system = to_microseconds(usage.ru_stime),
          .peak_memory = usage.ru_maxrss * 1024,
-         .finalized = mpi_.has_finalized(rank.id)});
+         .finalized = mpi_.has_finalized(rank.id),
+         .oom_kill = shell_status(status) == 128 + SIGKILL ? oom_.explain(pid, usage.ru_maxrss * 1024) : ""});
 }
 
 /// Takes the steps that are due once ranks, their leftovers or their output have come to an end.

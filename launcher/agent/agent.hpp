@@ -6,6 +6,7 @@
 #include <map>
 
 #include "launcher/agent/agent_signals.hpp"
+#include "launcher/agent/oom_monitor.hpp"
 #include "launcher/agent/rank_input.hpp"
 #include "launcher/agent/rank_output.hpp"
 #include "launcher/agent/spawner.hpp"
@@ -88,6 +89,7 @@ private:
     RankInput input_;
     Teardown teardown_;
     AgentSignals signals_;
+    OomMonitor oom_;
     Timer orphan_timer_;
     Deferred starter_, advancer_;
 

@@ -21,10 +21,14 @@
 namespace yasmin::agent {
 namespace {
 
-/// A path, in memory that the agent shares with its reaper.
-Mapping folder_to_remove;
+/// What the reaper needs should the agent be killed, in memory that the two share.
+struct Shared {
+    OomKills oom_kills;
+    char folder_to_remove[PATH_MAX];
+};
+Mapping shared_memory;
 
-char* path_to_remove() { return reinterpret_cast<char*>(folder_to_remove.data()); }
+Shared& shared() { return *reinterpret_cast<Shared*>(shared_memory.data()); }
 
 Supervisor own_supervisor = Supervisor::kNone;
 pid_t reapers_parent = 0;
@@ -81,14 +85,16 @@ void take_own_name() {
     take_own_name();
     if (has_group_of_step()) leave_process_group();
     const int status = await(agent);
+    const std::string oom = shell_status(status) == 128 + SIGKILL ? explain_oom_kill(shared().oom_kills) : "";
     // The pauses add up to 4 s. What outlasts them is stuck in the kernel, with SIGKILL pending.
     for (useconds_t pause = 1000; pause < 4'000'000 && children_remain(); pause *= 2) {
         kill_descendants(pause > 1'000'000);
         ::usleep(pause);
     }
     if (WIFSIGNALED(status)) {
-        stage::remove_folder(path_to_remove());
-        write_all(STDERR_FILENO, fmt::format("its agent was killed by {}\n", signal_name(WTERMSIG(status))));
+        stage::remove_folder(shared().folder_to_remove);
+        const std::string fate = oom.empty() ? "was killed by " + signal_name(WTERMSIG(status)) : oom;
+        write_all(STDERR_FILENO, fmt::format("its agent {}\n", fate));
     }
     ::_exit(shell_status(status));
 }
@@ -102,7 +108,7 @@ void fork_under_reaper(Supervisor supervisor) {
     ::sigprocmask(SIG_SETMASK, &all, nullptr);
     for (int signal = 1; signal < SIGRTMIN; ++signal) std::signal(signal, SIG_DFL);
 
-    folder_to_remove = Mapping(nullptr, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS);
+    shared_memory = Mapping(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS);
     become_subreaper();
     const pid_t agent = ::fork();
     if (agent < 0) fail_to_spawn("cannot start an agent");
@@ -121,6 +127,8 @@ bool is_from_manager(int code, pid_t sender, uid_t user) {
 
 bool has_group_of_step() { return own_supervisor == Supervisor::kStep; }
 
-void remove_if_killed(const std::string& folder) { folder.copy(path_to_remove(), PATH_MAX - 1); }
+OomKills& agents_oom_kills() { return shared().oom_kills; }
+
+void remove_if_killed(const std::string& folder) { folder.copy(shared().folder_to_remove, PATH_MAX - 1); }
 
 } // namespace yasmin::agent

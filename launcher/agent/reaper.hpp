@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 
+#include "base/oom_watch.hpp"
+
 namespace yasmin::agent {
 
 /// What else may signal the processes of this host.
@@ -37,6 +39,9 @@ bool is_from_manager(int code, pid_t sender, uid_t user);
 
 /// In an agent: whether it has the process group of a step.
 bool has_group_of_step();
+
+/// Those in the agent's cgroup. From them the reaper tells whether the OOM killer has killed the agent.
+OomKills& agents_oom_kills();
 
 /// Names the one folder that the reaper removes should the agent be killed.
 void remove_if_killed(const std::string& folder);

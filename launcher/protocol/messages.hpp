@@ -212,8 +212,9 @@ struct Exit {
     std::chrono::microseconds wall{0}, user{0}, system{0};
     std::int64_t peak_memory = 0; ///< Bytes.
     bool finalized = false;       ///< It had called MPI_Finalize or the like, so no rank needs it.
+    std::string oom_kill;         ///< As in "was killed by the OOM killer", if it or its program was.
     void fields(auto& visit) {
-        visit(global_rank, pid, wait_status, started, wall, user, system, peak_memory, finalized);
+        visit(global_rank, pid, wait_status, started, wall, user, system, peak_memory, finalized, oom_kill);
     }
 };
 

@@ -16,7 +16,10 @@ namespace {
 constexpr int kMaxFailuresNamed = 10;
 constexpr std::size_t kLongestList = 200;
 
-std::string describe_exit(int wait_status) {
+std::string describe_exit(const protocol::Exit& exit) {
+    const int wait_status = exit.wait_status;
+    if (!exit.oom_kill.empty())
+        return (WIFSIGNALED(wait_status) ? "" : "ran a program that ") + exit.oom_kill;
     if (!WIFSIGNALED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
     return fmt::format("was killed by {}{}", signal_name(WTERMSIG(wait_status)),
                        WCOREDUMP(wait_status) ? " (core dumped)" : "");
@@ -65,7 +68,7 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     --running_;
     if (exit.wait_status != 0 && !ending_) {
         const int status = shell_status(exit.wait_status);
-        const std::string message = who(exit.global_rank) + " " + describe_exit(exit.wait_status);
+        const std::string message = who(exit.global_rank) + " " + describe_exit(exit);
         if (!exit.finalized && is_unrelated_crash(status)) told_.clear();
         if (saving()) record_if_higher(Cause::kRank, status, message);
         if (saving() && !exit.finalized && !keep_going_ && !someone_left() && running_ > 0) {

@@ -16,6 +16,7 @@ yasmin_add_part(yasmin_engine
         msi/directory.cpp
         pages.cpp
         policy/prefetcher.cpp
+        policy/refetch_detector.cpp
         policy/thrashing.cpp
         release/cache.cpp
         release/diff.cpp

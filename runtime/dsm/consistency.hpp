@@ -17,8 +17,8 @@ public:
     struct Context {
         Outbox& outbox;
         Pages::Events& events;
-        /// How many pages this host may become home to, beside those that it starts with.
-        std::size_t most_adopted;
+        /// How many pages this host may become home to, beside those that it starts with. It may change.
+        const std::size_t& most_adopted;
         /// Kept up to date for the host's ranks.
         WriteEpoch& epoch;
         Serve serve;

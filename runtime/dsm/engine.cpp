@@ -8,12 +8,15 @@ namespace yasmin::runtime {
 Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
     : config_(std::move(config)),
       platform_(platform),
+      cache_pages_(config_.cache_pages),
+      most_adopted_(cache_pages_ / 2),
       outbox_(platform, config_.topology),
       back_pressure_(platform),
       consistency_(Consistency::create(
-          {outbox_, *this, config_.cache_pages / 2, epoch,
+          {outbox_, *this, most_adopted_, epoch,
            [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }})),
       cache_bound_(segments_),
+      refetches_(cache_pages_),
       throttle_(timers_, outbox_.self() + 1),
       faults_(platform, timers_, segments_, throttle_, config_.pin_time),
       tokens_({platform, outbox_, timers_, segments_, *consistency_, throttle_,
@@ -153,8 +156,8 @@ Time Engine::on_timer(Time now) {
     };
     settle(); // threads go on before anything is evicted
     tokens_.bound_memory();
-    const std::size_t for_locks = std::min(tokens_.bytes_used() / page_size(), config_.cache_pages / 4);
-    cache_bound_.enforce(config_.cache_pages - for_locks);
+    const std::size_t for_locks = std::min(tokens_.bytes_used() / page_size(), cache_pages_ / 4);
+    cache_bound_.enforce(cache_pages_ - for_locks);
     settle();
     faults_.watch_new_waiters();
     long_waits_.drop_ended();
@@ -164,6 +167,20 @@ Time Engine::on_timer(Time now) {
 void Engine::on_tick(Time now) {
     long_waits_.inspect(now);
     tokens_.on_tick();
+    refetches_.on_tick();
+}
+
+void Engine::set_cache_pages(std::size_t pages) {
+    if (pages < cache_pages_) cache_bound_.note_lower_limit();
+    cache_pages_ = pages;
+    most_adopted_ = pages / 2;
+    tokens_.set_most_bytes(pages / 4 * page_size());
+}
+
+CacheUse Engine::cache_use() const {
+    CacheUse use = cache_bound_.use();
+    use.fixed += tokens_.bytes_used() / page_size();
+    return use;
 }
 
 Engine::Statistics Engine::statistics() const {

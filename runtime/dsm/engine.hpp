@@ -5,6 +5,7 @@
 #include "runtime/dsm/locks/conditions.hpp"
 #include "runtime/dsm/long_waits.hpp"
 #include "runtime/dsm/policy/cache_bound.hpp"
+#include "runtime/dsm/policy/refetch_detector.hpp"
 #include "runtime/dsm/retirements.hpp"
 
 namespace yasmin::runtime {
@@ -48,15 +49,26 @@ public:
     /// Call about once a second.
     void on_tick(Time now);
 
+    /// Replaces `Config::cache_pages`. The next `on_timer` evicts what is too much, all at once.
+    void set_cache_pages(std::size_t pages);
+    /// Costs a step for each segment.
+    CacheUse cache_use() const;
+    /// Whether the same pages keep being evicted and fetched again.
+    bool cache_is_too_small() const { return refetches_.are_many(); }
+
     /// Whether a thread is stopped at a fault, or throttled.
     bool a_thread_waits() const { return faults_.anyone_waits() || throttle_.is_holding(); }
     Statistics statistics() const;
+    Outbox& outbox() { return outbox_; }
 
 private:
     void on_retries_ready(Id segment) override { with_retries_.push_back(segment); }
     void on_contested(Id segment, Run pages) override { faults_.note_contested(segment, pages); }
     void on_demand() override { throttle_.note_demand(); }
     void on_arrival(Id segment, Run pages, std::size_t bytes) override;
+    void on_eviction(Id segment, Run pages) override {
+        refetches_.note_eviction(segment, pages, cache_pages_);
+    }
 
     void serve(Node from, const Message& message, Bytes payload);
     bool serve_rank(Node rank, const Message& message, Bytes payload);
@@ -66,12 +78,14 @@ private:
 
     const Config config_;
     Platform& platform_;
+    std::size_t cache_pages_, most_adopted_;
     Timers timers_;
     Outbox outbox_;
     BackPressure back_pressure_;
     const std::unique_ptr<Consistency> consistency_;
     HostedSegments segments_;
     CacheBound cache_bound_;
+    RefetchDetector refetches_;
     Throttle throttle_;
     Faults faults_;
     Tokens tokens_;

@@ -56,6 +56,17 @@ public:
         }
     }
 
+    /// Frees the states of the chunk around `page` if they are all as they started.
+    void forget_if_initial(std::uint64_t page) {
+        const auto chunk = chunks_.find(page / kChunk);
+        if (chunk == chunks_.end()) return;
+        for (std::uint64_t i = 0; i < kChunk; ++i) {
+            if (!(chunk->second[i] == initial_(chunk->first * kChunk + i))) return;
+        }
+        chunks_.erase(chunk);
+        last_ = nullptr;
+    }
+
     /// The first page from `page` on that has a state, starting again at the lowest after the highest.
     std::uint64_t next_known(std::uint64_t page) const {
         auto chunk = chunks_.lower_bound(page / kChunk);

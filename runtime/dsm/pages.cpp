@@ -67,9 +67,10 @@ bool Pages::note_contested(Run pages, bool contested) {
 }
 
 void Pages::shrink_cache(std::size_t keep) {
-    for (std::size_t tried = 0; cached() > keep && tried < known_pages(); tried += kBlock) {
+    for (std::size_t left = known_pages(); cached() > keep && left > 0; left -= kBlock) {
         const Run step{next_known(eviction_hand_), kBlock};
         evict(step);
+        forget_if_idle(step.first);
         eviction_hand_ = step.end();
     }
 }

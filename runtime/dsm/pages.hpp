@@ -4,6 +4,16 @@
 
 namespace yasmin::runtime {
 
+/// What a host holds for other homes, in pages.
+struct CacheUse {
+    std::size_t copies = 0, twins = 0;
+    /// What eviction cannot free: pages whose home has moved here, and the state of locks.
+    std::size_t fixed = 0;
+
+    std::size_t total() const { return copies + twins + fixed; }
+    bool operator==(const CacheUse&) const = default;
+};
+
 /// One host's part in moving a segment's pages, by either protocol, and the wait list of each page.
 class Pages {
 public:
@@ -19,6 +29,8 @@ public:
         virtual void on_demand() = 0;
         /// The cache may have grown by these pages, which came with so many bytes.
         virtual void on_arrival(Id segment, Run pages, std::size_t bytes) = 0;
+        /// These pages have left the cache for lack of room.
+        virtual void on_eviction(Id segment, Run pages) = 0;
     };
 
     /// All that a protocol works with.
@@ -66,7 +78,8 @@ public:
     /// Evicts in a circle through the segment until at most `keep` pages are cached, or all were tried.
     void shrink_cache(std::size_t keep);
     /// How many pages' worth of memory this host holds for other homes.
-    virtual std::size_t cached() const = 0;
+    std::size_t cached() const { return cache_use().total(); }
+    virtual CacheUse cache_use() const = 0;
 
     /// Takes a message whose body starts with a PageRange of this segment. Throws if it breaks the protocol.
     virtual void receive(Host from, const Message& message, Bytes contents) = 0;
@@ -86,6 +99,7 @@ protected:
     /// Those of the protocol's PageTable.
     virtual std::uint64_t next_known(std::uint64_t page) const = 0;
     virtual std::size_t known_pages() const = 0;
+    virtual void forget_if_idle(std::uint64_t page) = 0;
 
     /// Call when the host's access to pages has risen, or a request for them has ended.
     void notify(Run pages);

@@ -368,6 +368,23 @@ struct ReclaimAck {
     Id segment = 0;
 };
 
+// ---- A lack of memory.
+
+/// To the first host, which prints one for each topic. Payload: a line. A rank is answered after that.
+struct Warning {
+    enum class Topic : std::uint64_t { no_memory, small_cache };
+    static constexpr Kind kKind{52, "warning"};
+    static constexpr std::size_t kLongestText = 1024;
+    RequestId id = 0;
+    Topic topic{};
+};
+/// From a rank to a host that has refused an allocation. Answered with a line that says why.
+struct ExplainRefusal {
+    static constexpr Kind kKind{53, "explain refusal"};
+    RequestId id = 0;
+    std::uint64_t size = 0, part_size = 0;
+};
+
 // ---- Watching the job, between servers.
 
 /// To the home of a page or a lock that a thread has waited long for.

@@ -41,7 +41,8 @@ bool save_pages(int file, const FilePages& pages, const UsedPages& used) {
     const auto first = reinterpret_cast<std::uintptr_t>(pages.start);
     bool saved = true;
     used.for_each_run({first, pages.size}, [&](AddressRange run) {
-        saved = saved && save_nonzero_pages(file, run_of(pages, run.start - first, run.start - first + run.size));
+        saved =
+            saved && save_nonzero_pages(file, run_of(pages, run.start - first, run.start - first + run.size));
     });
     return saved;
 }

@@ -26,7 +26,8 @@ void PrivateGlobals::for_each_nonzero_piece(FunctionRef<void(std::span<std::byte
     for (const AddressRange range : variables_) {
         used.for_each_run(range, [&](AddressRange run) {
             for (std::uintptr_t start = run.start, end = start + run.size; start < end;) {
-                const std::span piece(pointer_to(start), std::min(round_up(start + 1, page_size()), end) - start);
+                const std::span piece(pointer_to(start),
+                                      std::min(round_up(start + 1, page_size()), end) - start);
                 if (!is_zero(piece)) visit(piece);
                 start += piece.size();
             }

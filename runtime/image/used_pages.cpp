@@ -74,7 +74,8 @@ std::uintptr_t UsedPages::scan(std::uintptr_t start, std::uintptr_t end,
                                FunctionRef<void(AddressRange)> visit) const {
     while (start < end) {
         ScanRequest::Region regions[64] = {};
-        ScanRequest request{.start = start, .end = end, .regions = regions, .most_regions = std::size(regions)};
+        ScanRequest request{
+            .start = start, .end = end, .regions = regions, .most_regions = std::size(regions)};
         const long count = syscall(SYS_ioctl, page_map_.get(), _IOWR('f', 16, ScanRequest), &request);
         if (count < 0 || request.walk_end <= start) break;
         for (const ScanRequest::Region& region : std::span(regions, count)) {

@@ -19,8 +19,10 @@ public:
 
 private:
     /// These two take whole anonymous pages, and return how far they have got.
-    std::uintptr_t scan(std::uintptr_t start, std::uintptr_t end, FunctionRef<void(AddressRange)> visit) const;
-    std::uintptr_t read(std::uintptr_t start, std::uintptr_t end, FunctionRef<void(AddressRange)> visit) const;
+    std::uintptr_t scan(std::uintptr_t start, std::uintptr_t end,
+                        FunctionRef<void(AddressRange)> visit) const;
+    std::uintptr_t read(std::uintptr_t start, std::uintptr_t end,
+                        FunctionRef<void(AddressRange)> visit) const;
 
     Fd page_map_;
     std::vector<AddressRange> anonymous_; // in order

@@ -1,22 +1,6 @@
 #include "runtime/ipc/control_block.hpp"
 
-#include "runtime/settings/settings.hpp"
-#include "runtime/support/machine.hpp"
-
 namespace yasmin::runtime {
-
-std::size_t Budget::limit() {
-    static const std::size_t bytes = settings().memory ? settings().memory : host_memory();
-    return bytes;
-}
-
-bool Budget::charge(std::size_t bytes) {
-    std::size_t before = charged_.load();
-    do {
-        if (bytes > limit() || before > limit() - bytes) return false;
-    } while (!charged_.compare_exchange_weak(before, before + bytes));
-    return true;
-}
 
 void ControlBlock::add_own_processors() {
     cpu_set_t own{};

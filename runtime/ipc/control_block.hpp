@@ -3,26 +3,16 @@
 #include <sched.h>
 
 #include "base/debug_state.hpp"
+#include "base/oom_watch.hpp"
 #include "runtime/dsm/wire.hpp"
 #include "runtime/dsm/write_epoch.hpp"
+#include "runtime/ipc/budget.hpp"
 #include "runtime/support/futex.hpp"
 
 namespace yasmin::runtime {
 
 /// Names of the memory files that every job has. Those of groups and segments are far larger.
 constexpr Id kControlBlockId = 0, kParkingLotId = 1, kWorldId = 2, kProfileId = 3;
-
-/// The memory that a host is home to, counted against what it may be home to.
-class Budget {
-public:
-    /// False, and nothing is charged, if that would be too much.
-    bool charge(std::size_t bytes);
-    void refund(std::size_t bytes) { charged_.fetch_sub(bytes); }
-    static std::size_t limit();
-
-private:
-    std::atomic<std::size_t> charged_;
-};
 
 /// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
 struct ControlBlock {
@@ -53,6 +43,11 @@ struct ControlBlock {
     std::size_t processor_count() const;
 
     Budget budget;
+    Latch no_memory_latch;
+    std::atomic<bool> no_memory_reported;
+    /// Kept by the server, so that the first rank to notice its death can tell the cause.
+    OomKills oom_kills;
+    std::atomic<bool> death_noticed;
     /// Segments that a rank of this host has retired, and that still count against the budget.
     std::atomic<std::size_t> retired_segments;
     /// Set before the server hangs up on its ranks. The first to clear `reason_unprinted` prints the reason.

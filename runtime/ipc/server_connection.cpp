@@ -66,7 +66,15 @@ void ServerConnection::exit_as(const AbortReason& abort_reason, bool print) cons
 }
 
 void ServerConnection::follow_abort() {
-    if (!control_block_.data() || !control_block().ended) die("this host's server has died");
+    if (!control_block_.data()) die("this host's server has died");
+    if (!control_block().ended) {
+        if (control_block().death_noticed.exchange(true)) { // as below
+            std::this_thread::sleep_for(100ms);
+            exit_as({}, false);
+        }
+        const std::string oom = explain_oom_kill(control_block().oom_kills);
+        die("this host's server " + (oom.empty() ? "has died" : oom));
+    }
     // The rank that prints the reason goes first, or the launcher might end it before it has.
     const bool print = control_block().reason_unprinted.exchange(false);
     if (!print && control_block().abort_reason.reason[0]) std::this_thread::sleep_for(100ms);

@@ -1,5 +1,7 @@
 target_sources(yasmin_runtime PRIVATE
+    budget_policy.cpp
     layout.cpp
+    memory_meter.cpp
     mprotect/rank_threads.cpp
     mprotect/shared_segv.cpp
     mprotect/trap.cpp

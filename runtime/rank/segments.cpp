@@ -1,8 +1,8 @@
 #include "runtime/rank/segments.hpp"
 
-#include <sys/resource.h>
-
+#include "base/process.hpp"
 #include "runtime/heap/refund.hpp"
+#include "runtime/ipc/no_memory.hpp"
 #include "runtime/ipc/record_file.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/support/api_error.hpp"
@@ -21,20 +21,38 @@ constexpr std::size_t kSpanUnit = 2 << 20;
 /// How long slower members get to retire a segment too, before its memory counts as taken.
 constexpr Duration kLongestReclaim = 10s;
 
-/// Fills in the layout, and returns 0 or why there can be none.
-int lay_out(const Job& job, const Group& group, const Segments::Request& request, Layout& layout) {
-    if (std::ssize(request.sizes) != group.size() || request.kind < SCI_COHERENT ||
-        request.kind > SCI_EXPLICIT) {
-        return SCI_ERR_ARGUMENT;
+/// Also tells the user, if it is the job's first.
+ApiError no_memory(Services& services, std::string text) {
+    report_no_memory(services, [&] { return text; });
+    return {SCI_ERR_NO_MEMORY, std::move(text)};
+}
+
+std::size_t size_of(const Segments::Request& request) {
+    std::size_t sum = 0;
+    for (const std::size_t size : request.sizes) sum += std::min(size, SIZE_MAX - sum);
+    return request.total.value_or(sum);
+}
+
+/// Fills in the plan's layout, and returns 0 or why there can be none.
+ApiError lay_out(Services& services, const Group& group, const Segments::Request& request,
+                 SegmentPlan& plan) {
+    if (request.kind < SCI_COHERENT || request.kind > SCI_EXPLICIT) {
+        return {SCI_ERR_ARGUMENT,
+                fmt::format("the kind is {}; it must be SCI_COHERENT, SCI_RELEASE or SCI_EXPLICIT",
+                            request.kind)};
     }
+    if (std::ssize(request.sizes) != group.size()) return SCI_ERR_ARGUMENT;
+    const auto too_large = [&] { return no_memory(services, describe_no_addresses(size_of(request))); };
+    Layout& layout = plan.layout;
     for (int member = 0; member < group.size(); ++member) {
-        if (request.sizes[member] > kLargestSegment - layout.period) return SCI_ERR_NO_MEMORY;
+        if (request.sizes[member] > kLargestSegment - layout.period) return too_large();
         const int rank = group.job_ranks()[member];
-        layout.parts.push_back({layout.period, static_cast<std::uint32_t>(rank), job.locations[rank].host});
+        layout.parts.push_back(
+            {layout.period, static_cast<std::uint32_t>(rank), services.job.locations[rank].host});
         layout.period += request.sizes[member];
     }
     layout.size = request.total.value_or(layout.period);
-    return layout.size > kLargestSegment ? SCI_ERR_NO_MEMORY : SCI_OK;
+    return layout.size > kLargestSegment || plan.file_size() > file_size_limit() ? too_large() : SCI_OK;
 }
 
 Signature signature_of(const Segments::Request& request) {
@@ -42,6 +60,19 @@ Signature signature_of(const Segments::Request& request) {
     for (const std::size_t size : request.sizes) digest = mix(digest, size + 1);
     return Signature::of(Call::create_segment, {digest, static_cast<std::uint64_t>(request.kind),
                                                 request.total.value_or(-1), request.sparse});
+}
+
+/// A host's first member charges for all of them.
+std::size_t bytes_to_charge(const Group& group, const Layout& layout) {
+    std::size_t bytes = 0;
+    for (const int member : group.local_members()) bytes += layout.bytes_of_member(member);
+    return group.leads_host() ? bytes : 0;
+}
+
+/// Of the bytes that a heap's parts span together.
+std::size_t largest_heap() {
+    // With lock words and bookkeeping, its memory file is up to 1.7 times as large.
+    return std::min({kLargestHeap, address_space_left() / 4, file_size_limit() / 17 * 10});
 }
 
 /// The segment gets the name that the first member proposes.
@@ -53,14 +84,14 @@ Mapping take_over(Group& group, Id name, void* address, SegmentPlan& plan) {
 }
 
 /// Runs a step that may fail in this member alone, and returns 0 or why it did.
-int attempt(FunctionRef<void()> step) {
+ApiError attempt(Services& services, FunctionRef<void()> step) {
     try {
         step();
         return SCI_OK;
     } catch (const ApiError& refused) {
-        return refused.code;
+        return refused;
     } catch (const Error& error) {
-        if (errno == ENOMEM) return SCI_ERR_NO_MEMORY;
+        if (errno == ENOMEM) return no_memory(services, fmt::format("{}: {}", own_host_name(), error.what()));
         print_diagnostic(error.what());
         return SCI_ERR_SYSTEM;
     }
@@ -94,7 +125,7 @@ Mapping Segments::agree_on_addresses(Group& group, SegmentPlan& plan) {
         if (taken) return reservation;
         if (round >= kOwnProposals) refused.push_back(std::move(reservation));
     }
-    throw ApiError{SCI_ERR_NO_MEMORY};
+    throw no_memory(services_, describe_no_addresses(plan.layout.size));
 }
 
 PageTrap& Segments::page_trap() {
@@ -133,19 +164,20 @@ bool Segments::charge(const Group& group, std::size_t bytes) {
 OwnedSegment& Segments::create(Group& group, const Request& request) {
     const NoCancellation no_cancellation;
     SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
-    group.agree(signature_of(request), lay_out(services_.job, group, request, plan.layout));
+    group.agree(signature_of(request), lay_out(services_, group, request, plan));
     unmap_reclaimed();
     Mapping reservation = request.over ? take_over(group, groups_.fresh_id(), request.over, plan)
                                        : agree_on_addresses(group, plan);
 
     OwnedSegment* segment = nullptr;
-    const int outcome = attempt([&] {
+    const ApiError outcome = attempt(services_, [&] {
         Fd unwanted, &file = request.file ? *request.file : unwanted;
         file = services_.server.share(plan.id, plan.file_size(), group.local_size());
         segment = &map(group, plan, std::move(reservation), file);
-        const std::size_t own_bytes = request.sparse ? 0 : plan.layout.bytes_of_member(group.rank());
-        if (!charge(group, own_bytes)) throw ApiError{SCI_ERR_NO_MEMORY};
-        segment->charged = own_bytes;
+        const std::size_t home_bytes = request.sparse ? 0 : bytes_to_charge(group, plan.layout);
+        if (!charge(group, home_bytes))
+            throw no_memory(services_, describe_no_memory(services_, services_.job.host(), home_bytes));
+        segment->charged = home_bytes;
         if (!segment_index.add(*segment)) throw ApiError{SCI_ERR_NO_MEMORY};
         if (!segment->spans_hosts()) return;
         services_.server.call(msg::Attach{}, {file_of_record(plan).get(), file.get()});
@@ -165,24 +197,27 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
     return *segment;
 }
 
-std::size_t Segments::agree_on_span(Group& group, std::size_t first_size) {
+std::size_t Segments::agree_on_span(Group& group, std::size_t first_size, std::size_t shares) {
     const NoCancellation no_cancellation;
-    rlimit addresses{};
-    getrlimit(RLIMIT_AS, &addresses);
-    const std::size_t share = std::min<std::size_t>(kLargestHeap, addresses.rlim_cur / 4) / group.size();
-    std::size_t span = std::min(Budget::limit(), share);
+    std::size_t span = largest_heap() / shares;
+    span = std::min(span, 2 * std::min(span, services_.server.control_block().budget.limit()));
     group.all_reduce(&span, &span, 1, reducer_for<std::size_t>(SCI_MIN), first_size);
-    return round_up(std::clamp(first_size, std::max(span, kSpanUnit), kLargestSegment), kSpanUnit);
+    return round_up(
+        std::clamp(first_size, std::max(span / kSpanUnit * kSpanUnit, kSpanUnit), kLargestSegment),
+        kSpanUnit);
 }
 
 Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* file) {
-    const std::size_t span = agree_on_span(group, first_size);
+    const std::size_t span = agree_on_span(group, first_size, group.size());
     OwnedSegment& segment =
         create(group, {kind, std::vector(group.size(), span), {}, true, Arena::bookkeeping_size(span), file});
     Heap& heap = segment.heap.emplace(services_, segment, group.rank());
     try {
-        group.agree(Signature::exactly(Call::create_segment),
-                    heap.reserve(first_size) ? SCI_OK : SCI_ERR_NO_MEMORY);
+        group.agree(
+            Signature::exactly(Call::create_segment),
+            heap.reserve(first_size)
+                ? SCI_OK
+                : no_memory(services_, describe_no_memory(services_, services_.job.host(), first_size)));
     } catch (const ApiError&) {
         destroy(segment);
         throw;

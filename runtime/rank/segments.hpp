@@ -44,8 +44,9 @@ public:
     OwnedSegment& create(Group& group, const Request& request);
     /// A heap in which each member is sure of `first_size` bytes.
     Heap& create_heap(Group& group, std::size_t first_size, int kind, Fd* file = nullptr);
-    /// The most that each member's part of a growing segment can be given.
-    std::size_t agree_on_span(Group& group, std::size_t first_size);
+    /// The most that each member's part of a growing segment can be given, if the segment is to be `shares`
+    /// times as large.
+    std::size_t agree_on_span(Group& group, std::size_t first_size, std::size_t shares);
     void destroy(OwnedSegment& segment);
 
     /// Stops using the segment, and waits for no other member. The last to do so has it reclaimed on all

@@ -1,5 +1,13 @@
 yasmin_add_part(yasmin_server
-    SOURCES file_memory.cpp job_monitor.cpp memory_service.cpp rank_requests.cpp server.cpp thread_watch.cpp
+    SOURCES
+        cache_governor.cpp
+        file_memory.cpp
+        job_monitor.cpp
+        memory_service.cpp
+        memory_warnings.cpp
+        rank_requests.cpp
+        server.cpp
+        thread_watch.cpp
     USES yasmin_engine)
 add_executable(yasmin-server main.cpp)
 target_link_libraries(yasmin-server PRIVATE yasmin_server)

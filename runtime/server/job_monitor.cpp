@@ -21,8 +21,12 @@ void JobMonitor::join(Endpoint& endpoint, const AddressTable& addresses) {
 }
 
 void JobMonitor::note_death(int rank) {
-    AbortReason reason = AbortReason::because(
-        fmt::format("rank {} on {} has died or exited early; ending the job", rank, own_host_name()), true);
+    if (is_aborting_) return;
+    const std::string oom = explain_oom_kill(control_block_.oom_kills);
+    AbortReason reason =
+        AbortReason::because(fmt::format("rank {} on {} {}; ending the job", rank, own_host_name(),
+                                         oom.empty() ? "has died or exited early" : oom),
+                             true);
     reason.lost_host = own_host_;
     abort(reason);
 }

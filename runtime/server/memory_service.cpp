@@ -7,14 +7,11 @@
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::size_t kSmallestCache = 256; // pages
-
-Engine::Config engine_config(const AddressTable& addresses, Host own_host) {
+Engine::Config engine_config(const AddressTable& addresses, Host own_host, const Budget& budget) {
     Topology topology{own_host, static_cast<std::uint32_t>(addresses.hosts.size())};
     for (Node rank = 0; rank < addresses.server_of(0); ++rank)
         topology.host_of_rank.push_back(addresses.nodes[rank].host);
-    const std::size_t cache = settings().cache ? settings().cache : Budget::limit() / 4;
-    return {std::move(topology), std::max(cache / page_size(), kSmallestCache), settings().hold};
+    return {std::move(topology), budget.unmeasured().largest_cache() / page_size(), settings().hold};
 }
 
 } // namespace
@@ -25,7 +22,9 @@ MemoryService::MemoryService(Endpoint& endpoint, const AddressTable& addresses, 
       addresses_(addresses),
       own_host_(own_host),
       control_block_(control_block),
-      engine_(engine_config(addresses, own_host), *this, control_block.write_epoch) {
+      engine_(engine_config(addresses, own_host, control_block.budget), *this, control_block.write_epoch),
+      governor_(control_block.budget, engine_, [this] { return backlog_of_servers(); }),
+      warnings_(engine_.outbox(), control_block.budget) {
     for (Node rank = 0; rank < addresses.server_of(0); ++rank) {
         if (addresses.nodes[rank].host == own_host) ranks_.push_back({rank});
     }
@@ -51,6 +50,7 @@ void MemoryService::detach(LocalRank rank, Id segment, bool retires) {
     const bool is_unused = engine_.detach(rank, segment, retires);
     found->second.remove_view(rank);
     if (is_unused) segments_.erase(found);
+    governor_.count();
 }
 
 void MemoryService::reclaim(Id segment) {
@@ -99,13 +99,31 @@ void MemoryService::take_used_locks(Bytes places) {
 }
 
 Time MemoryService::proceed() {
-    const Time due = engine_.on_timer(Clock::now());
+    const Time now = Clock::now();
+    governor_.adjust(now, segments_.size());
+    const Time due = std::min(engine_.on_timer(now), governor_.due());
+    if (engine_.cache_is_too_small()) warn_of_small_cache();
     endpoint_.flush();
     // This takes microseconds, which the requests should not wait for.
     for (const ThreadId id : asleep_)
         watches_.try_emplace(id, ranks_[id.rank].process, id.thread).first->second.note_asleep();
     asleep_.clear();
     return due;
+}
+
+std::size_t MemoryService::backlog_of_servers() const {
+    std::size_t bytes = 0;
+    for (Host host = 0; host < addresses_.hosts.size(); ++host) {
+        if (host != own_host_) bytes += backlog(addresses_.server_of(host));
+    }
+    return bytes;
+}
+
+void MemoryService::warn_of_small_cache() {
+    constexpr auto kTopic = msg::Warning::Topic::small_cache;
+    if (warnings_.has_given(kTopic)) return;
+    warnings_.give(kTopic, fmt::format("warning: the working set of {} exceeds {}",
+                                       addresses_.hosts[own_host_].name, governor_.explain()));
 }
 
 void MemoryService::send_queued() {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "runtime/dsm/engine.hpp"
+#include "runtime/server/cache_governor.hpp"
 #include "runtime/server/file_memory.hpp"
+#include "runtime/server/memory_warnings.hpp"
 #include "runtime/server/thread_watch.hpp"
 #include "runtime/transport/endpoint.hpp"
 
@@ -23,7 +25,8 @@ public:
     void take(LocalRank rank, const msg::LockChanged& request);
     void take_used_locks(Bytes places);
     void take(Node from, const Message& message, Bytes payload) {
-        engine_.on_message(from, message, payload, Clock::now());
+        if (!warnings_.receive(from, message, payload))
+            engine_.on_message(from, message, payload, Clock::now());
     }
     /// Call about once a second.
     void on_tick() { engine_.on_tick(Clock::now()); }
@@ -54,6 +57,8 @@ private:
     void note_arrival(Id segment, std::uint64_t page, std::size_t bytes) override;
 
     void look_for_barrier(LocalRank rank);
+    std::size_t backlog_of_servers() const;
+    void warn_of_small_cache();
     std::string describe_stray(LocalRank rank, const Fault& fault, const SegmentPlan& plan) const;
 
     Endpoint& endpoint_;
@@ -66,6 +71,8 @@ private:
     std::vector<ThreadId> asleep_; // and not yet noted as such
     std::vector<Fault> collected_;
     Engine engine_;
+    CacheGovernor governor_;
+    MemoryWarnings warnings_;
 };
 
 } // namespace yasmin::runtime

@@ -18,6 +18,7 @@ Server::Server(const Config& config, Fd first_rank)
     admit(std::move(first_rank));
     poller_.add(clock_.get(), kClock);
     tick();
+    control_block().oom_kills = OomKills(host_oom_kills());
 }
 
 Mapping Server::create_control_block() {
@@ -90,6 +91,7 @@ void Server::tick() {
     for (const Client& client : clients_) {
         if (client.rank >= 0 && client.socket) monitor_.look_for_hang(client.local, client.rank);
     }
+    look_for_oom_kills(control_block().oom_kills);
     if (memory_) memory_->on_tick();
 }
 

@@ -38,21 +38,6 @@ void restart_at_fixed_addresses(char** argv) {
     personality(persona);
 }
 
-/// Programs count on malloc's habit of granting more than there is, for arrays of which they use a corner.
-/// The settings go through the environment because the host's server must have them too.
-void start_overcommitted() {
-    std::vector<const char*> added;
-    const auto set_default = [&](const char* name, std::size_t bytes) {
-        if (const char* value = std::getenv(name); value && *value) return false;
-        setenv(added.emplace_back(name), std::to_string(bytes).c_str(), 1);
-        return true;
-    };
-    if (set_default("YASMIN_MEMORY", std::max(host_memory(), std::size_t{1} << 40)))
-        set_default("YASMIN_CACHE", host_memory() / 4);
-    sci_init(nullptr, nullptr);
-    for (const char* name : added) unsetenv(name);
-}
-
 /// Programs keep pointers to their arguments in globals. The copies have pages to themselves, which therefore
 /// stay where the kernel can read them.
 void share_arguments(char** argv) {
@@ -79,8 +64,11 @@ void with_pool(const char* macro, const Body& body) {
 void sci_parmacs_start(char** argv, void* first_variable) {
     if (WorkerPool::if_running()) return;
     restart_at_fixed_addresses(argv);
-    start_overcommitted();
+    sci_init(nullptr, nullptr);
     check_or_die("MAIN_ENV", [&](Runtime& runtime) {
+        // Programs count on malloc's habit of granting more than there is, for arrays of which they use a
+        // corner.
+        runtime.services.server.control_block().budget.overcommit();
         auto* pool = new WorkerPool(runtime, reinterpret_cast<std::uintptr_t>(first_variable));
         on_exit(end_at_exit, nullptr);
         if (runtime.services.job.rank == 0) return share_arguments(argv);

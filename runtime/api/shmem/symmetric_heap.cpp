@@ -1,13 +1,27 @@
 #include "runtime/api/shmem/symmetric_heap.hpp"
 
+#include "runtime/ipc/no_memory.hpp"
+
 namespace yasmin::shmem {
 
 using namespace runtime;
 
-// The span is a power of two, so that what is aligned in the first PE's part is aligned in all.
+namespace {
+
+/// A power of two, so that what is aligned in the first PE's part is aligned in all.
+std::size_t agree_on_span(Runtime& runtime, std::size_t least_size) {
+    Group& world = runtime.groups.world();
+    // Rounding up may double it, for which only the address space has room to spare.
+    const std::size_t shares =
+        static_cast<std::size_t>(world.size()) * (file_size_limit() == kUnlimited ? 1 : 2);
+    return std::bit_ceil(runtime.segments.agree_on_span(world, least_size, shares));
+}
+
+} // namespace
+
 SymmetricHeap::SymmetricHeap(Runtime& runtime, std::size_t least_size)
     : runtime_(runtime),
-      span_(std::bit_ceil(runtime.segments.agree_on_span(runtime.groups.world(), least_size))),
+      span_(agree_on_span(runtime, least_size)),
       segment_(runtime.segments.create(runtime.groups.world(),
                                        {.kind = SCI_EXPLICIT,
                                         .sizes = std::vector(runtime.groups.world().size(), span_),
@@ -37,6 +51,7 @@ std::byte* SymmetricHeap::allocate(std::size_t size, std::size_t alignment, bool
     const std::size_t growth =
         block ? std::max(block->offset + size, segment_.charged) - segment_.charged : 0;
     const bool fits_here = block && budget.charge(growth);
+    if (!fits_here) report_no_memory(runtime_.services, runtime_.services.job.host(), size, span_);
     runtime_.rma.complete();
     int fits = fits_here;
     segment_.group->all_reduce(&fits, &fits, 1, reducer_for<int>(SCI_MIN), mix(size, alignment));

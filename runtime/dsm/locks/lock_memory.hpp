@@ -18,6 +18,11 @@ public:
     explicit LockMemory(std::size_t most_bytes)
         : most_(most_bytes), limit_(std::min(kFirstLimit, most_bytes)) {}
 
+    void set_most(std::size_t bytes) {
+        most_ = bytes;
+        limit_ = std::min(std::max(limit_, kFirstLimit), most_);
+    }
+
     /// The lock's word is in use.
     void note_word(Place lock) { charge(lock, 0); }
     /// The lock's home is about to keep a directory entry for this host.
@@ -40,8 +45,7 @@ private:
     /// Where a freed page leaves a mark, and that mark.
     std::pair<std::uint16_t&, std::uint16_t> mark_of(Place page);
 
-    const std::size_t most_;
-    std::size_t limit_, used_ = 0;
+    std::size_t most_, limit_, used_ = 0;
     int failures_left_ = 0;
     std::map<Place, std::size_t> costs_; // by first lock
     Place hand_;

@@ -37,6 +37,7 @@ public:
 
     /// Frees the state of idle locks, if there is too much.
     void bound_memory();
+    void set_most_bytes(std::size_t bytes) { memory_.set_most(bytes); }
     void on_tick() { memory_.retry(); }
     std::size_t bytes_used() const { return memory_.bytes(); }
     void forget(Id segment);

@@ -111,6 +111,7 @@ void MsiPages::evict(Run pages) {
         const bool wrote = page.access == Access::write;
         lower(run, page, Access::none, wrote ? page.home : kNoHost, message_of(msg::Writeback{range_of(run)}),
               wrote);
+        events_.on_eviction(id_, run);
     });
 }
 

@@ -23,7 +23,7 @@ public:
     void push(std::uint64_t page, Host host) override;
     Host holder(std::uint64_t page) override;
     void evict(Run pages) override;
-    std::size_t cached() const override { return cached_; }
+    CacheUse cache_use() const override { return {.copies = cached_}; }
     void receive(Host from, const Message& message, Bytes contents) override;
 
 private:
@@ -78,6 +78,7 @@ private:
 
     std::uint64_t next_known(std::uint64_t page) const override { return table_.next_known(page); }
     std::size_t known_pages() const override { return table_.known_pages(); }
+    void forget_if_idle(std::uint64_t page) override { table_.forget_if_initial(page); }
 
     const std::vector<Host> hosts_; // the segment's, sorted
     PageTable<Page> table_;

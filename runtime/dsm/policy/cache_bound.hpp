@@ -10,6 +10,18 @@ public:
     explicit CacheBound(HostedSegments& segments) : segments_(segments) {}
 
     void note_arrival(std::size_t pages) { arrived_ += pages; }
+    /// Has the next `enforce` look, though nothing may have arrived.
+    void note_lower_limit() { arrived_ += segments_.all().size(); }
+
+    /// Costs a step for each segment.
+    CacheUse use() const {
+        CacheUse all;
+        for (const auto& [id, segment] : segments_.all()) {
+            const CacheUse own = segment.pages ? segment.pages->cache_use() : CacheUse();
+            all = {all.copies + own.copies, all.twins + own.twins, all.fixed + own.fixed};
+        }
+        return all;
+    }
 
     void enforce(std::size_t limit) {
         // Looking costs a step for each segment, which as many pages pay for.

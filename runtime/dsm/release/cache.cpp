@@ -218,7 +218,10 @@ void ReleasePages::evict(Run pages) {
     stop_writing_within(pages);
     host_.send_diffs();
     table_.for_each_run(pages, [&](Run run, Page& page) {
-        if (!page.at_home && page.requested == Access::none && !page.pins.any()) drop(run, page);
+        if (page.at_home || page.requested != Access::none || page.pins.any()) return;
+        if (page.access != Access::none) events_.on_eviction(id_, run);
+        drop(run, page);
+        page.streak = 0; // so that its state can be forgotten
     });
 }
 

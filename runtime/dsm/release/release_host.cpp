@@ -6,7 +6,7 @@ namespace yasmin::runtime {
 
 static_assert(NoticeLog::kMostNotices * sizeof(Notice) <= kMaxPayload);
 
-ReleaseHost::ReleaseHost(Outbox& outbox, std::size_t most_adopted, WriteEpoch& epoch)
+ReleaseHost::ReleaseHost(Outbox& outbox, const std::size_t& most_adopted, WriteEpoch& epoch)
     : outbox_(outbox),
       most_adopted_(most_adopted),
       epoch_(epoch),

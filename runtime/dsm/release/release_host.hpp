@@ -20,7 +20,7 @@ class ReleaseHost {
 public:
     using Task = std::function<void()>;
 
-    ReleaseHost(Outbox& outbox, std::size_t most_adopted, WriteEpoch& epoch);
+    ReleaseHost(Outbox& outbox, const std::size_t& most_adopted, WriteEpoch& epoch);
     ReleaseHost(const ReleaseHost&) = delete;
 
     /// Makes all that this host's threads have written part of what it tells others.
@@ -91,7 +91,7 @@ private:
     void publish_epoch() { epoch_.store({log_.total(), unreleased_ > 0}); }
 
     Outbox& outbox_;
-    const std::size_t most_adopted_;
+    const std::size_t& most_adopted_;
     WriteEpoch& epoch_;
     NoticeLog log_;
     std::vector<Peer> peers_;

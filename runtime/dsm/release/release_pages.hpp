@@ -29,7 +29,7 @@ public:
     void push(std::uint64_t page, Host host) override;
     Host holder(std::uint64_t page) override { return table_[page].home; }
     void evict(Run pages) override;
-    std::size_t cached() const override { return copies_ + twins_.size() + adopted_; }
+    CacheUse cache_use() const override { return {copies_, twins_.size(), adopted_}; }
     void receive(Host from, const Message& message, Bytes contents) override;
 
     /// Brings the page's home back for good, so that atomics have one place to happen, applies this one, and
@@ -106,6 +106,7 @@ private:
 
     std::uint64_t next_known(std::uint64_t page) const override { return table_.next_known(page); }
     std::size_t known_pages() const override { return table_.known_pages(); }
+    void forget_if_idle(std::uint64_t page) override { table_.forget_if_initial(page); }
     std::span<std::byte> frames_of(Run run) const {
         return {frames_ + run.first * page_size_, run.count * page_size_};
     }
