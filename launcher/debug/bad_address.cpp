@@ -83,6 +83,9 @@ Advice advice_for(Memory memory) {
         case Memory::stack: return {"on that rank's stack", kShareObject};
         case Memory::thread_stack: return {"on the stack of one of that rank's threads", kShareObject};
         case Memory::globals: return {"among that rank's globals", kShareObject};
+        case Memory::symmetric:
+            return {"among that PE's symmetric globals",
+                    "a symmetric address is valid only in its own PE; pass on an offset, or use shmem_ptr"};
         case Memory::malloc: return {"in memory from that rank's malloc or new", kShareBlock};
         case Memory::anonymous: return {"in memory from that rank's malloc, new or mmap", kShareBlock};
         case Memory::file:
@@ -118,7 +121,7 @@ std::string explain_by_segments(std::uint64_t address, bool is_mapped, const Seg
     if (!destroyed) return "";
     return fmt::format(
         "{:#x} lies in {}, which this rank has destroyed\n"
-        "use no pointer into it after its destructor, the call that destroys it, or sci_finalize",
+        "use no pointer into it after its destructor, the call that destroys it, or finalising",
         address, describe(*destroyed));
 }
 
@@ -155,7 +158,7 @@ std::optional<Memory> memory_at(std::uint64_t address, const MemoryMap& map,
     const MappedRange* const before = range_holding(map, range->start - 1);
     const bool follows_image = before && !before->executable && is_image(*before, map);
     if (is_runtimes_file(*range)) {
-        if (follows_image) return Memory::globals;
+        if (follows_image) return Memory::symmetric;
         if ((range->start - range->offset) % kSegmentAlignment == 0) return Memory::segment;
         return std::nullopt;
     }

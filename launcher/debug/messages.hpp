@@ -80,7 +80,18 @@ struct FindOwners {
 };
 
 struct Owner {
-    enum class Memory { stack, thread_stack, globals, constants, code, malloc, anonymous, file, segment };
+    enum class Memory {
+        stack,
+        thread_stack,
+        globals,
+        symmetric,
+        constants,
+        code,
+        malloc,
+        anonymous,
+        file,
+        segment
+    };
     int global_rank = 0;
     Memory memory = Memory::anonymous;
     void fields(auto& visit) { visit(global_rank, memory); }

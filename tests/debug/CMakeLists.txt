@@ -7,6 +7,6 @@ target_compile_options(hanging PRIVATE -g)
 
 yasmin_add_program(remote_waiter SOURCES remote_waiter.cpp USES Yasmin::yasmin yasmin_base)
 
-yasmin_add_unit_test(debug SOURCES report_test.cpp USES yasmin_debug)
+yasmin_add_unit_test(debug SOURCES bad_address_test.cpp report_test.cpp USES yasmin_debug)
 
 yasmin_add_scenarios(across_hosts.bats bad_addresses.bats one_host.bats)
