@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_base
         embedded_fmt.cpp
         error.cpp
         fd.cpp
+        futex_wait.cpp
         log.cpp
         mapping.cpp
         memory_limits.cpp

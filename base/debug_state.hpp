@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 namespace yasmin {
 
@@ -22,10 +23,17 @@ struct RemoteWait {
 };
 using RemoteWaits = std::array<RemoteWait, 16>;
 
+/// Has yrun print the job's stack traces. Any of the user's processes may send the packet to the agent's
+/// socket, and the agent hangs up once they are printed.
+struct StackRequest {
+    static constexpr const char* kSocketVariable = "YRUN_AGENT";
+    static constexpr std::string_view kPacket = "stacks";
+};
+
 /// Starts as zeroes. A table that is full leaves things out, and the reader then knows less.
 struct DebugState {
     /// The library exports a pointer to its record under this name, which changes with the layout.
-    static constexpr const char* kSymbol = "sci_debug_state_2";
+    static constexpr const char* kSymbol = "sci_debug_state_3";
     /// Marks the address of a lock in private memory.
     static constexpr std::uint64_t kPrivate = 1;
 
@@ -37,13 +45,14 @@ struct DebugState {
     };
 
     /// Where a lock's address is kept while it is held.
-    Word& slot_for_held(const void* lock) {
-        return held[reinterpret_cast<std::uintptr_t>(lock) * 0x9e3779b97f4a7c15U >> (64 - kHeldBits)];
+    static std::size_t slot_for_held(const void* lock) {
+        return reinterpret_cast<std::uintptr_t>(lock) * 0x9e3779b97f4a7c15U >> (64 - kHeldBits);
     }
 
     static constexpr int kHeldBits = 10;
     Word held[1 << kHeldBits];
-    Word awaited[256]; ///< Addresses of the locks that threads queue for.
+    Word taken_by[1 << kHeldBits]; ///< The thread pointer of whoever took each of those.
+    Word awaited[256];             ///< Addresses of the locks that threads queue for.
     Group groups[256];
     Word remote_waits; ///< The address of the rank's RemoteWaits, or 0.
 };

@@ -4,7 +4,7 @@ yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.c
 
 yasmin_add_part(yasmin_runtime USES yasmin_handshake yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
 # The layers, lowest first. Each uses only those before it.
-foreach(layer support bootstrap transport memory dsm profile ipc collectives locks heap rank image)
+foreach(layer support bootstrap transport memory dsm profile deadlock ipc collectives locks heap rank image)
     add_subdirectory(${layer})
 endforeach()
 target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>) # simd is a hint
@@ -33,7 +33,7 @@ add_library(Yasmin::yasmin ALIAS libyasmin)
 
 add_subdirectory(api/parmacs)
 # A call that can wait keeps its frame, so that a stack shows it by name.
-file(GLOB waiting_calls api/sci/*.cpp)
+file(GLOB waiting_calls api/sci/*.cpp api/parmacs/*.cpp)
 set_source_files_properties(${waiting_calls} api/shmem/calls/synchronising.cpp api/shmem/calls/untyped.cpp
     PROPERTIES COMPILE_OPTIONS -fno-optimize-sibling-calls)
 

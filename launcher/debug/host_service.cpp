@@ -18,7 +18,8 @@
 namespace yasmin::debug {
 namespace {
 
-constexpr std::string_view kPreload = "LD_PRELOAD=";
+constexpr std::string_view kPreload = "LD_PRELOAD=", kDeadlock = "YASMIN_DEADLOCK=";
+static_assert(std::string_view(StackRequest::kSocketVariable) == CRASH_SOCKET_VARIABLE);
 
 /// Empty if it cannot be preloaded.
 std::string find_hook() {
@@ -59,6 +60,10 @@ HostService::HostService(EventLoop& loop, const std::string& job, DebugOptions o
 std::optional<Program> HostService::prepare_rank(int global_rank, bool is_spawned, const Program& program,
                                                  std::vector<std::string>& variables) const {
     if (reports_) variables.push_back(is_spawned ? "YASMIN_PROFILE=" : reports_->variable());
+    // Whoever has asked for gdb wants to look at a deadlock.
+    const auto says_what_to_do = [](const std::string& variable) { return variable.starts_with(kDeadlock); };
+    if (!options_.gdb_ranks.empty() && std::ranges::none_of(program.environment, says_what_to_do))
+        variables.push_back(std::string(kDeadlock) + "warn");
     if (std::binary_search(options_.gdb_ranks.begin(), options_.gdb_ranks.end(), global_rank)) {
         Program placeholder = program;
         placeholder.path = own_executable();
@@ -100,6 +105,8 @@ void HostService::receive(std::string_view bytes) {
         find_owners(*search);
     } else if (const auto* end = std::get_if<LetDie>(&message)) {
         held_.remove_if([&](const Client& client) { return client.crash->global_rank == end->global_rank; });
+    } else if (std::holds_alternative<PrintStacks>(message)) {
+        awaiting_stacks_.clear();
     } else if (const auto* text = std::get_if<Text>(&message); text && gdbs_.contains(text->global_rank)) {
         gdbs_.at(text->global_rank).type(text->bytes);
     } else if (const auto* size = std::get_if<Resize>(&message); size && gdbs_.contains(size->global_rank)) {
@@ -114,6 +121,7 @@ void HostService::detach() {
     listener_.reset();
     clients_.clear();
     held_.clear();
+    awaiting_stacks_.clear();
     gdbs_.clear();
     for (Inspection& inspection : inspections_) {
         const bool may_explain_the_end =
@@ -134,7 +142,12 @@ void HostService::read_from(std::list<Client>::iterator client) {
     CrashEvent event{};
     const pid_t pid = peer_of(client->socket.get()).pid;
     const std::optional<Target> rank = rank_above(pid, callbacks_.running_ranks());
-    if (::read(client->socket.get(), &event, sizeof event) != sizeof event || !rank) {
+    const ssize_t size = ::read(client->socket.get(), &event, sizeof event);
+    if (size > 0 && std::string_view(reinterpret_cast<const char*>(&event), size) == StackRequest::kPacket) {
+        if (awaiting_stacks_.empty()) callbacks_.send(encode(PrintStacks{}));
+        awaiting_stacks_.push_back(std::move(client->socket));
+    }
+    if (size != sizeof event || !rank) {
         clients_.erase(client);
         return;
     }

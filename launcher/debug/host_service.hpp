@@ -74,6 +74,7 @@ private:
     FdWatch listener_watch_;
     std::list<Client> clients_;
     std::list<Client> held_; ///< Until yrun has asked all hosts about their addresses.
+    std::vector<Fd> awaiting_stacks_;
     std::list<Inspection> inspections_;
     std::map<int, GdbSession> gdbs_;
     std::optional<profile::ReportReceiver> reports_;

@@ -12,6 +12,7 @@
 #include "base/debug_state.hpp"
 #include "base/error.hpp"
 #include "base/framing.hpp"
+#include "base/futex_wait.hpp"
 #include "base/signals.hpp"
 #include "base/symbolizer.hpp"
 #include "base/text.hpp"
@@ -56,6 +57,20 @@ void read_debug_state(StoppedProcess& process, const std::string& maps, Snapshot
     snapshot.remote_waits = read_remote_waits(process, record.remote_waits);
 }
 
+/// The runtime itself never sleeps on a word of a segment.
+void find_foreign_waits(StoppedProcess& process, const std::string& maps, Tracee& tracee) {
+    static SegmentTable segments;
+    if (!read_record(process, maps, kRuntime, segments)) return;
+    for (const auto& [thread, frames] : tracee.threads) {
+        const auto wait = futex_wait_of(fmt::format("/proc/{}/task/{}", tracee.snapshot.target.pid, thread));
+        const auto holds = [&](const SegmentTable::Entry& segment) {
+            return segment.exists() && wait->address - segment.start < segment.size;
+        };
+        if (wait && std::ranges::any_of(segments.entries, holds))
+            tracee.snapshot.foreign_waits.push_back({wait->address, wait->is_private});
+    }
+}
+
 void stop(Tracee& tracee) {
     Target& target = tracee.snapshot.target;
     if (target.signal) {
@@ -86,8 +101,9 @@ void read_and_resume(Tracee& tracee, std::chrono::steady_clock::time_point deadl
         for (CodeAddress& frame : tracee.threads[thread])
             frame.path = path_seen_from_here(target.pid, frame.path);
     }
-    target.signal ? explain_address(*process, maps, tracee)
-                  : read_debug_state(*process, maps, tracee.snapshot);
+    if (target.signal) return explain_address(*process, maps, tracee);
+    read_debug_state(*process, maps, tracee.snapshot);
+    find_foreign_waits(*process, maps, tracee);
 }
 
 /// Symbolizes stack traces, and leaves out what a user would skip.

@@ -73,6 +73,8 @@ void JobService::receive(int host, std::string_view bytes) {
         for (const Target& crash : resumed->unexplained) owner_search_.start(crash);
     } else if (const auto* owners = std::get_if<Owners>(&message)) {
         owner_search_.receive(host, *owners);
+    } else if (std::holds_alternative<PrintStacks>(message)) {
+        print_stacks([this, host] { callbacks_.send(host, encode(PrintStacks{})); });
     } else if (const auto* report = std::get_if<Report>(&message); report && reports_) {
         reports_->receive(report->bytes);
     } else if (const auto* text = std::get_if<Text>(&message); text && terminals_) {
@@ -96,6 +98,13 @@ void JobService::print_backtraces() {
         if (is_blamed && printed_.size() < kMaxBacktraces && printed_.insert(crash.threads).second)
             callbacks_.say(backtrace(crash, rank.name()));
         return true;
+    });
+}
+
+void JobService::print_stacks(std::function<void()> done) {
+    gather_stacks([this, done = std::move(done)](const std::string& stacks) {
+        callbacks_.say(fmt::format("stack traces:\n{}", trimmed(stacks)));
+        done();
     });
 }
 

@@ -38,8 +38,8 @@ public:
     /// Call after the JobStatus has been given the exits: a backtrace follows the message about its rank.
     void print_backtraces();
 
-    /// Calls back, perhaps at once, with the merged tree. A host that takes too long is named in it instead.
-    void gather_stacks(std::function<void(const std::string& text)> done);
+    /// Prints the merged tree, and then calls back, perhaps at once.
+    void print_stacks(std::function<void()> done);
 
     /// Prints ranks' output, or keeps it for later while tmux has the terminal.
     void print(const protocol::Output& output);
@@ -66,6 +66,8 @@ private:
     /// Those with a rank that is still running.
     std::set<int> active_hosts() const;
     OwnerSearch::Callbacks search_callbacks();
+    /// Calls back, perhaps at once, with the merged tree. A host that takes too long is named in it instead.
+    void gather_stacks(std::function<void(const std::string& text)> done);
     void accept();
     void serve(int client, std::string_view frame);
     void disconnect(int client);

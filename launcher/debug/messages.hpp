@@ -39,6 +39,13 @@ struct RemoteWaitRecord {
     void fields(auto& visit) { visit(address, kind, home, holder); }
 };
 
+/// A wait of the C or C++ library, on an object in a segment.
+struct ForeignWait {
+    std::uint64_t address = 0;
+    bool is_private = false; ///< To its process; else to its host.
+    void fields(auto& visit) { visit(address, is_private); }
+};
+
 /// One rank's stack traces and waits, now or when it crashed.
 struct Snapshot {
     Target target;
@@ -48,9 +55,11 @@ struct Snapshot {
     std::vector<std::uint64_t> held, awaited; ///< See DebugState.
     std::map<std::uint64_t, std::uint64_t> group_steps; ///< Likewise.
     std::vector<RemoteWaitRecord> remote_waits;
+    std::vector<ForeignWait> foreign_waits;
     std::string explanation; ///< Of a crash: its cause and the cure, if they are known.
     void fields(auto& visit) {
-        visit(target, program, threads, call, held, awaited, group_steps, remote_waits, explanation);
+        visit(target, program, threads, call, held, awaited, group_steps, remote_waits, foreign_waits,
+              explanation);
     }
 };
 
@@ -109,6 +118,9 @@ struct AskStacks {
     void fields(auto& visit) { visit(request_id); }
 };
 
+/// From an agent that has a StackRequest to yrun, and back once the stack traces are printed.
+struct PrintStacks {};
+
 struct Snapshots {
     static constexpr int kCrashes = -1;
     int request_id = kCrashes;
@@ -149,7 +161,7 @@ struct Report {
 };
 
 using Message = std::variant<Inspect, AskStacks, Snapshots, AttachTerminal, Text, Resize, HangUp, Report,
-                             Resumed, LetDie, FindOwners, Owners>;
+                             Resumed, LetDie, FindOwners, Owners, PrintStacks>;
 
 std::string encode(const Message& message);
 /// Throws an Error for a malformed message.

@@ -171,6 +171,30 @@ std::string awaited_pages(const std::vector<Snapshot>& ranks) {
     return out;
 }
 
+/// Leaves out those that nobody but their own rank, or their own host, could be expected to end.
+std::string foreign_waits(const std::vector<Snapshot>& ranks, const HostOfRank& host_of) {
+    std::map<bool, std::pair<Ranks, std::uint64_t>> waiters; // by whether they are private; with one address
+    std::set<std::string> hosts;
+    for (const Snapshot& rank : ranks) {
+        hosts.insert(host_of(rank.target.global_rank));
+        for (const ForeignWait& wait : rank.foreign_waits)
+            waiters.try_emplace(wait.is_private, Ranks(), wait.address)
+                .first->second.first.insert(rank.target.global_rank);
+    }
+    std::string out;
+    for (const auto& [is_private, found] : waiters) {
+        if ((is_private ? ranks.size() : hosts.size()) == 1) continue;
+        const auto& [waiting, address] = found;
+        out += fmt::format(
+            "{} {} for a std::mutex, a pthread lock or the like in shared memory, at {:#x}, where no other "
+            "{} can "
+            "wake {}; use yasmin::Mutex and yasmin::ConditionVariable, or sci_mutex_t and sci_cond_t\n",
+            named(waiting), verb(waiting, "waits", "wait"), address, is_private ? "rank" : "host",
+            verb(waiting, "it", "them"));
+    }
+    return out;
+}
+
 } // namespace
 
 std::string backtrace(const Snapshot& crash, const std::string& rank) {
@@ -196,7 +220,8 @@ std::string merged_stacks(const std::vector<Snapshot>& ranks, const HostOfRank& 
     }
     std::string out;
     print_below(root, 0, out);
-    return out + awaited_members(ranks) + awaited_locks(ranks, host_of) + awaited_pages(ranks);
+    return out + awaited_members(ranks) + awaited_locks(ranks, host_of) + awaited_pages(ranks) +
+           foreign_waits(ranks, host_of);
 }
 
 } // namespace yasmin::debug

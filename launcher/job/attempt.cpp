@@ -125,10 +125,7 @@ void Attempt::end(int signal) {
         finish_if_done();
     };
     if (status_.cause() != Cause::kTimeout || !progress_.all_ready()) return end_ranks();
-    debug_.gather_stacks([this, end_ranks](const std::string& stacks) {
-        say(fmt::format("stack traces:\n{}", trimmed(stacks)));
-        end_ranks();
-    });
+    debug_.print_stacks(end_ranks);
 }
 
 void Attempt::finish_if_done() {

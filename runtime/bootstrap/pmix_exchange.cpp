@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
+#include "runtime/support/helper_threads.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -39,6 +40,7 @@ using Value = std::unique_ptr<pmix_value_t, FreeValue>;
 class PmixExchange final : public Exchange {
 public:
     PmixExchange() {
+        const StartingHelpers helpers;
         // The library's thread inherits this mask, and so takes none of the program's signals.
         sigset_t all, programs;
         sigfillset(&all);

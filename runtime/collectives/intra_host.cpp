@@ -12,7 +12,7 @@ constexpr std::size_t kSlotSpacing = 2 * kCacheLine;
 
 IntraHostCollectives::IntraHostCollectives(Services& services, Id group, const std::vector<int>& ranks,
                                            std::size_t own)
-    : waiter_(services.waiter), own_(own) {
+    : waiter_(services.waiter), group_(group), own_(own) {
     for (const int rank : ranks)
         event_counts_.push_back(
             &services.server.control_block().event_count(services.job.locations[rank].local));
@@ -66,7 +66,8 @@ void IntraHostCollectives::arrive(Signature signature, Bytes contribution) {
     arrive(signature, contribution);
     if (count() == 1) return signature;
     std::size_t seen = 0;
-    waiter_.until([&] { return all_arrived(seen); });
+    waiter_.until([&] { return all_arrived(seen); },
+                  {.awaited = {deadlock::Awaited::Kind::collective, group_}});
     for (std::size_t other = 0; other < count(); ++other) {
         if (other != own_) signature = signature.merged_with(slot_of(other).signature);
     }

@@ -44,6 +44,7 @@ private:
     bool all_arrived(std::size_t& seen) const;
 
     Waiter& waiter_;
+    Id group_;
     std::size_t own_;
     std::vector<EventCount*> event_counts_;
     Mapping memory_;

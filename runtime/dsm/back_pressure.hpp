@@ -23,6 +23,8 @@ public:
         return false;
     }
 
+    bool keeps_any() const { return !kept_.empty(); }
+
     /// Serves the kept messages of the nodes that have room again, in order.
     void resume(Serve serve) {
         for (auto next = kept_.begin(); next != kept_.end();) {

@@ -58,6 +58,8 @@ public:
 
     /// Whether a thread is stopped at a fault, or throttled.
     bool a_thread_waits() const { return faults_.anyone_waits() || throttle_.is_holding(); }
+    /// After `on_timer`: whether it has work left that it will do with no further fault, message or request.
+    bool is_busy() const { return timers_.next() != kNever || back_pressure_.keeps_any(); }
     Statistics statistics() const;
     Outbox& outbox() { return outbox_; }
 

@@ -368,11 +368,11 @@ struct ReclaimAck {
     Id segment = 0;
 };
 
-// ---- A lack of memory.
+// ---- Warnings, and a lack of memory.
 
 /// To the first host, which prints one for each topic. Payload: a line. A rank is answered after that.
 struct Warning {
-    enum class Topic : std::uint64_t { no_memory, small_cache };
+    enum class Topic : std::uint64_t { no_memory, small_cache, private_lock };
     static constexpr Kind kKind{52, "warning"};
     static constexpr std::size_t kLongestText = 1024;
     RequestId id = 0;
@@ -415,6 +415,25 @@ struct LongCall {
     WorldCall call{};
     std::int64_t rank = 0;
 };
+/// To the first host, and from a rank over its socket. Payload: an encoded deadlock::Report. A rank that
+/// answers a wave adds a record of its deadlock::RankWaits.
+struct Blocked {
+    static constexpr Kind kKind{61, "blocked"};
+};
+/// From the first host: has the waiting threads look once more at what they wait for.
+struct StartWave {
+    static constexpr Kind kKind{62, "start wave"};
+    std::uint64_t wave = 0;
+};
+/// To the first host. Payload: an encoded deadlock::RankWaits.
+struct Waits {
+    static constexpr Kind kKind{63, "waits"};
+};
+
+/// Whether the message can have no effect on the program's threads, short of ending them.
+constexpr bool only_watches(const Message& message) {
+    return message.kind >= HolderQuery::kKind && message.kind <= Waits::kKind;
+}
 
 // ---- From a rank to its own server, over their socket. Records and memory go along as descriptors. A call
 // is answered by a CallResult.

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/signals.hpp"
-#include "runtime/support/scheduling.hpp"
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/support/threads.hpp"
 
 namespace yasmin::runtime::interpose {
@@ -17,7 +17,9 @@ void on_main_thread_exit(void*) {
     set_kernels_mask(SIG_SETMASK, nullptr, &programs_mask);
     start_helper_thread("yasmin-exit", [programs_mask] {
         while (!has_only_helper_threads()) std::this_thread::sleep_for(10ms);
-        set_kernels_mask(SIG_SETMASK, &programs_mask, nullptr); // for its exit handlers
+        // The program's exit handlers run here.
+        set_is_helper(false);
+        set_kernels_mask(SIG_SETMASK, &programs_mask, nullptr);
         std::exit(0);
     }).detach();
 }

@@ -1,5 +1,6 @@
-// Starting threads. With the mprotect back end, a thread that starts after the server has signalled the
-// others must not use the rights of an earlier epoch. Otherwise these calls change nothing.
+// Starting and joining threads. With the mprotect back end, a thread that starts after the server has
+// signalled the others must not use the rights of an earlier epoch. Otherwise these calls only take note, for
+// deadlock detection, of which threads are helpers and of who waits for whom.
 #include <pthread.h>
 #include <threads.h>
 
@@ -8,7 +9,9 @@
 
 #include "base/signals.hpp"
 #include "runtime/interpose/wrapping.hpp"
+#include "runtime/ipc/wait_monitor.hpp"
 #include "runtime/memory/mprotect/shared_segv.hpp"
+#include "runtime/support/helper_threads.hpp"
 
 namespace yasmin::runtime::interpose {
 namespace {
@@ -27,6 +30,7 @@ template <class Result>
 struct Start {
     Routine<Result> routine;
     void* argument;
+    bool is_helper;
     sigset_t mask{};
 };
 
@@ -35,10 +39,11 @@ struct Start {
 template <class Result>
 Result run_checked(void* given) {
     const Start<Result> start = *static_cast<Start<Result>*>(given);
-    {
+    if (takes_faults()) {
         const AllSignalsBlocked blocked;
         act_on_epoch_signal();
     }
+    if (start.is_helper) set_is_helper(true);
     delete static_cast<Start<Result>*>(given);
     set_kernels_mask(SIG_SETMASK, &start.mask, nullptr);
     return start.routine(start.argument);
@@ -48,8 +53,9 @@ Result run_checked(void* given) {
 template <class Result, class Create>
 int create_checked(const pthread_attr_t* attributes, Routine<Result> routine, void* argument, int no_memory,
                    const Create& create) {
-    if (!kCanCheck || !takes_faults()) return create(routine, argument);
-    auto* const start = new (std::nothrow) Start<Result>{routine, argument};
+    const bool is_helper = note_thread_start();
+    if (!kCanCheck || !(is_helper || takes_faults())) return create(routine, argument);
+    auto* const start = new (std::nothrow) Start<Result>{routine, argument, is_helper};
     if (!start) return no_memory;
     sigset_t programs_signals, before{};
     sigfillset(&programs_signals);
@@ -79,6 +85,16 @@ YASMIN_WRAP(int, thrd_create, (thrd_t * thread, Routine<int> routine, void* argu
                           [&](Routine<int> first, void* its_argument) {
                               return next_thrd_create.get()(thread, first, its_argument);
                           });
+}
+
+YASMIN_WRAP(int, pthread_join, (pthread_t thread, void** result)) {
+    const WatchedJoin watched(thread, "pthread_join");
+    return next_pthread_join.get()(thread, result);
+}
+
+YASMIN_WRAP(int, thrd_join, (thrd_t thread, int* result)) {
+    const WatchedJoin watched(thread, "thrd_join");
+    return next_thrd_join.get()(thread, result);
 }
 
 } // namespace yasmin::runtime::interpose

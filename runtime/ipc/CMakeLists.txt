@@ -6,4 +6,5 @@ target_sources(yasmin_runtime PRIVATE
     no_memory.cpp
     own_program.cpp
     server_connection.cpp
+    wait_monitor.cpp
     waiter.cpp)

@@ -53,6 +53,10 @@ struct ControlBlock {
     /// Set before the server hangs up on its ranks. The first to clear `reason_unprinted` prints the reason.
     AbortReason abort_reason;
     std::atomic<bool> ended, reason_unprinted;
+    /// The deadlock detector's latest wave.
+    std::atomic<std::uint64_t> wave;
+    /// A rank of this host has taken it upon itself to warn of a lock in private memory.
+    std::atomic<bool> private_lock_seen;
     alignas(kCacheLine) WriteEpoch write_epoch;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;

@@ -27,6 +27,7 @@ void Messaging::send_to_member(Id group, Node to, std::uint64_t signature, Bytes
         const Bytes piece = bytes.first(std::min(bytes.size(), kMaxPayload));
         bytes = bytes.subspan(piece.size());
         queue.send([&](Endpoint& endpoint) {
+            ++sent_;
             endpoint.send(to, message_of(msg::Collective{group, signature, !bytes.empty()}), piece);
         });
         if (piece.size() > Endpoint::kMostCopied) waiter_.until([&] { return queue.has_room(); });
@@ -35,11 +36,15 @@ void Messaging::send_to_member(Id group, Node to, std::uint64_t signature, Bytes
 
 Messaging::ReceiveQueue& Messaging::receive_queue(Id group, Node from) {
     const std::scoped_lock guard(latch_);
-    return receive_queues_[{group, from}];
+    ReceiveQueue& queue = receive_queues_[{group, from}];
+    queue.group_ = group;
+    return queue;
 }
 
 void Messaging::receive_from_member(ReceiveQueue& queue, GroupMessage& message) {
-    waiter_.until([&] { return queue.complete_ > 0; }, {.queue = &network_->main()});
+    waiter_.until(
+        [&] { return queue.complete_ > 0; },
+        {.queue = &network_->main(), .awaited = {deadlock::Awaited::Kind::collective, queue.group_}});
     const std::scoped_lock guard(latch_);
     if (message.size > 0) pool_.give_back(std::move(message.buffer));
     message = std::move(queue.messages_.front());
@@ -67,6 +72,7 @@ void Messaging::forget_group(Id group) {
 
 void Messaging::send(Host host, const Message& message, Bytes payload, Delivery delivery) {
     network_->main().send([&](Endpoint& endpoint) {
+        ++sent_;
         if (delivery == Delivery::direct) return endpoint.send(addresses_.server_of(host), message, payload);
         const msg::Synchronise envelope{host, static_cast<Node>(job_.rank)};
         std::byte* contents = endpoint.compose(addresses_.server_of(job_.host()),
@@ -95,8 +101,18 @@ void Messaging::post(Host host, const Message& message, Delivery delivery) {
     call(host, msg::Ping{}, {}, delivery);
 }
 
+deadlock::Traffic Messaging::traffic() {
+    deadlock::Traffic traffic;
+    network_->main().send([&](Endpoint&) {
+        const std::scoped_lock guard(latch_);
+        traffic = {sent_, received_};
+    });
+    return traffic;
+}
+
 void Messaging::receive(Node from, const Message& message, Bytes payload) {
     const std::scoped_lock guard(latch_);
+    ++received_;
     if (!msg::dispatch<msg::Collective, msg::Reply>(message,
                                                     [&](const auto& body) { take(from, body, payload); }))
         fail("node {} sent a message of no known kind", from);

@@ -30,6 +30,7 @@ public:
         friend class Messaging;
         std::deque<GroupMessage> messages_;
         std::atomic<std::size_t> complete_ = 0;
+        Id group_ = 0;
     };
 
     /// Collects the replies to the messages that carry its id, for as long as it lives.
@@ -92,6 +93,9 @@ public:
     /// deadline came first.
     bool await_room(Host host, Time deadline);
 
+    /// A message counts as received once it has taken effect.
+    deadlock::Traffic traffic();
+
 private:
     void send(Host host, const Message& message, Bytes payload, Delivery delivery);
     void receive(Node from, const Message& message, Bytes payload) override;
@@ -106,7 +110,9 @@ private:
     const Job& job_;
     ServerConnection& server_;
     Waiter& waiter_;
-    Latch latch_; // guards the members below; taken after a queue's
+    std::uint64_t sent_ = 0; // under the main queue's latch
+    Latch latch_;            // guards the members below; taken after a queue's
+    std::uint64_t received_ = 0;
     std::unordered_map<QueueKey, ReceiveQueue, PlaceHash> receive_queues_;
     std::pair<QueueKey, ReceiveQueue*> last_queue_{};
     transport::BufferPool pool_;

@@ -6,6 +6,7 @@
 
 #include "base/standard_streams.hpp"
 #include "runtime/settings/settings.hpp"
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
@@ -142,6 +143,12 @@ bool Network::progress(Queue* queue, bool thoroughly, bool also_main) {
 void Network::hand_over() {
     const NoCancellation no_cancellation;
     if (progressed_.exchange(false)) eventfd_write(wake_.get(), 1);
+}
+
+bool Network::is_drained() {
+    if (undrained_ > 0) return false;
+    for (Queue* queue : all_queues()) queue->send([&](Endpoint& endpoint) { endpoint.drain(undrained_); });
+    return undrained_ == 0;
 }
 
 bool Network::progress_all(bool& left_behind) {

@@ -82,6 +82,10 @@ public:
     /// That thread is about to sleep.
     void hand_over();
 
+    /// Whether every one-sided operation so far is known to have taken effect. If not, it asks the targets,
+    /// and does not wait for them. For one thread at a time.
+    bool is_drained();
+
 private:
     friend class Queue;
 
@@ -107,6 +111,7 @@ private:
     std::atomic<Time> tick_due_{};
     std::atomic<unsigned> ticks_put_off_ = 0; // times in a row
     std::atomic<bool> has_one_queue_ = true;
+    Pending undrained_ = 0;
 };
 
 } // namespace yasmin::runtime

@@ -10,6 +10,7 @@
 #include "runtime/support/api_error.hpp"
 #include "runtime/support/cancellation.hpp"
 #include "runtime/support/debug_state.hpp"
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {

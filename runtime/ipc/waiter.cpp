@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "runtime/ipc/wait_monitor.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/cancellation.hpp"
@@ -24,8 +25,7 @@ bool Waiter::wait(FunctionRef<bool()> done, const WaitOptions& options) {
     const unsigned on_network = options.queue || options.unannounced ? kSpinsOnRemoteRank : kSpinsOnNetwork;
     const unsigned spins = crowded_ ? 1 : network_ ? on_network : kSpinsOnMemory;
     const auto expired = [&] { return options.deadline != kNever && Clock::now() >= options.deadline; };
-    EventCount& event_count =
-        options.event_count ? *options.event_count : control_block_.event_count(job_.local_rank());
+    std::optional<WatchedWait> watched; // from the first sleep on
     SpinBudget spin_budget(settings().spin);
     const auto spin = [&] {
         std::optional<NoCancellation> no_cancellation;
@@ -47,21 +47,26 @@ bool Waiter::wait(FunctionRef<bool()> done, const WaitOptions& options) {
             if (options.cancellable) pthread_testcancel();
         } while (spin_budget.yield() && !done());
         if (done()) return true;
-        sleep(event_count, done,
-              options.unannounced ? std::min(options.deadline, Clock::now() + nap) : options.deadline,
-              options.cancellable);
+        if (!watched) {
+            watched.emplace(
+                options.deadline == kNever ? options.awaited : deadlock::Awaited(),
+                options.event_count ? *options.event_count : control_block_.event_count(job_.local_rank()),
+                options.cancellable);
+        }
+        sleep(*watched, done,
+              options.unannounced ? std::min(options.deadline, Clock::now() + nap) : options.deadline);
         if (done()) return true;
     }
 }
 
-void Waiter::sleep(EventCount& event_count, FunctionRef<bool()> done, Time deadline, bool cancellable) {
+void Waiter::sleep(WatchedWait& wait, FunctionRef<bool()> done, Time deadline) {
     if (network_) network_->hand_over();
     profile::note_sleep();
     ++control_block_.sleepers;
     const AtExit awake{[&] {
         if (--control_block_.sleepers == 0 && control_block_.server_borrows) sched_yield();
     }};
-    event_count.sleep(done, deadline, cancellable);
+    wait.sleep(done, deadline);
 }
 
 void Waiter::poll_once() {

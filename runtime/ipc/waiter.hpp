@@ -1,8 +1,11 @@
 #pragma once
 
+#include "runtime/deadlock/summary.hpp"
 #include "runtime/ipc/network.hpp"
 
 namespace yasmin::runtime {
+
+class WatchedWait;
 
 /// The one way in which a rank's thread waits: it polls, serving the network meanwhile, then offers its
 /// processor to others, and then sleeps.
@@ -14,6 +17,7 @@ public:
         bool unannounced = false; // the wait may end with no notification, so sleep only in short naps
         bool cancellable = false; // the wait is a cancellation point
         Time deadline = kNever;
+        deadlock::Awaited awaited; // if the wait could be part of a deadlock
     };
 
     Waiter(ControlBlock& control_block, const Job& job) : control_block_(control_block), job_(job) {}
@@ -54,7 +58,7 @@ public:
 
 private:
     bool wait(FunctionRef<bool()> done, const WaitOptions& options);
-    void sleep(EventCount& event_count, FunctionRef<bool()> done, Time deadline, bool cancellable);
+    void sleep(WatchedWait& wait, FunctionRef<bool()> done, Time deadline);
 
     ControlBlock& control_block_;
     const Job& job_;

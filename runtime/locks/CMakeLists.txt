@@ -1,4 +1,5 @@
 target_sources(yasmin_runtime PRIVATE
     host_locks.cpp
     locks.cpp
-    parking_lot.cpp)
+    parking_lot.cpp
+    private_lock_warning.cpp)

@@ -1,5 +1,6 @@
 #include "runtime/locks/locks.hpp"
 
+#include "runtime/locks/private_lock_warning.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
 #include "runtime/support/cancellation.hpp"
@@ -8,6 +9,7 @@
 namespace yasmin::runtime {
 namespace {
 
+using deadlock::Awaited;
 using Slot = ParkingLot::Slot;
 
 // Most locks are held briefly, and a turn through the queue costs several cache misses.
@@ -46,6 +48,16 @@ Host home_of(const void* address) {
     return segment.layout().home_of(segment.offset_of(address)).host;
 }
 
+/// Within one host a lock's bytes are its state, and that has no bits for tokens.
+void require_zeroed(const void* address, const LockWord& word) {
+    if (word.spans_hosts || !(word.word & ~(LockWord::kHolders | LockWord::kQueued))) return;
+    misuse(
+        SCI_ERR_STATE,
+        "the lock at {} was never zeroed, or has been overwritten (it holds {:#x}), so waiting for it would "
+        "deadlock; take its memory from sci_heap_calloc, or clear it before its first use",
+        address, word.word.load());
+}
+
 Mapping map_parking_lot(Services& services) {
     const std::size_t ranks = services.job.local_size, size = ParkingLot::size_for(ranks);
     return Mapping::of_file(services.server.share(kParkingLotId, size, ranks).get(), size);
@@ -81,12 +93,44 @@ private:
 Locks::Locks(Services& services)
     : services_(services),
       private_name_(~static_cast<Id>(services.job.rank)),
+      owner_(LockWord::owner(services.job.local_rank())),
       parking_lot_(map_parking_lot(services)),
       host_locks_(
           *reinterpret_cast<ParkingLot*>(parking_lot_.data()), services.server.control_block(),
           [this](const Message& message, Bytes payload) { services_.server.post(message, payload); }) {}
 
-bool Locks::lock_slowly(const void* address, const LockWord& word, Access access, Time deadline) {
+void Locks::note_private_lock(const void* address) {
+    if (!has_used_private_lock_.exchange(true)) warn_of_private_lock(services_, address);
+}
+
+bool Locks::lock_slowly(void* address, Access access, Time deadline) {
+    const LockWord word = word_at(address);
+    require_zeroed(address, word);
+    if (!contend(address, word, access, deadline)) return false;
+    if (access == Access::write) word.word += owner_;
+    return true;
+}
+
+Access Locks::own_access(const LockWord& word) const {
+    const LockWord::State state = word.word;
+    const Access access = word.inside(state);
+    return access == Access::write && (state & LockWord::kHolders) != LockWord::kWriter + owner_
+               ? Access::none
+               : access;
+}
+
+void Locks::unlock_slowly(void* address) {
+    const LockWord word = word_at(address);
+    const Access access = own_access(word);
+    if (access == Access::write) word.word -= owner_;
+    if (access != Access::none && host_locks_.unlock(word)) return;
+    misuse(
+        SCI_ERR_STATE,
+        "this rank does not hold the lock at {}; only the rank that took a lock may unlock it, and only once",
+        address);
+}
+
+bool Locks::contend(const void* address, const LockWord& word, Access access, Time deadline) {
     if (word.spans_hosts && !(word.word & LockWord::kKnown) && home_of(address) == services_.job.host()) {
         host_locks_.start_at_home(word);
         if (word.lock_quickly(access)) return true;
@@ -109,16 +153,19 @@ bool Locks::acquire(const void* address, const LockWord& word, Access access, bo
     HostLocks::Acquisition acquisition(host_locks_, word, reservation.slot(), access, trying);
     while (!acquisition.advance()) {
         EventCount* const event_count = acquisition.event_count();
-        if (!services_.waiter.until(
-                [&] { return acquisition.can_advance(); },
-                {.event_count = event_count, .unannounced = !event_count, .deadline = deadline})) {
+        const Awaited awaited =
+            event_count && !trying ? Awaited::at(Awaited::Kind::lock, address) : Awaited();
+        if (!services_.waiter.until([&] { return acquisition.can_advance(); }, {.event_count = event_count,
+                                                                                .unannounced = !event_count,
+                                                                                .deadline = deadline,
+                                                                                .awaited = awaited})) {
             acquisition.give_up();
         }
     }
     return acquisition.succeeded();
 }
 
-bool Locks::await_here(Place condition, void* mutex, Time deadline) {
+bool Locks::await_here(Place condition, void* mutex, Waiter::WaitOptions options) {
     const Reservation reservation(*this);
     ParkingLot& lot = host_locks_.lot();
     Slot& slot = reservation.slot();
@@ -130,12 +177,12 @@ bool Locks::await_here(Place condition, void* mutex, Time deadline) {
         lot.withdraw(condition, slot);
         if (slot.state == Slot::State::served) lot.signal(condition, false); // it must not use up a signal
     }};
-    return signalled = services_.waiter.until(
-               [&] { return slot.state != Slot::State::waiting; },
-               {.event_count = &slot.event_count, .cancellable = true, .deadline = deadline});
+    options.event_count = &slot.event_count;
+    return signalled = services_.waiter.until([&] { return slot.state != Slot::State::waiting; }, options);
 }
 
-bool Locks::await_at_home(Place condition, Host home, void* mutex, Time deadline) {
+bool Locks::await_at_home(Place condition, Host home, void* mutex, const Waiter::WaitOptions& options) {
+    const Time deadline = options.deadline;
     Messaging::Request request(*services_.messaging);
     const bool sent = services_.messaging->await_room(home, deadline);
     if (sent) request.send(home, msg::AwaitSignal{condition});
@@ -146,13 +193,12 @@ bool Locks::await_at_home(Place condition, Host home, void* mutex, Time deadline
     const AtExit leave{[&] {
         if (sent && !signalled) request.send(home, msg::CancelAwait{condition});
     }};
-    return signalled = queued && services_.waiter.until([&] { return request.result() != 0; },
-                                                        {.cancellable = true, .deadline = deadline});
+    return signalled = queued && services_.waiter.until([&] { return request.result() != 0; }, options);
 }
 
 bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
-    if (const LockWord held = word_at(mutex); held.inside(held.word) != Access::write)
-        throw ApiError{SCI_ERR_STATE};
+    if (own_access(word_at(mutex)) != Access::write)
+        misuse(SCI_ERR_STATE, "this rank does not hold the mutex at {}; lock it before waiting", mutex);
     pthread_testcancel();
     const LockWord named = word_at(condition);
     const profile::Wait profiled(profile::Activity::condition, named.place);
@@ -160,8 +206,11 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
         services_.server.control_block().note_barrier(services_.job.local_rank());
         lock(mutex, Access::write);
     }};
-    return named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, deadline)
-                             : await_here(named.place, mutex, deadline);
+    const Waiter::WaitOptions options{.cancellable = true,
+                                      .deadline = deadline,
+                                      .awaited = Awaited::at(Awaited::Kind::condition, condition)};
+    return named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, options)
+                             : await_here(named.place, mutex, options);
 }
 
 void Locks::signal(void* condition, bool all) {

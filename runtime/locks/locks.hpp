@@ -17,19 +17,21 @@ public:
 
     explicit Locks(Services& services);
 
-    /// False if the deadline came first.
-    bool lock(void* address, Access access, Time deadline = kNever) {
-        const LockWord word = word_at(address);
-        if (!word.lock_quickly(access) && !lock_slowly(address, word, access, deadline)) return false;
+    /// False if the deadline came first. Throws an ApiError if the lock's bytes cannot be those of a lock.
+    [[gnu::always_inline]] bool lock(void* address, Access access, Time deadline = kNever) {
+        const Segment* const segment = segment_index.find(address);
+        if (!segment && !has_used_private_lock_.load(std::memory_order_relaxed)) note_private_lock(address);
+        if (!word_at(segment, address).lock_quickly(access, owner_) &&
+            !lock_slowly(address, access, deadline))
+            return false;
         debug_mark_locked(address);
         return true;
     }
 
-    /// Throws an ApiError if the lock is not held.
-    void unlock(void* address) {
-        const LockWord word = word_at(address);
+    /// Throws an ApiError if the lock is not held, or another rank holds it for writing.
+    [[gnu::always_inline]] void unlock(void* address) {
         debug_mark_unlocked(address);
-        if (!word.unlock_quickly() && !host_locks_.unlock(word)) throw ApiError{SCI_ERR_STATE};
+        if (!word_at(address).unlock_quickly(owner_)) unlock_slowly(address);
     }
 
     /// Unlocks `mutex`, waits, and locks it again. False if the deadline came first. It is a cancellation
@@ -40,8 +42,10 @@ public:
 private:
     class Reservation;
 
-    LockWord word_at(void* address) const {
-        const Segment* segment = segment_index.find(address);
+    [[gnu::always_inline]] LockWord word_at(void* address) const {
+        return word_at(segment_index.find(address), address);
+    }
+    [[gnu::always_inline]] LockWord word_at(const Segment* segment, void* address) const {
         auto& in_place = *static_cast<std::atomic<std::uint32_t>*>(address);
         if (!segment) return {in_place, false, {private_name_, reinterpret_cast<std::uintptr_t>(address)}};
         const Place place{segment->id(), segment->offset_of(address)};
@@ -51,13 +55,20 @@ private:
                 segment->spans_hosts(), place};
     }
 
-    bool lock_slowly(const void* address, const LockWord& word, Access access, Time deadline);
+    [[gnu::cold]] void note_private_lock(const void* address);
+    bool lock_slowly(void* address, Access access, Time deadline);
+    bool contend(const void* address, const LockWord& word, Access access, Time deadline);
+    void unlock_slowly(void* address);
+    /// The access that this rank may have.
+    Access own_access(const LockWord& word) const;
     bool acquire(const void* address, const LockWord& word, Access access, bool trying, Time deadline);
-    bool await_here(Place condition, void* mutex, Time deadline);
-    bool await_at_home(Place condition, Host home, void* mutex, Time deadline);
+    bool await_here(Place condition, void* mutex, Waiter::WaitOptions options);
+    bool await_at_home(Place condition, Host home, void* mutex, const Waiter::WaitOptions& options);
 
     Services& services_;
     const Id private_name_;
+    const LockWord::State owner_;
+    std::atomic<bool> has_used_private_lock_ = false;
     const Mapping parking_lot_;
     HostLocks host_locks_;
     Latch slots_latch_;

@@ -6,6 +6,7 @@
 #include "base/standard_streams.hpp"
 #include "base/wire.hpp"
 #include "runtime/ipc/record_file.hpp"
+#include "runtime/ipc/wait_monitor.hpp"
 #include "runtime/rank/failures.hpp"
 #include "runtime/rank/handles.hpp"
 #include "runtime/rank/profiling.hpp"
@@ -51,6 +52,7 @@ Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezv
     world_handle = open_handle<sci_group_p>(groups.world());
     services.waiter.count_processors();
     if (profiled) profiling = new Profiling(services, *exchange_, groups.world());
+    start_watching_waits(services);
     YASMIN_LOG(info, "started, in a job of {} ranks on {} hosts", services.job.size(), services.job.hosts);
 }
 
@@ -174,6 +176,7 @@ void Runtime::finish() {
     Runtime& self = get();
     if (--self.starts_ > 0) return;
     self.finalize();
+    stop_watching_waits();
     running = nullptr;
     handle_table.clear();
     self.segments.drop_all();

@@ -1,6 +1,7 @@
 yasmin_add_part(yasmin_server
     SOURCES
         cache_governor.cpp
+        deadlock_monitor.cpp
         file_memory.cpp
         job_monitor.cpp
         memory_service.cpp

@@ -94,6 +94,16 @@ void MemoryService::take(LocalRank rank, const msg::LockChanged& request) {
     engine_.on_request(rank, request, Clock::now());
 }
 
+void MemoryService::take(Node from, const Message& message, Bytes payload) {
+    traffic_.received += !msg::only_watches(message);
+    if (!warnings_.receive(from, message, payload)) engine_.on_message(from, message, payload, Clock::now());
+}
+
+std::byte* MemoryService::compose(Node to, const Message& message) {
+    traffic_.sent += !msg::only_watches(message);
+    return endpoint_.compose(to, message);
+}
+
 void MemoryService::take_used_locks(Bytes places) {
     while (!places.empty()) engine_.on_lock_used(runtime::take<Place>(places));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/deadlock/summary.hpp"
 #include "runtime/dsm/engine.hpp"
 #include "runtime/server/cache_governor.hpp"
 #include "runtime/server/file_memory.hpp"
@@ -24,10 +25,7 @@ public:
     std::optional<std::string> take_faults(LocalRank rank, View& view);
     void take(LocalRank rank, const msg::LockChanged& request);
     void take_used_locks(Bytes places);
-    void take(Node from, const Message& message, Bytes payload) {
-        if (!warnings_.receive(from, message, payload))
-            engine_.on_message(from, message, payload, Clock::now());
-    }
+    void take(Node from, const Message& message, Bytes payload);
     /// Call about once a second.
     void on_tick() { engine_.on_tick(Clock::now()); }
 
@@ -35,6 +33,8 @@ public:
     Time proceed();
 
     bool a_thread_waits() const { return engine_.a_thread_waits(); }
+    bool is_busy() const { return engine_.is_busy(); }
+    const deadlock::Traffic& traffic() const { return traffic_; }
     /// Prints what YASMIN_STATISTICS asks for.
     void print_statistics() const;
 
@@ -45,7 +45,7 @@ private:
         std::uint64_t barriers_seen = 0;
     };
 
-    std::byte* compose(Node to, const Message& message) override { return endpoint_.compose(to, message); }
+    std::byte* compose(Node to, const Message& message) override;
     void send_queued() override;
     std::size_t backlog(Node node) const override { return endpoint_.backlog(node); }
     void reclaim(Id segment) override;
@@ -70,6 +70,7 @@ private:
     std::map<ThreadId, ThreadWatch> watches_;
     std::vector<ThreadId> asleep_; // and not yet noted as such
     std::vector<Fault> collected_;
+    deadlock::Traffic traffic_;
     Engine engine_;
     CacheGovernor governor_;
     MemoryWarnings warnings_;

@@ -46,7 +46,7 @@ void Server::read_request(Client& client) {
         LocalPacket::send(client.socket, message_of(result), {}, std::span(sent, file ? 1 : 0));
     };
     using namespace msg;
-    if (!dispatch<LockChanged, LocksUsed, Hello, WatchPages, Abort, Leave>(
+    if (!dispatch<LockChanged, LocksUsed, Hello, WatchPages, Blocked, Abort, Leave>(
             packet.message, [&](const auto& request) { serve(client, request, with); }) &&
         !dispatch<ShareFile, OpenEndpoint, Join, Attach, Detach>(packet.message, answer)) {
         fail("rank {} sent a request of no known kind", client.rank);
@@ -90,6 +90,7 @@ Fd Server::serve(Client&, const msg::Join&, Attachments& with) {
     poller_.add(endpoint_->descriptor(), kNetwork);
     memory_.emplace(*endpoint_, addresses_, config_.host, control_block());
     monitor_.join(*endpoint_, addresses_);
+    deadlocks_.join(*endpoint_, addresses_);
 
     // It was started by one rank, but works for all.
     const cpu_set_t processors = control_block().processors();
@@ -125,6 +126,10 @@ void Server::serve(Client& client, const msg::LockChanged& request, Attachments&
 
 void Server::serve(Client&, const msg::LocksUsed&, Attachments& with) {
     memory_.value().take_used_locks(with.payload);
+}
+
+void Server::serve(Client& client, const msg::Blocked&, Attachments& with) {
+    deadlocks_.take_report(client.local, with.payload, with.files);
 }
 
 void Server::serve(Client&, const msg::Abort&, Attachments& with) {

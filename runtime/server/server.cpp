@@ -14,7 +14,8 @@ Server::Server(const Config& config, Fd first_rank)
     : config_(config),
       clock_(checked(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "cannot create a timer")),
       control_block_(create_control_block()),
-      monitor_(config.host, config.hosts, control_block()) {
+      monitor_(config.host, config.hosts, control_block()),
+      deadlocks_(config.host, config.hosts, config.local_ranks, control_block(), monitor_) {
     admit(std::move(first_rank));
     poller_.add(clock_.get(), kClock);
     tick();
@@ -68,6 +69,7 @@ void Server::run() {
         const bool busy =
             polling ? endpoint_->quick_poll() || handle(poller_.ready()) : handle(poller_.wait(due));
         due = memory_ ? memory_->proceed() : kNever;
+        if (deadlocks_.is_active()) due = std::min(due, look_for_deadlock());
         if (monitor_.abort_time() != kNever && Clock::now() >= monitor_.abort_time()) end_ranks();
         due = std::min(due, monitor_.abort_time());
         if (busy) spin_budget.renew();
@@ -81,8 +83,14 @@ void Server::run() {
 
 void Server::receive(Node from, const Message& message, Bytes payload) {
     const auto monitor = [&](const auto& body) { monitor_.take(body, payload); };
-    if (!msg::dispatch<msg::Greeting, msg::Abort, msg::LongCall>(message, monitor))
+    if (!msg::dispatch<msg::Greeting, msg::Abort, msg::LongCall>(message, monitor) &&
+        !deadlocks_.receive(from, message, payload))
         memory_->take(from, message, payload);
+}
+
+Time Server::look_for_deadlock() {
+    return memory_ ? deadlocks_.proceed(memory_->traffic(), memory_->is_busy())
+                   : deadlocks_.proceed({}, false);
 }
 
 void Server::tick() {

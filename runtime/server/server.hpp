@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "runtime/server/job_monitor.hpp"
+#include "runtime/server/deadlock_monitor.hpp"
 #include "runtime/server/memory_service.hpp"
 #include "runtime/support/poller.hpp"
 #include "runtime/support/preemption_helper.hpp"
@@ -46,6 +46,7 @@ private:
     bool may_poll() const;
     void receive(Node from, const Message& message, Bytes payload) override;
     void lost(Node node, std::string_view reason) override { monitor_.note_lost(node, reason); }
+    Time look_for_deadlock();
     void tick();
     void end_ranks();
 
@@ -62,6 +63,7 @@ private:
     Fd serve(Client& client, const msg::Detach& request, Attachments& with);
     void serve(Client& client, const msg::LockChanged& request, Attachments& with);
     void serve(Client& client, const msg::LocksUsed& request, Attachments& with);
+    void serve(Client& client, const msg::Blocked& request, Attachments& with);
     void serve(Client& client, const msg::Abort& request, Attachments& with);
     void serve(Client& client, const msg::Leave& request, Attachments& with);
     void drop(Client& client);
@@ -82,6 +84,7 @@ private:
     AddressTable addresses_;
     std::unique_ptr<Endpoint> endpoint_;
     JobMonitor monitor_;
+    DeadlockMonitor deadlocks_;
     std::optional<MemoryService> memory_; // in a job of several hosts
 };
 

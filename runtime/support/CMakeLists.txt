@@ -3,6 +3,7 @@ target_sources(yasmin_runtime PRIVATE
     debug_state.cpp
     futex.cpp
     hardware.cpp
+    helper_threads.cpp
     log.cpp
     machine.cpp
     poller.cpp

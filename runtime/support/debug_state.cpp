@@ -6,7 +6,7 @@ namespace yasmin::runtime {
 
 DebugState debug_state;
 
-extern "C" [[gnu::visibility("default")]] const DebugState* const sci_debug_state_2 = &debug_state;
+extern "C" [[gnu::visibility("default")]] const DebugState* const sci_debug_state_3 = &debug_state;
 
 DebugLockWait::DebugLockWait(std::size_t waiter, const void* lock, bool is_private)
     : slot_(debug_state.awaited[waiter % std::size(debug_state.awaited)]) {

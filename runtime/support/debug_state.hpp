@@ -7,12 +7,17 @@ namespace yasmin::runtime {
 
 [[gnu::visibility("hidden")]] extern DebugState debug_state;
 
+/// Differs between the threads that live, and takes one instruction to get.
+inline std::uint64_t thread_pointer() { return reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer()); }
+
 inline void debug_mark_locked(const void* lock) {
-    debug_state.slot_for_held(lock).store(reinterpret_cast<std::uintptr_t>(lock), std::memory_order_relaxed);
+    const std::size_t slot = DebugState::slot_for_held(lock);
+    debug_state.held[slot].store(reinterpret_cast<std::uintptr_t>(lock), std::memory_order_relaxed);
+    debug_state.taken_by[slot].store(thread_pointer(), std::memory_order_relaxed);
 }
 
 inline void debug_mark_unlocked(const void* lock) {
-    DebugState::Word& slot = debug_state.slot_for_held(lock);
+    DebugState::Word& slot = debug_state.held[DebugState::slot_for_held(lock)];
     if (slot.load(std::memory_order_relaxed) == reinterpret_cast<std::uintptr_t>(lock))
         slot.store(0, std::memory_order_relaxed);
 }

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {

@@ -5,10 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
-
 #include "base/thread.hpp"
-#include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -19,8 +16,6 @@ constexpr Duration kLostSlice = 700us;
 constexpr int kBackoffFactor = 8;
 constexpr Duration kMaxBackoff = 50ms;
 thread_local Time no_yield_until;
-
-std::atomic<unsigned> running_helpers = 0;
 
 } // namespace
 
@@ -38,21 +33,6 @@ bool SpinBudget::yield() {
 void ask_for_prompt_wakeups() {
     prctl(PR_SET_TIMERSLACK, 1);
     ask_for_short_slices();
-}
-
-unsigned helper_thread_count() { return running_helpers; }
-
-std::thread start_helper_thread(const char* name, std::function<void()> body) {
-    return start_thread([name, body = std::move(body)] {
-        pthread_setname_np(pthread_self(), name);
-        try {
-            ++running_helpers;
-            body();
-            --running_helpers;
-        } catch (const std::exception& error) {
-            die(error.what());
-        }
-    });
 }
 
 } // namespace yasmin::runtime

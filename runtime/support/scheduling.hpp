@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ctime>
-#include <functional>
 #include <thread>
 
 #include "runtime/support/basics.hpp"
@@ -28,11 +27,5 @@ private:
 
 /// Asks that the calling thread, which works in short bursts, run as soon as it wakes.
 void ask_for_prompt_wakeups();
-
-/// Starts a thread that takes none of the program's signals. An exception in it ends the job.
-std::thread start_helper_thread(const char* name, std::function<void()> body);
-
-/// How many threads from `start_helper_thread` are running.
-unsigned helper_thread_count();
 
 } // namespace yasmin::runtime

@@ -15,7 +15,8 @@
 #include "base/fd.hpp"
 #include "base/signals.hpp"
 #include "base/standard_streams.hpp"
-#include "runtime/support/scheduling.hpp"
+#include "base/text.hpp"
+#include "runtime/support/helper_threads.hpp"
 
 namespace yasmin::runtime {
 namespace {
@@ -71,12 +72,24 @@ void for_each_thread(int process, FunctionRef<void(int)> visit) {
     }
 }
 
-bool has_only_helper_threads() {
-    constexpr unsigned kOtherLinks = 3; // those of any folder, and the first thread, which stays listed
-    const unsigned helpers = helper_thread_count();
+std::size_t thread_count() {
+    constexpr std::size_t kLinksOfAnyFolder = 2;
     struct stat threads {};
-    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == helpers + kOtherLinks &&
-           helpers == helper_thread_count();
+    return stat("/proc/self/task", &threads) == 0 ? threads.st_nlink - kLinksOfAnyFolder : 0;
+}
+
+std::string read_status(const std::string& folder) { return read_file(folder + "/status"); }
+
+std::string_view status_field(std::string_view status, std::string_view name) {
+    const std::size_t start = status.find(fmt::format("\n{}:", name));
+    if (start == status.npos) return "";
+    status.remove_prefix(start + name.size() + 2);
+    return trimmed(status.substr(0, status.find('\n')));
+}
+
+bool has_only_helper_threads() {
+    const unsigned helpers = helper_thread_count();
+    return thread_count() == helpers + 1 && helpers == helper_thread_count();
 }
 
 void with_other_threads_stopped(FunctionRef<void()> work) {

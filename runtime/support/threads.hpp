@@ -8,6 +8,14 @@ namespace yasmin::runtime {
 /// Visits none if /proc does not show the process. Takes no lock and allocates nothing.
 void for_each_thread(int process, FunctionRef<void(int thread)> visit);
 
+/// How many this process has, its first included even if that has ended. 0 if /proc does not tell.
+std::size_t thread_count();
+
+/// The file `status` of a process's or a thread's folder in /proc. Throws an Error if that has gone.
+std::string read_status(const std::string& folder);
+/// What follows `name` and its colon there.
+std::string_view status_field(std::string_view status, std::string_view name);
+
 /// Whether this process has no threads but its first and the runtime's helpers.
 bool has_only_helper_threads();
 

@@ -117,7 +117,7 @@ ranks 0-1 wait to load from the page at 0x200000020000, whose home node3 has not
 }
 
 @test "OpenSHMEM's calls have the names that the program knows" {
-    in_background yrun -n 3 hanging shmem
+    YASMIN_DEADLOCK=off in_background yrun -n 3 hanging shmem
     eventually stacks_show "*rank 0:* shmem_long_wait_until*ranks 1-2 wait in shmem_barrier_all, which rank 0 has*" \
         bounded yasmin stacks "$job"
 }

@@ -1,7 +1,7 @@
 // The lines under the stack traces that say who waits for which page or lock.
 #include "launcher/debug/report.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace yasmin::debug {
 namespace {
@@ -75,6 +75,14 @@ TEST_F(Waits, ForAPrivateLockAreEachRanksOwn) {
     EXPECT_EQ(report(),
               "rank 0 waits for the lock at 0x200000000040, which rank 0 on node1 holds\n"
               "rank 2 waits for the lock at 0x200000000040, which rank 2 on node2 holds\n");
+}
+
+TEST_F(Waits, OfTheCLibraryInSharedMemoryAreNamedWithTheirLimit) {
+    ranks[0].foreign_waits = {{kLock, false}};
+    ranks[1].foreign_waits = ranks[2].foreign_waits = {{kLock, true}};
+    EXPECT_THAT(report(),
+                testing::MatchesRegex("rank 0 waits for a std::mutex.*no other host can wake it; use .*"
+                                      "ranks 1-2 wait .*no other rank can wake them; use .*"));
 }
 
 TEST_F(Waits, CannotSteerTheTerminal) {

@@ -56,10 +56,14 @@ thread_local struct {
 void sci_parmacs_init(sci_parmacs_ref_t object, size_t size) { std::memset(shared<void>(object), 0, size); }
 
 void sci_parmacs_lock(sci_parmacs_ref_t lock) {
-    require_ok("LOCK", sci_mutex_lock(shared<sci_mutex_t>(lock)));
+    check_or_die("LOCK", [&](Runtime& runtime) { runtime.locks.lock(shared<void>(lock), Access::write); });
 }
+
 void sci_parmacs_unlock(sci_parmacs_ref_t lock) {
-    require_ok("UNLOCK", sci_mutex_unlock(shared<sci_mutex_t>(lock)));
+    check_or_die("UNLOCK", [&](Runtime& runtime) {
+        runtime.rma.complete();
+        runtime.locks.unlock(shared<void>(lock));
+    });
 }
 
 void sci_parmacs_wait(sci_parmacs_ref_t condition, sci_parmacs_ref_t lock) {

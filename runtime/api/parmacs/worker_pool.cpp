@@ -6,6 +6,7 @@
 
 #include "base/process.hpp"
 #include "runtime/image/shared_globals.hpp"
+#include "runtime/ipc/wait_monitor.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::parmacs {
@@ -149,16 +150,19 @@ void WorkerPool::run_team(const Command& command) {
 bool WorkerPool::team_barrier(long count) {
     if (singles_ > 0 || count != team_size_) return false;
     if (local_team_size_ == 1) return runtime_.barrier(*team_group_), true;
-    std::unique_lock guard(barrier_mutex_);
-    if (const long episode = episode_; ++arrived_ < local_team_size_) {
-        barrier_done_.wait(guard, [&] { return episode_ != episode; });
+    // The last to arrive may change the team once it is through.
+    const long episode = episode_, threads = local_team_size_;
+    const Id group = team_group_->id();
+    if (++arrived_ < threads) {
+        const auto is_over = [&] { return episode_ != episode; };
+        WatchedWait wait({deadlock::Awaited::Kind::collective, group}, barrier_done_);
+        while (!is_over()) wait.sleep(is_over);
         return true;
     }
     runtime_.barrier(*team_group_);
     arrived_ = 0;
     ++episode_;
-    guard.unlock();
-    barrier_done_.notify_all();
+    barrier_done_.notify();
     return true;
 }
 

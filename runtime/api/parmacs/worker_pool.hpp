@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <condition_variable>
 #include <map>
 
 #include "runtime/image/snapshot.hpp"
@@ -85,9 +84,8 @@ private:
     std::vector<pthread_t> team_threads_;
     std::map<long, runtime::Group*> groups_; // of the first so many ranks
     runtime::Group* team_group_ = nullptr;
-    std::mutex barrier_mutex_;
-    std::condition_variable barrier_done_;
-    long arrived_ = 0, episode_ = 0;
+    runtime::EventCount barrier_done_;
+    std::atomic<long> arrived_ = 0, episode_ = 0;
 };
 
 } // namespace yasmin::parmacs

@@ -33,8 +33,11 @@ void check(const Library& library, const void* words, std::size_t count, Compari
 
 /// A program tests in a loop, so a test that fails does what a wait does between two polls.
 template <class Done>
-bool wait_or_test(Library& library, bool waits, const Done& done) {
-    if (waits) return library.waiter().until(done, {.unannounced = true});
+bool wait_or_test(Library& library, const void* words, bool waits, const Done& done) {
+    using runtime::deadlock::Awaited;
+    if (waits)
+        return library.waiter().until(
+            done, {.unannounced = true, .awaited = Awaited::at(Awaited::Kind::variable, words)});
     if (done()) return true;
     library.waiter().poll_once();
     return done();
@@ -53,7 +56,7 @@ bool wait_or_test(const WaitSet& set, runtime::FunctionRef<bool()> done) {
         check(library, set.words, set.count, set.comparison);
         std::size_t first = 0;
         while (first < set.count && !is_included(set, first)) ++first;
-        return first == set.count || wait_or_test(library, set.waits, done);
+        return first == set.count || wait_or_test(library, set.words, set.waits, done);
     });
 }
 
@@ -63,7 +66,8 @@ std::uint64_t wait_until(const void* word, Comparison comparison, std::uint64_t 
     return guarded_call({call}, [&](Library& library) {
         check(library, word, 1, comparison);
         std::uint64_t seen = 0;
-        wait_or_test(library, true, [&] { return holds(comparison, seen = read(comparison, word), value); });
+        wait_or_test(library, word, true,
+                     [&] { return holds(comparison, seen = read(comparison, word), value); });
         return seen;
     });
 }
@@ -71,7 +75,8 @@ std::uint64_t wait_until(const void* word, Comparison comparison, std::uint64_t 
 bool test(const void* word, Comparison comparison, std::uint64_t value, const char* call) {
     return guarded_call({call}, [&](Library& library) {
         check(library, word, 1, comparison);
-        return wait_or_test(library, false, [&] { return holds(comparison, read(comparison, word), value); });
+        return wait_or_test(library, word, false,
+                            [&] { return holds(comparison, read(comparison, word), value); });
     });
 }
 

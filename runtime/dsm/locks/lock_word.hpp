@@ -14,6 +14,9 @@ namespace yasmin::runtime {
 /// *pending* until the host has a token that covers its access, and only then is it inside. Threads that come
 /// while the token is being revoked queue until that has ended; whoever leaves the lock free gives the token
 /// up.
+///
+/// While a writer is inside, the bits that count readers may hold its *owner*, which stands for its rank.
+/// Only the quick steps know of owners: it is added after a slow way in, and removed before a slow way out.
 struct LockWord {
     using State = std::uint32_t;
 
@@ -46,6 +49,7 @@ struct LockWord {
     Place place;
 
     static State holder(Access access) { return access == Access::write ? kWriter : kReader; }
+    static State owner(std::size_t local_rank) { return (local_rank + 1) * kReader; }
     static Access held(State state) {
         return state & kWriter ? Access::write : state & kHolders ? Access::read : Access::none;
     }
@@ -81,21 +85,23 @@ struct LockWord {
     // For threads.
 
     /// Enters if the lock is free, the token is here, and nobody waits.
-    bool lock_quickly(Access access) const {
+    bool lock_quickly(Access access, State owner = 0) const {
         State state = word.load(std::memory_order_relaxed);
         while (is_free_for(state, access) && has_token(state, access)) {
-            if (word.compare_exchange_weak(state, state + holder(access))) return true;
+            if (word.compare_exchange_weak(state,
+                                           state + (access == Access::write ? kWriter + owner : kReader)))
+                return true;
         }
         return false;
     }
 
-    /// Leaves if a thread is inside and nobody waits.
-    bool unlock_quickly() const {
-        State state = word.load(std::memory_order_relaxed);
-        while (!(state & (kSlow | kDemand)) && (state & kHolders)) {
-            if (word.compare_exchange_weak(state, state - (state & kWriter ? kWriter : kReader))) return true;
+    /// Leaves if a reader or this owner's writer is inside, and nobody waits.
+    bool unlock_quickly(State owner = 0) const {
+        for (State state = word.load(std::memory_order_relaxed);;) {
+            const bool writes = (state & (kSlow | kDemand | kHolders)) == kWriter + owner;
+            if (!writes && ((state & (kSlow | kDemand | kWriter)) || state < kReader)) return false;
+            if (word.compare_exchange_weak(state, state - (writes ? kWriter + owner : kReader))) return true;
         }
-        return false;
     }
 
     /// The state after some holders have left and others have come in their place.

@@ -14,7 +14,9 @@ inline namespace v0 {
 namespace detail {
 
 /// False if the call gave up on a lock or a wait.
-inline bool succeeded(int result) {
+template <class Call>
+bool succeeded(const Call& call) {
+    const int result = returning(call);
     return result != SCI_ERR_BUSY && result != SCI_ERR_TIMEOUT && checked(result) == SCI_OK;
 }
 
@@ -33,14 +35,19 @@ public:
     Mutex(const Mutex&) = delete;
     Mutex& operator=(const Mutex&) = delete;
 
-    void lock() { detail::checked(sci_mutex_lock(&mutex_)); }
-    bool try_lock() { return detail::succeeded(sci_mutex_trylock(&mutex_)); }
+    void lock() {
+        detail::checked([&] { return sci_mutex_lock(&mutex_); });
+    }
+    bool try_lock() {
+        return detail::succeeded([&] { return sci_mutex_trylock(&mutex_); });
+    }
     bool try_lock_for(std::chrono::duration<double> time) {
-        return detail::succeeded(sci_mutex_timedlock(&mutex_, time.count()));
+        return detail::succeeded([&] { return sci_mutex_timedlock(&mutex_, time.count()); });
     }
     template <class Time>
     bool try_lock_until(const Time& deadline) {
-        return detail::succeeded(sci_mutex_timedlock(&mutex_, detail::seconds_until(deadline)));
+        return detail::succeeded(
+            [&] { return sci_mutex_timedlock(&mutex_, detail::seconds_until(deadline)); });
     }
     void unlock() { sci_mutex_unlock(&mutex_); }
     sci_mutex_t* native_handle() { return &mutex_; }
@@ -56,25 +63,35 @@ public:
     SharedMutex(const SharedMutex&) = delete;
     SharedMutex& operator=(const SharedMutex&) = delete;
 
-    void lock() { detail::checked(sci_rwlock_wrlock(&lock_)); }
-    bool try_lock() { return detail::succeeded(sci_rwlock_trywrlock(&lock_)); }
+    void lock() {
+        detail::checked([&] { return sci_rwlock_wrlock(&lock_); });
+    }
+    bool try_lock() {
+        return detail::succeeded([&] { return sci_rwlock_trywrlock(&lock_); });
+    }
     bool try_lock_for(std::chrono::duration<double> time) {
-        return detail::succeeded(sci_rwlock_timedwrlock(&lock_, time.count()));
+        return detail::succeeded([&] { return sci_rwlock_timedwrlock(&lock_, time.count()); });
     }
     template <class Time>
     bool try_lock_until(const Time& deadline) {
-        return detail::succeeded(sci_rwlock_timedwrlock(&lock_, detail::seconds_until(deadline)));
+        return detail::succeeded(
+            [&] { return sci_rwlock_timedwrlock(&lock_, detail::seconds_until(deadline)); });
     }
     void unlock() { sci_rwlock_unlock(&lock_); }
 
-    void lock_shared() { detail::checked(sci_rwlock_rdlock(&lock_)); }
-    bool try_lock_shared() { return detail::succeeded(sci_rwlock_tryrdlock(&lock_)); }
+    void lock_shared() {
+        detail::checked([&] { return sci_rwlock_rdlock(&lock_); });
+    }
+    bool try_lock_shared() {
+        return detail::succeeded([&] { return sci_rwlock_tryrdlock(&lock_); });
+    }
     bool try_lock_shared_for(std::chrono::duration<double> time) {
-        return detail::succeeded(sci_rwlock_timedrdlock(&lock_, time.count()));
+        return detail::succeeded([&] { return sci_rwlock_timedrdlock(&lock_, time.count()); });
     }
     template <class Time>
     bool try_lock_shared_until(const Time& deadline) {
-        return detail::succeeded(sci_rwlock_timedrdlock(&lock_, detail::seconds_until(deadline)));
+        return detail::succeeded(
+            [&] { return sci_rwlock_timedrdlock(&lock_, detail::seconds_until(deadline)); });
     }
     void unlock_shared() { unlock(); }
     sci_rwlock_t* native_handle() { return &lock_; }
@@ -92,19 +109,27 @@ public:
     ConditionVariable(const ConditionVariable&) = delete;
     ConditionVariable& operator=(const ConditionVariable&) = delete;
 
-    void notify_one() { detail::checked(sci_cond_signal(&condition_)); }
-    void notify_all() { detail::checked(sci_cond_broadcast(&condition_)); }
+    void notify_one() {
+        detail::checked([&] { return sci_cond_signal(&condition_); });
+    }
+    void notify_all() {
+        detail::checked([&] { return sci_cond_broadcast(&condition_); });
+    }
 
-    void wait(Lock& lock) { detail::checked(sci_cond_wait(&condition_, lock.mutex()->native_handle())); }
+    void wait(Lock& lock) {
+        detail::checked([&] { return sci_cond_wait(&condition_, lock.mutex()->native_handle()); });
+    }
     template <class Done>
     void wait(Lock& lock, Done done) {
         while (!done()) wait(lock);
     }
     template <class Time>
     std::cv_status wait_until(Lock& lock, const Time& deadline) {
-        const int result =
-            sci_cond_timedwait(&condition_, lock.mutex()->native_handle(), detail::seconds_until(deadline));
-        return detail::succeeded(result) ? std::cv_status::no_timeout : std::cv_status::timeout;
+        const double seconds = detail::seconds_until(deadline);
+        const auto call = [&] {
+            return sci_cond_timedwait(&condition_, lock.mutex()->native_handle(), seconds);
+        };
+        return detail::succeeded(call) ? std::cv_status::no_timeout : std::cv_status::timeout;
     }
     template <class Time, class Done>
     bool wait_until(Lock& lock, const Time& deadline, Done done) {

@@ -15,6 +15,7 @@
 #include "runtime/memory/segment_index.hpp"
 #include "runtime/support/api_error.hpp"
 #include "runtime/support/futex.hpp"
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {

@@ -7,6 +7,7 @@
 
 #include "base/signals.hpp"
 #include "base/standard_streams.hpp"
+#include "runtime/support/helper_threads.hpp"
 #include "runtime/transport/back_ends.hpp"
 
 namespace yasmin::runtime::transport::ofi {
@@ -41,6 +42,7 @@ std::atomic<bool> ending = false;
 
 Library load() {
     const SignalGuard guard;
+    const StartingHelpers helpers;
     const Library calls;
     libfabric_is_loaded = true;
     on_exit([](int status, void*) { exit_status = status; }, nullptr);
@@ -61,6 +63,7 @@ bool process_is_ending() { return ending.load(std::memory_order_relaxed); }
 void preserving_signals(FunctionRef<void()> start) {
     const SignalGuard guard;
     const StandardStreamsGuard streams;
+    const StartingHelpers helpers;
     start();
 }
 

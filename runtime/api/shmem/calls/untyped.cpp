@@ -256,10 +256,6 @@ ENTRY(int, shmem_test_lock, long* lock) { return !acquire(OWN_NAME, lock, Locks:
 ENTRY(void, shmem_clear_lock, long* lock) {
     guarded_call({OWN_NAME}, [&](Library& library) {
         library.runtime.rma.complete();
-        try {
-            library.runtime.locks.unlock(lock_word_of(library, lock));
-        } catch (const ApiError&) {
-            fail("the lock is not held");
-        }
+        library.runtime.locks.unlock(lock_word_of(library, lock));
     });
 }

@@ -1,0 +1,31 @@
+/* What the subjects of this folder share. */
+#pragma once
+
+#include <shmem.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "../runtime/subject.h"
+
+struct State {
+    sci_mutex_t first, second;
+    sci_rwlock_t rwlock;
+    sci_cond_t changed;
+    pthread_mutex_t foreign;
+    int is_set;
+};
+
+static inline struct State* new_state(void) { return shared(sizeof(struct State), SCI_COHERENT); }
+static inline int is_last(void) { return rank == ranks - 1; }
+
+static inline pthread_t start(void* (*body)(void*), void* argument) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, body, argument) == 0);
+    return thread;
+}
+
+static inline void set_timer(void (*handler)(int), struct itimerval times) {
+    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler}, NULL) == 0);
+    CHECK(setitimer(ITIMER_REAL, &times, NULL) == 0);
+}
