@@ -3,6 +3,7 @@ yasmin_add_program(launch_probe SOURCES launch_probe.c)
 
 add_library(measure STATIC measure.c)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)
+yasmin_add_program(allocating SOURCES allocating.c USES measure Yasmin::yasmin)
 yasmin_add_program(links SOURCES links.c USES measure Yasmin::yasmin)
 add_subdirectory(kernels)
 add_subdirectory(sweep)

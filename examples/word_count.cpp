@@ -7,11 +7,11 @@
 #include <map>
 #include <yasmin.hpp>
 
-using Word = std::basic_string<char, std::char_traits<char>, yasmin::Allocator<char>>;
+using Word = yasmin::string;
 
 struct Tally {
     yasmin::Mutex mutex;
-    std::map<Word, long, std::less<>, yasmin::Allocator<std::pair<const Word, long>>> counts;
+    yasmin::map<Word, long> counts;
 };
 
 bool is_letter(unsigned char byte) { return std::isalpha(byte); }
@@ -48,7 +48,7 @@ int main(int argc, char** argv) try {
     }
     const yasmin::Segment<char> text(world, size);
     if (first && !file.seekg(0).read(text.data(), size)) throw std::runtime_error("cannot read the file");
-    Tally& tally = *world.broadcast(first ? new (yasmin::Allocator<Tally>().allocate(1)) Tally : nullptr, 0);
+    Tally& tally = *world.broadcast(first ? yasmin::make<Tally>() : nullptr, 0);
 
     const std::map<std::string, long> own = count_own_words(text);
     {

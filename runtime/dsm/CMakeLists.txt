@@ -5,6 +5,7 @@ yasmin_add_part(yasmin_engine
     SOURCES
         engine.cpp
         faults.cpp
+        heap_releases.cpp
         heap_requests.cpp
         locks/conditions.cpp
         locks/lock_memory.cpp

@@ -2,11 +2,29 @@
 
 namespace yasmin::runtime {
 
+namespace {
+
+using msg::HeapOperation;
+
+std::size_t arena_at(const Layout& layout, std::uint64_t offset) {
+    return layout.is_striped(offset) ? layout.parts.size() : layout.extent_at(offset).member;
+}
+
+} // namespace
+
 void HeapRequests::take(HostedSegment& segment, Node rank, const msg::UseHeap& request, Bytes payload) {
     const SegmentPlan& plan = segment.plan;
     if (plan.bookkeeping_per_member == 0 || request.place.offset >= plan.layout.size)
         fail("rank {} allocates outside any heap", rank);
-    const Place part{plan.id, plan.layout.home_of(request.place.offset).start};
+    Bytes freed = payload;
+    const auto operation = runtime::take<HeapOperation>(freed);
+    const bool releases = HeapReleases::serves(operation);
+    if (operation.op > HeapOperation::Op::release_share || operation.times > HeapOperation::kMostTimes ||
+        freed.size() % sizeof(std::uint64_t) != 0 || (releases && !freed.empty())) {
+        fail("rank {} sent a malformed request", rank);
+    }
+    if (releases) return releases_.take(segment, rank, request, operation);
+    const Place part{plan.id, plan.start_of_arena(arena_at(plan.layout, request.place.offset))};
     if (!busy_.contains(part) && try_serve(segment, rank, request, payload)) return;
     BusyPart& busy =
         busy_.try_emplace(part, timers_, [this, &segment, part] { retry(segment, part); }).first->second;
@@ -26,24 +44,16 @@ void HeapRequests::retry(HostedSegment& segment, Place part) {
 }
 
 bool HeapRequests::try_serve(HostedSegment& segment, Node rank, const msg::UseHeap& request, Bytes payload) {
-    using msg::HeapOperation;
     const auto operation = runtime::take<HeapOperation>(payload);
-    if (operation.times > HeapOperation::kMostTimes || payload.size() % sizeof(std::uint64_t) != 0)
-        fail("rank {} sent a malformed request", rank);
-    const Layout& layout = segment.plan.layout;
-    const std::size_t member = layout.extent_at(request.place.offset).member;
-    const bool served = segment.memory.try_heap(member, [&](SegmentMemory::HeapCall call) {
-        std::uint64_t refused = 0;
-        while (!payload.empty() && refused == 0) {
-            const auto block = runtime::take<std::uint64_t>(payload);
-            if (!call({HeapOperation::Op::free}, block)) refused = block + 1;
-        }
-        std::byte* results =
-            outbox_.reply(rank, {request.id, refused}, operation.times * sizeof(std::uint64_t));
-        for (std::size_t done = 0; done < operation.times; ++done) {
-            const std::uint64_t result = call(operation, request.place.offset - layout.parts[member].start);
-            copy_bytes(results + done * sizeof result, bytes_of(result));
-        }
+    const std::size_t arena = arena_at(segment.plan.layout, request.place.offset);
+    const bool served = segment.memory.try_heap(arena, rank, [&](SegmentMemory::HeapCall call) {
+        while (!payload.empty()) call({HeapOperation::Op::free}, runtime::take<std::uint64_t>(payload));
+        std::array<std::uint64_t, HeapOperation::kMostTimes> room;
+        const std::span results(room.data(), operation.times);
+        for (std::uint64_t& result : results)
+            result = call(operation, request.place.offset - segment.plan.start_of_arena(arena));
+        const std::uint64_t status = call({HeapOperation::Op::status}, 0);
+        copy_bytes(outbox_.reply(rank, {request.id, status}, results.size_bytes()), std::as_bytes(results));
     });
     // What a block's last owner wrote to it must not arrive after what the next one writes.
     if (served && segment.plan.is_lazy()) consistency_.reply(rank, {request.id});

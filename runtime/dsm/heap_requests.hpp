@@ -2,9 +2,7 @@
 
 #include <deque>
 
-#include "runtime/dsm/consistency.hpp"
-#include "runtime/dsm/segments.hpp"
-#include "runtime/dsm/timers.hpp"
+#include "runtime/dsm/heap_releases.hpp"
 
 namespace yasmin::runtime {
 
@@ -15,10 +13,16 @@ public:
     static constexpr Duration kShortestDelay = 10us, kLongestDelay = 1ms;
 
     HeapRequests(Outbox& outbox, Timers& timers, Consistency& consistency)
-        : outbox_(outbox), timers_(timers), consistency_(consistency) {}
+        : outbox_(outbox),
+          timers_(timers),
+          consistency_(consistency),
+          releases_(outbox, timers, consistency) {}
 
     void take(HostedSegment& segment, Node rank, const msg::UseHeap& request, Bytes payload);
-    void forget(Id segment) { erase_places(busy_, segment); }
+    void forget(Id segment) {
+        erase_places(busy_, segment);
+        releases_.forget(segment);
+    }
 
 private:
     struct Request {
@@ -40,6 +44,7 @@ private:
     Outbox& outbox_;
     Timers& timers_;
     Consistency& consistency_;
+    HeapReleases releases_;
     std::map<Place, BusyPart> busy_; // by the start of the part
 };
 

@@ -66,6 +66,28 @@ bool Pages::note_contested(Run pages, bool contested) {
     return contested;
 }
 
+std::uint64_t Pages::first_known(Run pages) const {
+    const std::uint64_t first = known_pages() > 0 ? next_known(pages.first) : pages.end();
+    return first < pages.first ? pages.end() : std::min(first, pages.end());
+}
+
+void Pages::forget_idle(Run pages) {
+    for (std::uint64_t page = pages.first;
+         page < pages.end() && (page = first_known({page, pages.end() - page})) < pages.end();
+         page = page / kBlock * kBlock + kBlock) {
+        forget_if_idle(page);
+    }
+}
+
+Run Pages::discard(Run pages) {
+    constexpr std::uint64_t kStep = 32 * kBlock;
+    const std::uint64_t first = first_known(pages);
+    if (first == pages.end()) return {first, 0};
+    const std::uint64_t rest = discard_or_request({first, std::min(kStep, pages.end() - first)});
+    forget_idle({first, rest - first});
+    return {rest, pages.end() - rest};
+}
+
 void Pages::shrink_cache(std::size_t keep) {
     for (std::size_t left = known_pages(); cached() > keep && left > 0; left -= kBlock) {
         const Run step{next_known(eviction_hand_), kBlock};

@@ -81,6 +81,11 @@ public:
     std::size_t cached() const { return cache_use().total(); }
     virtual CacheUse cache_use() const = 0;
 
+    /// At the home that the pages started with, while no thread uses them: makes them zeroes that take no
+    /// memory on any host. Does a bounded step of that, and returns the pages that are left. If the first of
+    /// those is requested, the next step is due when it has come.
+    Run discard(Run pages);
+
     /// Takes a message whose body starts with a PageRange of this segment. Throws if it breaks the protocol.
     virtual void receive(Host from, const Message& message, Bytes contents) = 0;
 
@@ -96,10 +101,16 @@ protected:
         bool operator==(const Pins&) const = default;
     };
 
+    /// Discards what it can, requests the others, and returns the first of those or the end.
+    virtual std::uint64_t discard_or_request(Run pages) = 0;
+
     /// Those of the protocol's PageTable.
     virtual std::uint64_t next_known(std::uint64_t page) const = 0;
     virtual std::size_t known_pages() const = 0;
     virtual void forget_if_idle(std::uint64_t page) = 0;
+
+    /// Frees the states of those of the pages that are as they started. No reference to a state may be held.
+    void forget_idle(Run pages);
 
     /// Call when the host's access to pages has risen, or a request for them has ended.
     void notify(Run pages);
@@ -123,6 +134,9 @@ protected:
     Events& events_;
 
 private:
+    /// The end, if none has a state.
+    std::uint64_t first_known(Run pages) const;
+
     const Layout& layout_;
     std::map<Wait, std::function<void()>> waits_;
     std::vector<Run> notified_;

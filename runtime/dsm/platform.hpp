@@ -34,6 +34,7 @@ public:
     virtual void install(Run pages, Bytes contents, Access access) = 0;
     /// On return, no store to the pages is under way or can begin.
     virtual void write_protect(Run pages) = 0;
+    /// In an explicit segment, the pages then read as zeroes.
     virtual void remove(Run pages) = 0;
     /// Pages that arrive from now on are mapped into this rank at once; others map them on first use.
     virtual void favour(LocalRank rank) = 0;
@@ -50,8 +51,9 @@ public:
     /// Frees the memory of one page of those, which then reads as zeroes.
     virtual void clear_lock_words(std::uint64_t page) = 0;
 
-    /// Calls `use` with a member's part of the heap to itself. False if a rank is using that part.
-    virtual bool try_heap(std::size_t member, FunctionRef<void(HeapCall)> use) = 0;
+    /// Calls `use` with an arena of the heap to itself, on behalf of `rank`. False if a rank is using that
+    /// arena.
+    virtual bool try_heap(std::size_t arena, Node rank, FunctionRef<void(HeapCall)> use) = 0;
 };
 
 /// A page or a lock that a thread has waited long for.

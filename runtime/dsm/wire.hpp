@@ -98,15 +98,39 @@ struct WriteMemory {
     RequestId id = 0;
 };
 /// Payload: a HeapOperation, and the offsets in that part of blocks to free first. Answered with the result
-/// of each time that it ran; the reply's own result is 0, or 1 + an offset at which no block was.
+/// of each time that it ran; the reply's own result is that of `status` afterwards.
 struct UseHeap {
     static constexpr Kind kKind{4, "heap"};
     Place place; // the block, or the start of a part
     RequestId id = 0;
 };
+/// A call of an Arena, for an offset in it.
 struct HeapOperation {
-    enum class Op : std::uint32_t { allocate, free, measure };
+    enum class Op : std::uint32_t {
+        allocate,
+        free,
+        measure,
+        refuse,
+        status,    // kHasExcess and kHasBadFree
+        bad_block, // the offset of the bad free
+        bad_ranks, // the rank that made it, and in the upper half the one that freed the block before
+        withdraw,
+        withdraw_excess, // a ChunkRun; all of the reserve if `size` is not 0
+        note_released,
+        // For the host's share of an interleaved block, of `size` bytes.
+        add_share,
+        overdraw_share,
+        remove_share,
+        // These two only a server runs, and they are answered once no host has a copy of the pages.
+        release_excess, // as withdraw_excess, until there is none
+        release_share,  // from the host's first stripe of the block on; removes the share too
+    };
+    struct ChunkRun {
+        std::uint32_t first = 0, count = 0;
+    };
+    static constexpr std::size_t kChunk = 64 << 10;
     static constexpr std::uint32_t kMostTimes = 256;
+    static constexpr std::uint64_t kHasExcess = 1, kHasBadFree = 2;
 
     Op op{};
     std::uint32_t times = 1;
@@ -160,14 +184,16 @@ struct Invalidate {
     static constexpr Kind kKind{18, "invalidate"};
     PageRange pages;
     Access keep = Access::none;
-    Padding<7> padding{};
+    Flag discard = false; // the contents are not needed
+    Padding<6> padding{};
 };
-/// Payload: the contents, if the host could write.
+/// Payload: the contents, if the host could write and has not discarded them.
 struct InvalidateAck {
     static constexpr Kind kKind{19, "invalidate ack"};
     PageRange pages;
     Access kept = Access::none;
-    Padding<7> padding{};
+    Flag discarded = false;
+    Padding<6> padding{};
 };
 /// Payload: the contents of evicted pages.
 struct Writeback {

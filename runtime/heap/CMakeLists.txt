@@ -1,4 +1,10 @@
 target_sources(yasmin_runtime PRIVATE
     arena.cpp
+    bad_free.cpp
+    chunks.cpp
     heap.cpp
-    remote_parts.cpp)
+    heap_operation.cpp
+    interleaved_blocks.cpp
+    parts.cpp
+    remote_parts.cpp
+    spill.cpp)

@@ -1,48 +1,58 @@
 #include "runtime/heap/arena.hpp"
 
+#include <sys/mman.h>
+
+#include "runtime/support/machine.hpp"
+
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::size_t kHeadSize = 512;
+constexpr std::size_t kHeadSize = 4096;
+constexpr std::size_t kSpanPerSlotByte = 8 * Arena::kAlignment;
 
-/// What freeing needs of each class, without a branch or a division.
-struct SlotSize {
-    std::uint32_t bytes;
-    std::uint32_t reciprocal; // (offset in a chunk * this) >> 32 is the slot
-};
-constexpr auto kSlotSizes = [] {
-    std::array<SlotSize, Arena::kClasses> all{};
-    for (std::size_t i = 0; i < all.size(); ++i) {
-        all[i].bytes = Arena::size_of_class(i);
-        all[i].reciprocal = divide_up(std::size_t{1} << 32, all[i].bytes);
-    }
-    return all;
-}();
-
-/// Under the latch; `class_at` reads the word without it.
-void flip(std::uint64_t& slots, unsigned bit) {
-    std::atomic_ref(slots).store(slots ^ std::uint64_t{1} << bit, std::memory_order_relaxed);
+std::size_t slots_start(std::size_t span) {
+    return round_up(kHeadSize + (span / Arena::kChunk + 2) * sizeof(Chunks::Tag), Arena::kChunk);
 }
 
-std::size_t bin_of(std::size_t length) { return std::bit_width(length) - 1; }
+std::size_t marks_start(std::size_t span) {
+    return slots_start(span) + round_up(span / kSpanPerSlotByte, Arena::kChunk);
+}
+
+/// For an array with a byte for each `ratio` of the span: releases the pages that concern `changed`, and
+/// nothing outside `clean`. They hold only zeroes, so a failure does no harm.
+void release_bookkeeping(const void* array, std::size_t ratio, Arena::Range changed, Arena::Range clean) {
+    const auto at = [&](std::uint64_t offset) {
+        return reinterpret_cast<std::uintptr_t>(array) + offset / ratio;
+    };
+    const std::size_t page = page_size();
+    const std::uintptr_t start = std::max(at(changed.offset) / page * page, round_up(at(clean.offset), page));
+    const std::uintptr_t end = std::min(round_up(at(changed.offset + changed.size), page),
+                                        at(clean.offset + clean.size) / page * page);
+    if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_REMOVE);
+}
+
+Arena::Range range_of(Chunks::Run run) {
+    return run.first ? Arena::Range{Chunks::offset_of(run.first), run.length * Arena::kChunk}
+                     : Arena::Range{};
+}
 
 } // namespace
 
-static_assert(Arena::class_of(Arena::kLargestSmall) == Arena::kClasses - 1);
-static_assert(Arena::size_of_class(Arena::kClasses - 1) == Arena::kLargestSmall);
+static_assert(class_of(Arena::kLargestSmall) == kSizeClasses - 1);
+static_assert(kSlotSizes.back().bytes == Arena::kLargestSmall);
 
 std::size_t Arena::bookkeeping_size(std::size_t span) {
     static_assert(sizeof(Head) <= kHeadSize);
-    return round_up(kHeadSize + (span / kChunk + 2) * (sizeof(Tag) + kWordsPerChunk * 8), kChunk);
+    return marks_start(span) + round_up(2 * span / kAlignment, kChunk);
 }
 
 Arena::Arena(std::byte* bookkeeping, std::uintptr_t origin, std::size_t span, Budget* budget)
     : head_(*reinterpret_cast<Head*>(bookkeeping)),
-      tags_(reinterpret_cast<Tag*>(bookkeeping + kHeadSize)),
-      slots_(reinterpret_cast<std::uint64_t*>(tags_ + span / kChunk + 2)),
-      origin_(origin),
-      chunks_(span / kChunk),
-      budget_(budget) {}
+      chunks_(head_.chunks, reinterpret_cast<Chunks::Tag*>(bookkeeping + kHeadSize), span / kChunk, origin,
+              budget),
+      span_(span),
+      slots_(reinterpret_cast<std::uint64_t*>(bookkeeping + slots_start(span))),
+      marks_(reinterpret_cast<Mark*>(bookkeeping + marks_start(span))) {}
 
 bool Arena::try_lock() {
     if (!head_.latch.try_lock()) {
@@ -58,148 +68,158 @@ void Arena::let_server_in() {
     head_.server_waits = false;
 }
 
-void Arena::link(Index& list, Index chunk) {
-    tag(chunk).before = 0;
-    tag(chunk).after = list;
-    if (list) tag(list).before = chunk;
-    list = chunk;
-}
-
-void Arena::unlink(Index& list, Index chunk) {
-    const Tag& leaving = tag(chunk);
-    (leaving.before ? tag(leaving.before).after : list) = leaving.after;
-    if (leaving.after) tag(leaving.after).before = leaving.before;
-}
-
-bool Arena::reserve_chunks(std::size_t count) {
-    if (count <= head_.reserved) return true;
-    if (count > chunks_ || (budget_ && !budget_->charge((count - head_.reserved) * kChunk))) return false;
-    head_.reserved = count;
-    return true;
-}
-
-bool Arena::reserve(std::size_t size) {
-    return size / kChunk <= chunks_ && reserve_chunks(divide_up(size, kChunk));
-}
-
-void Arena::take_free_run(Index first) {
-    const Index length = tag(first).length;
-    unlink(head_.free_runs[bin_of(length)], first);
-    tag(first).use = tag(first + length - 1).use = Tag::Use::none;
-}
-
-void Arena::give_back(Index first, Index length) {
-    if (length == 0) return;
-    tag(first).use = Tag::Use::none;
-    if (const Tag below = tag(first - 1); below.use == Tag::Use::free) {
-        take_free_run(first -= below.length);
-        length += below.length;
-    }
-    if (const Tag above = tag(first + length); above.use == Tag::Use::free) {
-        take_free_run(first + length);
-        length += above.length;
-    }
-    if (first + length - 1 == head_.top) {
-        head_.top = first - 1;
-        return;
-    }
-    tag(first) = tag(first + length - 1) = {.use = Tag::Use::free, .length = length};
-    link(head_.free_runs[bin_of(length)], first);
-}
-
-Arena::Index Arena::take_run(std::size_t length, std::size_t alignment) {
-    const auto gap_before = [&](Index first) {
-        return (-(origin_ + offset_of(first)) & (alignment - 1)) / kChunk;
-    };
-    Index first = 0, found_length = 0;
-    for (std::size_t bin = bin_of(length); !first && bin < std::size(head_.free_runs); ++bin) {
-        first = head_.free_runs[bin];
-        while (first && tag(first).length < gap_before(first) + length) first = tag(first).after;
-    }
-    if (first) {
-        found_length = tag(first).length;
-        take_free_run(first);
-    } else {
-        first = head_.top + 1;
-        if (!reserve_chunks(head_.top + gap_before(first) + length)) return 0;
-        found_length = gap_before(first) + length;
-        head_.top += found_length;
-    }
-    const Index gap = gap_before(first), start = first + gap;
-    tag(start) = {.use = Tag::Use::large, .length = static_cast<Index>(length)};
-    give_back(first, gap);
-    give_back(start + length, found_length - gap - length);
-    return start;
-}
-
 std::optional<Arena::Block> Arena::allocate_small(std::size_t size_class) {
+    const SlotSize size = kSlotSizes[size_class];
     Index& list = head_.with_room[size_class];
     if (!list) {
-        const Index fresh = take_run(1, kChunk);
+        const Index fresh = chunks_.take(1, kChunk).first;
         if (!fresh) return {};
-        head_.highest = std::max(head_.highest, head_.top);
-        tag(fresh) = {.use = Tag::Use::small, .size_class = static_cast<std::uint8_t>(size_class)};
-        link(list, fresh);
+        chunks_.tag(fresh) = {.use = Use::small, .size_class = static_cast<std::uint8_t>(size_class)};
+        chunks_.link(list, fresh);
+        head_.shifts |= 1U << size.shift;
     }
     const Index chunk = list;
+    Chunks::Tag& tag = chunks_.tag(chunk);
     // `length` remembers the first word that may have a free slot.
-    Index& word = tag(chunk).length;
     std::uint64_t* const slots = slots_of(chunk);
-    while (~slots[word] == 0) ++word;
-    const int bit = std::countr_one(slots[word]);
-    flip(slots[word], bit);
-    const std::size_t size = size_of_class(size_class);
-    if ((++tag(chunk).taken + 1) * size > kChunk) unlink(list, chunk);
-    return Block{offset_of(chunk) + (word * 64 + bit) * size};
+    while (~slots[tag.length] == 0) ++tag.length;
+    const std::size_t bit = std::countr_one(slots[tag.length]);
+    slots[tag.length] |= std::uint64_t{1} << bit;
+    const std::uint64_t offset = Chunks::offset_of(chunk) + (tag.length * std::size_t{64} + bit) * size.bytes;
+    if ((++tag.taken + std::size_t{1}) * size.bytes > kChunk) chunks_.unlink(list, chunk);
+
+    Mark& mark = mark_of(offset, size_class);
+    if (mark.load(std::memory_order_relaxed) != kFree) [[unlikely]] { // a cache has it too
+        refuse_cached(offset);
+        return allocate_small(size_class);
+    }
+    mark.store(kInUse, std::memory_order_relaxed);
+    return Block{offset};
 }
 
 std::optional<Arena::Block> Arena::allocate(std::size_t size, std::size_t alignment) {
-    if (size / kChunk > chunks_ || alignment / kChunk > chunks_) return {};
+    if (size > span_ || alignment > span_) return {};
     // Slots whose size is a power of two are aligned to it.
     if (alignment > kAlignment && size <= kLargestSmall)
         size = std::bit_ceil(std::max(size, std::min(alignment, kChunk)));
     if (size <= kLargestSmall) return allocate_small(class_of(size));
-    const Index first = take_run(divide_up(size, kChunk), alignment);
-    if (!first) return {};
-    return Block{offset_of(first), first > std::exchange(head_.highest, std::max(head_.highest, head_.top))};
+    const Chunks::Run run = chunks_.take(divide_up(size, kChunk), alignment);
+    if (!run.first) return {};
+    return Block{Chunks::offset_of(run.first), run.clean};
 }
 
-std::size_t Arena::class_at(std::uint64_t offset) const {
-    const Index chunk = offset / kChunk + 1;
-    if (offset / kChunk >= chunks_ || tag(chunk).use != Tag::Use::small) return kClasses;
-    const SlotSize size = kSlotSizes[tag(chunk).size_class];
-    const std::uint64_t within = offset % kChunk, slot = within * size.reciprocal >> 32;
-    const std::uint64_t word = std::atomic_ref(slots_of(chunk)[slot / 64]).load(std::memory_order_relaxed);
-    return slot * size.bytes == within && (word >> slot % 64 & 1) ? tag(chunk).size_class : kClasses;
+Chunks::Tag* Arena::large_at(std::uint64_t offset) const {
+    if (offset % kChunk != 0 || offset >= span_) return nullptr;
+    Chunks::Tag& tag = chunks_.tag(Chunks::at(offset));
+    return tag.use == Use::large ? &tag : nullptr;
 }
 
 std::size_t Arena::size_of(std::uint64_t offset) const {
-    if (const std::size_t size_class = class_at(offset); size_class < kClasses)
-        return size_of_class(size_class);
-    if (offset % kChunk != 0 || offset / kChunk >= chunks_) return 0;
-    const Tag& first = tag(offset / kChunk + 1);
-    return first.use == Tag::Use::large ? first.length * kChunk : 0;
+    if (const Chunks::Tag* large = large_at(offset)) return large->length * kChunk;
+    return offset < span_ && mark_in_use(offset, class_at(offset)) ? kSlotSizes[class_at(offset)].bytes : 0;
 }
 
-bool Arena::free(std::uint64_t offset) {
-    const std::size_t size = size_of(offset);
-    if (size == 0) return false;
-    const Index chunk = offset / kChunk + 1;
-    Tag& owner = tag(chunk);
-    if (owner.use == Tag::Use::large) {
-        give_back(chunk, owner.length);
-        return true;
+std::uint32_t Arena::last_to_free(std::uint64_t offset) const {
+    for (std::uint32_t age = 1; age <= std::size(head_.history); ++age) {
+        const Freed& freed = head_.history[(head_.frees - age) % std::size(head_.history)];
+        if (freed.end == offset + 1 && freed.end != 0) return freed.rank;
     }
-    const Index slot = offset % kChunk / size;
-    flip(slots_of(chunk)[slot / 64], slot % 64);
+    return BadFree::kUnknown;
+}
+
+void Arena::refuse(std::uint64_t offset, std::uint32_t rank) {
+    if (std::exchange(head_.has_bad_free, true)) return;
+    const bool is_cached = offset < span_ && kSlotSizes[class_at(offset)].divides(offset % kChunk) &&
+                           mark_of(offset, class_at(offset)) >= kFirstCacheMark;
+    head_.bad_free = {offset, rank, is_cached ? BadFree::kOwner : last_to_free(offset)};
+}
+
+/// A thread has cached the block just as somebody else freed it: a rank, or else another thread.
+void Arena::refuse_cached(std::uint64_t offset) {
+    if (std::exchange(head_.has_bad_free, true)) return;
+    const std::uint32_t other = last_to_free(offset);
+    head_.bad_free = {offset, other == BadFree::kUnknown ? BadFree::kOwner : other, BadFree::kOwner};
+}
+
+void Arena::note_free(std::uint64_t offset, std::uint32_t rank) {
+    head_.history[head_.frees++ % std::size(head_.history)] = {offset + 1, rank};
+}
+
+void Arena::free(std::uint64_t offset, std::uint32_t rank) {
+    if (const Chunks::Tag* large = large_at(offset)) {
+        note_free(offset, rank);
+        return chunks_.give_back(Chunks::at(offset), large->length);
+    }
+    Mark* const mark = offset < span_ ? mark_in_use(offset, class_at(offset)) : nullptr;
+    if (!mark) return refuse(offset, rank);
+    mark->store(kQuarantined, std::memory_order_relaxed);
+    note_free(offset, rank);
+    if (const std::uint64_t oldest =
+            std::exchange(head_.quarantine[head_.small_frees++ % kQuarantine], offset + 1))
+        free_marked(oldest - 1, kQuarantined);
+}
+
+void Arena::free_marked(std::uint64_t offset, std::uint8_t expected) {
+    const Index chunk = Chunks::at(offset);
+    Chunks::Tag& owner = chunks_.tag(chunk);
+    const SlotSize size = kSlotSizes[owner.size_class];
+    const Index slot = offset % kChunk * size.reciprocal >> 32;
+    Mark& mark = mark_of(offset, owner.size_class);
+    std::uint64_t& word = slots_of(chunk)[slot / 64];
+    if (mark.load(std::memory_order_relaxed) != expected || !(word >> slot % 64 & 1))
+        return refuse_cached(offset);
+    mark.store(kFree, std::memory_order_relaxed);
+    word ^= std::uint64_t{1} << slot % 64;
     owner.length = std::min(owner.length, slot / 64);
     Index& list = head_.with_room[owner.size_class];
-    if ((owner.taken-- + 1) * size > kChunk) link(list, chunk);
+    if ((owner.taken-- + std::size_t{1}) * size.bytes > kChunk) chunks_.link(list, chunk);
     if (owner.taken == 0) {
-        unlink(list, chunk);
-        give_back(chunk, 1);
+        chunks_.unlink(list, chunk);
+        chunks_.give_back(chunk, 1);
     }
-    return true;
+}
+
+void Arena::free_cached(std::uint64_t offset, std::uint8_t mark) {
+    free_marked(offset, mark);
+    note_free(offset, BadFree::kOwner);
+}
+
+void Arena::empty_quarantine() {
+    for (std::uint64_t& entry : head_.quarantine) {
+        if (entry) free_marked(std::exchange(entry, 0) - 1, kQuarantined);
+    }
+}
+
+std::size_t Arena::withdraw(std::uint64_t offset, std::uint32_t rank) {
+    Chunks::Tag* const large = large_at(offset);
+    if (!large) return refuse(offset, rank), 0;
+    note_free(offset, rank);
+    chunks_.withdraw(Chunks::at(offset));
+    return large->length * kChunk;
+}
+
+Arena::Range Arena::withdraw_excess(bool all) {
+    if (all) empty_quarantine();
+    return range_of(chunks_.withdraw_excess(all));
+}
+
+void Arena::note_released(std::uint64_t offset) {
+    if (offset >= span_ || chunks_.tag(Chunks::at(offset)).use != Use::withdrawn) return;
+    const Range released = range_of({Chunks::at(offset), chunks_.tag(Chunks::at(offset)).length});
+    const Range clean = range_of(chunks_.note_released(Chunks::at(offset)));
+    if (head_.shifts) release_bookkeeping(slots_, kSpanPerSlotByte, released, clean);
+    for (std::uint32_t shifts = head_.shifts; shifts != 0; shifts &= shifts - 1) {
+        const int shift = std::countr_zero(shifts);
+        release_bookkeeping(marks_ + (span_ >> shift), std::size_t{1} << shift, released, clean);
+    }
+}
+
+void Arena::release_excess(std::byte* start, bool all) {
+    for (Range range; (range = withdraw_excess(all)).size > 0; note_released(range.offset)) {
+        // The kernel refuses that for memory that the program has locked.
+        if (madvise(start + range.offset, range.size, MADV_REMOVE) != 0)
+            std::memset(start + range.offset, 0, range.size);
+    }
 }
 
 } // namespace yasmin::runtime

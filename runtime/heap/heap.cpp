@@ -4,20 +4,12 @@
 
 #include <unordered_map>
 
-#include "runtime/support/api_error.hpp"
+#include "runtime/ipc/no_memory.hpp"
 
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::size_t kLargestCached = 1024;
-constexpr std::size_t kCachedClasses = Arena::class_of(kLargestCached) + 1;
-
-constexpr auto kClassOfGrains = [] {
-    std::array<std::uint8_t, kLargestCached / Arena::kAlignment + 1> all{};
-    for (std::size_t grains = 0; grains < all.size(); ++grains)
-        all[grains] = Arena::class_of(grains * Arena::kAlignment);
-    return all;
-}();
+using Op = HeapOperation::Op;
 
 /// A thread may outlive the heap that its cache was filled from. Never destroyed, as threads end at any time.
 struct LiveHeaps {
@@ -30,141 +22,211 @@ const int fork_hook = pthread_atfork(nullptr, nullptr, [] { new (&live_heaps) Li
 
 } // namespace
 
-/// Small blocks of a rank's own part that one thread has freed, ready to be had again without a latch.
-/// It serves one heap at a time.
-class Heap::ThreadCache {
+/// Makes the calling thread's cache, chooses the heap that it serves, and empties it.
+class Heap::CacheOwner {
 public:
-    /// Null while the thread is ending.
-    static ThreadCache* of(const Heap& heap) {
-        return current && current->heap_ == heap.segment_.id() ? current : prepare_for(heap);
-    }
-
-    [[gnu::noinline]] static ThreadCache* prepare_for(const Heap& heap) {
-        if (!current && !ended) {
-            thread_local ThreadCache cache;
-            current = &cache;
-        }
-        if (current && current->heap_ != heap.segment_.id()) current->empty_for(heap.segment_.id());
-        return current;
-    }
-
-    ~ThreadCache() {
-        empty_for(0);
-        current = nullptr;
-        ended = true;
-    }
-
-    bool has(std::size_t size_class) const { return stacks_[size_class].count > 0; }
-    std::uint64_t take(std::size_t size_class) {
-        Stack& stack = stacks_[size_class];
-        return stack.offsets[--stack.count];
-    }
-
-    /// False if there is no room.
-    bool keep(std::size_t size_class, std::uint64_t offset) {
-        Stack& stack = stacks_[size_class];
-        if (stack.count > 0 && stack.offsets[stack.count - 1] == offset)
-            die("a block of the heap is freed twice");
-        if (stack.count == std::size(stack.offsets)) return false;
-        stack.offsets[stack.count++] = offset;
+    /// Whether the cache serves that heap now. A thread that uses several heaps in turn changes over seldom.
+    static bool turn_to(const Heap& heap) {
+        constexpr unsigned kMissesPerChange = 64;
+        if (ended || (cached_heap != 0 && ++misses % kMissesPerChange != 0)) return false;
+        thread_local const CacheOwner owner;
+        empty();
+        cached_heap = heap.id_;
         return true;
     }
 
-    void empty_for(Id next_heap) {
+    static void empty() {
+        if (!cache) return;
         const std::scoped_lock guard(live_heaps.mutex);
-        const auto live = live_heaps.all.find(std::exchange(heap_, next_heap));
-        for (Stack& stack : stacks_) {
-            while (stack.count > 0 && live != live_heaps.all.end())
-                live->second->run({HeapOperation::Op::free}, live->second->own_member_,
-                                  stack.offsets[--stack.count]);
-            stack.count = 0;
+        if (const auto live = live_heaps.all.find(cached_heap); live != live_heaps.all.end()) {
+            for (std::size_t size_class = 0; size_class < ThreadCache::kClasses; ++size_class)
+                live->second->evict(size_class, 0);
         }
+        cache->forget_all();
+        overflows = 0;
+    }
+
+    /// What a thread that has freed a great many blocks has left in its cache may hold a chunk each, so its
+    /// next barrier empties that.
+    static void note_overflow() {
+        if (++overflows >= kManyOverflows && !Parts::any_to_return) Parts::any_to_return = true;
+    }
+    static void empty_after_overflows() {
+        if (overflows >= kManyOverflows) empty();
+    }
+
+    CacheOwner() { cache = storage_.get(); }
+    ~CacheOwner() {
+        empty();
+        cache = nullptr;
+        cached_heap = 0;
+        ended = true;
     }
 
 private:
-    struct Stack {
-        std::size_t count = 0;
-        std::uint64_t offsets[31];
-    };
+    static constexpr std::size_t kManyOverflows = 256;
 
-    [[gnu::tls_model("initial-exec")]] static inline thread_local ThreadCache* current = nullptr;
     static inline thread_local bool ended = false;
+    static inline thread_local std::size_t misses = 0, overflows = 0;
 
-    Id heap_ = 0;
-    std::unique_ptr<Stack[]> storage_ = std::make_unique<Stack[]>(kCachedClasses);
-    std::span<Stack> stacks_{storage_.get(), kCachedClasses};
+    const std::unique_ptr<ThreadCache> storage_ = std::make_unique<ThreadCache>();
 };
 
 Heap::Heap(Services& services, const Segment& segment, std::size_t own_member)
-    : services_(services),
-      segment_(segment),
-      own_member_(own_member),
+    : id_(segment.id()),
+      own_member_(static_cast<int>(own_member)),
       span_(segment.layout().part_size(0)),
       own_start_(segment.base() + own_member * span_),
-      own_arena_(
-          arena_of(segment.plan(), segment.metadata(), own_member, services.server.control_block().budget)),
-      remote_parts_(services, segment) {
+      services_(services),
+      segment_(segment),
+      parts_(services, segment, own_member),
+      spill_(parts_, interleaved_, own_member, release_reserves) {
     const std::scoped_lock guard(live_heaps.mutex);
-    live_heaps.all[segment_.id()] = this;
+    live_heaps.all[id_] = this;
 }
 
 Heap::~Heap() {
-    const std::scoped_lock guard(live_heaps.mutex);
-    live_heaps.all.erase(segment_.id());
-}
-
-std::uint64_t Heap::run(const HeapOperation& operation, std::size_t member, std::uint64_t offset) {
-    const auto run_locked = [&](Arena arena) {
-        const std::scoped_lock guard(arena);
-        return run_on(arena, operation, offset);
-    };
-    if (member == own_member_) return run_locked(own_arena_);
-    if (segment_.layout().parts[member].host == services_.job.host()) {
-        return run_locked(
-            arena_of(segment_.plan(), segment_.metadata(), member, services_.server.control_block().budget));
+    close();
+    if (cached_heap == id_) {
+        CacheOwner::empty();
+        cached_heap = 0;
     }
-    const std::uint64_t result = remote_parts_.run(operation, member, offset);
-    any_to_return = true;
-    return result;
-}
-
-void Heap::return_each() {
     const std::scoped_lock guard(live_heaps.mutex);
-    any_to_return = false;
-    for (const auto& [id, heap] : live_heaps.all) heap->remote_parts_.return_blocks();
+    live_heaps.all.erase(id_);
 }
 
-std::uint64_t Heap::run_on_block(HeapOperation::Op op, const void* block) {
-    const std::uint64_t result = run({op}, member_holding(block), segment_.offset_of(block) % span_);
-    if (result == 0) refuse_block(block);
-    return result;
+void Heap::close() {
+    const std::scoped_lock guard(live_heaps.mutex);
+    parts_.close();
 }
 
-Heap::Block Heap::allocate(std::size_t member, std::size_t size, std::size_t alignment) {
-    if (member == own_member_ && size <= kLargestCached && alignment <= Arena::kAlignment) {
-        ThreadCache* cache = ThreadCache::of(*this);
-        const std::size_t size_class = kClassOfGrains[divide_up(size, Arena::kAlignment)];
-        if (cache && cache->has(size_class)) return {own_start_ + cache->take(size_class)};
+std::size_t Heap::member_of(int home) const {
+    const int count = static_cast<int>(members());
+    return home >= 0 && home < count ? home : (home % count + count) % count;
+}
+
+int Heap::home_of(const void* block) const {
+    return parts_.is_striped(block) ? SCI_HOME_INTERLEAVED
+                                    : static_cast<int>(segment_.offset_of(block) / span_);
+}
+
+bool Heap::reserve(std::size_t size) {
+    bool reserved = false;
+    const auto attempt = [&](Arena& arena) { reserved = arena.reserve(size); };
+    parts_.use_own(attempt);
+    if (reserved) return true;
+    release_reserves(services_.job.host());
+    parts_.use_own(attempt);
+    return reserved;
+}
+
+[[gnu::always_inline]] inline Heap::Block Heap::allocate_own(std::size_t size, std::size_t alignment) {
+    if (cached_heap == id_ && size <= ThreadCache::kLargest && alignment == Arena::kAlignment) {
+        const std::size_t size_class = ThreadCache::class_for(size);
+        if (cache->count(size_class) > Arena::kQuarantine) {
+            if (std::byte* const block = cache->take(size_class)) return {block};
+            evict(size_class, 0); // which finds the double free
+        }
     }
-    return allocate_in_arena(member, size, alignment);
+    Block block;
+    parts_.use_own([&](Arena& arena) {
+        if (const auto found = arena.allocate(size, alignment))
+            block = {own_start_ + found->offset, found->zeroed};
+    });
+    return block;
 }
 
-// Out of line, so that the quick way needs no stack frame.
-[[gnu::noinline]] Heap::Block Heap::allocate_in_arena(std::size_t member, std::size_t size,
-                                                      std::size_t alignment) {
-    const std::uint64_t result = run({HeapOperation::Op::allocate, 1, size, alignment}, member, 0);
-    if (result == kHeapFull) return {};
-    return {segment_.base() + member * span_ + (result & ~kUntouchedBlock), (result & kUntouchedBlock) != 0};
+Heap::Block Heap::allocate(int home, std::size_t size, std::size_t alignment) {
+    if (home == SCI_HOME_INTERLEAVED && size > Layout::kStripe && interleaved_.row() > 0) {
+        std::byte* start = interleaved_.allocate(size, alignment);
+        if (!start) release_reserves(kNoHost), start = interleaved_.allocate(size, alignment);
+        spill_.note(start, size);
+        return {start, true};
+    }
+    const bool may_spill = home == SCI_HOME_ANY || home == SCI_HOME_INTERLEAVED;
+    const std::size_t member = may_spill ? own_member_ : member_of(home);
+    Block block = std::cmp_equal(member, own_member_) ? allocate_own(size, alignment)
+                                                      : parts_.allocate(member, size, alignment);
+    if (may_spill) {
+        if (!block.start) block = spill_.allocate(size, alignment);
+        spill_.note(block.start, size);
+    } else if (!block.start && size <= span_) {
+        release_reserves(segment_.plan().host_of_arena(member));
+        block = parts_.allocate(member, size, alignment);
+    }
+    return block;
+}
+
+void Heap::report_no_memory(int home, std::size_t size) const {
+    const std::size_t member =
+        home == SCI_HOME_ANY || home == SCI_HOME_INTERLEAVED ? own_member_ : member_of(home);
+    runtime::report_no_memory(services_, segment_.plan().host_of_arena(member), size, span_);
+}
+
+void Heap::evict(std::size_t size_class, std::uint32_t keep) {
+    if (cache->count(size_class) <= keep) return;
+    parts_.use_own([&](Arena& arena) {
+        while (cache->count(size_class) > keep)
+            arena.free_cached(own_offset_of(cache->evict(size_class)), cache->mark());
+    });
+}
+
+void Heap::free_own(void* block) {
+    const std::uint64_t offset = own_offset_of(block);
+    const std::size_t size_class = parts_.own_arena().class_at(offset);
+    if (size_class < ThreadCache::kClasses && parts_.own_arena().mark_in_use(offset, size_class) &&
+        (cached_heap == id_ || CacheOwner::turn_to(*this))) {
+        if (cache->count(size_class) == ThreadCache::kRoom) {
+            evict(size_class, ThreadCache::kRoom - ThreadCache::kRoom / 4);
+            CacheOwner::note_overflow();
+        }
+        if (free_cached(block)) return;
+    }
+    parts_.use_own([&](Arena& arena) { arena.free(offset, services_.job.rank); });
 }
 
 void Heap::free(void* block) {
-    const std::uint64_t offset = static_cast<std::byte*>(block) - own_start_;
-    if (const std::size_t size_class = own_arena_.class_at(offset); size_class < kCachedClasses) {
-        if (ThreadCache* cache = ThreadCache::of(*this); cache && cache->keep(size_class, offset)) return;
-    }
-    run_on_block(HeapOperation::Op::free, block);
+    if (is_own(block)) return free_own(block);
+    if (parts_.is_striped(block)) return interleaved_.free(static_cast<std::byte*>(block));
+    parts_.run_at({Op::free}, block);
 }
 
-std::size_t Heap::size_of(const void* block) { return run_on_block(HeapOperation::Op::measure, block); }
+std::size_t Heap::size_of(const void* block) {
+    const auto* const start = static_cast<const std::byte*>(block);
+    const bool is_striped = parts_.is_striped(block);
+    const std::size_t size = is_striped ? interleaved_.size_of(start) : parts_.run_at({Op::measure}, block);
+    if (size == 0) is_striped ? interleaved_.refuse(start) : void(parts_.run_at({Op::refuse}, block));
+    return size;
+}
+
+void Heap::return_each() {
+    CacheOwner::empty_after_overflows();
+    const std::scoped_lock guard(live_heaps.mutex);
+    Parts::any_to_return = false;
+    for (const auto& [id, heap] : live_heaps.all) heap->parts_.return_blocks();
+}
+
+void Heap::release_reserves(Host host) {
+    CacheOwner::empty();
+    const std::scoped_lock guard(live_heaps.mutex);
+    for (const auto& [id, heap] : live_heaps.all) {
+        const SegmentPlan& plan = heap->segment_.plan();
+        if (host != heap->services_.job.host()) heap->parts_.return_blocks();
+        for (std::size_t member = 0; member < heap->members(); ++member) {
+            if (host == kNoHost || plan.host_of_arena(member) == host)
+                heap->parts_.release_excess(member, true);
+        }
+    }
+}
+
+void Heap::check_all() {
+    std::unique_lock guard(live_heaps.mutex);
+    for (const auto& [id, heap] : live_heaps.all) {
+        heap->parts_.close();
+        heap->parts_.use_own([](Arena& arena) { arena.empty_quarantine(); });
+    }
+    guard.unlock();
+    CacheOwner::empty();
+}
 
 } // namespace yasmin::runtime

@@ -156,13 +156,26 @@ int sci_get_own_part(sci_distr_seg_p segment, void** start, size_t* size);
 
 /* Collective over the world. A first size: the heap grows. */
 int sci_heap_create(size_t bytes_per_rank);
+
+/* In place of a rank, as a block's home. In an SCI_EXPLICIT heap both mean any rank of the caller's host. */
+enum {
+    /* The caller while its host has room; then any rank, or all hosts for a large block. */
+    SCI_HOME_ANY = INT32_MIN,
+    /* All hosts in turn, 1 MiB at a time. For a block no larger than that, or on one host, SCI_HOME_ANY. */
+    SCI_HOME_INTERLEAVED = INT32_MIN + 1
+};
+
 /* Not collective. The block's home is `rank`, counted modulo the job's size. NULL if memory has run out. */
 void* sci_heap_malloc(int rank, size_t size);
 void* sci_heap_calloc(int rank, size_t count, size_t size);
 void* sci_heap_aligned_alloc(int rank, size_t alignment, size_t size);
-/* These two take a block of any heap, from any rank. It keeps its heap and its home. */
+/* These three take a block of any heap, from any rank, and end the job if it is freed already. It keeps its
+ * heap, and with sci_heap_realloc its home. */
 void* sci_heap_realloc(void* block, size_t size);
+void* sci_heap_realloc_at(void* block, int rank, size_t size);
 void sci_heap_free(void* block);
+/* The member of its heap's group that is home to a byte of a block, or a negative SCI_ERR_*. */
+int sci_heap_get_home(const void* address);
 
 /* A heap of a group's own, in memory of any kind. Creating and destroying it are collective. */
 typedef struct sci_heap* sci_heap_p;
@@ -171,6 +184,11 @@ void* sci_group_heap_malloc(sci_heap_p heap, int rank, size_t size);
 void* sci_group_heap_calloc(sci_heap_p heap, int rank, size_t count, size_t size);
 void* sci_group_heap_aligned_alloc(sci_heap_p heap, int rank, size_t alignment, size_t size);
 int sci_group_heap_destroy(sci_heap_p heap);
+/* A handle is private to a rank. An id is the same in all members, and never 0, so it may lie in shared
+ * memory. */
+typedef uint32_t sci_heap_id_t;
+sci_heap_id_t sci_group_heap_get_id(sci_heap_p heap);
+sci_heap_p sci_group_heap_find(sci_heap_id_t id);
 
 /* ---- Retiring ----
  * In place of the calls that destroy, in every member. These wait for no other rank, and may come in any

@@ -7,6 +7,7 @@
 #define YASMIN_HPP
 
 #include "yasmin/allocator.hpp"
+#include "yasmin/containers.hpp"
 #include "yasmin/group.hpp"
 #include "yasmin/heap.hpp"
 #include "yasmin/locks.hpp"

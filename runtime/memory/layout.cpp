@@ -5,6 +5,10 @@
 namespace yasmin::runtime {
 
 Layout::Extent Layout::extent_at(std::uint64_t offset) const {
+    if (is_striped(offset)) {
+        const std::uint64_t stripe = (offset - period) / kStripe;
+        return {stripe_homes[stripe % stripe_homes.size()], period + (stripe + 1) * kStripe};
+    }
     const std::uint64_t within = offset < period ? offset : offset % period;
     const auto next =
         std::upper_bound(parts.begin(), parts.end(), within,

@@ -32,6 +32,17 @@ struct SegmentPlan {
     /// Whether its writes reach other hosts only through synchronisation.
     bool is_lazy() const { return kind == SCI_RELEASE; }
 
+    /// A heap has an arena for each member's part, and a last one for its stripes, which is as large as a
+    /// part. That hands out each host's share of an interleaved block, and lies on the first member's host.
+    std::size_t arenas() const { return layout.parts.size() + !layout.stripe_homes.empty(); }
+    bool is_of_stripes(std::size_t arena) const { return arena == layout.parts.size(); }
+    std::uint64_t start_of_arena(std::size_t arena) const {
+        return is_of_stripes(arena) ? layout.period : layout.parts[arena].start;
+    }
+    std::uint32_t host_of_arena(std::size_t arena) const {
+        return layout.parts[is_of_stripes(arena) ? 0 : arena].host;
+    }
+
     /// How much of a segment has its lock words in one page.
     static std::size_t bytes_per_lock_page() { return page_size() / sizeof(std::uint32_t) * kLockSize; }
     std::size_t mapped_size() const { return round_up(std::max<std::size_t>(layout.size, 1), page_size()); }
@@ -39,7 +50,7 @@ struct SegmentPlan {
         return divide_up(mapped_size(), bytes_per_lock_page()) * page_size();
     }
     std::size_t metadata_size() const {
-        return lock_words_size() + layout.parts.size() * bookkeeping_per_member + page_size();
+        return lock_words_size() + arenas() * bookkeeping_per_member + page_size();
     }
     std::size_t file_size() const { return mapped_size() + metadata_size(); }
 

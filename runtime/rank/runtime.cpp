@@ -165,6 +165,7 @@ void Runtime::finalize() {
     finalizing = true;
     groups.leave_subgroups();
     groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
+    Heap::check_all();
     has_finished = true;
     YASMIN_LOG(info, "finished");
     if (profiling) profiling->finish();

@@ -1,5 +1,7 @@
 #include "runtime/rank/segments.hpp"
 
+#include <set>
+
 #include "base/process.hpp"
 #include "runtime/heap/refund.hpp"
 #include "runtime/ipc/no_memory.hpp"
@@ -51,7 +53,11 @@ ApiError lay_out(Services& services, const Group& group, const Segments::Request
             {layout.period, static_cast<std::uint32_t>(rank), services.job.locations[rank].host});
         layout.period += request.sizes[member];
     }
-    layout.size = request.total.value_or(layout.period);
+    std::set<Host> hosts;
+    for (std::uint32_t member = 0; request.striped && member < layout.parts.size(); ++member) {
+        if (hosts.insert(layout.parts[member].host).second) layout.stripe_homes.push_back(member);
+    }
+    layout.size = request.total.value_or(layout.period + hosts.size() * request.sizes[0]);
     return layout.size > kLargestSegment || plan.file_size() > file_size_limit() ? too_large() : SCI_OK;
 }
 
@@ -69,10 +75,10 @@ std::size_t bytes_to_charge(const Group& group, const Layout& layout) {
     return group.leads_host() ? bytes : 0;
 }
 
-/// Of the bytes that a heap's parts span together.
-std::size_t largest_heap() {
+/// The bytes that the limits of this process let a heap span.
+std::size_t allowed_heap() {
     // With lock words and bookkeeping, its memory file is up to 1.7 times as large.
-    return std::min({kLargestHeap, address_space_left() / 4, file_size_limit() / 17 * 10});
+    return std::min(address_space_left() / 4, file_size_limit() / 17 * 10);
 }
 
 /// The segment gets the name that the first member proposes.
@@ -156,7 +162,10 @@ bool Segments::retry_while_reclaiming(FunctionRef<bool()> attempt) {
 }
 
 bool Segments::charge(const Group& group, std::size_t bytes) {
-    const auto attempt = [&] { return services_.server.control_block().budget.charge(bytes); };
+    Budget& budget = services_.server.control_block().budget;
+    const auto attempt = [&] {
+        return budget.charge(bytes) || (Heap::release_reserves(services_.job.host()), budget.charge(bytes));
+    };
     // If all ranks are in this call, none is about to retire anything.
     return group.size() == services_.job.size() ? attempt() : retry_while_reclaiming(attempt);
 }
@@ -199,7 +208,7 @@ OwnedSegment& Segments::create(Group& group, const Request& request) {
 
 std::size_t Segments::agree_on_span(Group& group, std::size_t first_size, std::size_t shares) {
     const NoCancellation no_cancellation;
-    std::size_t span = largest_heap() / shares;
+    std::size_t span = std::min(kLargestHeap / group.size(), allowed_heap() / shares);
     span = std::min(span, 2 * std::min(span, services_.server.control_block().budget.limit()));
     group.all_reduce(&span, &span, 1, reducer_for<std::size_t>(SCI_MIN), first_size);
     return round_up(
@@ -208,9 +217,15 @@ std::size_t Segments::agree_on_span(Group& group, std::size_t first_size, std::s
 }
 
 Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* file) {
-    const std::size_t span = agree_on_span(group, first_size, group.size());
-    OwnedSegment& segment =
-        create(group, {kind, std::vector(group.size(), span), {}, true, Arena::bookkeeping_size(span), file});
+    const bool striped = group.spans_hosts() && kind != SCI_EXPLICIT;
+    const std::size_t hosts = std::min<std::size_t>(group.size(), services_.job.hosts); // at most
+    const std::size_t span = agree_on_span(group, first_size, group.size() + (striped ? hosts : 0));
+    OwnedSegment& segment = create(group, {.kind = kind,
+                                           .sizes = std::vector(group.size(), span),
+                                           .sparse = true,
+                                           .bookkeeping_per_member = Arena::bookkeeping_size(span),
+                                           .file = file,
+                                           .striped = striped});
     Heap& heap = segment.heap.emplace(services_, segment, group.rank());
     try {
         group.agree(
@@ -228,6 +243,7 @@ Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* 
 void Segments::destroy(OwnedSegment& segment) {
     Group& group = *segment.group;
     Heap::return_all(); // no request may be left for a server that has dropped the segment
+    if (segment.heap) segment.heap->close();
     group.barrier(Signature::of(Call::destroy_segment, {segment.id()}));
     drop(segment);
     group.barrier();

@@ -13,6 +13,7 @@ struct OwnedSegment : Segment {
     Group* group = nullptr;
     std::size_t charged = 0; // to the host's budget
     std::optional<Heap> heap;
+    sci_heap_p heap_handle = nullptr; // if the program has one
 
     /// Null for private memory.
     static OwnedSegment* at(const volatile void* address) {
@@ -37,6 +38,8 @@ public:
         Fd* file = nullptr;
         /// If given, the segment replaces whatever is mapped at this address, which is the same in all.
         void* over = nullptr;
+        /// Stripes follow the parts, with as many bytes for each host as the first part has.
+        bool striped = false;
     };
 
     Segments(Services& services, Groups& groups) : services_(services), groups_(groups) {}

@@ -84,12 +84,12 @@ void FileMemory::punch_hole(std::uint64_t offset, std::size_t size) {
             "cannot free a page");
 }
 
-bool FileMemory::try_heap(std::size_t member, FunctionRef<void(HeapCall)> use) {
-    Arena arena = arena_of(plan_, metadata_, member, budget_);
+bool FileMemory::try_heap(std::size_t number, Node rank, FunctionRef<void(HeapCall)> use) {
+    Arena arena = arena_of(plan_, metadata_, number, budget_);
     const std::unique_lock guard(arena, std::try_to_lock);
     if (!guard) return false;
     use([&](const HeapOperation& operation, std::uint64_t offset) {
-        return run_on(arena, operation, offset);
+        return run_on(arena, operation, offset, rank);
     });
     return true;
 }

@@ -78,6 +78,8 @@ public:
     /// Lets other nodes put to, get from and run atomics on this memory.
     virtual void expose(Id segment, std::span<std::byte> memory) = 0;
     virtual void withdraw(Id segment) = 0;
+    /// Whether exposed pages may be pinned, so that they must stay in place until they are withdrawn.
+    virtual bool pins_memory() const { return false; }
 
     /// Queues a message, and returns where to write its payload before the next call.
     virtual std::byte* compose(Node to, const Message& message) = 0;

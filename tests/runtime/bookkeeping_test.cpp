@@ -1,13 +1,11 @@
-// The runtime's small pure parts: arenas, layouts, rights, prefetching, lock tokens and settings.
+// The runtime's small pure parts: layouts, rights, prefetching, lock tokens and settings.
 #include <gtest/gtest.h>
 
 #include <random>
 #include <set>
 
-#include "base/mapping.hpp"
 #include "runtime/dsm/policy/prefetcher.hpp"
 #include "runtime/dsm/policy/thrashing.hpp"
-#include "runtime/heap/arena.hpp"
 #include "runtime/memory/layout.hpp"
 #include "runtime/memory/mprotect/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
@@ -41,43 +39,6 @@ TEST(RightsMap, AgreesWithALevelForEachAddress) {
     }
 }
 
-TEST(Arena, BlocksAreAlignedNeverOverlapAndAreAllReused) {
-    constexpr std::size_t kSpan = 64 << 20, kOrigin = 3 * Arena::kChunk;
-    const Mapping bookkeeping = Mapping::zeroes(Arena::bookkeeping_size(kSpan));
-    Arena arena(bookkeeping.data(), kOrigin, kSpan, nullptr);
-    std::mt19937 random(1);
-    std::map<std::uint64_t, std::size_t> live;
-    std::uint64_t highest_end = 0;
-    for (int step = 0; step < 40000; ++step) {
-        if (const auto victim = live.lower_bound(random() % (highest_end + 1));
-            victim != live.end() && random() % 2) {
-            ASSERT_FALSE(arena.free(victim->first + 8));
-            ASSERT_TRUE(arena.free(victim->first));
-            ASSERT_FALSE(arena.free(victim->first));
-            live.erase(victim);
-            continue;
-        }
-        const std::size_t size = random() % (2U << random() % 20),
-                          alignment = random() % 8 ? 16 : 1U << random() % 20;
-        const auto block = arena.allocate(size, alignment);
-        if (!block) continue;
-        const std::size_t usable = arena.size_of(block->offset);
-        ASSERT_GE(usable, std::max<std::size_t>(size, 1));
-        ASSERT_EQ((kOrigin + block->offset) % std::max<std::size_t>(alignment, 16), 0U);
-        ASSERT_TRUE(!block->untouched || block->offset >= highest_end);
-        const auto next = live.lower_bound(block->offset);
-        ASSERT_LE(block->offset + usable, next == live.end() ? kSpan : next->first);
-        ASSERT_TRUE(next == live.begin() ||
-                    std::prev(next)->first + std::prev(next)->second <= block->offset);
-        live[block->offset] = usable;
-        highest_end = std::max(highest_end, block->offset + usable);
-    }
-    for (const auto& [offset, size] : live) ASSERT_TRUE(arena.free(offset));
-    EXPECT_FALSE(arena.allocate(kSpan + 1));
-    EXPECT_FALSE(arena.allocate(SIZE_MAX));
-    EXPECT_TRUE(arena.allocate(kSpan));
-}
-
 TEST(Layout, SkipsEmptyPartsAndRepeats) {
     const Layout blocks{{{0}, {7}, {7}, {10}}, 10, 10};
     EXPECT_EQ(blocks.extent_at(6).member, 0U);
@@ -90,6 +51,15 @@ TEST(Layout, SkipsEmptyPartsAndRepeats) {
     EXPECT_EQ(cyclic.extent_at(17).end, 20U);
     EXPECT_EQ(cyclic.bytes_of_member(0), 12U);
     EXPECT_EQ(cyclic.bytes_of_member(1), 8U);
+}
+
+TEST(Layout, DealsStripesAfterTheParts) {
+    constexpr std::uint64_t kStripe = Layout::kStripe;
+    const Layout heap{{{0}, {kStripe}, {2 * kStripe}}, 3 * kStripe, 9 * kStripe, {0, 2}};
+    EXPECT_EQ(heap.extent_at(3 * kStripe - 1).member, 2U);
+    EXPECT_EQ(heap.extent_at(3 * kStripe).member, 0U);
+    EXPECT_EQ(heap.extent_at(6 * kStripe + 5).member, 2U);
+    EXPECT_EQ(heap.extent_at(6 * kStripe + 5).end, 7 * kStripe);
 }
 
 constexpr std::uint64_t kPage = 4096;

@@ -35,5 +35,5 @@ check_memory_outlives_main() {
 
 check_bad_free_is_named() {
     run -1 "$@" ending frees_twice
-    [[ $output == *"rank 3 on "*"is not a block of the heap, or is freed already"* ]]
+    [[ $output == *"is freed twice, both times by rank 3"* ]]
 }

@@ -190,8 +190,10 @@ static void heap(void) {
         if (rank == (round + 1) % ranks) sci_heap_free(block);
         barrier();
     }
-    CHECK(!sci_heap_malloc(0, SIZE_MAX) && !sci_heap_calloc(0, SIZE_MAX / 2, 4) &&
-          !sci_heap_aligned_alloc(0, 48, 8));
+    CHECK(!sci_heap_malloc(0, SIZE_MAX) && !sci_heap_calloc(0, SIZE_MAX / 2, 4));
+    const sci_errors_t errors = sci_set_errors(SCI_ERRORS_RETURN);
+    CHECK(!sci_heap_aligned_alloc(0, 48, 8) && strstr(sci_last_error(), "power of two"));
+    sci_set_errors(errors);
 }
 
 /* Small blocks travel in batches. After a barrier none is held back, or the large block would not fit. */

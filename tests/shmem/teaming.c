@@ -1,5 +1,6 @@
 /* The symmetric heap, teams, and collectives over teams and active sets. */
 #include <complex.h>
+#include <sys/mman.h>
 
 #include "pes.h"
 
@@ -34,6 +35,33 @@ static void heap_runs_out(void) {
     while (count > 0) shmem_free(blocks[--count]);
     CHECK((blocks[0] = shmem_malloc(32 * MIB)));
     shmem_free(blocks[0]);
+}
+
+static size_t resident(const void* start, size_t size) {
+    static unsigned char present[64 * MIB / 4096];
+    CHECK(mincore((void*)start, size, present) == 0);
+    size_t count = 0;
+    for (size_t page = 0; page < size / 4096; ++page) count += present[page] & 1;
+    return count * 4096;
+}
+
+/* Needs YASMIN_MEMORY=256M, and at most 6 PEs on a host. */
+static void heap_gives_back(void) {
+    enum { SIZE = 32 * MIB };
+    unsigned char* block = shmem_malloc(SIZE);
+    CHECK(block);
+    memset(block, 1, SIZE);
+    shmem_p(&block[5], 2, next_pe());
+    CHECK(resident(block, SIZE) == SIZE);
+    shmem_free(block);
+    CHECK(resident(block, SIZE) == 0);
+    block = shmem_calloc(1, SIZE);
+    CHECK(block[5] == 0 && shmem_g(&block[SIZE - 1], next_pe()) == 0);
+    shmem_barrier_all();
+    shmem_p(&block[5], 3, next_pe());
+    shmem_barrier_all();
+    CHECK(block[5] == 3);
+    shmem_free(block);
 }
 
 static void pointers(void) {
@@ -194,6 +222,7 @@ static void one_set_in_two_threads(void) { in_two_threads(sum_with_own_work_arra
 
 int main(int argc, char** argv) {
     static const struct Case cases[] = {
+        {"heap_gives_back", heap_gives_back},
         {"heap", heap},
         {"heap_runs_out", heap_runs_out},
         {"pointers", pointers},

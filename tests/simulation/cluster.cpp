@@ -47,6 +47,13 @@ const SegmentPlan& Cluster::add_segment(int kind, std::uint64_t pages, std::uint
     return plan;
 }
 
+const SegmentPlan& Cluster::add_heap(int kind) {
+    const std::uint64_t part_pages = 2 * msg::HeapOperation::kChunk / page_size();
+    const SegmentPlan& plan = add_segment(kind, 2 * part_pages, part_pages);
+    truths_.erase(plan.id);
+    return plan;
+}
+
 Thread& Cluster::add_thread(Node rank) {
     Thread& thread = *threads.emplace_back(std::make_unique<Thread>(*this, ranks[rank]));
     ranks[rank].threads.push_back(&thread);
@@ -68,7 +75,7 @@ Duration Cluster::pick_time(Duration least, Duration most) {
 }
 
 void Cluster::check_coherent(Id segment, std::uint64_t offset, Bytes seen) {
-    if (std::memcmp(seen.data(), truth(segment) + offset, seen.size()) != 0)
+    if (truths_.contains(segment) && std::memcmp(seen.data(), truth(segment) + offset, seen.size()) != 0)
         fail("a read of coherent page {} misses the last write", offset / page_size());
 }
 

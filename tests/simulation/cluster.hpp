@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <random>
+#include <set>
 
 #include "base/mapping.hpp"
 #include "runtime/dsm/engine.hpp"
@@ -26,6 +27,7 @@ enum class Defect {
     loses_cancellations,
     loses_wakeups,
     late_timers,
+    skips_releases,
 };
 
 struct Rank {
@@ -60,11 +62,14 @@ public:
     std::byte* data() override { return bytes_.data(); }
     std::atomic<std::uint32_t>* lock_words() override { return lock_words_.data(); }
     void clear_lock_words(std::uint64_t page) override;
-    bool try_heap(std::size_t member, FunctionRef<void(HeapCall)> use) override;
+    bool try_heap(std::size_t arena, Node rank, FunctionRef<void(HeapCall)> use) override;
 
     /// The heap is a counter, which one thread or the server may use at a time.
     bool heap_is_busy = false;
     std::uint64_t blocks_allocated = 0;
+    /// Chunks of this host's part: the freed ones that are to be released, and those that have been.
+    std::deque<std::uint32_t> excess;
+    std::set<std::uint32_t> released;
 
 private:
     void require(Run pages, bool present) const;
@@ -144,6 +149,8 @@ public:
 
     /// Parts of `part_pages` are dealt to the hosts' first ranks in turn. All ranks have it.
     const SegmentPlan& add_segment(int kind, std::uint64_t pages, std::uint64_t part_pages);
+    /// Two chunks at each of the first two hosts. Only the program knows what it must hold.
+    const SegmentPlan& add_heap(int kind);
     Thread& add_thread(Node rank);
 
     /// Runs events until there are none, or up to that time. Throws at the first violation.

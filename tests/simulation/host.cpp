@@ -1,4 +1,6 @@
 // What the server does for the engine, done in memory.
+#include <bit>
+
 #include "tests/simulation/thread.hpp"
 
 namespace yasmin::runtime::simulation {
@@ -79,8 +81,20 @@ std::size_t Memory::lock_pages_in_use() const {
     return pages.size();
 }
 
-bool Memory::try_heap(std::size_t, FunctionRef<void(HeapCall)> use) {
-    if (!heap_is_busy) use([&](const msg::HeapOperation&, std::uint64_t) { return ++blocks_allocated; });
+bool Memory::try_heap(std::size_t, Node, FunctionRef<void(HeapCall)> use) {
+    using msg::HeapOperation;
+    using Op = HeapOperation::Op;
+    const auto call = [&](const HeapOperation& operation, std::uint64_t offset) -> std::uint64_t {
+        if (operation.op == Op::allocate) return ++blocks_allocated;
+        if (operation.op == Op::free) excess.push_back(offset / HeapOperation::kChunk);
+        if (operation.op == Op::note_released) released.insert(offset / HeapOperation::kChunk);
+        if (operation.op != Op::withdraw_excess || excess.empty()) return 0;
+        const HeapOperation::ChunkRun run{excess.front(), 1};
+        excess.pop_front();
+        if (cluster_.config.defect == Defect::skips_releases) return released.insert(run.first), 0;
+        return std::bit_cast<std::uint64_t>(run);
+    };
+    if (!heap_is_busy) use(call);
     return !heap_is_busy;
 }
 

@@ -42,6 +42,17 @@ RandomProgram::RandomProgram(unsigned seed, Defect defect, std::uint32_t hosts)
     for (std::size_t count = 1 + cluster.pick(6); count > 0; --count) locks_.push_back(new_lock());
     for (std::uint64_t offset = 0; offset < explicit_.layout.size; offset += 1024)
         lock_array_.push_back({{explicit_.id, offset}});
+    const SegmentPlan& heap = cluster.add_heap(cluster.pick(2) ? SCI_COHERENT : SCI_RELEASE);
+    for (std::size_t count = 1 + cluster.pick(4); blocks_.size() < count;) {
+        const Place block{heap.id, blocks_.size() * msg::HeapOperation::kChunk};
+        Lock& lock = blocks_.emplace_back(
+            Lock{.place = {explicit_.id, 8 + blocks_.size() * page_size()}, .block = block});
+        // A walk to either end has the next block prefetched.
+        const std::uint64_t start = cluster.pick(2) ? 0 : msg::HeapOperation::kChunk - 3 * page_size();
+        for (std::uint64_t page = 0; page < 3; ++page)
+            lock.cells.push_back({{heap.id, block.offset + start + page * page_size()}});
+        if (start == 0) std::reverse(lock.cells.begin(), lock.cells.end());
+    }
     for (Host host = 0; host < cluster.hosts.size(); ++host) { // often in a page that only this host writes
         const std::uint64_t page = cluster.pick(lazy_.layout.size / page_size());
         barrier_cells_.push_back({new_cell(page), new_cell(page)});
@@ -136,7 +147,7 @@ Task RandomProgram::live(Thread& thread, int steps) {
 }
 
 Task RandomProgram::step(Thread& thread) {
-    switch (cluster.pick(16)) {
+    switch (cluster.pick(19)) {
         case 0: return walk_coherent(thread);
         case 1: return walk_locks(thread);
         case 2: return add_remotely(thread);
@@ -148,6 +159,9 @@ Task RandomProgram::step(Thread& thread) {
         case 8:
         case 9:
         case 10: return access_coherent(thread);
+        case 11:
+        case 12:
+        case 13: return use_lock(thread, blocks_[cluster.pick(blocks_.size())]);
         default: return use_lock(thread, locks_[cluster.pick(locks_.size())]);
     }
 }
@@ -191,7 +205,8 @@ Task RandomProgram::use_cell(Thread& thread, Cell& cell, Access need) {
     YASMIN_LOG(debug, "rank {} uses lazy byte {} for {}", thread.rank.number, cell.place.offset,
                name_of(need));
     if (*thread.bytes_at(cell.place) != cell.value)
-        fail("a read of lazy page {} misses the last write", cell.place.offset / page_size());
+        fail("a read of {} page {} misses the last write", cell.place.segment == lazy_.id ? "lazy" : "heap",
+             cell.place.offset / page_size());
     ++checked_reads;
     // With few values, a byte often returns to what it was.
     if (need == Access::write)
@@ -216,6 +231,7 @@ Task RandomProgram::use_lock(Thread& thread, Lock& lock) {
     int& holders = access == Access::write ? lock.writers : lock.readers;
     ++holders;
     for (Cell& cell : lock.cells) co_await use_cell(thread, cell, cluster.pick(4) ? access : Access::read);
+    if (lock.block && access == Access::write && cluster.pick(3) == 0) co_await free_block(thread, lock);
     if (cluster.pick(4) == 0) co_await access_coherent(thread);
     if (cluster.pick(2) == 0) co_await thread.sleep(cluster.pick_time(1us, cluster.config.most_delay));
     --holders;
@@ -305,6 +321,17 @@ Task RandomProgram::allocate(Thread& thread) {
     Bytes bytes = thread.replies.bytes;
     if (!blocks_seen_.emplace(home, take<std::uint64_t>(bytes) * 2 + plan.is_lazy()).second)
         fail("a block is handed out twice");
+}
+
+/// The block is allocated again at once, by calloc, which writes nothing.
+Task RandomProgram::free_block(Thread& thread, Lock& lock) {
+    const Time since = cluster.now();
+    co_await thread.release(*lock.block);
+    check_delay(thread, since, 4 * page_bound(), false, "a release");
+    for (Cell& cell : lock.cells) cell.value = {};
+    for (Cell& cell : lock.cells) {
+        if (cluster.pick(2)) co_await use_cell(thread, cell, Access::write);
+    }
 }
 
 } // namespace yasmin::runtime::simulation

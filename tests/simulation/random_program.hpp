@@ -18,7 +18,7 @@ public:
     long checked_reads = 0;
 
 private:
-    /// A byte of the lazy segment, and what a thread that may read it must find.
+    /// A byte of the lazy segment or of a heap, and what a thread that may read it must find.
     struct Cell {
         Place place;
         std::byte value{};
@@ -27,6 +27,7 @@ private:
         Place place;
         std::vector<Cell> cells;
         int readers = 0, writers = 0;
+        std::optional<Place> block; // of a heap, in which the cells lie
     };
     struct Interval {
         Time start, end;
@@ -49,6 +50,7 @@ private:
     Task add_remotely(Thread& thread);
     Task transfer(Thread& thread);
     Task allocate(Thread& thread);
+    Task free_block(Thread& thread, Lock& lock);
 
     /// Throws if a request has taken longer than `bound`, leaving out the time in which it may have waited
     /// for a stopped rank: any rank, or only its own.
@@ -57,7 +59,7 @@ private:
 
     const SegmentPlan &coherent_, &lazy_, &explicit_;
     std::set<std::uint64_t> used_bytes_;
-    std::vector<Lock> locks_, lock_array_;
+    std::vector<Lock> locks_, lock_array_, blocks_;
     Lock turn_mutex_;
     Place turn_condition_;
     std::vector<std::array<Cell, 2>> barrier_cells_; // by host

@@ -65,6 +65,7 @@ TEST(RandomProgram, FindsPlantedDefects) {
         {Defect::forges_token_returns, "conflicting holders"},
         {Defect::loses_cancellations, "never ends"},
         {Defect::loses_wakeups, "never ends"},
+        {Defect::skips_releases, "a read of heap page"},
         {Defect::late_timers, "beyond the bound"}};
     for (const auto& [defect, symptom] : defects) {
         bool found = false;

@@ -168,6 +168,46 @@ TEST(Heap, ARankInsideTheAllocatorDelaysOnlyThoseWhoAllocateThere) {
     EXPECT_TRUE(hosts.thread(1).has_finished());
 }
 
+TEST(Heap, AReleasedChunkTakesNoMemoryOnAnyHostAndReadsAsZeroes) {
+    for (const int kind : {SCI_COHERENT, SCI_RELEASE}) {
+        Hosts hosts(3);
+        const SegmentPlan& plan = hosts.cluster.add_heap(kind);
+        const Place neighbour{plan.id, msg::HeapOperation::kChunk};
+        for (Host host = 0; host < 3; ++host) hosts.byte(host, page_of(plan, 5 * host), write) = std::byte{1};
+        hosts.byte(2, neighbour, write) = std::byte{2};
+        EXPECT_EQ(hosts.byte(2, page_of(plan, 0), read), std::byte{1});
+        const auto pass_barrier = [&] {
+            for (Host host = 0; host < 3; ++host) hosts.thread(host).start(&Thread::barrier);
+            hosts.pass(100ms);
+        };
+        pass_barrier();
+        const std::uint64_t sent = hosts.cluster.hosts[2].engine.statistics().bytes;
+        ASSERT_TRUE(hosts.finishes(1, [&](Thread& own) { return own.release(page_of(plan, 0)); }));
+        EXPECT_TRUE(plan.is_lazy() || hosts.cluster.hosts[2].engine.statistics().bytes - sent < page_size());
+        pass_barrier();
+        for (const SimulatedHost& host : hosts.cluster.hosts) {
+            for (std::uint64_t page = 0; page < neighbour.offset / page_size(); ++page)
+                EXPECT_FALSE(host.segments.at(plan.id).is_present(page)) << kind << " " << page;
+        }
+        for (Host host = 0; host < 3; ++host)
+            EXPECT_EQ(hosts.byte(2, page_of(plan, 5 * host), read), std::byte{});
+        EXPECT_EQ(hosts.byte(0, neighbour, read), std::byte{2});
+    }
+}
+
+TEST(Heap, AChunkIsNotHandedOutWhileAStalledHostHasACopy) {
+    Hosts hosts(3);
+    const SegmentPlan& plan = hosts.cluster.add_heap(SCI_COHERENT);
+    ASSERT_TRUE(hosts.reaches(2, page_of(plan, 0), write));
+    hosts.cluster.stall(2, hosts.cluster.now() + 1min);
+    EXPECT_FALSE(hosts.finishes(0, [&](Thread& own) { return own.release(page_of(plan, 0)); }));
+    EXPECT_TRUE(hosts.cluster.hosts[0].segments.at(plan.id).released.empty());
+    hosts.thread(1).request(0, msg::UseHeap{page_of(plan, 0)}, bytes_of(msg::HeapOperation{}));
+    EXPECT_TRUE(hosts.finishes(1, [](Thread& own) { return own.await_replies(1); }));
+    hosts.pass(1min);
+    EXPECT_TRUE(hosts.thread(0).has_finished());
+}
+
 TEST(Pages, RequestsThatWaitAtOneHomeAreServedInTurn) {
     constexpr Host kHosts = 200;
     Hosts hosts(kHosts);

@@ -130,6 +130,25 @@ void Thread::signal(Place condition, bool all) {
     send(home_of(condition), message_of(msg::Signal{condition, all, synchronising}), {}, synchronising);
 }
 
+Task Thread::release(Place chunk) {
+    using msg::HeapOperation;
+    const SegmentPlan& plan = cluster.plans[chunk.segment - 1];
+    const Layout::Part& part = plan.layout.home_of(chunk.offset);
+    Memory& memory = cluster.hosts[part.host].segments.at(plan.id);
+    const std::uint32_t number = (chunk.offset - part.start) / HeapOperation::kChunk;
+    if (part.host == rank.host) {
+        memory.excess.push_back(number);
+    } else {
+        request(part.host, msg::UseHeap{chunk}, bytes_of(HeapOperation{HeapOperation::Op::free}),
+                plan.is_lazy());
+        co_await await_replies(plan.is_lazy() ? 2 : 1);
+    }
+    request(part.host, msg::UseHeap{{plan.id, part.start}},
+            bytes_of(HeapOperation{HeapOperation::Op::release_excess}), plan.is_lazy());
+    co_await await_replies(plan.is_lazy() ? 2 : 1);
+    if (!memory.released.erase(number)) fail("a release is answered before it is complete");
+}
+
 Task Thread::barrier() {
     if (notices_.must_collect(host.control_block().write_epoch)) {
         request(rank.host, msg::CollectNotices{}, std::as_bytes(std::span(notices_.at_server())));

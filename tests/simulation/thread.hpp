@@ -42,6 +42,9 @@ public:
     /// For one thread of each host, which must be the first of the host's first rank.
     Task barrier();
 
+    /// Frees the heap's chunk that starts there, and has it released.
+    Task release(Place chunk);
+
     /// Sends a request with a new id. What was received for the last one is dropped.
     template <class Body>
     void request(Host to, Body body, Bytes payload = {}, bool synchronising = false) {

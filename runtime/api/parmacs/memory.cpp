@@ -9,8 +9,6 @@ using yasmin::parmacs::WorkerPool;
 
 namespace {
 
-int own_rank() { return Runtime::get().services.job.rank; }
-
 void* with_errno(void* block) {
     if (!block) errno = ENOMEM;
     return block;
@@ -21,13 +19,13 @@ void* with_errno(void* block) {
 void* sci_parmacs_allocate(size_t size, long worker) {
     const WorkerPool* pool = WorkerPool::if_running();
     if (!pool) return std::calloc(1, size);
-    const int rank = worker < 0 ? own_rank() : static_cast<int>(worker % pool->heap().members());
+    const int rank = worker < 0 ? SCI_HOME_ANY : static_cast<int>(worker % pool->heap().members());
     return with_errno(sci_heap_calloc(rank, 1, size));
 }
 
 void* sci_parmacs_memalign(size_t alignment, size_t size) {
     if (!WorkerPool::if_running()) return memalign(alignment, size);
-    return with_errno(sci_heap_aligned_alloc(own_rank(), std::max(alignment, Arena::kAlignment), size));
+    return with_errno(sci_heap_aligned_alloc(SCI_HOME_ANY, std::max(alignment, Arena::kAlignment), size));
 }
 
 void* sci_parmacs_calloc(size_t count, size_t size) {
@@ -38,7 +36,7 @@ void* sci_parmacs_realloc(void* block, size_t size) {
     if (!block) return sci_parmacs_memalign(1, size);
     const Segment* segment = segment_index.find(block);
     if (!segment) return std::realloc(block, size);
-    if (WorkerPool::if_running()) return with_errno(sci_heap_realloc(block, size));
+    if (WorkerPool::if_running()) return with_errno(sci_heap_realloc_at(block, SCI_HOME_ANY, size));
     // A forked child has a copy of the heap, but not of its metadata.
     void* const moved = std::malloc(size);
     if (moved) std::memcpy(moved, block, std::min(size, segment->size() - segment->offset_of(block)));

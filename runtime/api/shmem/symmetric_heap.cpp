@@ -29,13 +29,25 @@ SymmetricHeap::SymmetricHeap(Runtime& runtime, std::size_t least_size)
                                         .bookkeeping_per_member = Arena::bookkeeping_size(span_)})),
       region_{segment_.plan().base + runtime.services.job.rank * span_, span_, segment_.base(), span_},
       arena_(segment_.metadata().bookkeeping(runtime.services.job.rank), segment_.plan().base, span_,
-             nullptr) {}
+             nullptr),
+      is_pinned_(may_be_pinned(runtime.services, segment_)) {
+    if (is_pinned_) arena_.chunks().never_release();
+}
 
-std::uint64_t SymmetricHeap::offset_of(const void* block) const {
+std::uint64_t SymmetricHeap::offset_of(const void* block) {
     const std::uint64_t offset = reinterpret_cast<std::uintptr_t>(block) - region_.start;
-    if (arena_.size_of(offset) == 0)
-        fail("{} is not a block of the symmetric heap, or is free already", block);
-    return offset;
+    if (arena_.size_of(offset) > 0) return offset;
+    arena_.refuse(offset, 0);
+    if (arena_.bad_free()->earlier_rank != Arena::BadFree::kUnknown) {
+        fail(
+            "double free: the block at {} is freed twice; every PE frees it once, and does not reallocate it "
+            "afterwards",
+            block);
+    }
+    fail(
+        "{} is not a block of the symmetric heap, or is free already; give the pointer that this PE got from "
+        "shmem_malloc, once",
+        block);
 }
 
 /// A barrier that also finds out whether the PEs mean different blocks.
@@ -44,26 +56,45 @@ void SymmetricHeap::checked_barrier(std::uint64_t offset, std::size_t size) {
     segment_.group->barrier(Signature::of(Signature::Call::barrier, {offset, size}));
 }
 
-std::byte* SymmetricHeap::allocate(std::size_t size, std::size_t alignment, bool zeroed) {
+/// Releases the same runs in all PEs.
+void SymmetricHeap::release_excess(bool all) {
+    arena_.release_excess(reinterpret_cast<std::byte*>(region_.start), all);
+    const std::size_t kept = std::min(segment_.charged, arena_.reserved());
+    runtime_.services.server.control_block().budget.refund(std::exchange(segment_.charged, kept) - kept);
+}
+
+/// If it fails, all PEs have given up their reserves. `fits_here` tells whether others are to blame.
+std::optional<Arena::Block> SymmetricHeap::try_allocate(std::size_t size, std::size_t alignment,
+                                                        bool& fits_here) {
     const std::optional<Arena::Block> block = arena_.allocate(size, alignment);
-    // The hosts' budgets differ, so the arena knows nothing of them and stays the same in all PEs.
+    // The hosts' budgets differ, so the arena knows nothing of them and stays the same in all PEs. One that
+    // releases nothing also holds the blocks that were refused, which have no memory.
     Budget& budget = runtime_.services.server.control_block().budget;
-    const std::size_t growth =
-        block ? std::max(block->offset + size, segment_.charged) - segment_.charged : 0;
-    const bool fits_here = block && budget.charge(growth);
-    if (!fits_here) report_no_memory(runtime_.services, runtime_.services.job.host(), size, span_);
+    const std::size_t needed = !block ? 0 : is_pinned_ ? block->offset + size : arena_.reserved();
+    const std::size_t growth = std::max(needed, segment_.charged) - segment_.charged;
+    fits_here = block && (growth == 0 || budget.charge(growth));
     runtime_.rma.complete();
     int fits = fits_here;
     segment_.group->all_reduce(&fits, &fits, 1, reducer_for<int>(SCI_MIN), mix(size, alignment));
-    if (!fits) {
-        if (fits_here) budget.refund(growth);
-        if (block) arena_.free(block->offset);
-        segment_.group->barrier(); // so that the budget is whole again before anyone retries
+    if (fits) return segment_.charged += growth, block;
+    if (fits_here) budget.refund(growth);
+    if (block) arena_.free(block->offset, 0);
+    release_excess(true);
+    Heap::release_reserves(runtime_.services.job.host());
+    segment_.group->barrier(); // so that the budget is whole again before anyone retries
+    return {};
+}
+
+std::byte* SymmetricHeap::allocate(std::size_t size, std::size_t alignment, bool zeroed) {
+    bool fits_here = false;
+    std::optional<Arena::Block> block = try_allocate(size, alignment, fits_here);
+    if (!block) block = try_allocate(size, alignment, fits_here);
+    if (!block) {
+        if (!fits_here) report_no_memory(runtime_.services, runtime_.services.job.host(), size, span_);
         return nullptr;
     }
-    segment_.charged += growth;
     auto* start = reinterpret_cast<std::byte*>(region_.start + block->offset);
-    if (zeroed && !block->untouched) {
+    if (zeroed && !block->zeroed) {
         std::memset(start, 0, size);
         segment_.group->barrier();
     }
@@ -87,7 +118,8 @@ std::byte* SymmetricHeap::resize(void* block, std::size_t size) {
 void SymmetricHeap::free(void* block) {
     const std::uint64_t offset = offset_of(block);
     checked_barrier(offset, 0);
-    arena_.free(offset);
+    arena_.free(offset, 0);
+    if (arena_.chunks().has_excess(false)) release_excess(false);
 }
 
 } // namespace yasmin::shmem

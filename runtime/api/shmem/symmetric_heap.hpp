@@ -23,7 +23,10 @@ public:
     void free(void* block);
 
 private:
-    std::uint64_t offset_of(const void* block) const;
+    std::uint64_t offset_of(const void* block);
+    std::optional<runtime::Arena::Block> try_allocate(std::size_t size, std::size_t alignment,
+                                                      bool& fits_here);
+    void release_excess(bool all);
     void checked_barrier(std::uint64_t offset, std::size_t size);
 
     runtime::Runtime& runtime_;
@@ -31,6 +34,7 @@ private:
     runtime::OwnedSegment& segment_;
     const Region region_;
     runtime::Arena arena_;
+    const bool is_pinned_;
 };
 
 } // namespace yasmin::shmem

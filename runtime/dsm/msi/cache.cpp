@@ -75,9 +75,14 @@ void MsiPages::take(Host from, const msg::Invalidate& order, Run pages, Bytes) {
     if (order.keep > Access::read) fail("a page message is malformed");
     events_.on_demand();
     table_.for_each_run(pages, [&](Run run, Page& page) {
+        if (order.discard && !page.is_pinned_above(Access::none)) {
+            return lower(run, page, Access::none, from,
+                         message_of(msg::InvalidateAck{range_of(run), Access::none, true}), false);
+        }
         page.keep = order.keep;
         invalidate(run, page);
     });
+    if (order.discard) forget_idle(pages);
 }
 
 void MsiPages::invalidate(Run run, Page& page) {

@@ -39,6 +39,10 @@ void MsiPages::take(Host from, const msg::InvalidateAck& ack, Run pages, Bytes c
         } else if (page.awaited == 0) {
             page.sharers = 0;
         }
+        if (ack.discarded && page.need == Need::discard && page.owner == from) {
+            page.owner = kNoHost;
+            page.blank = true;
+        }
         take_back(from, run, page, slice(contents, pages, run), ack.kept);
     });
     events_.on_arrival(id_, pages, contents.size());
@@ -111,7 +115,7 @@ bool MsiPages::advance(Run run, Page& page) {
 /// any.
 bool MsiPages::invalidate_others(Run run, Page& page) {
     const auto send = [&](Host host, Access keep) {
-        outbox_.compose(host, message_of(msg::Invalidate{range_of(run), keep}));
+        outbox_.compose(host, message_of(msg::Invalidate{range_of(run), keep, page.need == Need::discard}));
         ++page.awaited;
     };
     if (page.owner != kNoHost && page.owner != page.requester) {
@@ -128,10 +132,34 @@ bool MsiPages::invalidate_others(Run run, Page& page) {
 
 void MsiPages::grant_to_self(Run run, Page& page) {
     YASMIN_INVARIANT(page.owner == kNoHost && (page.blank || page.access != Access::none));
-    page.access = page.sharers == 0 ? Access::write : Access::read;
-    if (page.blank) memory_.install(run, {}, page.access);
-    page.blank = page.requested = false;
+    if (page.need == Need::discard) {
+        make_blank(run, page);
+    } else {
+        page.access = page.sharers == 0 ? Access::write : Access::read;
+        if (page.blank) memory_.install(run, {}, page.access);
+        page.blank = false;
+    }
+    page.requested = false;
     notify(run);
+}
+
+/// For pages that no other host has. A pin is no obstacle: its thread is done with memory that is freed.
+void MsiPages::make_blank(Run run, Page& page) {
+    if (page.access != Access::none) memory_.remove(run);
+    page.access = Access::none;
+    page.blank = true;
+}
+
+std::uint64_t MsiPages::discard_or_request(Run pages) {
+    std::uint64_t rest = pages.end();
+    table_.for_each_known_run(pages, [&](Run run, Page& page) {
+        if (page.home != self_) fail("pages are discarded away from their home");
+        if (page.owner == kNoHost && page.sharers == 0 && page.awaited == 0) return make_blank(run, page);
+        rest = std::min(rest, run.first);
+        if (!std::exchange(page.requested, true)) enqueue({self_, Need::discard}, run, page);
+    });
+    if (rest < pages.end()) serve({rest, pages.end() - rest});
+    return rest;
 }
 
 void MsiPages::grant_to_other(Run run, Page& page) {

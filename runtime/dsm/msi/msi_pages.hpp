@@ -29,7 +29,7 @@ public:
 private:
     static constexpr std::size_t kSharerBits = 64;
 
-    enum class Need : std::uint8_t { read, write, upgrade, push };
+    enum class Need : std::uint8_t { read, write, upgrade, push, discard };
     struct Request {
         Host host;
         Need need;
@@ -50,7 +50,7 @@ private:
         std::uint16_t awaited = 0; // invalidations not yet acknowledged
         Need need{};               // the requester's
         bool queued : 1 = false;   // more requests wait
-        bool blank : 1 = true;     // never written, and the home has no frame for it
+        bool blank : 1 = true;     // all zeroes, and the home has no frame for it
 
         bool is_pinned_above(Access level) const;
         bool operator==(const Page&) const = default;
@@ -68,11 +68,13 @@ private:
     void take(Host from, const msg::InvalidateAck& ack, Run pages, Bytes contents);
     void take(Host from, const msg::Writeback& writeback, Run pages, Bytes contents);
     void take_back(Host from, Run run, Page& page, Bytes contents, Access kept);
+    std::uint64_t discard_or_request(Run pages) override;
     void enqueue(Request request, Run run, Page& page);
     void serve(Run pages);
     bool advance(Run run, Page& page);
     bool invalidate_others(Run run, Page& page);
     void grant_to_self(Run run, Page& page);
+    void make_blank(Run run, Page& page);
     void grant_to_other(Run run, Page& page);
     std::uint64_t sharer_bit(Host host) const;
 

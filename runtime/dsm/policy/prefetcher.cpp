@@ -105,7 +105,8 @@ Run SegmentPrefetcher::bounds_around(std::uint64_t page) const {
     const Layout& layout = plan_.layout;
     const std::uint64_t offset = page * page_size();
     const Layout::Extent extent = layout.extent_at(offset);
-    if (layout.period < layout.size && layout.part_size(extent.member) < kShortestWalk)
+    if (layout.is_striped(offset) ||
+        (layout.period < layout.size && layout.part_size(extent.member) < kShortestWalk))
         return {0, plan_.mapped_size() / page_size()};
     const std::uint64_t start = offset - offset % layout.period + layout.parts[extent.member].start;
     const std::uint64_t first = divide_up(start, page_size());

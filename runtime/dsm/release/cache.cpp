@@ -205,6 +205,7 @@ void ReleasePages::take_notice(Run pages) {
         }
         if (page.requested == Access::none) fetch(Wish::copy, run, page, Access::read);
     });
+    if (pages.count >= 4 * kBlock) forget_idle(pages); // as after a large block is freed
 }
 
 void ReleasePages::drop(Run run, Page& page) {

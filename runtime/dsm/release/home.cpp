@@ -150,6 +150,27 @@ bool ReleasePages::claim_for_good(std::uint64_t number) {
     return false;
 }
 
+/// To the other hosts this is the manager writing zeroes: their copies go with its notice.
+std::uint64_t ReleasePages::discard_or_request(Run pages) {
+    for (auto twin = twins_.lower_bound(pages.first); twin != twins_.end() && twin->first < pages.end();)
+        stop_writing({twin++->first});
+    host_.send_diffs();
+    std::uint64_t rest = pages.end();
+    table_.for_each_known_run(pages, [&](Run run, Page& page) {
+        if (page.manager != self_) fail("pages are discarded away from their manager");
+        if (!page.at_home) {
+            rest = std::min(rest, run.first);
+            if (page.requested == Access::none) fetch(Wish::home, run, page, Access::read);
+            return;
+        }
+        unshare(run, page);
+        page.stays = false;
+        page.streak = 0;
+        if (std::exchange(page.access, Access::none) != Access::none) memory_.remove(run);
+    });
+    return rest;
+}
+
 void ReleasePages::apply_at_manager(std::uint64_t offset, const Atomic& atomic,
                                     std::function<void(std::uint64_t)> done) {
     const std::uint64_t number = offset / page_size_;

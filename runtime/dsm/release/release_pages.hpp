@@ -103,6 +103,7 @@ private:
     void use_at_home(Run run, Page& page, Access level);
     void unshare(Run run, Page& page);
     bool claim_for_good(std::uint64_t number);
+    std::uint64_t discard_or_request(Run pages) override;
 
     std::uint64_t next_known(std::uint64_t page) const override { return table_.next_known(page); }
     std::size_t known_pages() const override { return table_.known_pages(); }

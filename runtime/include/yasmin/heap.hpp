@@ -18,7 +18,7 @@ public:
           })) {}
 
     sci_heap_p get() const { return handle_.get(); }
-    /// Throws std::bad_alloc.
+    /// `rank` may also be SCI_HOME_ANY or SCI_HOME_INTERLEAVED. Throws std::bad_alloc.
     void* allocate(int rank, std::size_t size, std::size_t alignment = alignof(std::max_align_t)) const {
         void* const block = sci_group_heap_aligned_alloc(get(), rank, alignment, size);
         return block ? block : throw std::bad_alloc();

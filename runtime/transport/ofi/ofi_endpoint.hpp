@@ -23,6 +23,9 @@ public:
     void join(const AddressTable& address_table, Receiver& receiver) override;
     std::unique_ptr<Endpoint> open_context() override;
     void withdraw(Id segment) override;
+    bool pins_memory() const override {
+        return (fabric_.provider().registration & (FI_MR_ALLOCATED | FI_MR_LOCAL)) != 0;
+    }
 
     void flush() override;
     bool poll() override;

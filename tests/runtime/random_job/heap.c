@@ -26,7 +26,8 @@ static uint64_t key_of(uint64_t tag) { return hash(tag, 1); }
 
 static void* allocate(Random* random, int kind, size_t size) {
     sci_heap_p from = heaps[kind];
-    const int home = one_in(random, 3) ? rank : (int)below(random, ranks);
+    const int home =
+        one_in(random, 3) ? (one_in(random, 2) ? rank : SCI_HOME_ANY) : (int)below(random, ranks);
     size_t alignment = 16;
     void* block;
     if (one_in(random, 4)) {
@@ -60,9 +61,24 @@ static void check_and_free(Random* random, int kind, uint64_t slot) {
     sci_heap_free(block);
 }
 
+/* More than any reserve, so that the freed memory next to it is released while other threads use the heap. */
+static void release(Random* random, int kind) {
+    const size_t size = 300 * (size_t)MIB;
+    const int home = one_in(random, 2) ? SCI_HOME_INTERLEAVED : (int)below(random, ranks);
+    char* const block =
+        heaps[kind] ? sci_group_heap_calloc(heaps[kind], home, size, 1) : sci_heap_calloc(home, size, 1);
+    if (!block) return; /* others are at it too */
+    for (size_t at = 0; at < 3 * MIB; at += MIB) {
+        EXPECT_ZEROES(random, kind, block + at, 2 * PAGE);
+        store_pattern(random, kind, block + at, 2 * PAGE, at, 0);
+    }
+    sci_heap_free(block);
+}
+
 static void step(struct Thread* thread) {
     Random* random = &thread->random;
     const int kind = any_kind(random);
+    if (one_in(random, 40)) release(random, kind);
     const uint64_t tag = below(random, TAGS);
     void* block = allocate(random, kind, size_of(tag));
     store_pattern(random, kind, block, size_of(tag), key_of(tag), 0);
