@@ -45,7 +45,7 @@ std::set<int> JobService::active_hosts() const {
 
 OwnerSearch::Callbacks JobService::search_callbacks() {
     const auto ask_hosts = [this](const FindOwners& request) {
-        const std::set<int> hosts = job_status_.ending() ? std::set<int>() : active_hosts();
+        std::set<int> hosts = job_status_.ending() ? std::set<int>() : active_hosts();
         for (const int host : hosts) callbacks_.send(host, encode(request));
         return hosts;
     };

@@ -20,6 +20,7 @@ struct Case {
     void (*run)(void);
 };
 
+/* NOLINTNEXTLINE(misc-definitions-in-headers) */
 __attribute__((weak)) int rank, ranks; /* weak, so that a program may have several files */
 
 __attribute__((noreturn)) static inline void fail_check(const char* file, int line, const char* condition) {
