@@ -35,10 +35,10 @@ void check(const Library& library, const void* words, std::size_t count, Compari
 template <class Done>
 bool wait_or_test(Library& library, const void* words, bool waits, const Done& done) {
     using runtime::deadlock::Awaited;
+    if (done()) return true;
     if (waits)
         return library.waiter().until(
             done, {.unannounced = true, .awaited = Awaited::at(Awaited::Kind::variable, words)});
-    if (done()) return true;
     library.waiter().poll_once();
     return done();
 }
