@@ -69,9 +69,10 @@ std::string read_file(const std::string& path) {
     const Fd file = open_descriptor([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); });
     checked(file.get(), path);
     std::string text;
-    char block[1 << 14];
-    while (const ssize_t count = checked(TEMP_FAILURE_RETRY(::read(file.get(), block, sizeof block)), path)) {
-        text.append(block, count);
+    std::string block(1 << 14, '\0'); // the caller may be a program's thread, with a small stack
+    while (const ssize_t count =
+               checked(TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size())), path)) {
+        text.append(block, 0, count);
     }
     return text;
 }

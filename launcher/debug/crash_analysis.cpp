@@ -1,5 +1,7 @@
 #include "launcher/debug/crash_analysis.hpp"
 
+#include <fmt/core.h>
+
 #include "launcher/debug/bad_address.hpp"
 #include "launcher/debug/process_view.hpp"
 
@@ -39,6 +41,9 @@ void explain_address(StoppedProcess& process, const std::string& maps, Tracee& t
     if (AbortMessage message; crash.signal == SIGABRT && read_record(process, maps, "libc.so", message))
         tracee.library.complaint = {message.text.begin(),
                                     std::find(message.text.begin(), message.text.end(), 0)};
+    if (tracee.library.complaint.starts_with("The futex facility"))
+        tracee.snapshot.explanation = fmt::format(
+            "a std::mutex, a pthread lock or the like lies in memory that spans hosts; {}", kUseOwnLocks);
     if (crash.has_address()) {
         tracee.library.operands.push_back(crash.address);
         const bool is_mapped = crash.signal != SIGSEGV || crash.code != SEGV_MAPERR;

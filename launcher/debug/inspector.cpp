@@ -67,7 +67,7 @@ void find_foreign_waits(StoppedProcess& process, const std::string& maps, Tracee
             return segment.exists() && wait->address - segment.start < segment.size;
         };
         if (wait && std::ranges::any_of(segments.entries, holds))
-            tracee.snapshot.foreign_waits.push_back({wait->address, wait->is_private});
+            tracee.snapshot.foreign_waits.push_back({wait->address, wait->is_private, thread});
     }
 }
 
@@ -111,6 +111,11 @@ class StackFormatter {
 public:
     void format(Tracee& tracee) {
         Snapshot& snapshot = tracee.snapshot;
+        // std::atomic::wait goes through syscall(), and is woken only if its own process knows of a waiter.
+        for (ForeignWait& wait : snapshot.foreign_waits) {
+            const Frames& frames = tracee.threads[wait.thread];
+            wait.is_private |= !frames.empty() && name_of(frames.front()) == "syscall";
+        }
         std::set<std::string> calls;
         for (auto& [thread, frames] : tracee.threads) {
             const bool is_main = thread == snapshot.target.pid, crashed = snapshot.target.signal != 0;
@@ -123,6 +128,7 @@ public:
 
             Stack& stack = snapshot.threads.emplace_back();
             if (!is_main && !crashed) stack.emplace_back("(another thread)");
+            in_own_headers_ = false;
             for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) describe(*frame, stack);
             if (!call.empty()) stack.push_back(*calls.insert(call).first);
         }
@@ -175,6 +181,9 @@ private:
             is_system(frame) ? std::vector<SourcePlace>{{name_of(frame)}} : symbolizer_.locate(frame);
         const std::string_view file = frame.path.empty() ? "no known file" : base_name(frame.path);
         for (auto place = places.rbegin(); place != places.rend(); ++place) {
+            // Of the frames in the headers of yasmin.hpp, only the one that the program called is shown.
+            const bool is_own = contains(place->file, "include/yasmin/");
+            if (std::exchange(in_own_headers_, is_own) && is_own) continue;
             const std::string name =
                 place->function.empty() ? fmt::format("{:#x}", frame.offset) : place->function;
             stack.push_back(place->line > 0 ? fmt::format("{} at {}:{}", name, place->file, place->line)
@@ -184,6 +193,7 @@ private:
 
     Symbolizer symbolizer_;
     std::map<CodeAddress, std::string> names_;
+    bool in_own_headers_ = false; ///< The last frame described was.
 };
 
 } // namespace

@@ -39,11 +39,16 @@ struct RemoteWaitRecord {
     void fields(auto& visit) { visit(address, kind, home, holder); }
 };
 
+/// The cure for a ForeignWait.
+constexpr std::string_view kUseOwnLocks =
+    "use yasmin::Mutex and yasmin::ConditionVariable, or sci_mutex_t and sci_cond_t";
+
 /// A wait of the C or C++ library, on an object in a segment.
 struct ForeignWait {
     std::uint64_t address = 0;
     bool is_private = false; ///< To its process; else to its host.
-    void fields(auto& visit) { visit(address, is_private); }
+    int thread = 0;
+    void fields(auto& visit) { visit(address, is_private, thread); }
 };
 
 /// One rank's stack traces and waits, now or when it crashed.

@@ -187,10 +187,9 @@ std::string foreign_waits(const std::vector<Snapshot>& ranks, const HostOfRank& 
         const auto& [waiting, address] = found;
         out += fmt::format(
             "{} {} for a std::mutex, a pthread lock or the like in shared memory, at {:#x}, where no other "
-            "{} can "
-            "wake {}; use yasmin::Mutex and yasmin::ConditionVariable, or sci_mutex_t and sci_cond_t\n",
+            "{} can wake {}; {}\n",
             named(waiting), verb(waiting, "waits", "wait"), address, is_private ? "rank" : "host",
-            verb(waiting, "it", "them"));
+            verb(waiting, "it", "them"), kUseOwnLocks);
     }
     return out;
 }

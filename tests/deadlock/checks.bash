@@ -49,6 +49,16 @@ ticking $NAMED|*the same thread holds already*
 END
 }
 
+# With workers that share a rank, and with a rank that has none.
+check_parmacs_deadlocks_are_named() {
+    m4 "$TREE/share/yasmin/parmacs.m4" "$SOURCE_DIR/tests/deadlock/workers.c.in" >workers.c
+    ycc -O1 -o workers workers.c
+    end_with 1 ./workers "$@" <<END
+2 $NAMED|rank 1 waits in LOCK $LOCK, which the same thread holds already|rank 0 waits in BARRIER, which rank 1 has not reached|rank 2 waits in MAIN_ENV*
+7 $NAMED|a thread of rank 0 waits in LOCK *|* threads of rank* wait in BARRIER*
+END
+}
+
 check_long_waits_are_left_alone() {
     end_with 0 waiting "$@" <<END
 computes

@@ -6,6 +6,7 @@ load checks
 
 @test "a deadlock is named, with stack traces" { check_deadlocks_are_named bounded yrun -n 3; }
 @test "so is one among threads, with no launcher" { check_deadlocks_of_threads_are_named bounded; }
+@test "so is one of PARMACS" { cd "$BATS_TEST_TMPDIR" && check_parmacs_deadlocks_are_named bounded yrun -n 3; }
 @test "a long wait is no deadlock" { check_long_waits_are_left_alone bounded yrun -n 3; }
 @test "another rank's lock, and one in private memory" { check_misuse_is_named bounded yrun -n 3; }
 

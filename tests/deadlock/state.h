@@ -21,7 +21,11 @@ static inline int is_last(void) { return rank == ranks - 1; }
 
 static inline pthread_t start(void* (*body)(void*), void* argument) {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, body, argument) == 0);
+    pthread_attr_t options;
+    pthread_attr_init(&options);
+    pthread_attr_setstacksize(&options, 32 << 10); /* the detector runs on it */
+    CHECK(pthread_create(&thread, &options, body, argument) == 0);
+    pthread_attr_destroy(&options);
     return thread;
 }
 

@@ -130,6 +130,32 @@ static void waits_for_semaphore(void) {
     pthread_join(waiter, NULL);
 }
 
+/* The file "cut" appears once ranks 1 and 2 cannot reach each other. */
+static void await_cut(const char* ready) {
+    barrier();
+    if (rank != 1) return;
+    fclose(fopen(ready, "w"));
+    while (access("cut", F_OK) != 0) usleep(10000);
+}
+
+static void put_is_held_up(void) {
+    static long other;
+    shmem_init();
+    shmem_long_p(&other, 1, 2);
+    await_cut("put-ready");
+    if (rank == 1) shmem_long_p(&flag, 1, 2);
+    if (rank > 0) shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
+    if (rank == 2) shmem_long_p(&flag, 1, 1);
+    shmem_finalize();
+}
+
+static void token_is_held_up(void) {
+    sci_mutex_t* at_last =
+        (sci_mutex_t*)((char*)shared(ranks * (size_t)PAGE, SCI_COHERENT) + (ranks - 1L) * PAGE);
+    await_cut("token-ready");
+    if (rank == 1) MUST(sci_mutex_lock(at_last));
+}
+
 static void linger(void) { sleep(1); }
 
 /* A thread that is never woken does not mind that the library has gone. */
@@ -159,6 +185,8 @@ int main(int argc, char** argv) {
                                         {"timer_sets_flag", timer_sets_flag},
                                         {"timer_unlocks", timer_unlocks},
                                         {"waits_for_semaphore", waits_for_semaphore},
+                                        {"put_is_held_up", put_is_held_up},
+                                        {"token_is_held_up", token_is_held_up},
                                         {"leaves_a_waiter", leaves_a_waiter},
                                         {"threads_share_private_lock", threads_share_private_lock}};
     return RUN_CASES(cases);
