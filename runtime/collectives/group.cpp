@@ -1,6 +1,7 @@
 #include "runtime/collectives/group.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/collectives/disagreement.hpp"
 #include "runtime/profile/probes.hpp"
@@ -34,22 +35,27 @@ public:
           group_(group),
           world_call_(group.world_call_) {
         if (!group_.debug_group_.enter()) misuse(SCI_ERR_STATE, kTwoThreads);
-        if (world_call_)
-            publish({world_call_->load(std::memory_order_relaxed).number + 1U, true,
-                     signature.call() == Call::finalize});
+        if (!world_call_) return;
+        // Whole words are cheaper to work on than the fields.
+        after_ = word_of(world_call_->load(std::memory_order_relaxed)) + word_of({.number = 1});
+        publish(after_ | word_of({.inside = true, .is_last = signature.call() == Call::finalize}));
     }
     CollectiveGuard(const CollectiveGuard&) = delete;
     ~CollectiveGuard() {
         if (!group_.debug_group_.leave()) group_.abort_for_two_threads();
-        if (world_call_) publish({world_call_->load(std::memory_order_relaxed).number});
+        if (world_call_) publish(after_);
     }
 
 private:
-    void publish(WorldCall call) { world_call_->store(call, std::memory_order_relaxed); }
+    static std::uint64_t word_of(WorldCall call) { return std::bit_cast<std::uint64_t>(call); }
+    void publish(std::uint64_t word) {
+        world_call_->store(std::bit_cast<WorldCall>(word), std::memory_order_relaxed);
+    }
 
     const profile::Wait profiled_;
     const Group& group_;
     std::atomic<WorldCall>* world_call_;
+    std::uint64_t after_ = 0;
 };
 
 Group::Group(Services& services, Id id, std::vector<int> ranks)

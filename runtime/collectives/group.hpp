@@ -18,7 +18,7 @@ public:
 
     Id id() const { return id_; }
     int rank() const { return rank_; }
-    int size() const { return static_cast<int>(ranks_.size()); }
+    int size() const { return size_; }
     const std::vector<int>& job_ranks() const { return ranks_; }
     /// The member that has this rank in the job, or -1.
     int member_with(int job_rank) const;
@@ -27,7 +27,7 @@ public:
     const std::vector<int>& local_members() const { return hosts_[own_host_]; }
     std::size_t host_count() const { return hosts_.size(); }
     bool leads_host() const { return intra_host_.own() == 0; }
-    bool spans_hosts() const { return hosts_.size() > 1; }
+    bool spans_hosts() const { return spans_hosts_; }
 
     void barrier(Signature signature = Signature::exactly(Signature::Call::barrier));
     void broadcast(std::span<std::byte> bytes, int root);
@@ -70,14 +70,15 @@ private:
     void gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride);
     Signature reduce_within_host(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
     void check_outcome(Signature outcome);
-    [[noreturn, gnu::cold]] void abort_for_two_threads() const;
+    [[noreturn, gnu::cold, gnu::noinline]] void abort_for_two_threads() const;
 
     Services& services_;
     const Id id_;
     const DebugGroup debug_group_{id_};
     const std::vector<int> ranks_;
-    const int rank_;
+    const int rank_, size_ = static_cast<int>(ranks_.size());
     const Hosts hosts_;
+    const bool spans_hosts_ = hosts_.size() > 1;
     const std::size_t own_host_;
     std::size_t max_local_size_ = 0;
     IntraHostCollectives intra_host_;

@@ -12,7 +12,7 @@ constexpr std::size_t kSlotSpacing = 2 * kCacheLine;
 
 IntraHostCollectives::IntraHostCollectives(Services& services, Id group, const std::vector<int>& ranks,
                                            std::size_t own)
-    : waiter_(services.waiter), group_(group), own_(own) {
+    : waiter_(services.waiter), group_(group), own_(own), count_(ranks.size()) {
     for (const int rank : ranks)
         event_counts_.push_back(
             &services.server.control_block().event_count(services.job.locations[rank].local));

@@ -15,7 +15,7 @@ public:
     /// `ranks` are in the job's numbering, and the caller is `ranks[own]`.
     IntraHostCollectives(Services& services, Id group, const std::vector<int>& ranks, std::size_t own);
 
-    std::size_t count() const { return event_counts_.size(); }
+    std::size_t count() const { return count_; }
     std::size_t own() const { return own_; }
 
     /// Waits until all have arrived, and returns their merged signature.
@@ -45,7 +45,7 @@ private:
 
     Waiter& waiter_;
     Id group_;
-    std::size_t own_;
+    const std::size_t own_, count_;
     std::vector<EventCount*> event_counts_;
     Mapping memory_;
     std::uint64_t episode_ = 0;

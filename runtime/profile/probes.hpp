@@ -27,7 +27,8 @@ namespace detail {
 
 inline bool is_on() { return __builtin_expect(own_trace.load(std::memory_order_relaxed) != nullptr, 0); }
 
-[[gnu::cold]] bool begin(Activity activity, runtime::Place subject);
+// Not cold, or GCC takes all that follows the call for cold too.
+bool begin(Activity activity, runtime::Place subject);
 [[gnu::cold]] bool begin(const Transfer& transfer);
 [[gnu::cold]] void end();
 [[gnu::cold]] void count(const Transfer& transfer);

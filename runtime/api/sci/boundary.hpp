@@ -59,9 +59,15 @@ template <class... Args>
     (group, complaint, args...);
 }
 
+/// Reports a handle that is not open. For a call that cannot fail otherwise, and so needs no stack frame.
+template <class Handle>
+[[gnu::cold, gnu::noinline]] int refuse_handle(const char* call, Handle handle) {
+    return guarded(call, [&](Runtime&) { object_of(handle); });
+}
+
 inline Group& group_of(sci_group_p handle) { return object_of(handle); }
 
-inline void require_member(const Group& group, int rank) {
+[[gnu::always_inline]] inline void require_member(const Group& group, int rank) {
     require(rank >= 0 && rank < group.size(), "the rank is {}; it must be one of the group's, from 0 to {}",
             rank, group.size() - 1);
 }

@@ -42,6 +42,18 @@ constexpr Type kTypes[] = {
 };
 static_assert(std::size(kTypes) == SCI_LONG_DOUBLE_COMPLEX + 1 && kOps == SCI_XOR + 1);
 
+bool is_known(unsigned type, unsigned op) { return type < std::size(kTypes) && op < kOps; }
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_reduction(Group& group, unsigned type, unsigned op) {
+    require_together(group, is_known(type, op), "the type is {} and the operation {}; pass a sci_type_t and a sci_op_t",
+                     type, op);
+    refuse_together(group, fmt::format("{} has no {}; choose another type or operation", kTypes[type].name, kOpNames[op]));
+}
+
+[[gnu::cold, gnu::noinline]] Arguments arguments_of_reduction(std::size_t count, unsigned type, unsigned op) {
+    return is_known(type, op) ? arguments("count", count, "type", kTypes[type].name, "op", kOpNames[op]) : Arguments();
+}
+
 /// No buffer is larger, but a negative size is.
 constexpr std::size_t kLargestBuffer = std::size_t{1} << 56;
 
@@ -70,23 +82,13 @@ int sci_broadcast(sci_group_p handle, void* buffer, size_t bytes, int root) {
 }
 
 int sci_reduce(sci_group_p handle, const void* in, void* out, size_t count, sci_type_t type, sci_op_t op) {
-    const unsigned row = type, column = op;
-    const bool is_known = row < std::size(kTypes) && column < kOps;
     const auto reduce = [&](Runtime&) {
         Group& group = group_of(handle);
-        require_together(group, is_known,
-                         "the type is {} and the operation {}; pass a sci_type_t and a sci_op_t", row,
-                         column);
-        const Reducer& reducer = kTypes[row].reducers[column];
-        require_together(group, reducer.combine, "{} has no {}; choose another type or operation",
-                         kTypes[row].name, kOpNames[column]);
+        if (!is_known(type, op) || !kTypes[type].reducers[op].combine) refuse_reduction(group, type, op);
         require_buffers(group, in && out, count);
-        group.all_reduce(in, out, count, reducer);
+        group.all_reduce(in, out, count, kTypes[type].reducers[op]);
     };
-    return guarded(__func__, reduce, [&] {
-        return is_known ? arguments("count", count, "type", kTypes[row].name, "op", kOpNames[column])
-                        : Arguments();
-    });
+    return guarded(__func__, reduce, [&] { return arguments_of_reduction(count, type, op); });
 }
 
 int sci_allgather(sci_group_p handle, const void* mine, size_t bytes, void* all) {

@@ -33,15 +33,14 @@ int create_with_parts(const char* call, sci_group_p handle, void** base, const s
                   [&] { return arguments("sizes", parts, "kind", name_of_kind(kind)); });
 }
 
-int get_part(const char* call, sci_distr_seg_p handle, std::optional<int> member, void** start,
-             size_t* size) {
-    return guarded(call, [&](Runtime&) {
-        const OwnedSegment& segment = object_of(handle);
-        const int rank = member.value_or(segment.group->rank());
-        require_member(*segment.group, rank);
-        if (start) *start = segment.base() + std::min(segment.layout().parts[rank].start, segment.size());
-        if (size) *size = segment.layout().part_size(rank);
-    });
+[[gnu::always_inline]] inline void get_part(const OwnedSegment& segment, int rank, void** start, size_t* size) {
+    if (start) *start = segment.base() + std::min(segment.layout().parts[rank].start, segment.size());
+    if (size) *size = segment.layout().part_size(rank);
+}
+
+/// Programs ask for the home to learn whether an address is in the segment, so this is no misuse.
+[[gnu::cold, gnu::noinline]] int no_home() {
+    return keep({SCI_ERR_ARGUMENT, "sci_get_home: the address is outside the segment"});
 }
 
 /// A product that overflows is too large for any segment.
@@ -110,22 +109,25 @@ int sci_destroy_distr_seg(sci_distr_seg_p segment) {
 }
 
 int sci_get_home(sci_distr_seg_p handle, const void* address) {
-    int member = -1;
-    const int code = guarded(__func__, [&](Runtime&) {
+    if (!is_open(handle)) return refuse_handle(__func__, handle);
+    const OwnedSegment& segment = object_of(handle);
+    const std::uint64_t offset = segment.offset_of(address);
+    return offset < segment.size() ? static_cast<int>(segment.layout().extent_at(offset).member) : no_home();
+}
+
+int sci_get_part(sci_distr_seg_p handle, int rank, void** start, size_t* size) {
+    return guarded(__func__, [&](Runtime&) {
         const OwnedSegment& segment = object_of(handle);
-        if (const std::uint64_t offset = segment.offset_of(address); offset < segment.size())
-            member = static_cast<int>(segment.layout().extent_at(offset).member);
+        require_member(*segment.group, rank);
+        get_part(segment, rank, start, size);
     });
-    if (code != SCI_OK || member >= 0) return code ? code : member;
-    return keep({SCI_ERR_ARGUMENT, "sci_get_home: the address is outside the segment"});
 }
 
-int sci_get_part(sci_distr_seg_p segment, int rank, void** start, size_t* size) {
-    return get_part(__func__, segment, rank, start, size);
-}
-
-int sci_get_own_part(sci_distr_seg_p segment, void** start, size_t* size) {
-    return get_part(__func__, segment, {}, start, size);
+int sci_get_own_part(sci_distr_seg_p handle, void** start, size_t* size) {
+    if (!is_open(handle)) return refuse_handle(__func__, handle);
+    const OwnedSegment& segment = object_of(handle);
+    get_part(segment, segment.group->rank(), start, size);
+    return SCI_OK;
 }
 
 void* sci_memcpy(void* to, const void* from, size_t size) {

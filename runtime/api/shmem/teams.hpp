@@ -22,9 +22,9 @@ public:
 
     Team& at(shmem_team_t handle) {
         if (handle == SHMEM_TEAM_WORLD) return world_;
-        if (handle == SHMEM_TEAM_INVALID) fail("the team is SHMEM_TEAM_INVALID");
+        if (handle == SHMEM_TEAM_INVALID) runtime::misuse(SCI_ERR_ARGUMENT, "the team is SHMEM_TEAM_INVALID");
         Team& team = handle == SHMEM_TEAM_SHARED ? shared_ : *reinterpret_cast<Team*>(handle);
-        if (team.is_destroyed) fail("the team no longer exists; call shmem_team_destroy last");
+        if (team.is_destroyed) runtime::misuse(SCI_ERR_ARGUMENT, "the team no longer exists; call shmem_team_destroy last");
         return team;
     }
 
@@ -52,9 +52,9 @@ public:
 
     const Context& at(shmem_ctx_t handle) const {
         if (handle == SHMEM_CTX_DEFAULT) return default_;
-        if (handle == SHMEM_CTX_INVALID) fail("the context is SHMEM_CTX_INVALID");
+        if (handle == SHMEM_CTX_INVALID) runtime::misuse(SCI_ERR_ARGUMENT, "the context is SHMEM_CTX_INVALID");
         const auto& context = *reinterpret_cast<const Context*>(handle);
-        if (context.pes == 0) fail("the context no longer exists; destroy it and its team last");
+        if (context.pes == 0) runtime::misuse(SCI_ERR_ARGUMENT, "the context no longer exists; destroy it and its team last");
         return context;
     }
 
