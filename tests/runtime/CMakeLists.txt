@@ -12,3 +12,6 @@ yasmin_add_scenarios(one_host.bats across_hosts.bats interruptions.bats random_j
 
 yasmin_add_program(retiring SOURCES retiring.cpp USES Yasmin::yasmin)
 yasmin_add_scenarios(retiring.bats)
+
+yasmin_add_program(misusing SOURCES misusing.cpp USES Yasmin::yasmin Threads::Threads)
+yasmin_add_scenarios(misuse.bats)

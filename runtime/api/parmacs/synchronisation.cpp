@@ -11,12 +11,13 @@ namespace {
 template <class Object>
 Object* shared(sci_parmacs_ref_t object) {
     const WorkerPool* pool = WorkerPool::if_running();
-    if (!pool) die("one of the program's files must have MAIN_ENV");
+    if (!pool) WorkerPool::abort_without_pool("a synchronisation macro");
     return static_cast<Object*>(pool->shared_address_of(object));
 }
 
+/// A macro cannot return an error, whatever YASMIN_ERRORS says.
 void require_ok(const char* macro, int code) {
-    if (code != SCI_OK) die(fmt::format("{}: {}", macro, sci_strerror(code)));
+    if (code != SCI_OK) abort_job(fmt::format("{}: {}", macro, sci_last_error()));
 }
 
 /// A barrier, a pause or a source of subscripts.

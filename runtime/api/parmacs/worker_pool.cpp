@@ -7,6 +7,7 @@
 #include "base/process.hpp"
 #include "runtime/image/shared_globals.hpp"
 #include "runtime/ipc/wait_monitor.hpp"
+#include "runtime/rank/failures.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::parmacs {
@@ -54,6 +55,12 @@ WorkerPool::WorkerPool(Runtime& runtime, std::uintptr_t first_variable,
     running = this;
 }
 
+void WorkerPool::abort_without_pool(const char* macro) {
+    abort_job(fmt::format("{}: {}", macro,
+                          Runtime::if_forked() ? "used in a forked child, which is not a worker; use CREATE"
+                                               : "one of the program's files must have MAIN_ENV"));
+}
+
 void* WorkerPool::shared_address_of(const volatile void* object) const {
     const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(object) - span_.start;
     return offset < span_.size ? shadow_ + offset : const_cast<void*>(object);
@@ -75,7 +82,7 @@ void WorkerPool::end() {
 
 void WorkerPool::issue(Command command) {
     if (self() != 0 || master_works_)
-        die("only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
+        misuse(SCI_ERR_STATE, "only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
     join(team_threads_);
     std::fflush(nullptr);
     Snapshot snapshot;

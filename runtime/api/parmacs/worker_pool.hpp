@@ -24,6 +24,8 @@ public:
 
     /// Null before the start, and in a forked child.
     static WorkerPool* if_running() { return runtime::Runtime::if_running() ? running : nullptr; }
+    /// Ends the job for a macro that finds none.
+    [[noreturn, gnu::cold]] static void abort_without_pool(const char* macro);
 
     /// In the other ranks: executes the master's commands until its program ends.
     void serve();

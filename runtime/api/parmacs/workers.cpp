@@ -54,8 +54,7 @@ void end_at_exit(int status, void*) {
 
 template <class Body>
 void with_pool(const char* macro, const Body& body) {
-    if (!WorkerPool::if_running())
-        die(fmt::format("{}: one of the program's files must have MAIN_ENV", macro));
+    if (!WorkerPool::if_running()) WorkerPool::abort_without_pool(macro);
     check_or_die(macro, [&](Runtime&) { body(*WorkerPool::if_running()); });
 }
 

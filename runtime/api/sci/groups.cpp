@@ -19,11 +19,6 @@ int create(const char* call, sci_group_p handle, sci_group_p* group, const Make&
     return guarded(call, body, describe...);
 }
 
-/// Apart from its callers, so that they need no stack frame.
-[[gnu::cold, gnu::noinline]] int refuse(const char* call, sci_group_p group) {
-    return guarded(call, [&](Runtime&) { group_of(group); });
-}
-
 std::string name_of_split_type(int type) {
     constexpr const char* kNames[] = {"SHARED", "FILEPATH", "DEVICE", "LOCALE"};
     return type < SCI_SPLIT_SHARED || type > SCI_SPLIT_LOCALE
@@ -39,11 +34,11 @@ sci_group_p sci_world() {
 }
 
 int sci_get_rank(sci_group_p group) {
-    return is_open(group) ? group_of(group).rank() : refuse(__func__, group);
+    return is_open(group) ? group_of(group).rank() : refuse_handle(__func__, group);
 }
 
 int sci_get_groupsize(sci_group_p group) {
-    return is_open(group) ? group_of(group).size() : refuse(__func__, group);
+    return is_open(group) ? group_of(group).size() : refuse_handle(__func__, group);
 }
 
 int sci_group_create(sci_group_p parent, int count, const int* ranks, sci_group_p* group) {
