@@ -25,7 +25,7 @@ constexpr Duration kLongestReclaim = 10s;
 
 /// Also tells the user, if it is the job's first.
 ApiError no_memory(Services& services, std::string text) {
-    report_no_memory(services, [&] { return text; });
+    if (!sci_returning_errors) report_no_memory(services, [&] { return text; }); // an exception has the text
     return {SCI_ERR_NO_MEMORY, std::move(text)};
 }
 

@@ -8,6 +8,8 @@
 #include "base/fd.hpp"
 #include "runtime/support/cancellation.hpp"
 
+[[gnu::tls_model("initial-exec")]] __thread bool sci_returning_errors;
+
 namespace yasmin::runtime {
 namespace {
 

@@ -9,6 +9,9 @@
 
 #include "runtime/include/yasmin.h"
 
+/// The wrappers of yasmin.hpp set it during a call, whose error and message they then throw.
+extern "C" [[gnu::visibility("default"), gnu::tls_model("initial-exec")]] __thread bool sci_returning_errors;
+
 namespace yasmin::runtime {
 
 /// Thrown for a failure that leaves the runtime usable. `code` is an SCI_ERR_* of yasmin.h. `text` says what

@@ -64,6 +64,37 @@ void groups(const Group& world) {
     CHECK(world.reduce(sum) == 4950);
 }
 
+template <class Real>
+void complex_reductions(const Group& world) {
+    using Complex = std::complex<Real>;
+    CHECK(world.reduce(Complex(1, -2)) == Complex(1, -2) * Real(world.size()));
+    CHECK(world.reduce(world.rank() < 2 ? Complex(0, 1) : Complex(1), SCI_PRODUCT) == Complex(-1));
+    CHECK(code_of([&] { (void)world.reduce(Complex(), SCI_MAX); }) == SCI_ERR_ARGUMENT);
+}
+
+void reductions(const Group& world) {
+    const int rank = world.rank(), size = world.size();
+    for (const sci_op_t any : {SCI_SUM, SCI_MAX, SCI_OR})
+        CHECK(world.reduce(rank < 2, any) && !world.reduce(false, any));
+    for (const sci_op_t all : {SCI_PRODUCT, SCI_MIN, SCI_AND})
+        CHECK(world.reduce(true, all) && !world.reduce(rank != 1, all));
+    CHECK(world.reduce(rank < 1, SCI_XOR) && !world.reduce(rank < 2, SCI_XOR));
+    CHECK(world.all_gather(rank == 1)[1] && !world.all_gather(rank == 1)[0]);
+
+    CHECK(world.reduce<std::int8_t>(-rank, SCI_MIN) == 1 - size);
+    CHECK(world.reduce<std::uint8_t>(200) == 200 * size % 256);
+    CHECK(world.reduce<std::int16_t>(-300) == -300 * size);
+    CHECK(world.reduce<std::uint16_t>(rank ? 60000 : 1, SCI_MAX) == 60000);
+    CHECK(world.reduce(0.5L) == 0.5L * size);
+    complex_reductions<float>(world);
+    complex_reductions<double>(world);
+    complex_reductions<long double>(world);
+
+    std::vector<std::complex<long double>> many(5001, {1, 2});
+    world.reduce(many.data(), many.data(), many.size());
+    CHECK(many == decltype(many)(5001, {1.0L * size, 2.0L * size}));
+}
+
 void locks_and_containers(const Group& world) {
     using List = std::vector<int, yasmin::Allocator<int>>;
     struct State {
@@ -105,6 +136,7 @@ int main(int argc, char**) try {
     if (argc > 1 && world.rank() == 1) throw std::logic_error("thrown");
     segments(world);
     groups(world);
+    reductions(world);
     locks_and_containers(world);
 } catch (const std::exception& error) {
     std::puts(error.what());

@@ -14,6 +14,20 @@ static void* leave_a_context_behind(void* unused) {
     return unused;
 }
 
+static void use_destroyed_context(void) {
+    shmem_ctx_t context;
+    CHECK(shmem_ctx_create(0, &context) == 0);
+    shmem_ctx_destroy(context);
+    shmem_ctx_long_p(context, &word, 1, rank);
+}
+
+static void use_destroyed_team(void) {
+    shmem_team_t team;
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, ranks, NULL, 0, &team) == 0);
+    shmem_team_destroy(team);
+    shmem_team_sync(team);
+}
+
 static void misbehave(long* block) {
     long on_stack = 0;
     if (is("stack")) shmem_long_p(&on_stack, 1, 0);
@@ -24,6 +38,7 @@ static void misbehave(long* block) {
     if (is("low_pe")) shmem_ctx_long_g(SHMEM_CTX_DEFAULT, &word, -1);
     if (is("misaligned")) shmem_long_atomic_inc((long*)((char*)block + 1), 0);
     if (is("context")) shmem_ctx_long_p(SHMEM_CTX_INVALID, &word, 1, 0);
+    if (is("stale_context")) use_destroyed_context();
     if (is("comparison")) shmem_long_wait_until(&word, 99, 0);
     if (is("reduce")) shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &on_stack, &word, 1);
     if (is("set")) shmem_barrier(0, 1, ranks, work);
@@ -51,7 +66,11 @@ int main(int argc, char** argv) {
         if (rank == 0) shmem_wait_until(&word, SHMEM_CMP_EQ, 12 * ranks);
         return 0; /* with no shmem_finalize either */
     }
-    if (rank == ranks - 1) shmem_set_lock(&lock);
+    if (is("stale_team")) use_destroyed_team();
+    if (is("sizes")) shmem_malloc(rank == 0 ? 8 : 16);
+    if (is("roots")) shmem_long_broadcast(SHMEM_TEAM_WORLD, block, &word, 1, rank == 0);
+    if (is("late")) shmem_finalize();
+    if (rank == ranks - 1 && !is("late")) shmem_set_lock(&lock);
     shmem_barrier_all();
     if (rank == ranks - 1) misbehave(block);
     if (rank == 0 && !is("disagree")) shmem_set_lock(&lock);

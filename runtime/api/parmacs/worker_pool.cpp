@@ -82,7 +82,8 @@ void WorkerPool::end() {
 
 void WorkerPool::issue(Command command) {
     if (self() != 0 || master_works_)
-        misuse(SCI_ERR_STATE, "only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
+        misuse(SCI_ERR_STATE,
+               "only the master may use CREATE and WAIT_FOR_END, and not inside a worker's function");
     join(team_threads_);
     std::fflush(nullptr);
     Snapshot snapshot;

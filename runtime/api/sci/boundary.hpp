@@ -82,18 +82,4 @@ Arguments name_segment(const char* name, Handle handle) {
                            : Arguments();
 }
 
-template <class Body>
-int guarded(const Body& body) {
-    return guarded("a call", body);
-}
-inline void require(bool valid) { require(valid, "an argument is not valid"); }
-inline void require_together(Group& group, bool valid) {
-    require_together(group, valid, "an argument is not valid");
-}
-template <class Object>
-requires std::is_same_v<Object, Heap> Object& object_of(void* handle) {
-    require(handle != nullptr);
-    return *static_cast<Object*>(handle);
-}
-
 } // namespace yasmin::runtime

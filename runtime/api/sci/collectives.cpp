@@ -45,13 +45,15 @@ static_assert(std::size(kTypes) == SCI_LONG_DOUBLE_COMPLEX + 1 && kOps == SCI_XO
 bool is_known(unsigned type, unsigned op) { return type < std::size(kTypes) && op < kOps; }
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_reduction(Group& group, unsigned type, unsigned op) {
-    require_together(group, is_known(type, op), "the type is {} and the operation {}; pass a sci_type_t and a sci_op_t",
-                     type, op);
-    refuse_together(group, fmt::format("{} has no {}; choose another type or operation", kTypes[type].name, kOpNames[op]));
+    require_together(group, is_known(type, op),
+                     "the type is {} and the operation {}; pass a sci_type_t and a sci_op_t", type, op);
+    refuse_together(group, fmt::format("{} has no {}; choose another type or operation", kTypes[type].name,
+                                       kOpNames[op]));
 }
 
 [[gnu::cold, gnu::noinline]] Arguments arguments_of_reduction(std::size_t count, unsigned type, unsigned op) {
-    return is_known(type, op) ? arguments("count", count, "type", kTypes[type].name, "op", kOpNames[op]) : Arguments();
+    return is_known(type, op) ? arguments("count", count, "type", kTypes[type].name, "op", kOpNames[op])
+                              : Arguments();
 }
 
 /// No buffer is larger, but a negative size is.

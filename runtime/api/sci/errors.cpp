@@ -6,11 +6,6 @@
 
 using namespace yasmin::runtime;
 
-extern "C" {
-/// The wrappers of yasmin.hpp set it, to throw what a call returns.
-[[gnu::visibility("default"), gnu::tls_model("initial-exec")]] __thread bool sci_returning_errors;
-}
-
 namespace {
 
 constexpr int kNotChosen = -1;

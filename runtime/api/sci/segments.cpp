@@ -33,7 +33,8 @@ int create_with_parts(const char* call, sci_group_p handle, void** base, const s
                   [&] { return arguments("sizes", parts, "kind", name_of_kind(kind)); });
 }
 
-[[gnu::always_inline]] inline void get_part(const OwnedSegment& segment, int rank, void** start, size_t* size) {
+[[gnu::always_inline]] inline void get_part(const OwnedSegment& segment, int rank, void** start,
+                                            size_t* size) {
     if (start) *start = segment.base() + std::min(segment.layout().parts[rank].start, segment.size());
     if (size) *size = segment.layout().part_size(rank);
 }

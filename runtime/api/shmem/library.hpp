@@ -67,7 +67,8 @@ private:
 /// Runs `body(library)`. Any failure ends the job with a message that names the call. A collective call also
 /// passes a function that gives its `runtime::arguments`, which runs only after a failure.
 template <class Body, class... Describe>
-[[gnu::always_inline]] inline auto guarded_call(Call call, const Body& body, const Describe&... describe) noexcept {
+[[gnu::always_inline]] inline auto guarded_call(Call call, const Body& body,
+                                                const Describe&... describe) noexcept {
     try {
         if (!Library::running) runtime::Runtime::refuse_call("shmem_init", "shmem_finalize");
         return body(*Library::running);

@@ -24,7 +24,8 @@ public:
         if (handle == SHMEM_TEAM_WORLD) return world_;
         if (handle == SHMEM_TEAM_INVALID) runtime::misuse(SCI_ERR_ARGUMENT, "the team is SHMEM_TEAM_INVALID");
         Team& team = handle == SHMEM_TEAM_SHARED ? shared_ : *reinterpret_cast<Team*>(handle);
-        if (team.is_destroyed) runtime::misuse(SCI_ERR_ARGUMENT, "the team no longer exists; call shmem_team_destroy last");
+        if (team.is_destroyed)
+            runtime::misuse(SCI_ERR_ARGUMENT, "the team no longer exists; call shmem_team_destroy last");
         return team;
     }
 
@@ -51,10 +52,13 @@ public:
     explicit Contexts(runtime::Runtime& runtime);
 
     const Context& at(shmem_ctx_t handle) const {
-        if (handle == SHMEM_CTX_DEFAULT) return default_;
-        if (handle == SHMEM_CTX_INVALID) runtime::misuse(SCI_ERR_ARGUMENT, "the context is SHMEM_CTX_INVALID");
+        if (handle == SHMEM_CTX_DEFAULT) [[likely]]
+            return default_;
+        if (handle == SHMEM_CTX_INVALID)
+            runtime::misuse(SCI_ERR_ARGUMENT, "the context is SHMEM_CTX_INVALID");
         const auto& context = *reinterpret_cast<const Context*>(handle);
-        if (context.pes == 0) runtime::misuse(SCI_ERR_ARGUMENT, "the context no longer exists; destroy it and its team last");
+        if (context.pes == 0)
+            runtime::misuse(SCI_ERR_ARGUMENT, "the context no longer exists; destroy it and its team last");
         return context;
     }
 

@@ -79,7 +79,9 @@ public:
         return part_by(
             [&](void** start, std::size_t* bytes) { return sci_get_own_part(get(), start, bytes); });
     }
-    int home(std::size_t index) const { return detail::checked(sci_get_home(get(), data_ + index)); }
+    int home(std::size_t index) const {
+        return detail::checked([&] { return sci_get_home(get(), data_ + index); });
+    }
 
 private:
     using Owner = detail::Owner<sci_distr_seg_p, sci_retire_distr_seg>;
@@ -98,7 +100,7 @@ private:
     static Span<T> part_by(const Query& query) {
         void* start = nullptr;
         std::size_t bytes = 0;
-        detail::checked(query(&start, &bytes));
+        detail::checked([&] { return query(&start, &bytes); });
         return {static_cast<T*>(start), bytes / kElement};
     }
 
