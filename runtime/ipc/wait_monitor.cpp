@@ -85,7 +85,8 @@ public:
             alerted_ = wave;
             alert_all();
         }
-        if (wave ? std::ranges::none_of(table_.entries(), owes) : thread == leader_) review();
+        if (wave ? std::ranges::none_of(table_.entries(), owes) : thread == leader_ && !report_stands())
+            review();
         return thread == leader_;
     }
 
@@ -113,13 +114,21 @@ private:
         }
     }
 
+    Traffic traffic() const { return services_->messaging ? services_->messaging->traffic() : Traffic(); }
+
+    /// Saves a long wait the look at /proc. A thread that leaves its wait withdraws the report itself.
+    bool report_stands() const {
+        return published_ && published_->reach == Reach::none && !has_other_threads_ &&
+               published_->traffic == traffic();
+    }
+
     void review() try {
         const StandardStreamsGuard streams;
         Messaging* const messaging = services_->messaging.get();
         const std::optional<std::uint64_t> others = take_census(table_.entries());
         if (!others || (messaging && !messaging->network().is_drained())) return publish({});
         has_other_threads_ = *others != 0;
-        publish(table_.summarise({*others, messaging ? messaging->traffic() : Traffic(), signal_reach()}));
+        publish(table_.summarise({*others, traffic(), signal_reach()}));
     } catch (const Error&) { // a thread has just gone, or the program has used up its descriptors
         publish({});
     }
