@@ -10,7 +10,7 @@ namespace {
 // A page that is written back takes as much memory as before until it has left, so the cache shrinks in
 // steps.
 constexpr std::size_t kStep = 2 << 20, kMostBacklog = 4 << 20;
-constexpr Duration kStepTime = 100us, kTrimTime = 100ms;
+constexpr Duration kStepTime = 200us, kTrimTime = 100ms;
 
 } // namespace
 
@@ -22,7 +22,12 @@ CacheGovernor::CacheGovernor(Budget& budget, Engine& engine, std::function<std::
       worth_trimming_(budget.unmeasured().use.limit / 64 / page_size()),
       limit_(budget.unmeasured().largest_cache() / page_size()),
       target_(limit_) {
-    budget_.note_cache(0, 0, 0);
+    publish();
+}
+
+void CacheGovernor::publish() {
+    budget_.note_cache((use_.copies + use_.fixed) * page_size(), use_.fixed * page_size(),
+                       use_.twins * page_size() + diff_bytes_);
 }
 
 void CacheGovernor::count() {
@@ -30,9 +35,11 @@ void CacheGovernor::count() {
     const CacheUse use = engine_.cache_use();
     if (std::exchange(use_, use) == use) return;
     most_twins_ = std::max(most_twins_, use.twins);
-    if (most_twins_ - use.twins > worth_trimming_) trim();
-    budget_.note_cache((use.copies + use.fixed) * page_size(), use.fixed * page_size(),
-                       use.twins * page_size());
+    if (most_twins_ - use.twins > worth_trimming_) {
+        diff_bytes_ = backlog_();
+        trim();
+    }
+    publish();
 }
 
 /// Twins and buffers that were freed would otherwise count as the ranks' private memory.
@@ -53,6 +60,11 @@ void CacheGovernor::look(Time now) {
 
 void CacheGovernor::adjust(Time now, std::size_t segments) {
     if (++calls_since_count_ >= segments) count();
+    if (diff_bytes_ > 0 && backlog_() <= kMostBacklog) {
+        diff_bytes_ = 0;
+        trim();
+        publish();
+    }
     due_ = kNever;
     if (use_.total() < smallest_ / 2) return;
     if (now >= next_look_) look(now);
@@ -65,6 +77,7 @@ void CacheGovernor::adjust(Time now, std::size_t segments) {
     } else {
         if (backlog_() <= kMostBacklog) limit_ = held - std::min(held - target_, kStep / page_size());
         due_ = now + kStepTime;
+        calls_since_count_ = segments; // a rank may be waiting for the outcome
     }
     engine_.set_cache_pages(limit_);
 }

@@ -25,6 +25,7 @@ public:
 private:
     void look(Time now);
     void trim();
+    void publish();
 
     Budget& budget_;
     Engine& engine_;
@@ -33,6 +34,7 @@ private:
     std::size_t limit_, target_;                  // the engine's, and where that is going
     std::size_t most_twins_ = 0;                  // since the last trim
     CacheUse use_;
+    std::size_t diff_bytes_ = 0; // what twins have become, which counts like them until it has left
     std::size_t calls_since_count_ = 0;
     Time next_look_{}, next_trim_{}, due_ = kNever;
 };
