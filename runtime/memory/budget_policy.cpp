@@ -1,6 +1,7 @@
 #include "runtime/memory/budget_policy.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/memory_limits.hpp"
 #include "base/text.hpp"
@@ -45,7 +46,7 @@ std::size_t BudgetPolicy::left_for_cache() const {
 
 /// Twins count twice, which makes room for their diffs.
 std::size_t BudgetPolicy::cache_limit() const {
-    return std::min(std::max(excess(left_for_cache(), twins), cache_floor()), largest_cache());
+    return std::min(std::max(excess(left_for_cache(), twins + forecast), cache_floor()), largest_cache());
 }
 
 std::size_t BudgetPolicy::room() const {
@@ -84,6 +85,19 @@ std::string BudgetPolicy::explain_cache_limit() const {
 Duration BudgetPolicy::time_to_next_look() const {
     const std::size_t slack = excess(left_for_cache(), cache_limit()) + reserve() / 2;
     return std::clamp<std::size_t>(slack / (kBytesPerMillisecond * local_ranks), 2, 250) * 1ms;
+}
+
+std::size_t GrowthForecast::note(std::size_t private_memory, Time now) {
+    constexpr std::chrono::duration<double> kHalfLife = 200ms;
+    constexpr double kFactor = 4;
+    if (last_ != Time()) {
+        recent_growth_ *= std::exp2((last_ - now) / kHalfLife);
+        // After a long pause it is not known when the memory grew.
+        if (now - last_ < 2 * kHalfLife) recent_growth_ += static_cast<double>(excess(private_memory, peak_));
+    }
+    peak_ = std::max(peak_, private_memory);
+    last_ = now;
+    return static_cast<std::size_t>(kFactor * recent_growth_);
 }
 
 } // namespace yasmin::runtime

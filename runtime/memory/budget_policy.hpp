@@ -37,7 +37,10 @@ struct BudgetPolicy {
     std::size_t twins = 0;
     /// The part of `use.shared` that is known to be neither home pages nor cache.
     std::size_t foreign = 0;
+    /// By how much private memory is about to grow.
+    std::size_t forecast = 0;
 
+    std::size_t private_memory() const { return excess(use.used, use.shared + twins); }
     /// Kept free for what grows between two measurements: private memory, buffers and page tables.
     std::size_t reserve() const;
     /// The cache never gives way beyond the first, and never grows beyond the second.
@@ -61,6 +64,19 @@ struct BudgetPolicy {
 private:
     std::size_t left_for_cache() const;
     std::size_t cache_floor() const;
+};
+
+/// Ranks can touch private memory faster than written pages go home, so the cache must start to give way
+/// early. Memory that has just grown past its peak is expected to go on. A buffer that comes and goes is not.
+class GrowthForecast {
+public:
+    /// Takes a measurement, and returns the growth to expect.
+    std::size_t note(std::size_t private_memory, Time now);
+
+private:
+    std::size_t peak_ = 0;
+    double recent_growth_ = 0;
+    Time last_{};
 };
 
 } // namespace yasmin::runtime

@@ -50,7 +50,8 @@ void CacheGovernor::trim() {
 
 void CacheGovernor::look(Time now) {
     count();
-    const BudgetPolicy budget = budget_.measure();
+    BudgetPolicy budget = budget_.measure();
+    budget.forecast = forecast_.note(budget.private_memory(), now);
     target_ = budget.cache_limit() / page_size();
     next_look_ = now + budget.time_to_next_look();
     if (budget.cache_limit() == budget.largest_cache() || now < next_trim_) return;

@@ -33,6 +33,7 @@ private:
     const std::size_t smallest_, worth_trimming_; // pages, as are the next four
     std::size_t limit_, target_;                  // the engine's, and where that is going
     std::size_t most_twins_ = 0;                  // since the last trim
+    GrowthForecast forecast_;
     CacheUse use_;
     std::size_t diff_bytes_ = 0; // what twins have become, which counts like them until it has left
     std::size_t calls_since_count_ = 0;

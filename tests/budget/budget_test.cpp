@@ -107,6 +107,19 @@ TEST(Budget, IsMeasuredMoreOftenWhenLittleIsLeft) {
     EXPECT_LT(host_with(300, 300, 50, 5).time_to_next_look(), 5ms);
 }
 
+TEST(GrowthForecast, ExpectsNewGrowthToGoOnForAWhile) {
+    GrowthForecast forecast;
+    const Time start{1h};
+    EXPECT_EQ(forecast.note(100 * kMiB, start), 0);
+    EXPECT_GE(forecast.note(120 * kMiB, start + 10ms), 40 * kMiB);
+    EXPECT_LT(forecast.note(100 * kMiB, start + 3s), kMiB);
+    EXPECT_LT(forecast.note(120 * kMiB, start + 3010ms), kMiB) << "a buffer that comes and goes";
+
+    BudgetPolicy host = host_with(150, 150, 100, 40);
+    host.forecast = 150 * kMiB;
+    EXPECT_LT(host.cache_limit(), 50 * kMiB);
+}
+
 /// Whether so many passes over so many times the cache are too many.
 bool warns(std::size_t cache_pages, double times, int passes, int ticks_between = 0) {
     RefetchDetector detector(cache_pages);
