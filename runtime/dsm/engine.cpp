@@ -34,7 +34,7 @@ void Engine::attach(LocalRank rank, const SegmentPlan& plan, SegmentMemory& memo
     if (segment.pages || !plan.is_paged() || plan.layout.size == 0) return;
     const Pages::Context context{segment.plan, memory, outbox_, *this};
     segment.pages = plan.is_lazy() ? consistency_->open(context) : std::make_unique<MsiPages>(context);
-    segment.prefetcher.emplace(segment.plan, config_.cache_pages);
+    segment.prefetcher.emplace(segment.plan, cache_pages_);
 }
 
 bool Engine::detach(LocalRank rank, Id id, bool retires) {

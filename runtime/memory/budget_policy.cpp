@@ -30,10 +30,13 @@ std::size_t BudgetPolicy::largest_cache() const {
 }
 
 std::size_t BudgetPolicy::smallest_cache() const {
-    return std::min(std::clamp(use.limit / 32, kMiB, 256 * kMiB), largest_cache());
+    return std::min(std::clamp(use.limit / 128, kMiB, 64 * kMiB), largest_cache());
 }
 
-std::size_t BudgetPolicy::cache_floor() const { return hosts > 1 ? fixed_cache + smallest_cache() : 0; }
+/// Home pages leave the cache a useful size. Only private memory pushes it down to the smallest.
+std::size_t BudgetPolicy::kept_for_cache() const {
+    return hosts > 1 ? fixed_cache + std::min(4 * smallest_cache(), largest_cache()) : 0;
+}
 
 /// The kernel does not say which of the shared memory is whose. What is not known to be the cache or foreign
 /// is taken for home pages that have been touched.
@@ -46,11 +49,12 @@ std::size_t BudgetPolicy::left_for_cache() const {
 
 /// Twins count twice, which makes room for their diffs.
 std::size_t BudgetPolicy::cache_limit() const {
-    return std::min(std::max(excess(left_for_cache(), twins + forecast), cache_floor()), largest_cache());
+    return std::min(std::max(excess(left_for_cache(), twins + forecast), fixed_cache + smallest_cache()),
+                    largest_cache());
 }
 
 std::size_t BudgetPolicy::room() const {
-    const std::size_t left = excess(left_for_cache(), cache_floor());
+    const std::size_t left = excess(left_for_cache(), kept_for_cache());
     return left - left / (kOverheadShare + 1);
 }
 
@@ -73,7 +77,7 @@ std::string BudgetPolicy::explain_refusal(std::size_t bytes) const {
                        describe_memory_limit(use.limit, use.of_cgroup),
                        in_bytes(overcommits ? touched : home),
                        in_bytes(excess(use.used, cache + twins + touched)),
-                       in_bytes(reserve() + cache_floor()), memory_limit_cure(use.of_cgroup));
+                       in_bytes(reserve() + kept_for_cache()), memory_limit_cure(use.of_cgroup));
 }
 
 std::string BudgetPolicy::explain_cache_limit() const {

@@ -63,7 +63,7 @@ struct BudgetPolicy {
 
 private:
     std::size_t left_for_cache() const;
-    std::size_t cache_floor() const;
+    std::size_t kept_for_cache() const;
 };
 
 /// Ranks can touch private memory faster than written pages go home, so the cache must start to give way

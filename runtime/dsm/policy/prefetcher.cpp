@@ -5,7 +5,6 @@
 namespace yasmin::runtime {
 namespace {
 
-constexpr std::size_t kFarthestAhead = 2 << 20;
 constexpr std::size_t kShortestWalk = 128 << 10; // walks go on across parts that are shorter
 constexpr std::int64_t kLongestStride = 256;
 constexpr std::int64_t kWidestRepeat = 64;
@@ -97,9 +96,6 @@ Run ScatterDetector::note(std::uint64_t page, Run bounds) {
     return {first, std::max(std::min(start + kBlock, bounds.end()), first) - first};
 }
 
-SegmentPrefetcher::SegmentPrefetcher(const SegmentPlan& plan, std::size_t cache_pages)
-    : plan_(plan), widest_(std::min(kFarthestAhead / page_size(), cache_pages / 8)) {}
-
 /// A walk usually ends where a part does, and the next part is somebody else's work.
 Run SegmentPrefetcher::bounds_around(std::uint64_t page) const {
     const Layout& layout = plan_.layout;
@@ -116,9 +112,11 @@ Run SegmentPrefetcher::bounds_around(std::uint64_t page) const {
 void SegmentPrefetcher::note(std::uint32_t rank, Prefetcher::Miss miss, FunctionRef<void(Run)> fetch) {
     const std::uint64_t page = miss.offset / page_size();
     const Run bounds = bounds_around(page);
-    Prefetcher& walks = by_rank_.try_emplace(rank, page_size(), widest_).first->second;
+    const std::size_t widest = std::min(farthest_, cache_pages_ / 8);
+    Prefetcher& walks = by_rank_.try_emplace(rank, page_size(), widest).first->second;
+    walks.set_widest(widest);
     if (walks.note(miss, bounds, fetch) || miss.was_requested) return;
-    if (miss.need == Access::read && widest_ >= ScatterDetector::kBlock) fetch(scatter_.note(page, bounds));
+    if (miss.need == Access::read && widest >= ScatterDetector::kBlock) fetch(scatter_.note(page, bounds));
 }
 
 } // namespace yasmin::runtime

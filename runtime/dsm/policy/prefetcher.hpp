@@ -19,8 +19,9 @@ public:
     };
 
     /// Is at most `widest` pages ahead.
-    Prefetcher(std::size_t page_size, std::size_t widest)
-        : page_size_(page_size), widest_(std::max<std::int64_t>(widest, 1)) {}
+    Prefetcher(std::size_t page_size, std::size_t widest) : page_size_(page_size) { set_widest(widest); }
+
+    void set_widest(std::size_t widest) { widest_ = std::max<std::int64_t>(widest, 1); }
 
     /// Notes a fault, and calls `fetch` for the pages within `bounds` that should follow it. False if it
     /// belongs to no walk.
@@ -42,7 +43,8 @@ private:
     bool confirm(Walk& walk, std::int64_t offset) const;
     Walk& walk_for(Miss miss);
 
-    const std::int64_t page_size_, widest_;
+    const std::int64_t page_size_;
+    std::int64_t widest_ = 1;
     std::array<Walk, 16> walks_{};
     std::uint64_t faults_ = 0;
 };
@@ -68,16 +70,20 @@ private:
 /// Decides what to fetch beside each page that a rank misses in one segment.
 class SegmentPrefetcher {
 public:
-    /// `plan` must outlive it.
-    SegmentPrefetcher(const SegmentPlan& plan, std::size_t cache_pages);
+    /// Both must outlive it. The cache's size may change.
+    SegmentPrefetcher(const SegmentPlan& plan, const std::size_t& cache_pages)
+        : plan_(plan), cache_pages_(cache_pages), farthest_(kFarthestAhead / page_size()) {}
 
     void note(std::uint32_t rank, Prefetcher::Miss miss, FunctionRef<void(Run)> fetch);
 
 private:
+    static constexpr std::size_t kFarthestAhead = 2 << 20;
+
     Run bounds_around(std::uint64_t page) const;
 
     const SegmentPlan& plan_;
-    const std::size_t widest_;
+    const std::size_t& cache_pages_;
+    const std::size_t farthest_; // in pages
     std::unordered_map<std::uint32_t, Prefetcher> by_rank_;
     ScatterDetector scatter_;
 };
