@@ -16,7 +16,7 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
           {outbox_, *this, most_adopted_, epoch,
            [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }})),
       cache_bound_(segments_),
-      refetches_(cache_pages_),
+      refetches_(cache_pages_, std::ranges::count(config_.topology.host_of_rank, config_.topology.self)),
       throttle_(timers_, outbox_.self() + 1),
       faults_(platform, timers_, segments_, throttle_, config_.pin_time),
       tokens_({platform, outbox_, timers_, segments_, *consistency_, throttle_,

@@ -121,8 +121,8 @@ TEST(GrowthForecast, ExpectsNewGrowthToGoOnForAWhile) {
 }
 
 /// Whether so many passes over so many times the cache are too many.
-bool warns(std::size_t cache_pages, double times, int passes, int ticks_between = 0) {
-    RefetchDetector detector(cache_pages);
+bool warns(std::size_t cache_pages, double times, int passes, int ticks_between = 0, std::size_t ranks = 1) {
+    RefetchDetector detector(cache_pages, ranks);
     for (int pass = 0; pass < passes; ++pass) {
         detector.note_eviction(7, {0, static_cast<std::uint64_t>(times * static_cast<double>(cache_pages))},
                                cache_pages);
@@ -138,6 +138,8 @@ TEST(RefetchDetector, TellsAWorkingSetFromAScan) {
         EXPECT_TRUE(warns(cache_pages, 20, 3)) << cache_pages;
     }
     EXPECT_FALSE(warns(256, 20'000, 1));
+    EXPECT_FALSE(warns(256, 20, 4, 0, 4)) << "a scan by each rank";
+    EXPECT_TRUE(warns(256, 20, 8, 0, 100));
 }
 
 TEST(RefetchDetector, ForgetsRareRefetches) {

@@ -79,6 +79,13 @@ OOM_KILL="was killed by the OOM killer*$CGROUP_LIMIT*--mem"
     done
 }
 
+@test "a PARMACS program may allocate more than it uses, and gets NULL when it uses too much" {
+    m4 "$TREE/share/yasmin/parmacs.m4" "$SOURCE_DIR/tests/budget/overcommitting.c.in" >overcommitting.c
+    ycc -O1 -o overcommitting overcommitting.c
+    run -0 as_user yrun -H node1,node2 ./overcommitting fill
+    [[ $output == *"no memory for 1 MiB on node"?": $CGROUP_LIMIT"* && $output == *ok* ]]
+}
+
 @test "private memory counts" {
     run -0 as_user yrun -H node1,node2 filling home_after_private 64
     [[ $output == *"no memory for 64 MiB on node"*"other memory 6"* ]]

@@ -71,7 +71,7 @@ RandomProgram::Cell RandomProgram::new_cell(std::uint64_t page) {
     return {{lazy_.id, offset}};
 }
 
-void RandomProgram::plan_stops() {
+void RandomProgram::plan_disturbances() {
     const auto some_time = [&] {
         return cluster.now() + cluster.pick_time(100us, 200 * cluster.config.most_delay);
     };
@@ -81,6 +81,11 @@ void RandomProgram::plan_stops() {
         stops_[rank.number].push_back({start, end});
         cluster.at(start, [&rank, end] { rank.stopped_until = std::max(rank.stopped_until, end); });
     }
+    for (std::size_t count = cluster.pick(4); count > 0; --count) {
+        SimulatedHost& host = cluster.hosts[cluster.pick(cluster.hosts.size())];
+        const std::size_t pages = std::size_t{4} << cluster.pick(9);
+        cluster.at(some_time(), [&host, pages] { host.serve([&] { host.engine.set_cache_pages(pages); }); });
+    }
     if (cluster.pick(8) != 0) return;
     // The others go on until the job is ended.
     Rank& rank = cluster.ranks[cluster.pick(cluster.ranks.size())];
@@ -89,7 +94,7 @@ void RandomProgram::plan_stops() {
 }
 
 void RandomProgram::run(int steps_per_thread) {
-    plan_stops();
+    plan_disturbances();
     for (const std::unique_ptr<Thread>& thread : cluster.threads) {
         thread->signal_handler = [this, &own = *thread] { return access_coherent(own); };
         thread->on_fault_served = [this, &own = *thread](Time since) {

@@ -35,7 +35,7 @@ private:
 
     static Cluster::Config choose_cluster(unsigned seed, Defect defect, std::uint32_t hosts);
     Cell new_cell(std::uint64_t page);
-    void plan_stops();
+    void plan_disturbances();
 
     Task live(Thread& thread, int steps);
     Task step(Thread& thread);

@@ -5,11 +5,12 @@
 namespace yasmin::runtime {
 
 /// Tells a working set that exceeds the cache from a scan through more than the cache. It counts the
-/// evictions of a sample of the pages. Writing an array and reading it back evicts a page twice at most.
+/// evictions of a sample of the pages. A page may be evicted once when an array is written, and once more
+/// for each rank that reads it back.
 class RefetchDetector {
 public:
-    /// For a cache of at most so many pages.
-    explicit RefetchDetector(std::size_t cache_pages);
+    /// For a cache of at most so many pages, which so many ranks share.
+    RefetchDetector(std::size_t cache_pages, std::size_t ranks);
 
     /// `cache_pages` is the cache's present size.
     void note_eviction(Id segment, Run pages, std::size_t cache_pages);
@@ -21,12 +22,13 @@ public:
 
 private:
     struct Mark {
-        std::uint16_t tag : 14, evictions : 2;
+        std::uint16_t tag : 13, evictions : 3;
     };
 
     const std::uint64_t sampling_; // one page in so many, a power of two
-    std::vector<Mark> marks_;      // by hash; empty until needed
-    std::size_t refetches_ = 0;    // of sampled pages that were evicted twice before
+    const unsigned harmless_evictions_;
+    std::vector<Mark> marks_;   // by hash; empty until needed
+    std::size_t refetches_ = 0; // of sampled pages beyond those
     bool are_many_ = false;
 };
 
