@@ -66,6 +66,9 @@ void JobStatus::rank_exited(const protocol::Exit& exit) {
     rank.exit = exit;
     rank.ended_by_yrun = ending_;
     --running_;
+    // A large process dies slowly, and what fails because of it may be seen first.
+    const bool is_first_oom_kill = !exit.oom_kill.empty() && !std::exchange(has_oom_kill_, true);
+    if (is_first_oom_kill && ending_) actions_.say(who(exit.global_rank) + " " + describe_exit(exit));
     if (exit.wait_status != 0 && !ending_) {
         const int status = shell_status(exit.wait_status);
         const std::string message = who(exit.global_rank) + " " + describe_exit(exit);

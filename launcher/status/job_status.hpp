@@ -118,7 +118,7 @@ private:
     std::set<int> told_;            ///< The signals after which ranks are saving.
     std::string first_to_leave_;    ///< What would have ended the job, were they not.
     bool outlived_failure_ = false; ///< Of a rank, or of a host that had been reached.
-    bool ending_ = false, has_saved_ = false;
+    bool ending_ = false, has_saved_ = false, has_oom_kill_ = false;
 };
 
 } // namespace yasmin::job

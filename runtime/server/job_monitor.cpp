@@ -22,7 +22,8 @@ void JobMonitor::join(Endpoint& endpoint, const AddressTable& addresses) {
 
 void JobMonitor::note_death(int rank) {
     if (is_aborting_) return;
-    const std::string oom = explain_oom_kill(control_block_.oom_kills);
+    const std::size_t likely_size = control_block_.budget.unmeasured().use.limit / 8;
+    const std::string oom = explain_oom_kill(control_block_.oom_kills, likely_size);
     AbortReason reason =
         AbortReason::because(fmt::format("rank {} on {} {}; ending the job", rank, own_host_name(),
                                          oom.empty() ? "has died or exited early" : oom),

@@ -169,6 +169,16 @@ TEST(JobStatus, OnlyTheFirstCauseCounts) {
     EXPECT_TRUE(job.ranks()[7].ended_by_yrun);
 }
 
+TEST(JobStatus, AKillForMemoryIsNamedOnceThoughAnotherFailureCameFirst) {
+    Judged job;
+    job.rank_exited({.global_rank = 0, .wait_status = 1 << 8});
+    for (const int rank : {5, 6})
+        job.rank_exited({.global_rank = rank, .wait_status = SIGKILL, .oom_kill = "was killed for memory"});
+    EXPECT_EQ(job.status(), 1);
+    EXPECT_EQ(job.said.size(), 2);
+    EXPECT_EQ(job.said.back(), "rank 5 on b was killed for memory");
+}
+
 TEST(JobStatus, SuccessIsSilentUntilOutputTurnsOutLost) {
     Judged job;
     job.all_exit(0);
