@@ -36,7 +36,8 @@ void abort_through_launcher(std::string_view message) {
     if (const unsigned rank = exchange->rank(); rank > 0)
         std::this_thread::sleep_for(kLauncherDelay + std::bit_width(rank) * kLauncherDelay / 4);
     print_diagnostic(message);
-    if (exchange->size() > 1) exchange->abort({});
+    // srun lets the other ranks run on unless it is told. Hydra ends them anyway, and has no such command.
+    if (exchange->size() > 1 && std::getenv("PMI_JOBID") && std::getenv("SLURM_STEP_ID")) exchange->abort({});
     _exit(1);
 }
 

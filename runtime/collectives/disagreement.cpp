@@ -92,11 +92,4 @@ std::string explain_mismatch(Group& group, const CallText& own) {
         same_name ? "pass the same arguments" : "make the same collective calls in the same order");
 }
 
-std::string explain_abandoned_call(const CallText& own, int finished_rank) {
-    return fmt::format(
-        "rank {} has finished while others wait for it in {}; every member of the group must make that call "
-        "before it finalises or returns 0 from main",
-        finished_rank, with_arguments(own.name, own.arguments));
-}
-
 } // namespace yasmin::runtime

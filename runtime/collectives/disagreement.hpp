@@ -60,7 +60,4 @@ struct CallText {
 /// Collective, after a mismatch. Gives all members the same message, which names the calls and their ranks.
 std::string explain_mismatch(Group& group, const CallText& own);
 
-/// The message for a call of this rank's that `finished_rank` will never make.
-std::string explain_abandoned_call(const CallText& own, int finished_rank);
-
 } // namespace yasmin::runtime

@@ -6,9 +6,17 @@
 
 namespace yasmin::runtime {
 
+/// For a `call` that `finished_rank` will never make.
+inline std::string explain_abandoned_call(std::uint64_t finished_rank,
+                                          std::string_view call = "a collective call") {
+    return fmt::format(
+        "rank {} has finished while others wait for it in {}; every member of the group must make that call "
+        "before it calls {} or returns 0 from main",
+        finished_rank, call, call.starts_with("sh") ? "shmem_finalize" : "sci_finalize");
+}
+
 inline AbortReason abort_for_abandoned_call(std::uint64_t finished_rank) {
-    return AbortReason::because(fmt::format(
-        "rank {} has finished while others wait for it in a collective call; ending the job", finished_rank));
+    return AbortReason::because(explain_abandoned_call(finished_rank) + "; ending the job");
 }
 
 /// For a job in which `own_host` can no longer reach `node`.

@@ -1,6 +1,7 @@
 #include "runtime/rank/failures.hpp"
 
 #include "runtime/bootstrap/launcher_abort.hpp"
+#include "runtime/ipc/abort_reasons.hpp"
 #include "runtime/rank/runtime.hpp"
 
 namespace yasmin::runtime {
@@ -13,10 +14,11 @@ ApiError explain(const Disagreement& disagreement, const CallText& own) {
     const NoCancellation no_cancellation;
     if (disagreement.outcome.call() == Signature::Call::mismatch)
         return {SCI_ERR_MISMATCH, explain_mismatch(disagreement.group, own)};
-    const auto finished_rank = static_cast<int>(disagreement.outcome.details());
-    if (!Runtime::is_finalizing()) abort_job(explain_abandoned_call(own, finished_rank));
+    const std::uint64_t finished_rank = disagreement.outcome.details();
+    if (!Runtime::is_finalizing())
+        abort_job(explain_abandoned_call(finished_rank, with_arguments(own.name, own.arguments)));
     std::this_thread::sleep_for(kWaitForNamedReport);
-    abort_job(explain_abandoned_call({"a collective call"}, finished_rank));
+    abort_job(explain_abandoned_call(finished_rank));
 }
 
 } // namespace

@@ -117,6 +117,7 @@ void Runtime::refuse_call(const char* first, const char* last) {
     if (forked)
         misuse(SCI_ERR_STATE, "called in a forked child, which is not a rank; use a thread, or more ranks");
     if (has_finished) misuse(SCI_ERR_STATE, "called after {0}; call {0} last", last);
+    if (sci_returning_errors) misuse(SCI_ERR_STATE, "called before {}; make a yasmin::Session first", first);
     misuse(SCI_ERR_STATE, "called before {0}; call {0} first", first);
 }
 
@@ -142,7 +143,7 @@ void Runtime::barrier(Group& group) {
     Heap::return_all();
     rma.complete();
     group.barrier();
-    services.server.control_block().note_barrier(services.job.local_rank());
+    services.server.control_block().note_barrier(local_rank_);
 }
 
 void Runtime::abort(int status) {

@@ -62,6 +62,7 @@ private:
     static inline Runtime* running = nullptr;
     static const int exit_hook;
     std::unique_ptr<Exchange> exchange_;
+    const std::size_t local_rank_ = services.job.local_rank();
     std::atomic<int> starts_ = 1;
     std::atomic<std::uint64_t> published_notices_ = 0;
 };

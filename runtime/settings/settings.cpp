@@ -57,17 +57,19 @@ std::string parse_word(std::string_view name, std::string_view text, std::string
          joined(std::vector<std::string>(known.begin(), known.end()), " or "));
 }
 
-const Settings& settings() {
-    // Never destroyed: the runtime outlives the program's static objects.
-    static const Settings* const all = [] {
-        Settings read;
+Settings read_settings() {
+    Settings read;
 #define YASMIN_SETTING(field, name, Kind, fallback, help)                               \
     if (const std::string_view text = text_of("YASMIN_" name, fallback); !text.empty()) \
         read.field = SettingKinds::Kind::parse("YASMIN_" name, text);
 #include "runtime/settings/settings.def"
 #undef YASMIN_SETTING
-        return new Settings(read);
-    }();
+    return read;
+}
+
+const Settings& settings() {
+    // Never destroyed: the runtime outlives the program's static objects.
+    static const Settings* const all = new Settings(read_settings());
     return *all;
 }
 

@@ -58,7 +58,10 @@ struct Settings {
 #undef YASMIN_SETTING
 };
 
-/// Read from the environment at the first call, which throws if a value is malformed.
+/// From the environment. Throws if a value is malformed.
+Settings read_settings();
+
+/// What the first call has read.
 const Settings& settings();
 
 } // namespace yasmin::runtime

@@ -37,7 +37,7 @@ END
 check_wrong_times() {
     each_ends_job "$@" <<'END'
 early sci_get_rank: called before sci_init; call sci_init first
-early_cxx sci_barrier: called before sci_init
+early_cxx sci_barrier: called before sci_init; make a yasmin::Session first
 late sci_flush: called after sci_finalize
 child rank ? on *: sci_barrier: called in a forked child
 threads rank 3 on *two threads of this rank are in collective calls on one group

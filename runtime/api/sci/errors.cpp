@@ -13,7 +13,9 @@ std::atomic<int> chosen_mode = kNotChosen;
 
 sci_errors_t mode_or_setting(int mode) try {
     if (mode != kNotChosen) return static_cast<sci_errors_t>(mode);
-    return settings().errors == "return" ? SCI_ERRORS_RETURN : SCI_ERRORS_ABORT;
+    // Until sci_init the program may still change its environment.
+    const Settings now = Runtime::if_running() ? settings() : read_settings();
+    return now.errors == "return" ? SCI_ERRORS_RETURN : SCI_ERRORS_ABORT;
 } catch (const yasmin::Error& error) {
     abort_job(error.what());
 }
