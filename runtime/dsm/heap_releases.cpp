@@ -12,7 +12,12 @@ using Op = HeapOperation::Op;
 
 Run pages_at(std::uint64_t offset, std::uint64_t size) { return {offset / page_size(), size / page_size()}; }
 
-std::uint64_t row_of(const Layout& layout) { return layout.stripe_homes.size() * Layout::kStripe; }
+/// Whether so many stripes of one host, from that one on, lie in one area.
+bool are_stripes(const Layout& layout, std::uint64_t first, std::uint64_t count) {
+    if (!layout.is_striped(first) || first % Layout::kStripe != 0) return false;
+    const Layout::StripedArea& area = layout.area_at(first);
+    return count <= layout.part_size(0) / Layout::kStripe - (first - area.start) / area.row();
+}
 
 } // namespace
 
@@ -22,9 +27,7 @@ void HeapReleases::take(HostedSegment& segment, Node rank, const msg::UseHeap& r
     const std::uint64_t offset = request.place.offset;
     const std::size_t member = layout.extent_at(offset).member;
     const std::uint64_t stripes = operation.op == Op::release_share ? operation.size / Layout::kStripe : 0;
-    const bool fits = stripes == 0 || (layout.is_striped(offset) && offset % Layout::kStripe == 0 &&
-                                       stripes <= divide_up(layout.size - offset, row_of(layout)));
-    if (!fits || layout.parts[member].host != outbox_.self())
+    if ((stripes > 0 && !are_stripes(layout, offset, stripes)) || layout.parts[member].host != outbox_.self())
         fail("rank {} frees memory whose home is elsewhere", rank);
     Part& part = parts_.try_emplace({segment.plan.id, layout.parts[member].start}, *this, segment, member)
                      .first->second;
@@ -39,7 +42,7 @@ void HeapReleases::advance(Part& part) {
         Request& request = part.requests.front();
         if (request.stripes_left > 0) {
             part.pages = pages_at(request.next_stripe, Layout::kStripe);
-            request.next_stripe += row_of(plan.layout);
+            request.next_stripe += plan.layout.area_at(request.next_stripe).row();
             --request.stripes_left;
             continue;
         }

@@ -2,15 +2,7 @@
 
 namespace yasmin::runtime {
 
-namespace {
-
 using msg::HeapOperation;
-
-std::size_t arena_at(const Layout& layout, std::uint64_t offset) {
-    return layout.is_striped(offset) ? layout.parts.size() : layout.extent_at(offset).member;
-}
-
-} // namespace
 
 void HeapRequests::take(HostedSegment& segment, Node rank, const msg::UseHeap& request, Bytes payload) {
     const SegmentPlan& plan = segment.plan;
@@ -24,7 +16,7 @@ void HeapRequests::take(HostedSegment& segment, Node rank, const msg::UseHeap& r
         fail("rank {} sent a malformed request", rank);
     }
     if (releases) return releases_.take(segment, rank, request, operation);
-    const Place part{plan.id, plan.start_of_arena(arena_at(plan.layout, request.place.offset))};
+    const Place part{plan.id, plan.start_of_arena(plan.arena_at(request.place.offset))};
     if (!busy_.contains(part) && try_serve(segment, rank, request, payload)) return;
     BusyPart& busy =
         busy_.try_emplace(part, timers_, [this, &segment, part] { retry(segment, part); }).first->second;
@@ -45,7 +37,7 @@ void HeapRequests::retry(HostedSegment& segment, Place part) {
 
 bool HeapRequests::try_serve(HostedSegment& segment, Node rank, const msg::UseHeap& request, Bytes payload) {
     const auto operation = runtime::take<HeapOperation>(payload);
-    const std::size_t arena = arena_at(segment.plan.layout, request.place.offset);
+    const std::size_t arena = segment.plan.arena_at(request.place.offset);
     const bool served = segment.memory.try_heap(arena, rank, [&](SegmentMemory::HeapCall call) {
         while (!payload.empty()) call({HeapOperation::Op::free}, runtime::take<std::uint64_t>(payload));
         std::array<std::uint64_t, HeapOperation::kMostTimes> room;

@@ -59,9 +59,10 @@ bool Chunks::add_share(std::size_t count) {
     return true;
 }
 
-void Chunks::overdraw_share(std::size_t count) {
-    if (budget_) budget_->overdraw(count * kSize);
+bool Chunks::overdraw_share(std::size_t count) {
+    if (budget_ && !budget_->overdraw(count * kSize)) return false;
     state_.shares += count;
+    return true;
 }
 
 void Chunks::remove_share(std::size_t count) {

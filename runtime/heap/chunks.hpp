@@ -91,10 +91,10 @@ public:
     Run note_released(Index first);
     void never_release() { state_.never_releases = true; }
 
-    /// These two are false, and charge nothing, if the budget is too small.
+    /// These three are false, and charge nothing, if the budget is too small.
     bool promise(std::size_t count);
     bool add_share(std::size_t count);
-    void overdraw_share(std::size_t count);
+    bool overdraw_share(std::size_t count);
     void remove_share(std::size_t count);
     std::size_t charged() const { return std::max(state_.held, state_.promised) + state_.shares; }
 

@@ -28,7 +28,7 @@ std::uint64_t run_on(Arena& arena, const HeapOperation& operation, std::uint64_t
         }
         case Op::note_released: return arena.note_released(offset), 0;
         case Op::add_share: return arena.chunks().add_share(chunks);
-        case Op::overdraw_share: return arena.chunks().overdraw_share(chunks), 0;
+        case Op::overdraw_share: return arena.chunks().overdraw_share(chunks);
         case Op::remove_share: return arena.chunks().remove_share(chunks), 0;
         case Op::release_excess:
         case Op::release_share: break;

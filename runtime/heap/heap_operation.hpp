@@ -8,8 +8,7 @@ namespace yasmin::runtime {
 /// One of a heap's arenas. Only its own host has its bookkeeping.
 inline Arena arena_of(const SegmentPlan& plan, const MetadataArea& metadata, std::size_t number,
                       Budget& budget) {
-    if (plan.is_of_stripes(number))
-        return {metadata.bookkeeping(number), 0, plan.layout.part_size(0), nullptr};
+    if (plan.area_of(number)) return {metadata.bookkeeping(number), 0, plan.layout.part_size(0), nullptr};
     return {metadata.bookkeeping(number), plan.base + plan.start_of_arena(number),
             plan.layout.part_size(number), &budget};
 }

@@ -4,32 +4,48 @@
 
 namespace yasmin::runtime {
 
-/// Blocks in a heap's stripes, of which every host is home to an equal share. One arena chooses their
-/// addresses, and each host's first member has the share charged. Freeing one releases its memory at once.
+/// Blocks in a heap's striped areas. Each host of an area is home to an equal share of a block. The area's
+/// arena chooses the address, and each host's first member has the share charged. Freeing a block releases
+/// its memory at once.
 class InterleavedBlocks {
 public:
-    explicit InterleavedBlocks(Parts& parts)
-        : parts_(parts), homes_(parts.plan().layout.stripe_homes), arena_(parts.plan().layout.parts.size()) {}
+    explicit InterleavedBlocks(Parts& parts) : parts_(parts), layout_(parts.plan().layout) {}
 
     /// A stripe on each host. 0 if the heap has no stripes.
-    std::size_t row() const { return homes_.size() * Layout::kStripe; }
+    std::size_t row() const { return layout_.striped_areas.empty() ? 0 : layout_.striped_areas[0].row(); }
 
-    /// Zeroed. Null if there are no stripes, or a host has no room for its share. `overdraft` of the bytes
-    /// need no room.
-    std::byte* allocate(std::size_t size, std::size_t alignment, std::size_t overdraft = 0);
+    /// Zeroed, and in the first area whose hosts all have room. Null if there is none.
+    std::byte* allocate(std::size_t size, std::size_t alignment);
+    /// The same in the area of `half`, which is about to be freed. Its size may be overdrawn meanwhile.
+    std::byte* allocate_double(const std::byte* half, std::size_t size, std::size_t alignment);
     void free(const std::byte* block);
     /// 0 if no block starts there.
     std::size_t size_of(const std::byte* block);
     /// Ends the job, because no block starts there.
-    void refuse(const std::byte* block);
+    [[noreturn]] void refuse(const std::byte* block);
 
 private:
-    std::uint64_t offset_of(const std::byte* block) const;
-    bool add_shares(std::size_t share);
+    struct Location {
+        const Layout::StripedArea& area;
+        std::size_t arena;
+        std::uint64_t offset; // in the arena
+        bool is_exact;        // a block could start at the address
+    };
+
+    Location locate(const std::byte* block) const;
+    std::byte* allocate_in(std::size_t arena, std::size_t size, std::size_t alignment, std::size_t overdraft);
+    bool add_shares(HeapOperation::Op op, std::span<const std::uint32_t> homes, std::size_t share);
+    void remove_shares(std::span<const std::uint32_t> homes, std::size_t share);
 
     Parts& parts_;
-    const std::vector<std::uint32_t>& homes_;
-    const std::size_t arena_;
+    const Layout& layout_;
 };
+
+/// Adds striped areas after the parts, which are all of one size: one of all the hosts and, with `partial`,
+/// some that leave hosts out, for when those are full.
+void add_striped_areas(Layout& layout, bool partial);
+
+/// At most so many times the size of a part for each host.
+constexpr std::size_t kStripedSpansWithPartial = 5;
 
 } // namespace yasmin::runtime

@@ -24,7 +24,7 @@ Arena Parts::local_arena(std::size_t number) const {
 }
 
 std::byte* Parts::address_of(std::size_t arena, std::uint64_t offset) const {
-    const std::size_t hosts = plan().is_of_stripes(arena) ? plan().layout.stripe_homes.size() : 1;
+    const std::size_t hosts = plan().area_of(arena) ? plan().area_of(arena)->homes.size() : 1;
     return segment_.base() + plan().start_of_arena(arena) + offset * hosts;
 }
 

@@ -21,12 +21,12 @@ HeapBlock Spill::allocate(std::size_t size, std::size_t alignment) {
     if (const HeapBlock block = allocate_elsewhere(size, alignment); block.start) return block;
     release_(kNoHost);
     if (const HeapBlock block = allocate_elsewhere(size, alignment); block.start) return block;
-    return is_doubling(size) ? allocate_interleaved(size, alignment, size / 2) : HeapBlock{};
+    return {allocate_double(size, alignment), true};
 }
 
-HeapBlock Spill::allocate_interleaved(std::size_t size, std::size_t alignment, std::size_t overdraft) {
+HeapBlock Spill::allocate_interleaved(std::size_t size, std::size_t alignment) {
     if (size < Layout::kStripe) return {};
-    return {interleaved_.allocate(size, alignment, overdraft), true};
+    return {interleaved_.allocate(size, alignment), true};
 }
 
 HeapBlock Spill::allocate_elsewhere(std::size_t size, std::size_t alignment) {
@@ -66,12 +66,13 @@ void Spill::remember(const std::byte* block, std::size_t size) {
     if (latest_.size() > kRemembered) latest_.pop_back();
 }
 
-/// Whether the block is to replace an interleaved one of half its size, as that has replaced one before it.
-/// A growing vector fills only the first half of its new block before it frees the old one, whose memory then
+/// For a block that is to replace an interleaved one of half its size, as that has replaced one before it. A
+/// growing vector fills only the first half of its new block before it frees the old one, whose memory then
 /// pays for the second.
-bool Spill::is_doubling(std::size_t size) {
+std::byte* Spill::allocate_double(std::size_t size, std::size_t alignment) {
     const std::optional<Large> half = half_in_use(size);
-    return half && half->predecessor && !is_in_use(half->predecessor, divide_up(half->size, 2));
+    if (!half || !half->predecessor || is_in_use(half->predecessor, divide_up(half->size, 2))) return nullptr;
+    return interleaved_.allocate_double(half->block, size, alignment);
 }
 
 } // namespace yasmin::runtime

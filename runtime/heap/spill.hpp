@@ -34,11 +34,11 @@ private:
     };
 
     HeapBlock allocate_elsewhere(std::size_t size, std::size_t alignment);
-    HeapBlock allocate_interleaved(std::size_t size, std::size_t alignment, std::size_t overdraft = 0);
+    HeapBlock allocate_interleaved(std::size_t size, std::size_t alignment);
     void remember(const std::byte* block, std::size_t size);
     bool is_in_use(const std::byte* block, std::size_t size);
     std::optional<Large> half_in_use(std::size_t size);
-    bool is_doubling(std::size_t size);
+    std::byte* allocate_double(std::size_t size, std::size_t alignment);
 
     Parts& parts_;
     InterleavedBlocks& interleaved_;

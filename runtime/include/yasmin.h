@@ -161,7 +161,7 @@ int sci_heap_create(size_t bytes_per_rank);
 enum {
     /* The caller while its host has room; then any rank, or all hosts for a large block. */
     SCI_HOME_ANY = INT32_MIN,
-    /* All hosts in turn, 1 MiB at a time. For a block no larger than that, or on one host, SCI_HOME_ANY. */
+    /* The hosts in turn, 1 MiB at a time. For a block no larger than that, or on one host, SCI_HOME_ANY. */
     SCI_HOME_INTERLEAVED = INT32_MIN + 1
 };
 

@@ -115,9 +115,11 @@ void Budget::await_eviction(std::size_t most_cache) {
     }
 }
 
-void Budget::overdraw(std::size_t bytes) {
+bool Budget::overdraw(std::size_t bytes) {
+    if (const BudgetPolicy budget = measure(); budget.use.of_cgroup && bytes > budget.room()) return false;
     home_ += bytes;
     credit_ = 0;
+    return true;
 }
 
 std::string Budget::explain_refusal(std::size_t bytes) {

@@ -18,8 +18,9 @@ public:
     /// False, and nothing is charged, if that would be too much. A rank waits here until the cache has made
     /// room.
     bool charge(std::size_t bytes);
-    /// Charges whatever the limit. While the host is above that, no `charge` succeeds.
-    void overdraw(std::size_t bytes);
+    /// Charges beyond the limit, unless touching that memory could get the job killed by a cgroup. While the
+    /// host is above its limit, no `charge` succeeds.
+    bool overdraw(std::size_t bytes);
     /// Call when the memory has gone back to the system.
     void refund(std::size_t bytes);
 

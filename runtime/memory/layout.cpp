@@ -4,10 +4,16 @@
 
 namespace yasmin::runtime {
 
+const Layout::StripedArea& Layout::area_at(std::uint64_t offset) const {
+    return *std::find_if(striped_areas.rbegin(), striped_areas.rend(),
+                         [&](const StripedArea& area) { return area.start <= offset; });
+}
+
 Layout::Extent Layout::extent_at(std::uint64_t offset) const {
     if (is_striped(offset)) {
-        const std::uint64_t stripe = (offset - period) / kStripe;
-        return {stripe_homes[stripe % stripe_homes.size()], period + (stripe + 1) * kStripe};
+        const StripedArea& area = area_at(offset);
+        const std::uint64_t stripe = (offset - area.start) / kStripe;
+        return {area.homes[stripe % area.homes.size()], area.start + (stripe + 1) * kStripe};
     }
     const std::uint64_t within = offset < period ? offset : offset % period;
     const auto next =

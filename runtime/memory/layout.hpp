@@ -7,7 +7,7 @@
 namespace yasmin::runtime {
 
 /// Which member of a group is home to each byte of a segment. The parts follow each other, and repeat
-/// for as long as the segment is longer than all of them, unless stripes follow them.
+/// for as long as the segment is longer than all of them, unless striped areas follow them.
 struct Layout {
     struct Part {
         std::uint64_t start = 0;
@@ -15,6 +15,15 @@ struct Layout {
         std::uint32_t host = 0;
 
         void fields(auto& visit) { visit(start, rank, host); }
+    };
+    static constexpr std::uint64_t kStripe = 1 << 20;
+    /// Its bytes are dealt to some members in turn, a stripe at a time.
+    struct StripedArea {
+        std::uint64_t start = 0;
+        std::vector<std::uint32_t> homes;
+
+        std::uint64_t row() const { return homes.size() * kStripe; }
+        void fields(auto& visit) { visit(start, homes); }
     };
     /// The bytes up to `end` belong to `member`.
     struct Extent {
@@ -25,11 +34,11 @@ struct Layout {
     std::vector<Part> parts; // by member
     std::uint64_t period = 0;
     std::uint64_t size = 0;
-    /// If there are any, the bytes from `period` on are dealt to these members in turn, in stripes.
-    std::vector<std::uint32_t> stripe_homes;
+    std::vector<StripedArea> striped_areas; // which follow each other from `period` on
 
-    static constexpr std::uint64_t kStripe = 1 << 20;
-    bool is_striped(std::uint64_t offset) const { return offset >= period && !stripe_homes.empty(); }
+    bool is_striped(std::uint64_t offset) const { return offset >= period && !striped_areas.empty(); }
+    /// The offset must be striped.
+    const StripedArea& area_at(std::uint64_t offset) const;
 
     /// `offset` must be less than `size`.
     Extent extent_at(std::uint64_t offset) const;
@@ -41,7 +50,7 @@ struct Layout {
     /// Those of the members, sorted, and each once.
     std::vector<std::uint32_t> hosts() const;
 
-    void fields(auto& visit) { visit(parts, period, size, stripe_homes); }
+    void fields(auto& visit) { visit(parts, period, size, striped_areas); }
 };
 
 } // namespace yasmin::runtime

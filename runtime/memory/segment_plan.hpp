@@ -32,15 +32,22 @@ struct SegmentPlan {
     /// Whether its writes reach other hosts only through synchronisation.
     bool is_lazy() const { return kind == SCI_RELEASE; }
 
-    /// A heap has an arena for each member's part, and a last one for its stripes, which is as large as a
-    /// part. That hands out each host's share of an interleaved block, and lies on the first member's host.
-    std::size_t arenas() const { return layout.parts.size() + !layout.stripe_homes.empty(); }
-    bool is_of_stripes(std::size_t arena) const { return arena == layout.parts.size(); }
+    /// A heap has an arena for each member's part, and then one for each striped area. That is as large as a
+    /// part, since it hands out one host's share of each block, and lies on the area's first host.
+    std::size_t arenas() const { return layout.parts.size() + layout.striped_areas.size(); }
+    std::size_t arena_at(std::uint64_t offset) const {
+        if (!layout.is_striped(offset)) return layout.extent_at(offset).member;
+        return layout.parts.size() + (&layout.area_at(offset) - layout.striped_areas.data());
+    }
+    /// Null for the arena of a part.
+    const Layout::StripedArea* area_of(std::size_t arena) const {
+        return arena < layout.parts.size() ? nullptr : &layout.striped_areas[arena - layout.parts.size()];
+    }
     std::uint64_t start_of_arena(std::size_t arena) const {
-        return is_of_stripes(arena) ? layout.period : layout.parts[arena].start;
+        return area_of(arena) ? area_of(arena)->start : layout.parts[arena].start;
     }
     std::uint32_t host_of_arena(std::size_t arena) const {
-        return layout.parts[is_of_stripes(arena) ? 0 : arena].host;
+        return layout.parts[area_of(arena) ? area_of(arena)->homes[0] : arena].host;
     }
 
     /// How much of a segment has its lock words in one page.

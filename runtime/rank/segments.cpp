@@ -1,7 +1,5 @@
 #include "runtime/rank/segments.hpp"
 
-#include <set>
-
 #include "base/process.hpp"
 #include "runtime/heap/refund.hpp"
 #include "runtime/ipc/no_memory.hpp"
@@ -53,11 +51,8 @@ ApiError lay_out(Services& services, const Group& group, const Segments::Request
             {layout.period, static_cast<std::uint32_t>(rank), services.job.locations[rank].host});
         layout.period += request.sizes[member];
     }
-    std::set<Host> hosts;
-    for (std::uint32_t member = 0; request.striped && member < layout.parts.size(); ++member) {
-        if (hosts.insert(layout.parts[member].host).second) layout.stripe_homes.push_back(member);
-    }
-    layout.size = request.total.value_or(layout.period + hosts.size() * request.sizes[0]);
+    layout.size = request.total.value_or(layout.period);
+    if (request.striped) add_striped_areas(layout, request.partly_striped);
     return layout.size > kLargestSegment || plan.file_size() > file_size_limit() ? too_large() : SCI_OK;
 }
 
@@ -216,16 +211,31 @@ std::size_t Segments::agree_on_span(Group& group, std::size_t first_size, std::s
         kSpanUnit);
 }
 
+/// They take addresses that the parts, or other heaps, must not miss.
+bool Segments::agree_on_partial_areas(Group& group, std::size_t span, std::size_t hosts) {
+    const NoCancellation no_cancellation;
+    std::unique_lock guard(mutex_);
+    const bool is_first = std::none_of(segments_.begin(), segments_.end(),
+                                       [](const OwnedSegment& segment) { return segment.heap.has_value(); });
+    guard.unlock();
+    const std::size_t most = std::min(allowed_heap(), (is_first ? 8 : 2) * kLargestHeap);
+    int fit = span <= most / (group.size() + kStripedSpansWithPartial * hosts);
+    group.all_reduce(&fit, &fit, 1, reducer_for<int>(SCI_MIN));
+    return fit != 0;
+}
+
 Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* file) {
     const bool striped = group.spans_hosts() && kind != SCI_EXPLICIT;
     const std::size_t hosts = std::min<std::size_t>(group.size(), services_.job.hosts); // at most
     const std::size_t span = agree_on_span(group, first_size, group.size() + (striped ? hosts : 0));
-    OwnedSegment& segment = create(group, {.kind = kind,
-                                           .sizes = std::vector(group.size(), span),
-                                           .sparse = true,
-                                           .bookkeeping_per_member = Arena::bookkeeping_size(span),
-                                           .file = file,
-                                           .striped = striped});
+    OwnedSegment& segment =
+        create(group, {.kind = kind,
+                       .sizes = std::vector(group.size(), span),
+                       .sparse = true,
+                       .bookkeeping_per_member = Arena::bookkeeping_size(span),
+                       .file = file,
+                       .striped = striped,
+                       .partly_striped = striped && hosts > 2 && agree_on_partial_areas(group, span, hosts)});
     Heap& heap = segment.heap.emplace(services_, segment, group.rank());
     try {
         group.agree(

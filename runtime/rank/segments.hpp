@@ -38,8 +38,8 @@ public:
         Fd* file = nullptr;
         /// If given, the segment replaces whatever is mapped at this address, which is the same in all.
         void* over = nullptr;
-        /// Stripes follow the parts, with as many bytes for each host as the first part has.
-        bool striped = false;
+        /// See add_striped_areas.
+        bool striped = false, partly_striped = false;
     };
 
     Segments(Services& services, Groups& groups) : services_(services), groups_(groups) {}
@@ -65,6 +65,7 @@ public:
 private:
     Mapping agree_on_addresses(Group& group, SegmentPlan& plan);
     OwnedSegment& map(Group& group, const SegmentPlan& plan, Mapping reservation, const Fd& file);
+    bool agree_on_partial_areas(Group& group, std::size_t span, std::size_t hosts);
     PageTrap& page_trap();
     bool charge(const Group& group, std::size_t bytes);
     void drop(OwnedSegment& segment);

@@ -1,5 +1,5 @@
-/* Where the heap's memory comes from, and that it goes back. Needs YASMIN_MEMORY=96M, and for `spills` and
- * `interleaves` three hosts with a rank each. */
+/* Where the heap's memory comes from, and that it goes back. Needs YASMIN_MEMORY=96M, and from `spills`
+ * on three hosts with a rank each. */
 #include <sys/mman.h>
 
 #include "../runtime/subject.h"
@@ -163,11 +163,25 @@ static void interleaves(void) {
     }
 }
 
+static void interleaves_around_a_full_host(void) {
+    const size_t size = LIMIT + LARGE;
+    sci_heap_p heap = new_heap(SCI_COHERENT);
+    for (int full = 0; full < ranks; ++full, barrier()) {
+        if (rank != full) continue;
+        void* const filler = sci_group_heap_malloc(heap, full, LIMIT);
+        char* const block = sci_group_heap_calloc(heap, SCI_HOME_ANY, 1, size);
+        CHECK(filler && block);
+        for (size_t at = 0; at < size; at += MIB) CHECK(sci_heap_get_home(block + at) != full);
+        store(block + size - 4 * MIB, 4 * MIB, 5), expect(block + size - 4 * MIB, 4 * MIB, 5);
+        sci_heap_free(block);
+        sci_heap_free(filler);
+    }
+    MUST(sci_group_heap_destroy(heap));
+}
+
 int main(int argc, char** argv) {
-    static const struct Case cases[] = {{"large", large_blocks},
-                                        {"small", small_blocks},
-                                        {"reserve", reserve_is_given_up},
-                                        {"spills", spills},
-                                        {"interleaves", interleaves}};
+    static const struct Case cases[] = {
+        {"large", large_blocks}, {"small", small_blocks},      {"reserve", reserve_is_given_up},
+        {"spills", spills},      {"interleaves", interleaves}, {"around", interleaves_around_a_full_host}};
     return RUN_CASES(cases);
 }

@@ -55,11 +55,15 @@ TEST(Layout, SkipsEmptyPartsAndRepeats) {
 
 TEST(Layout, DealsStripesAfterTheParts) {
     constexpr std::uint64_t kStripe = Layout::kStripe;
-    const Layout heap{{{0}, {kStripe}, {2 * kStripe}}, 3 * kStripe, 9 * kStripe, {0, 2}};
+    const Layout heap{{{0}, {kStripe}, {2 * kStripe}},
+                      3 * kStripe,
+                      13 * kStripe,
+                      {{3 * kStripe, {0, 2}}, {9 * kStripe, {1, 2}}}};
     EXPECT_EQ(heap.extent_at(3 * kStripe - 1).member, 2U);
     EXPECT_EQ(heap.extent_at(3 * kStripe).member, 0U);
     EXPECT_EQ(heap.extent_at(6 * kStripe + 5).member, 2U);
     EXPECT_EQ(heap.extent_at(6 * kStripe + 5).end, 7 * kStripe);
+    EXPECT_EQ(heap.extent_at(11 * kStripe).member, 1U);
 }
 
 constexpr std::uint64_t kPage = 4096;
