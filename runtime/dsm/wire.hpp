@@ -20,12 +20,19 @@ struct AbortReason {
     std::uint32_t after_grace = false;
     /// The host that is to print the reason is the first one other than this.
     Host lost_host = kNoHost;
-    std::array<char, 1012> reason{};
+    /// The rank that has made the mistake, if any. It exits first, so that a launcher names it.
+    std::int32_t culprit = -1;
+    std::array<char, 1008> reason{};
 
     static AbortReason because(std::string_view text, bool after_grace = false) {
         AbortReason made{.after_grace = after_grace};
         text.copy(made.reason.data(), made.reason.size() - 1);
         return made;
+    }
+    AbortReason caused_by(int rank) const {
+        AbortReason copy = *this;
+        copy.culprit = rank;
+        return copy;
     }
 };
 

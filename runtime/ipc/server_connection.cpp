@@ -14,6 +14,12 @@
 #include "runtime/support/scheduling.hpp"
 
 namespace yasmin::runtime {
+namespace {
+
+/// How long a rank lets another go first, when the job is ended.
+constexpr Duration kTurn = 100ms;
+
+} // namespace
 
 /// The first rank is connected from before the server starts, so that it cannot die unnoticed.
 void ServerConnection::connect(const Job& job, Rendezvous rendezvous) {
@@ -35,7 +41,7 @@ void ServerConnection::connect(const Job& job, Rendezvous rendezvous) {
     }
 }
 
-ServerConnection::ServerConnection(const Job& job, Rendezvous rendezvous) {
+ServerConnection::ServerConnection(const Job& job, Rendezvous rendezvous) : rank_(job.rank) {
     if (job.size() > 1) connect(job, std::move(rendezvous));
     const std::size_t size = ControlBlock::size_for(job.local_size);
     control_block_ = Mapping::of_file(share(kControlBlockId, size, job.local_size).get(), size);
@@ -58,10 +64,11 @@ void ServerConnection::watch() {
     if (!leaving_) follow_abort();
 }
 
-void ServerConnection::exit_as(const AbortReason& abort_reason, bool print) const {
+void ServerConnection::exit_as(const AbortReason& abort_reason, bool print, Duration delay) const {
     flush_output();
     if (print && abort_reason.reason[0])
         write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", abort_reason.reason.data()));
+    std::this_thread::sleep_for(delay);
     if (on_abort_) on_abort_(abort_reason.status);
     _exit(abort_reason.status);
 }
@@ -69,17 +76,15 @@ void ServerConnection::exit_as(const AbortReason& abort_reason, bool print) cons
 void ServerConnection::follow_abort() {
     if (!control_block_.data()) die("this host's server has died");
     if (!control_block().ended) {
-        if (control_block().death_noticed.exchange(true)) { // as below
-            std::this_thread::sleep_for(100ms);
-            exit_as({}, false);
-        }
+        if (control_block().death_noticed.exchange(true)) exit_as({}, false, kTurn);
         const std::string oom = explain_oom_kill(control_block().oom_kills);
         die("this host's server " + (oom.empty() ? "has died" : oom));
     }
-    // The rank that prints the reason goes first, or the launcher might end it before it has.
+    // The launcher ends all when the first exits. So the reason is printed first, and then the culprit exits.
+    const AbortReason& reason = control_block().abort_reason;
     const bool print = control_block().reason_unprinted.exchange(false);
-    if (!print && control_block().abort_reason.reason[0]) std::this_thread::sleep_for(100ms);
-    exit_as(control_block().abort_reason, print);
+    const int turn = reason.culprit >= 0 && reason.culprit != rank_ ? 2 : print ? 0 : 1;
+    exit_as(reason, print, reason.reason[0] ? turn * kTurn : Duration());
 }
 
 Fd ServerConnection::share(Id name, std::size_t size, std::size_t ranks) {
@@ -115,7 +120,7 @@ void ServerConnection::report(const AbortReason& abort_reason) {
 
 void ServerConnection::end_job(const AbortReason& abort_reason) {
     const NoCancellation no_cancellation;
-    report(abort_reason);
+    report(abort_reason.caused_by(rank_));
     while (true) pause();
 }
 

@@ -59,8 +59,9 @@ private:
     Fd call(const Message& request, std::initializer_list<int> files);
     void watch();
     [[noreturn]] void follow_abort();
-    [[noreturn]] void exit_as(const AbortReason& abort_reason, bool print) const;
+    [[noreturn]] void exit_as(const AbortReason& abort_reason, bool print, Duration delay = {}) const;
 
+    const int rank_;
     Fd socket_;
     Fd from_children_, to_rank_; // the ends of one connection
     const pid_t rank_process_ = getpid();

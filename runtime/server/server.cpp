@@ -51,7 +51,7 @@ bool Server::handle(std::span<const epoll_event> events) {
             default:
                 if (!client->socket) break;
                 if (const auto reason = memory_->take_faults(client->local, *client->view))
-                    monitor_.abort(AbortReason::because(*reason));
+                    monitor_.abort(AbortReason::because(*reason).caused_by(client->rank));
         }
     }
     return events.size() > fruitless;
