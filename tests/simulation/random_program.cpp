@@ -111,11 +111,27 @@ void RandomProgram::run(int steps_per_thread) {
     }
     if (!sums_seen_.empty() && *sums_seen_.rbegin() != sums_seen_.size() - 1)
         fail("an atomic has skipped a value");
-    for (const Rank& rank : cluster.ranks) { // one by one, while prefetches and pins may be left
+    leave_segments(cluster.pick(2) == 0);
+}
+
+/// Rank by rank, while prefetches and pins may be left.
+void RandomProgram::leave_segments(bool retiring) {
+    for (const Rank& rank : cluster.ranks) {
         SimulatedHost& host = cluster.hosts[rank.host];
-        for (const SegmentPlan& plan : cluster.plans)
-            host.serve([&] { host.engine.detach(rank.local, plan.id); });
+        if (host.reclaimed > 0) fail("a segment is reclaimed while a rank has it");
+        for (const SegmentPlan& plan : cluster.plans) {
+            host.serve([&] { host.engine.detach(rank.local, plan.id, retiring); });
+            if (retiring && &rank == host.ranks.back()) {
+                cluster.send(rank.number, cluster.topology.server_of(rank.host),
+                             message_of(msg::Retire{{plan.id}}), {});
+            }
+        }
         cluster.run(cluster.now() + cluster.config.most_delay);
+    }
+    if (!retiring) return;
+    cluster.run(cluster.now() + 1000s);
+    for (const SimulatedHost& host : cluster.hosts) {
+        if (host.reclaimed != cluster.plans.size()) fail("a retired segment is never reclaimed");
     }
 }
 

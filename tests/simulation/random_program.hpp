@@ -55,6 +55,7 @@ private:
     /// Throws if a request has taken longer than `bound`, leaving out the time in which it may have waited
     /// for a stopped rank: any rank, or only its own.
     void check_delay(const Thread& thread, Time since, Duration bound, bool any_rank, const char* what);
+    void leave_segments(bool retiring);
     Duration page_bound() const;
 
     const SegmentPlan &coherent_, &lazy_, &explicit_;
