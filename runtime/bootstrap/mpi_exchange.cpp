@@ -27,12 +27,16 @@ std::unique_ptr<Exchange> open_over(Handle world, Handle byte) {
 
 } // namespace
 
+MpiState mpi_state() {
+    int started = 0, finished = 0;
+    if (call("MPI_Initialized", &started) != 0 || !started || call("MPI_Finalized", &finished) != 0)
+        return MpiState::not_started;
+    return finished ? MpiState::finalized : MpiState::running;
+}
+
 std::unique_ptr<Exchange> open_mpi_exchange() {
     constexpr int kMpichWorld = 0x44000000, kMpichByte = 0x4c00010d;
-    int started = 0, finished = 0;
-    if (call("MPI_Initialized", &started) != 0 || !started || call("MPI_Finalized", &finished) != 0 ||
-        finished)
-        return nullptr;
+    if (mpi_state() != MpiState::running) return nullptr;
     if (void* world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world"))
         return open_over(world, dlsym(RTLD_DEFAULT, "ompi_mpi_byte"));
     return dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") ? open_over(kMpichWorld, kMpichByte) : nullptr;

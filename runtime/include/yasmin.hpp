@@ -12,5 +12,6 @@
 #include "yasmin/heap.hpp"
 #include "yasmin/locks.hpp"
 #include "yasmin/memory.hpp"
+#include "yasmin/session.hpp"
 
 #endif

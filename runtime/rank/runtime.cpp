@@ -192,7 +192,7 @@ void Runtime::finish() {
 void Runtime::finish_at_exit(int status, void*) {
     if (!running || has_finished) return;
     const NoCancellation no_cancellation;
-    if ((status & 0xff) != 0) return running->exchange_->leave_early(status);
+    if ((status & 0xff) != 0 && !running->lets_others_finish_) return running->exchange_->leave_early(status);
     std::fflush(nullptr); // the wait may be long
     try {
         // Other threads may still be running, so nothing that they might use is taken down.

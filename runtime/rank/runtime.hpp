@@ -57,6 +57,7 @@ private:
     void publish_writes();
     void finalize();
     static void finish_at_exit(int status, void*);
+    static void prepare_late_finish(int status, void*);
     static void forget_in_child();
 
     static inline Runtime* running = nullptr;
@@ -64,6 +65,8 @@ private:
     std::unique_ptr<Exchange> exchange_;
     const std::size_t local_rank_ = services.job.local_rank();
     std::atomic<int> starts_ = 1;
+    std::atomic<bool> left_before_mpi_ = false; // the last finish_later came before MPI_Finalize
+    bool lets_others_finish_ = false;           // even if it exits with a failure
     std::atomic<std::uint64_t> published_notices_ = 0;
 };
 

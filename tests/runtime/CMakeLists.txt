@@ -11,6 +11,8 @@ yasmin_add_program(random_job SOURCES ${random_job} USES Yasmin::yasmin Threads:
 yasmin_add_scenarios(one_host.bats across_hosts.bats interruptions.bats random_job.bats)
 
 yasmin_add_program(retiring SOURCES retiring.cpp USES Yasmin::yasmin)
+include(${PROJECT_SOURCE_DIR}/cmake/Mpi.cmake)
+yasmin_add_mpi_program(retiring_before_mpi SOURCES retiring_before_mpi.c USES Yasmin::yasmin)
 yasmin_add_scenarios(retiring.bats)
 
 yasmin_add_program(misusing SOURCES misusing.cpp USES Yasmin::yasmin Threads::Threads)

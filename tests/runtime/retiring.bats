@@ -30,6 +30,11 @@ setup() { enter_cluster; }
     (($(grep -c '^saved$' <<<"$output") == 2))
 }
 
+@test "so they do after MPI_Finalize, if the session ended before it" {
+    run -3 as_user yrun -H node1:2 retiring_before_mpi-mpich
+    [[ $output == *saved* && $output != *"has died"* ]]
+}
+
 @test "a static container outlives the session" {
     run -0 as_user yrun -H node1:2,node2 retiring outlives
     (($(grep -c '^42 at exit$' <<<"$output") == 3))

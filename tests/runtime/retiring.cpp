@@ -101,6 +101,10 @@ void unordered() {
     };
     retire_late();
     CHECK(rank != 0 || fits(alone));
+    retire_late();
+    void* block = rank == 0 ? sci_heap_malloc(0, kMuch) : nullptr;
+    CHECK(rank != 0 || block);
+    sci_heap_free(block);
 }
 
 void caught() {

@@ -138,3 +138,10 @@ int sci_counter_destroy(sci_counter_p counter) {
     };
     return guarded(__func__, destroy, [&] { return name_segment("counter", counter); });
 }
+
+int sci_counter_retire(sci_counter_p counter) {
+    return guarded(__func__, [&](Runtime& runtime) {
+        runtime.retire(object_of(counter));
+        close_handle(counter);
+    });
+}

@@ -44,17 +44,3 @@ void sci_abort(int status) {
     flush_output();
     _exit(status);
 }
-
-int sci_counter_retire(sci_counter_p counter) {
-    return guarded(__func__, [&](Runtime& runtime) {
-        runtime.retire(object_of(counter));
-        close_handle(counter);
-    });
-}
-
-int sci_retire_distr_seg(sci_distr_seg_p segment) {
-    return guarded(__func__, [&](Runtime& runtime) {
-        runtime.retire(object_of(segment));
-        close_handle(segment);
-    });
-}

@@ -109,6 +109,13 @@ int sci_destroy_distr_seg(sci_distr_seg_p segment) {
     return guarded(__func__, destroy, [&] { return name_segment("segment", segment); });
 }
 
+int sci_retire_distr_seg(sci_distr_seg_p segment) {
+    return guarded(__func__, [&](Runtime& runtime) {
+        runtime.retire(object_of(segment));
+        close_handle(segment);
+    });
+}
+
 int sci_get_home(sci_distr_seg_p handle, const void* address) {
     if (!is_open(handle)) return refuse_handle(__func__, handle);
     const OwnedSegment& segment = object_of(handle);
