@@ -14,8 +14,9 @@ namespace yasmin::runtime {
 class Chunks {
 public:
     static constexpr std::size_t kSize = msg::HeapOperation::kChunk;
-    /// The reserve of a program that does not keep freeing and allocating more than that, and its limit.
-    static constexpr std::size_t kUsualReserve = 16 << 20, kLargestReserve = 272 << 20;
+    static constexpr std::size_t kUsualReserve = 16 << 20;
+    /// What a loop over large blocks may add to that: so much, or this share of the span if that is more.
+    static constexpr std::size_t kExtraReserve = 256 << 20, kExtraReserveShare = 16;
 
     using Index = std::uint32_t; // of a chunk, from 1; 0 is none
 

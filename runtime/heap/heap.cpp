@@ -199,11 +199,12 @@ std::size_t Heap::size_of(const void* block) {
     return size;
 }
 
-void Heap::return_each() {
+void Heap::return_each(bool unused) {
     CacheOwner::empty_after_overflows();
     const std::scoped_lock guard(live_heaps.mutex);
-    Parts::any_to_return = false;
-    for (const auto& [id, heap] : live_heaps.all) heap->parts_.return_blocks();
+    if (unused) Parts::any_to_return = false;
+    Parts::any_freed = false;
+    for (const auto& [id, heap] : live_heaps.all) heap->parts_.return_blocks(unused);
 }
 
 void Heap::release_reserves(Host host) {
@@ -211,7 +212,7 @@ void Heap::release_reserves(Host host) {
     const std::scoped_lock guard(live_heaps.mutex);
     for (const auto& [id, heap] : live_heaps.all) {
         const SegmentPlan& plan = heap->segment_.plan();
-        if (host != heap->services_.job.host()) heap->parts_.return_blocks();
+        if (host != heap->services_.job.host()) heap->parts_.return_blocks(true);
         for (std::size_t member = 0; member < heap->members(); ++member) {
             if (host == kNoHost || plan.host_of_arena(member) == host)
                 heap->parts_.release_excess(member, true);

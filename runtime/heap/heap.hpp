@@ -57,7 +57,11 @@ public:
 
     /// Gives other hosts back the blocks of theirs that this rank does not use, in every heap.
     static void return_all() {
-        if (Parts::any_to_return.load(std::memory_order_relaxed)) return_each();
+        if (Parts::any_to_return.load(std::memory_order_relaxed)) return_each(true);
+    }
+    /// Only those that it has freed, so that a second free of one is found before the block is used again.
+    static void return_freed() {
+        if (Parts::any_freed.load(std::memory_order_relaxed)) return_each(false);
     }
     /// For a host whose budget is short, or kNoHost for all: releases what this rank's heaps keep in reserve
     /// there.
@@ -68,7 +72,7 @@ public:
 private:
     class CacheOwner;
 
-    static void return_each();
+    static void return_each(bool unused);
     std::uint64_t own_offset_of(const void* block) const {
         return reinterpret_cast<std::uintptr_t>(block) - reinterpret_cast<std::uintptr_t>(own_start_);
     }

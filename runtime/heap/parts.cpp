@@ -39,7 +39,8 @@ std::uint64_t Parts::run(const HeapOperation& operation, std::size_t arena, std:
         return use_locked(other, arena, use), result;
     }
     const RemoteParts::Outcome outcome = remote_parts_.run(operation, arena, offset);
-    any_to_return = true;
+    if (!any_to_return) any_to_return = true;
+    if (operation.op == Op::free && !any_freed) any_freed = true;
     if (outcome.status != 0) act_on(outcome.status, arena);
     return outcome.result;
 }
@@ -50,8 +51,8 @@ HeapBlock Parts::allocate(std::size_t member, std::size_t size, std::size_t alig
     return {address_of(member, result & ~kZeroedBlock), (result & kZeroedBlock) != 0};
 }
 
-void Parts::return_blocks() {
-    for (const auto& [arena, status] : remote_parts_.return_blocks()) act_on(status, arena);
+void Parts::return_blocks(bool unused) {
+    for (const auto& [arena, status] : remote_parts_.return_blocks(unused)) act_on(status, arena);
 }
 
 void Parts::act_on(std::uint64_t status, std::size_t arena) {

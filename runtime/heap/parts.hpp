@@ -40,10 +40,10 @@ public:
         use_locked(own_arena_, own_member_, use);
     }
 
-    /// Gives back the blocks of other hosts that have been freed, or fetched and not used.
-    void return_blocks();
-    /// Whether any heap may have such blocks.
-    static inline std::atomic<bool> any_to_return = false;
+    /// Gives back the blocks of other hosts that have been freed and, with `unused`, those fetched in vain.
+    void return_blocks(bool unused);
+    /// Whether any heap may have blocks to give back, and freed ones among them.
+    static inline std::atomic<bool> any_to_return = false, any_freed = false;
 
     /// Releases the memory of a member's reserve: what is above its bound, or all.
     void release_excess(std::size_t member, bool all);

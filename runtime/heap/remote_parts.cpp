@@ -68,10 +68,12 @@ RemoteParts::Outcome RemoteParts::run(const HeapOperation& operation, std::size_
     return outcome;
 }
 
-std::map<std::size_t, std::uint64_t> RemoteParts::return_blocks() {
+std::map<std::size_t, std::uint64_t> RemoteParts::return_blocks(bool unused) {
     const std::scoped_lock guard(mutex_);
-    for (const auto& [key, batch] : std::exchange(batches_, {})) {
-        for (const std::uint64_t offset : batch.blocks) freed_[key.first].push_back(offset);
+    if (unused) {
+        for (const auto& [key, batch] : std::exchange(batches_, {})) {
+            for (const std::uint64_t offset : batch.blocks) freed_[key.first].push_back(offset);
+        }
     }
     std::map<std::size_t, std::uint64_t> statuses;
     for (const auto& [arena, freed] : std::exchange(freed_, {}))

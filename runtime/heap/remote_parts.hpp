@@ -20,8 +20,9 @@ public:
 
     /// As run_on, but a bad free of a small block shows only when that is given back.
     Outcome run(const HeapOperation& operation, std::size_t arena, std::uint64_t offset);
-    /// Gives back the blocks that have been freed, or fetched and not used. Returns each arena's status.
-    std::map<std::size_t, std::uint64_t> return_blocks();
+    /// Gives back the blocks that have been freed and, with `unused`, those fetched in vain. Returns each
+    /// arena's status.
+    std::map<std::size_t, std::uint64_t> return_blocks(bool unused);
     /// For the two operations that release memory.
     void release(const HeapOperation& operation, std::size_t arena, std::uint64_t offset);
 

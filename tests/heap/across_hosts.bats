@@ -17,3 +17,11 @@ setup() { enter_cluster; }
 @test "blocks spill to other hosts if asked to, and a large one is interleaved" { as_user yrun -H 'node[1-3]' heap_memory spills interleaves around; }
 @test "any rank uses nested containers, on any heap" { as_user yrun -H node1:2,node2 containing nested objects tied; }
 @test "a container outgrows its host" { YASMIN_MEMORY=48M as_user yrun -H 'node[1-4]' containing growing; }
+
+@test "G_MALLOC spills and gives back, and a second G_FREE is named" {
+    m4 "$TREE/share/yasmin/parmacs.m4" "$SOURCE_DIR/tests/heap/g_malloc.c.in" >g_malloc.c
+    ycc -O1 -o g_malloc g_malloc.c
+    as_user yrun -H 'node[1-3]' ./g_malloc
+    run -1 as_user yrun -H 'node[1-3]' ./g_malloc twice
+    [[ $output == *"is freed twice, by rank "?" and by rank "* ]]
+}

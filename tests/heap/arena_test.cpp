@@ -210,9 +210,10 @@ TEST(Arena, KeepsTheMemoryOfALoopUpToABound) {
         for (int round = 0; round < 20; ++round) {
             subject.arena.free(subject.allocate(size), 0);
             releases += subject.release(false) > 0;
-            ASSERT_LE(subject.arena.reserved(), round < 2 ? Chunks::kUsualReserve : Chunks::kLargestReserve);
+            ASSERT_LE(subject.arena.reserved(),
+                      Chunks::kUsualReserve + (round < 2 ? 0 : Chunks::kExtraReserve));
         }
-        EXPECT_EQ(releases, size <= Chunks::kUsualReserve ? 0U : size < Chunks::kLargestReserve ? 2U : 20U);
+        EXPECT_EQ(releases, size <= Chunks::kUsualReserve ? 0U : size < Chunks::kExtraReserve ? 2U : 20U);
         subject.release(true);
         EXPECT_EQ(subject.arena.reserved(), 0U);
     }

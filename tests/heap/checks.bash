@@ -13,7 +13,7 @@ check_double_frees() {
     done 7<<'END'
 64|f0 f0|both times by rank 0; free it once
 64|f0 a0 f2|by rank 0 and by rank 2; * let only one of them free it
-64|f2 f0|by rank [02] and by rank [02]
+64|f2 f0 c0|by rank 2 and by rank 0
 64|f0 t0|both times by rank 0
 64|t0 f1|by rank 0 and by rank 1
 64|f2 f2|both times by rank 2

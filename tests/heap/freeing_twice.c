@@ -1,8 +1,8 @@
-/* freeing_twice SIZE STEP...: rank 0 allocates a block, whose address it prints. A step is a letter and a
- * rank, or * for all: f frees the block, t does so in another thread, r reallocates it, and a allocates
- * another like it, i frees an address inside it, and m frees a block of malloc. Ranks take the steps in turn,
- * and the job must end before it is over. Other than a barrier, a broadcast leaves the frees for another host
- * in their batch. */
+/* freeing_twice SIZE STEP...: rank 0 allocates a block, and prints its address. A step is a letter, and a
+ * rank or
+ * * for all. f frees the block, t does so in another thread, r reallocates it, a allocates another like it, c
+ * allocates and frees many and keeps the last few, i frees an address inside it, and m frees a block of
+ * malloc. Only a broadcast separates the steps. */
 #include "../runtime/subject.h"
 
 static void* block;
@@ -19,6 +19,10 @@ static void take_step(char step, size_t size) {
         CHECK(pthread_create(&thread, NULL, free_block, NULL) == 0 && pthread_join(thread, NULL) == 0);
     if (step == 'r') CHECK(sci_heap_realloc(block, 3 * size));
     if (step == 'a') CHECK(sci_heap_malloc(0, size));
+    for (int count = 0; step == 'c' && count < 1000; ++count) {
+        void* const other = sci_heap_malloc(0, size);
+        if (count < 900) sci_heap_free(other);
+    }
     if (step == 'i') sci_heap_free((char*)block + 16);
     if (step == 'm') sci_heap_free(malloc(size));
 }

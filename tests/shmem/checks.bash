@@ -25,6 +25,7 @@ comparison shmem_long_wait_until: 99 is not a SHMEM_CMP_
 reduce shmem_long_sum_reduce: 0x* is not symmetric
 set shmem_barrier: the active set of * does not fit
 free shmem_free: 0x* is not a block of the symmetric heap
+free_twice shmem_free: double free: the block at 0x* is freed twice
 unlock shmem_clear_lock: this rank does not hold the lock
 disagree mismatched collective calls: ranks 0-* called shmem_barrier_all, rank ? called shmem_malloc(size=8);
 sizes rank 0 called shmem_malloc(size=8), ranks 1-? called shmem_malloc(size=16);

@@ -67,6 +67,7 @@ int main(int argc, char** argv) {
         return 0; /* with no shmem_finalize either */
     }
     if (is("stale_team")) use_destroyed_team();
+    if (is("free_twice")) shmem_free(block), shmem_free(block);
     if (is("sizes")) shmem_malloc(rank == 0 ? 8 : 16);
     if (is("roots")) shmem_long_broadcast(SHMEM_TEAM_WORLD, block, &word, 1, rank == 0);
     if (is("late")) shmem_finalize();

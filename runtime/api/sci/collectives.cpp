@@ -78,6 +78,7 @@ int sci_broadcast(sci_group_p handle, void* buffer, size_t bytes, int root) {
         require_together(group, root >= 0 && root < group.size(),
                          "the root is {}; it must be a rank of the group, from 0 to {}", root,
                          group.size() - 1);
+        Heap::return_freed();
         group.broadcast({static_cast<std::byte*>(buffer), bytes}, root);
     };
     return guarded(__func__, broadcast, [&] { return arguments("bytes", bytes, "root", root); });
@@ -88,6 +89,7 @@ int sci_reduce(sci_group_p handle, const void* in, void* out, size_t count, sci_
         Group& group = group_of(handle);
         if (!is_known(type, op) || !kTypes[type].reducers[op].combine) refuse_reduction(group, type, op);
         require_buffers(group, in && out, count);
+        Heap::return_freed();
         group.all_reduce(in, out, count, kTypes[type].reducers[op]);
     };
     return guarded(__func__, reduce, [&] { return arguments_of_reduction(count, type, op); });
@@ -97,6 +99,7 @@ int sci_allgather(sci_group_p handle, const void* mine, size_t bytes, void* all)
     const auto gather = [&](Runtime&) {
         Group& group = group_of(handle);
         require_buffers(group, mine && all, bytes);
+        Heap::return_freed();
         group.all_gather(bytes_at(mine, bytes), static_cast<std::byte*>(all));
     };
     return guarded(__func__, gather, [&] { return arguments("bytes", bytes); });
