@@ -122,14 +122,18 @@ OOM_KILL="was killed by the OOM killer*$CGROUP_LIMIT*--mem"
     [[ $(<log) == *"was killed by SIGKILL"* && $(<log) != *memory* ]]
 }
 
-# Has the OOM killer prefer the process that `finder` prints, in the last rank, which then runs out of memory.
+# kill_for_memory COMMAND: node2 runs out of memory, and the OOM killer prefers the process that COMMAND prints there.
 kill_for_memory() {
+    rm -f idle
     as_user yrun -H node1,node2 sh -c "
-        [ \$YASMIN_RANK = 0 ] || (until victim=\$($1); do sleep 0.01; done; echo 1000 >/proc/\$victim/oom_score_adj) &
-        exec filling exhaust 200"
+        [ \$YASMIN_RANK = 0 ] || {
+            until [ -e idle ]; do sleep 0.01; done
+            echo 1000 >/proc/\$($1)/oom_score_adj && head -c 200M /dev/zero | tail >/dev/null
+        } &
+        exec filling idle 0"
 }
 
-@test "so is that of a server, and of an agent" {
+@test "a server's and an agent's kill for memory are named" {
     run ! kill_for_memory "pgrep -x yasmin-server --ns \$\$ --nslist uts --newest"
     [[ $output == *"on node2: this host's server "$OOM_KILL* ]]
     run -125 kill_for_memory "echo \$PPID"

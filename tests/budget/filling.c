@@ -108,6 +108,13 @@ static void exhaust(void) {
     if (rank == ranks - 1) use_private_memory(bytes);
 }
 
+/* Makes the file "idle", and waits to be ended. */
+static void idle(void) {
+    barrier();
+    fclose(fopen("idle", "w"));
+    pause();
+}
+
 int main(int argc, char** argv) {
     const struct Case cases[] = {
         {"sweep", sweep},
@@ -118,6 +125,7 @@ int main(int argc, char** argv) {
         {"stream", stream},
         {"loop", loop},
         {"exhaust", exhaust},
+        {"idle", idle},
     };
     CHECK(argc > 2);
     bytes = strtoul(argv[2], NULL, 10) * MIB;
