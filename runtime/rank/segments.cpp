@@ -21,11 +21,7 @@ constexpr std::size_t kSpanUnit = 2 << 20;
 /// How long slower members get to retire a segment too, before its memory counts as taken.
 constexpr Duration kLongestReclaim = 10s;
 
-/// Also tells the user, if it is the job's first.
-ApiError no_memory(Services& services, std::string text) {
-    if (!sci_returning_errors) report_no_memory(services, [&] { return text; }); // an exception has the text
-    return {SCI_ERR_NO_MEMORY, std::move(text)};
-}
+ApiError no_memory(std::string text) { return {SCI_ERR_NO_MEMORY, std::move(text)}; }
 
 std::size_t size_of(const Segments::Request& request) {
     std::size_t sum = 0;
@@ -34,21 +30,19 @@ std::size_t size_of(const Segments::Request& request) {
 }
 
 /// Fills in the plan's layout, and returns 0 or why there can be none.
-ApiError lay_out(Services& services, const Group& group, const Segments::Request& request,
-                 SegmentPlan& plan) {
+ApiError lay_out(const Job& job, const Group& group, const Segments::Request& request, SegmentPlan& plan) {
     if (request.kind < SCI_COHERENT || request.kind > SCI_EXPLICIT) {
         return {SCI_ERR_ARGUMENT,
                 fmt::format("the kind is {}; it must be SCI_COHERENT, SCI_RELEASE or SCI_EXPLICIT",
                             request.kind)};
     }
     if (std::ssize(request.sizes) != group.size()) return SCI_ERR_ARGUMENT;
-    const auto too_large = [&] { return no_memory(services, describe_no_addresses(size_of(request))); };
+    const auto too_large = [&] { return no_memory(describe_no_addresses(size_of(request))); };
     Layout& layout = plan.layout;
     for (int member = 0; member < group.size(); ++member) {
         if (request.sizes[member] > kLargestSegment - layout.period) return too_large();
         const int rank = group.job_ranks()[member];
-        layout.parts.push_back(
-            {layout.period, static_cast<std::uint32_t>(rank), services.job.locations[rank].host});
+        layout.parts.push_back({layout.period, static_cast<std::uint32_t>(rank), job.locations[rank].host});
         layout.period += request.sizes[member];
     }
     layout.size = request.total.value_or(layout.period);
@@ -85,14 +79,14 @@ Mapping take_over(Group& group, Id name, void* address, SegmentPlan& plan) {
 }
 
 /// Runs a step that may fail in this member alone, and returns 0 or why it did.
-ApiError attempt(Services& services, FunctionRef<void()> step) {
+ApiError attempt(FunctionRef<void()> step) {
     try {
         step();
         return SCI_OK;
     } catch (const ApiError& refused) {
         return refused;
     } catch (const Error& error) {
-        if (errno == ENOMEM) return no_memory(services, fmt::format("{}: {}", own_host_name(), error.what()));
+        if (errno == ENOMEM) return no_memory(fmt::format("{}: {}", own_host_name(), error.what()));
         print_diagnostic(error.what());
         return SCI_ERR_SYSTEM;
     }
@@ -126,7 +120,7 @@ Mapping Segments::agree_on_addresses(Group& group, SegmentPlan& plan) {
         if (taken) return reservation;
         if (round >= kOwnProposals) refused.push_back(std::move(reservation));
     }
-    throw no_memory(services_, describe_no_addresses(plan.layout.size));
+    throw no_memory(describe_no_addresses(plan.layout.size));
 }
 
 PageTrap& Segments::page_trap() {
@@ -168,21 +162,22 @@ bool Segments::charge(const Group& group, std::size_t bytes) {
 OwnedSegment& Segments::create(Group& group, const Request& request) {
     const NoCancellation no_cancellation;
     SegmentPlan plan{.kind = request.kind, .bookkeeping_per_member = request.bookkeeping_per_member};
-    group.agree(signature_of(request), lay_out(services_, group, request, plan));
+    group.agree(signature_of(request), lay_out(services_.job, group, request, plan));
     unmap_reclaimed();
     Mapping reservation = request.over ? take_over(group, groups_.fresh_id(), request.over, plan)
                                        : agree_on_addresses(group, plan);
 
     OwnedSegment* segment = nullptr;
-    const ApiError outcome = attempt(services_, [&] {
+    const ApiError outcome = attempt([&] {
         Fd unwanted, &file = request.file ? *request.file : unwanted;
         file = services_.server.share(plan.id, plan.file_size(), group.local_size());
         segment = &map(group, plan, std::move(reservation), file);
         const std::size_t home_bytes = request.sparse ? 0 : bytes_to_charge(group, plan.layout);
         if (!charge(group, home_bytes))
-            throw no_memory(services_, describe_no_memory(services_, services_.job.host(), home_bytes));
+            throw no_memory(describe_no_memory(services_, services_.job.host(), home_bytes));
         segment->charged = home_bytes;
-        if (!segment_index.add(*segment)) throw ApiError{SCI_ERR_NO_MEMORY};
+        if (!segment_index.add(*segment))
+            throw no_memory("a rank has too many segments and heaps; destroy some");
         if (!segment->spans_hosts()) return;
         services_.server.call(msg::Attach{}, {file_of_record(plan).get(), file.get()});
         if (segment->is_paged()) return;
@@ -238,11 +233,10 @@ Heap& Segments::create_heap(Group& group, std::size_t first_size, int kind, Fd* 
                        .partly_striped = striped && hosts > 2 && agree_on_partial_areas(group, span, hosts)});
     Heap& heap = segment.heap.emplace(services_, segment, group.rank());
     try {
-        group.agree(
-            Signature::exactly(Call::create_segment),
-            heap.reserve(first_size)
-                ? SCI_OK
-                : no_memory(services_, describe_no_memory(services_, services_.job.host(), first_size)));
+        group.agree(Signature::exactly(Call::create_segment),
+                    heap.reserve(first_size)
+                        ? SCI_OK
+                        : no_memory(describe_no_memory(services_, services_.job.host(), first_size)));
     } catch (const ApiError&) {
         destroy(segment);
         throw;

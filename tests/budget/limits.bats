@@ -8,12 +8,13 @@ teardown_file() { cluster_down; }
 setup() { enter_cluster; }
 
 # under ULIMIT_OPTION KIB CMD...
+# shellcheck disable=SC2016
 under() { as_user bash -c 'ulimit "$1" "$2" && exec "${@:3}"' - "$@"; }
 
 @test "a segment that no host has room for is explained once" {
     run -0 as_user yrun -x YASMIN_MEMORY=30M -H 'node[1-3]:2' filling sweep 16
     [[ ${#lines[@]} == 2 && $output == *refused* ]]
-    [[ $output == *"yasmin: no memory for 32 MiB on node"?": YASMIN_MEMORY is 30 MiB"* ]]
+    [[ $output == *"yasmin: sci_create_block_seg("*"): no memory for 32 MiB on node"?": YASMIN_MEMORY is 30 MiB"* ]]
 }
 
 @test "a full heap names the host that refused, once" {
@@ -44,6 +45,8 @@ under() { as_user bash -c 'ulimit "$1" "$2" && exec "${@:3}"' - "$@"; }
     [[ $output == *"no memory for 1 MiB on node2"*"ulimit -f is 64 MiB"* ]]
     run -0 under -f $((64 << 10)) yrun -H node1,node2 filling sweep 32
     [[ $output == *"no memory for 64 MiB on node"*"ulimit -f is 64 MiB"* && $output == *refused* ]]
+    run -1 under -f 1024 yrun -n 2 large_globals
+    [[ $(grep -c "ulimit -f is 1 MiB" <<<"$output") == 1 ]]
     run ! under -f 1 yrun -n 2 filling sweep 1
     [[ $output == *"ulimit -f is 1 KiB"* ]]
 }

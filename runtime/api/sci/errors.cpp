@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "runtime/api/sci/boundary.hpp"
+#include "runtime/ipc/no_memory.hpp"
 #include "runtime/settings/settings.hpp"
 
 using namespace yasmin::runtime;
@@ -45,6 +46,9 @@ int keep(const ApiError& error) {
 
 int report(const ApiError& error) {
     if (error.is_misuse() && !returns_misuse()) abort_job(error.what());
+    // An exception has the text, but a C program may print no more than the code's.
+    if (error.code == SCI_ERR_NO_MEMORY && !sci_returning_errors && Runtime::if_running())
+        report_no_memory(Runtime::get().services, [&] { return std::string(error.what()); });
     return keep(error);
 }
 
