@@ -204,7 +204,11 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
     const profile::Wait profiled(profile::Activity::condition, named.place);
     const AtExit relock{[&] {
         services_.server.control_block().note_barrier(services_.job.local_rank());
-        lock(mutex, Access::write);
+        try {
+            lock(mutex, Access::write);
+        } catch (const ApiError& error) { // the caller cannot be left without its mutex
+            die(error.what());
+        }
     }};
     const Waiter::WaitOptions options{.cancellable = true,
                                       .deadline = deadline,

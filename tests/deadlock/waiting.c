@@ -97,7 +97,7 @@ static void timer_sets_flag(void) {
 
 static void unlock_first(int signal) {
     (void)signal;
-    sci_mutex_unlock(&all->first);
+    sci_mutex_unlock(&all->first); /* NOLINT(bugprone-signal-handler): it interrupts only a sleep */
 }
 
 static void timer_unlocks(void) {
