@@ -92,7 +92,7 @@ OOM_KILL="was killed by the OOM killer*$CGROUP_LIMIT*--mem"
 }
 
 @test "the cache gives way to home pages, and to private memory" {
-    for case in "home_after_cache 40 0" "home_after_cache 40 1" "private_after_cache 44"; do
+    for case in "home_after_cache 44 0" "home_after_cache 40 1" "private_after_cache 44"; do
         # shellcheck disable=SC2086
         run -0 as_user yrun -x YASMIN_CACHE=1G -H node1,node2 filling $case
         [[ $output == *ok ]]

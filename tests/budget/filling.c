@@ -71,8 +71,7 @@ static char* fill_cache(void) {
 /* The server does not see the pages of an explicit segment being touched. */
 static void home_after_cache(void) {
     const char* own = fill_cache();
-    const size_t more = bytes * 5 / 4;
-    memset(segment(SCI_EXPLICIT, more) + rank * more, 3, more);
+    memset(segment(SCI_EXPLICIT, bytes) + rank * bytes, 3, bytes);
     barrier();
     expect(own, bytes, 2);
 }

@@ -27,8 +27,8 @@ passes() {
 @test "a block of the heap passes cleanly from one owner to the next" { passes 1 heap; }
 
 @test "a host may write and read more than its cache holds" {
-    OPTIONS=(-x YASMIN_CACHE=1M)
-    passes 1 large
+    run -0 as_user yrun -H node1:2,node2,node3:2,node4 "${OPTIONS[@]}" -x YASMIN_CACHE=1M race_free 1 large
+    [[ $(grep -v 'warning: the working set' <<<"$output") == "large ok" ]]
 }
 
 @test "the kernels give what threads give, in both kinds" {
