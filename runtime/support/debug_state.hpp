@@ -10,9 +10,13 @@ namespace yasmin::runtime {
 /// Differs between the threads that live, and takes one instruction to get.
 inline std::uint64_t thread_pointer() { return reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer()); }
 
+/// An earlier lock keeps its slot, since one that is held long is the likelier to be waited for.
 inline void debug_mark_locked(const void* lock) {
     const std::size_t slot = DebugState::slot_for_held(lock);
-    debug_state.held[slot].store(reinterpret_cast<std::uintptr_t>(lock), std::memory_order_relaxed);
+    const auto address = reinterpret_cast<std::uintptr_t>(lock);
+    const std::uint64_t earlier = debug_state.held[slot].load(std::memory_order_relaxed);
+    if (earlier != 0 && earlier != address) return;
+    debug_state.held[slot].store(address, std::memory_order_relaxed);
     debug_state.taken_by[slot].store(thread_pointer(), std::memory_order_relaxed);
 }
 

@@ -3,8 +3,14 @@
 
 static void relock(void) {
     struct State* all = new_state();
+    enum { MANY = 20000 }; /* the record of the first lock must outlast these */
+    sci_mutex_t* others = shared(sizeof *others * MANY * ranks, SCI_COHERENT);
     if (!is_last()) return;
     MUST(sci_mutex_lock(&all->first));
+    for (int i = rank * MANY; i < ranks * MANY; ++i) {
+        MUST(sci_mutex_lock(&others[i]));
+        MUST(sci_mutex_unlock(&others[i]));
+    }
     MUST(sci_mutex_lock(&all->first)); /* second time */
 }
 
