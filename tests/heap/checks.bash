@@ -1,4 +1,5 @@
 # Checks of the heap that hold on one host and on several. Each takes a command that launches three ranks.
+# shellcheck disable=SC2154 # bats sets output
 
 # Each line has a size, the steps of freeing_twice, and what the one message says after the block's address.
 check_double_frees() {

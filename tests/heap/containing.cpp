@@ -126,9 +126,11 @@ void growing() {
 
 } // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     const yasmin::Session session;
     static const Case cases[] = {
         {"nested", nested}, {"objects", objects}, {"tied", tied}, {"growing", growing}};
     return RUN_CASES(cases);
+} catch (const std::exception& error) {
+    fail_check(__FILE__, __LINE__, error.what());
 }
