@@ -55,7 +55,9 @@ void pmi_sessions(std::string_view bytes) {
         if (choice / 3 % 4 == 2) job.say(rank, "cmd=init pmi_version=2\n");
         if (choice / 3 % 4 == 3) job.exit(rank), exited[rank] = true;
     }
-    FUZZ_CHECK(job.endings.size() <= 1);
+    // Only an abort may follow the blame for an early exit, since ranks that are saving outlive that blame.
+    const bool blamed = !job.endings.empty() && job.endings[0].find(" 1 exited ") == 1;
+    FUZZ_CHECK(job.endings.size() <= (blamed ? 2U : 1U));
     if (!job.endings.empty()) fail("{}", job.endings[0]);
 }
 
