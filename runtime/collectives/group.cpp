@@ -119,7 +119,10 @@ void Group::check_outcome(Signature outcome) {
 template <class Step>
 Signature Group::across_hosts(Signature local, std::span<std::byte> result, const Step& inter_host_step) {
     if (!spans_hosts() || local.call() == Call::abandoned) return local;
-    if (inter_host_) local = local.agreed() ? inter_host_step() : inter_host_->all_gather(local, {});
+    if (inter_host_) {
+        services_.server.note_barrier();
+        local = local.agreed() ? inter_host_step() : inter_host_->all_gather(local, {});
+    }
     return local.call() == Call::abandoned || local_size() == 1 ? local
                                                                 : intra_host_.broadcast(0, local, result);
 }

@@ -78,6 +78,11 @@ void Engine::on_request(LocalRank rank, const msg::LockChanged& request, Time no
     tokens_.on_changed(request.place, request.waits ? std::optional(rank) : std::nullopt);
 }
 
+void Engine::on_barriers(std::uint64_t, Time now) {
+    timers_.advance_to(now);
+    throttle_.note_barrier();
+}
+
 void Engine::on_message(Node from, const Message& message, Bytes payload, Time now) {
     timers_.advance_to(now);
     if (back_pressure_.admits(from, message, payload)) serve(from, message, payload);

@@ -42,8 +42,10 @@ public:
     void on_message(Node from, const Message& message, Bytes payload, Time now);
     void on_request(LocalRank rank, const msg::LockChanged& request, Time now);
     void on_lock_used(Place lock) { tokens_.on_used(lock); }
-    /// A thread has passed a barrier, or been signalled.
-    void on_barrier() { throttle_.note_barrier(); }
+    /// Since the last event, the host has entered so many collective calls that span hosts.
+    void on_barriers(std::uint64_t count, Time now);
+    /// Whether `on_barriers` should come as the host enters a call, and not only ahead of the next event.
+    bool awaits_barrier() const { return false; }
     /// Does what the events have left and what is due, and returns when to call again at the latest.
     Time on_timer(Time now);
     /// Call about once a second.
@@ -66,7 +68,7 @@ public:
 private:
     void on_retries_ready(Id segment) override { with_retries_.push_back(segment); }
     void on_contested(Id segment, Run pages) override { faults_.note_contested(segment, pages); }
-    void on_demand() override { throttle_.note_demand(); }
+    void on_demand(Id, Run, Host, Access) override { throttle_.note_demand(); }
     void on_arrival(Id segment, Run pages, std::size_t bytes) override;
     void on_eviction(Id segment, Run pages) override {
         refetches_.note_eviction(segment, pages, cache_pages_);

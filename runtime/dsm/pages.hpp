@@ -25,8 +25,8 @@ public:
         virtual void on_retries_ready(Id segment) = 0;
         /// A pin on these pages is in another host's way.
         virtual void on_contested(Id segment, Run pages) = 0;
-        /// Another host asks for pages.
-        virtual void on_demand() = 0;
+        /// For another host's sake, this one must give up coherent pages that it has, or `keep` only a copy.
+        virtual void on_demand(Id segment, Run pages, Host requester, Access keep) = 0;
         /// The cache may have grown by these pages, which came with so many bytes.
         virtual void on_arrival(Id segment, Run pages, std::size_t bytes) = 0;
         /// These pages have left the cache for lack of room.

@@ -192,7 +192,8 @@ struct Invalidate {
     PageRange pages;
     Access keep = Access::none;
     Flag discard = false; // the contents are not needed
-    Padding<6> padding{};
+    Padding<2> padding{};
+    Host requester = 0;
 };
 /// Payload: the contents, if the host could write and has not discarded them.
 struct InvalidateAck {
@@ -525,6 +526,11 @@ struct Leave {
 struct CallResult {
     static constexpr Kind kKind{74, "call result"};
     std::int32_t error = 0; // an errno
+};
+/// The host's members of a group that spans hosts have all entered a collective call. Sent only while the
+/// control block asks for it.
+struct BarrierEntered {
+    static constexpr Kind kKind{75, "barrier entered"};
 };
 // A rank sends an Abort this way too.
 

@@ -27,16 +27,6 @@ struct ControlBlock {
         return token_events_[PlaceHash()(lock) % std::size(token_events_)];
     }
 
-    /// A thread has passed a barrier of any group, or a wait on a condition variable. Threads may overwrite
-    /// each other's count, as only a change of it matters.
-    void note_barrier(std::size_t local_rank) {
-        std::atomic<std::uint64_t>& passed = ranks()[local_rank].barriers_passed;
-        passed.store(passed.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    }
-    std::uint64_t barriers_passed(std::size_t local_rank) {
-        return ranks()[local_rank].barriers_passed.load(std::memory_order_relaxed);
-    }
-
     /// Adds the processors that the caller may run on to those of the host's ranks.
     void add_own_processors();
     cpu_set_t processors() const;
@@ -58,6 +48,10 @@ struct ControlBlock {
     /// A rank of this host has taken it upon itself to warn of a lock in private memory.
     std::atomic<bool> private_lock_seen;
     alignas(kCacheLine) WriteEpoch write_epoch;
+    /// Collective calls that span hosts, and that all of this host's members have entered.
+    alignas(kCacheLine) std::atomic<std::uint64_t> barriers_entered;
+    /// The server wants a message about each of those.
+    std::atomic<bool> barrier_awaited;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
     /// The server is using such a processor, and needs one more turn to notice that it is wanted back.
@@ -68,7 +62,6 @@ private:
         alignas(2 * kCacheLine) EventCount event_count;
         alignas(2 *
                 kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the event count often
-        std::atomic<std::uint64_t> barriers_passed;
         RemoteWaits remote_waits;
     };
     Rank* ranks() { return reinterpret_cast<Rank*>(this + 1); }

@@ -36,6 +36,11 @@ public:
         return call(message_of(request), files);
     }
     void post(const Message& message, Bytes payload = {}, std::initializer_list<int> files = {});
+    /// The host's members of a group that spans hosts have all entered a collective call.
+    void note_barrier() {
+        ++control_block().barriers_entered;
+        if (control_block().barrier_awaited) post(message_of(msg::BarrierEntered{}));
+    }
 
     /// Asks that every rank end, and returns. If the job is ending already, the first reason stands.
     void report(const AbortReason& abort_reason);

@@ -203,7 +203,6 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
     const LockWord named = word_at(condition);
     const profile::Wait profiled(profile::Activity::condition, named.place);
     const AtExit relock{[&] {
-        services_.server.control_block().note_barrier(services_.job.local_rank());
         try {
             lock(mutex, Access::write);
         } catch (const ApiError& error) { // the caller cannot be left without its mutex

@@ -143,7 +143,6 @@ void Runtime::barrier(Group& group) {
     Heap::return_all();
     rma.complete();
     group.barrier();
-    services.server.control_block().note_barrier(local_rank_);
 }
 
 void Runtime::abort(int status) {

@@ -58,13 +58,14 @@ void MemoryService::reclaim(Id segment) {
     segments_.extract(segment).mapped().reclaim(own_host_, control_block_);
 }
 
-void MemoryService::look_for_barrier(LocalRank rank) {
-    const std::uint64_t passed = control_block_.barriers_passed(rank);
-    if (std::exchange(ranks_[rank].barriers_seen, passed) != passed) engine_.on_barrier();
+void MemoryService::look_for_barriers() {
+    const std::uint64_t entered = control_block_.barriers_entered;
+    if (entered != barriers_seen_)
+        engine_.on_barriers(entered - std::exchange(barriers_seen_, entered), Clock::now());
 }
 
 std::optional<std::string> MemoryService::take_faults(LocalRank rank, View& view) {
-    look_for_barrier(rank);
+    look_for_barriers();
     collected_.clear();
     view.collect(collected_);
     for (const Fault& fault : collected_) {
@@ -90,12 +91,13 @@ std::string MemoryService::describe_stray(LocalRank rank, const Fault& fault, co
 }
 
 void MemoryService::take(LocalRank rank, const msg::LockChanged& request) {
-    look_for_barrier(rank);
+    look_for_barriers();
     engine_.on_request(rank, request, Clock::now());
 }
 
 void MemoryService::take(Node from, const Message& message, Bytes payload) {
     traffic_.received += !msg::only_watches(message);
+    look_for_barriers();
     if (!warnings_.receive(from, message, payload)) engine_.on_message(from, message, payload, Clock::now());
 }
 
@@ -109,6 +111,9 @@ void MemoryService::take_used_locks(Bytes places) {
 }
 
 Time MemoryService::proceed() {
+    if (control_block_.barrier_awaited != engine_.awaits_barrier())
+        control_block_.barrier_awaited = engine_.awaits_barrier();
+    look_for_barriers();
     const Time now = Clock::now();
     governor_.adjust(now, segments_.size());
     const Time due = std::min(engine_.on_timer(now), governor_.due());

@@ -42,7 +42,6 @@ private:
     struct Rank {
         Node number;
         int process = 0;
-        std::uint64_t barriers_seen = 0;
     };
 
     std::byte* compose(Node to, const Message& message) override;
@@ -56,7 +55,7 @@ private:
     void show_waits(std::span<const LongWait> waits) override;
     void note_arrival(Id segment, std::uint64_t page, std::size_t bytes) override;
 
-    void look_for_barrier(LocalRank rank);
+    void look_for_barriers();
     std::size_t backlog_of_servers() const;
     void warn_of_small_cache();
     std::string describe_stray(LocalRank rank, const Fault& fault, const SegmentPlan& plan) const;
@@ -70,6 +69,7 @@ private:
     std::map<ThreadId, ThreadWatch> watches_;
     std::vector<ThreadId> asleep_; // and not yet noted as such
     std::vector<Fault> collected_;
+    std::uint64_t barriers_seen_ = 0;
     deadlock::Traffic traffic_;
     Engine engine_;
     CacheGovernor governor_;

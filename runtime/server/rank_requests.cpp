@@ -46,6 +46,7 @@ void Server::read_request(Client& client) {
         LocalPacket::send(client.socket, message_of(result), {}, std::span(sent, file ? 1 : 0));
     };
     using namespace msg;
+    if (packet.message.kind == BarrierEntered::kKind) return; // waking the server was its purpose
     if (!dispatch<LockChanged, LocksUsed, Hello, WatchPages, Blocked, Abort, Leave>(
             packet.message, [&](const auto& request) { serve(client, request, with); }) &&
         !dispatch<ShareFile, OpenEndpoint, Join, Attach, Detach>(packet.message, answer)) {

@@ -150,6 +150,7 @@ Task Thread::release(Place chunk) {
 }
 
 Task Thread::barrier() {
+    cluster.call_server(rank, [this](Engine& engine) { engine.on_barriers(1, cluster.now()); });
     if (notices_.must_collect(host.control_block().write_epoch)) {
         request(rank.host, msg::CollectNotices{}, std::as_bytes(std::span(notices_.at_server())));
         co_await await_replies(1);
@@ -171,7 +172,6 @@ Task Thread::barrier() {
     }
     arrivals_.remove_if(is_current);
     notices_.note_exchanged();
-    cluster.call_server(rank, &Engine::on_barrier);
     if (!notices_.has_any_for_server()) co_return;
     const Notices learnt = notices_.take_for_server();
     request(rank.host, msg::ApplyNotices{}, std::as_bytes(std::span(learnt)));

@@ -72,9 +72,11 @@ void MsiPages::take(Host from, const msg::PageGrant& grant, Run pages, Bytes con
 
 void MsiPages::take(Host from, const msg::Invalidate& order, Run pages, Bytes) {
     require_home(pages, from);
-    if (order.keep > Access::read) fail("a page message is malformed");
-    events_.on_demand();
+    if (order.keep > Access::read || order.requester >= outbox_.topology().hosts)
+        fail("a page message is malformed");
     table_.for_each_run(pages, [&](Run run, Page& page) {
+        if (!order.discard && page.access > order.keep)
+            events_.on_demand(id_, run, order.requester, order.keep);
         if (order.discard && !page.is_pinned_above(Access::none)) {
             return lower(run, page, Access::none, from,
                          message_of(msg::InvalidateAck{range_of(run), Access::none, true}), false);

@@ -11,11 +11,14 @@ std::uint64_t MsiPages::sharer_bit(Host host) const {
 
 void MsiPages::take(Host from, const msg::PageRequest& request, Run pages, Bytes) {
     require_home(pages, self_);
-    events_.on_demand();
     const Need need = request.access == Access::read ? Need::read
                       : request.has_copy             ? Need::upgrade
                                                      : Need::write;
-    table_.for_each_run(pages, [&](Run run, Page& page) { enqueue({from, need}, run, page); });
+    const Access keep = need == Need::read ? Access::read : Access::none;
+    table_.for_each_run(pages, [&](Run run, Page& page) {
+        if (page.access > keep) events_.on_demand(id_, run, from, keep);
+        enqueue({from, need}, run, page);
+    });
     serve(pages);
 }
 
@@ -115,7 +118,8 @@ bool MsiPages::advance(Run run, Page& page) {
 /// any.
 bool MsiPages::invalidate_others(Run run, Page& page) {
     const auto send = [&](Host host, Access keep) {
-        outbox_.compose(host, message_of(msg::Invalidate{range_of(run), keep, page.need == Need::discard}));
+        outbox_.compose(host, message_of(msg::Invalidate{
+                                  range_of(run), keep, page.need == Need::discard, {}, page.requester}));
         ++page.awaited;
     };
     if (page.owner != kNoHost && page.owner != page.requester) {

@@ -72,7 +72,6 @@ void ReleasePages::fetch(Wish wish, Run run, Page& page, Access level) {
 
 void ReleasePages::receive(Host from, const Message& message, Bytes contents) {
     using namespace msg;
-    if (message.kind == Fetch::kKind || message.kind == ForwardedFetch::kKind) events_.on_demand();
     const auto take_each_run = [&](const auto& body) {
         const Run pages = checked_run(body.pages, contents);
         table_.for_each_run(
