@@ -99,6 +99,10 @@ private:
         return found == rank.threads.end() ? nullptr : &*found;
     }
 
+    static bool is_among(Who who, const std::vector<Who>& others) {
+        return std::ranges::count(others, who.thread, &Who::thread) > 0;
+    }
+
     std::vector<Who> holders_for(Who waiter) const {
         const auto found = holders_.find(waiter.thread->awaited.object);
         if (waiter.thread->awaited.kind != Kind::lock || found == holders_.end()) return {};
@@ -111,7 +115,7 @@ private:
     std::string about_lock(Who waiter) {
         const std::vector<Who> holders = holders_for(waiter);
         if (holders.empty()) return advice_.insert(kNotZeroed), ", which no rank is known to hold";
-        if (std::ranges::count(holders, waiter.thread, &Who::thread) > 0)
+        if (is_among(waiter, holders))
             return advice_.insert(kTakenTwice), ", which the same thread holds already";
         Ranks all, finished, ended;
         for (const Who holder : holders) {
@@ -199,13 +203,15 @@ private:
     }
 
     /// A depth-first search of the graph in which a thread leads to the holders of the lock that it waits
-    /// for.
+    /// for. One that holds that lock itself leads nowhere, as no order of locking would cure it.
     std::string find_cycle() const {
         std::map<const Thread*, bool> is_on_path;
         std::vector<std::pair<Who, std::vector<Who>>> path; // each with the holders still to follow
         const auto visit = [&](Who who) {
-            if (who.thread && is_on_path.try_emplace(who.thread, true).second)
-                path.emplace_back(who, holders_for(who));
+            if (!who.thread || !is_on_path.try_emplace(who.thread, true).second) return;
+            std::vector<Who> holders = holders_for(who);
+            if (is_among(who, holders)) holders.clear();
+            path.emplace_back(who, std::move(holders));
         };
         for (const RankWaits& rank : ranks_) {
             for (const Thread& thread : rank.threads) {
@@ -219,8 +225,7 @@ private:
                     const Who next = holders.back();
                     holders.pop_back();
                     const auto seen = is_on_path.find(next.thread);
-                    if (seen != is_on_path.end() && seen->second && next.thread != waiter.thread)
-                        return describe_cycle(path, next);
+                    if (seen != is_on_path.end() && seen->second) return describe_cycle(path, next);
                     visit(next);
                 }
             }

@@ -53,17 +53,18 @@ Reach reach_of(const auto& timer) {
     return is_set(timer.it_interval) ? Reach::conditions : is_set(timer.it_value) ? Reach::all : Reach::none;
 }
 
-bool has_children() {
+/// Without WEXITED, the kernel passes over children that have ended.
+bool has_live_children() {
     siginfo_t ignored{};
-    return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return waitid(P_ALL, 0, &ignored, WSTOPPED | WNOHANG | WNOWAIT) == 0;
 }
 
 } // namespace
 
 Reach signal_reach() {
     const Signals caught = caught_signals();
-    if (!caught) return has_children() ? Reach::variables : Reach::none;
-    Reach reach = Reach::variables;
+    if (!caught) return has_live_children() ? Reach::variables : Reach::none;
+    Reach reach = has_live_children() ? Reach::conditions : Reach::variables;
     if (itimerval timer{}; (caught & bit_of(SIGALRM)) && getitimer(ITIMER_REAL, &timer) == 0)
         reach = std::max(reach, reach_of(timer));
     for (const int number : posix_timers()) {

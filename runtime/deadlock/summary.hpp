@@ -27,7 +27,7 @@ struct Awaited {
 enum class Reach : std::uint8_t {
     none,
     variables,  // there is a signal handler or a child process, which can store
-    conditions, // a timer keeps calling a handler
+    conditions, // a repeating timer or a child process may call a handler
     all,        // a timer will call a handler once, so there is an end to waiting for that
 };
 

@@ -45,6 +45,7 @@ check_deadlocks_of_threads_are_named() {
 joined_threads $NAMED|a thread of rank ? waits in sci_mutex_lock $LOCK, which another thread of the same rank holds|*|a thread of rank ? waits in pthread_join|2 threads of rank ? form a cycle*
 ended_thread $NAMED|rank ? waits in sci_mutex_lock $LOCK, which a thread of rank ? held when it ended|*
 after_openmp $NAMED|*the same thread holds already*
+after_child $NAMED|* in shmem_long_wait_until *
 ticking $NAMED|*the same thread holds already*
 END
 }
@@ -69,6 +70,7 @@ has_deadlines
 is_stopped
 timer_sets_flag
 timer_unlocks
+child_signals
 waits_for_semaphore
 leaves_a_waiter
 threads_share_private_lock

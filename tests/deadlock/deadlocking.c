@@ -104,6 +104,13 @@ static void missing_put(void) {
     is_last() ? shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 2) : shmem_set_lock(&lock);
 }
 
+static void after_child(void) {
+    static long flag;
+    shmem_init();
+    if (fork() == 0) _exit(0);
+    shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
+}
+
 static void with_bytes(uint64_t bytes) {
     struct State* all = new_state();
     if (!is_last()) return;
@@ -152,6 +159,7 @@ int main(int argc, char** argv) {
                                         {"after_openmp", after_openmp},
                                         {"ticking", ticking},
                                         {"missing_put", missing_put},
+                                        {"after_child", after_child},
                                         {"not_zeroed", not_zeroed},
                                         {"looks_held", looks_held},
                                         {"unlocks_others", unlocks_others},

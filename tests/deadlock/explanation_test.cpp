@@ -54,6 +54,11 @@ TEST(DeadlockExplanation, FoldsRanksThatEachTakeALockOfTheirOwnTwice) {
                                             HasSubstr("not recursive")));
 }
 
+TEST(DeadlockExplanation, ReadersThatAllUpgradeFormNoCycle) {
+    const std::vector ranks{locking(0, 0x10, 0x10), locking(1, 0x10, 0x10), locking(2, 0x10, 0x10)};
+    EXPECT_THAT(explain(ranks), ElementsAre(HasSubstr("holds already"), HasSubstr("not recursive")));
+}
+
 TEST(DeadlockExplanation, AnotherRanksPrivateLockAtTheSameAddressIsNotTheOne) {
     std::vector ranks{locking(0, 0x10), in_barrier(1)};
     ranks[0].threads[0].is_private = true;

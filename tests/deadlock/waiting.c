@@ -111,6 +111,20 @@ static void timer_unlocks(void) {
     MUST(sci_mutex_lock(&all->first));
 }
 
+static void signal_from_handler(int signal) {
+    (void)signal;
+    signal_all(); /* NOLINT(bugprone-signal-handler): it interrupts only a sleep */
+}
+
+static void child_signals(void) {
+    all = new_state();
+    if (is_last()) {
+        signal(SIGCHLD, signal_from_handler);
+        if (fork() == 0) _exit((int)sleep(LONG));
+    }
+    wait_for_signal(NULL);
+}
+
 static sem_t posted;
 
 static void post(int signal) {
@@ -184,6 +198,7 @@ int main(int argc, char** argv) {
                                         {"is_stopped", is_stopped},
                                         {"timer_sets_flag", timer_sets_flag},
                                         {"timer_unlocks", timer_unlocks},
+                                        {"child_signals", child_signals},
                                         {"waits_for_semaphore", waits_for_semaphore},
                                         {"put_is_held_up", put_is_held_up},
                                         {"token_is_held_up", token_is_held_up},

@@ -88,6 +88,17 @@ check_gdb() {
     screen_shows "status 0"
 }
 
+@test "under gdb a deadlock is named, and the job stays to be looked at" {
+    as_user_on_terminal 'yrun -H node1,node2 --gdb 1 hanging shmem; echo status $?'
+    screen_shows "Temporary breakpoint"
+    type_keys 'continue\n'
+    screen_shows "rank 1 waits in shmem_barrier_all, which rank 0 has not reached"
+    screen_shows "stack traces"
+    type_keys '\003'
+    screen_shows "received signal SIGINT"
+    run ! grep -F "ending the job" screen
+}
+
 @test "several gdbs get a tmux pane each, and the job's output stays on the terminal" {
     as_user_on_terminal 'yrun -H "node[1-3]" --gdb 0,2 hanging faults; echo status $?'
     eventually pane_has 1 "Temporary breakpoint"
