@@ -113,13 +113,13 @@ static void timer_unlocks(void) {
 
 static void signal_from_handler(int signal) {
     (void)signal;
-    signal_all(); /* NOLINT(bugprone-signal-handler): it interrupts only a sleep */
+    signal_all(); /* it interrupts only a sleep */
 }
 
 static void child_signals(void) {
     all = new_state();
     if (is_last()) {
-        signal(SIGCHLD, signal_from_handler);
+        CHECK(sigaction(SIGCHLD, &(struct sigaction){.sa_handler = signal_from_handler}, NULL) == 0);
         if (fork() == 0) _exit((int)sleep(LONG));
     }
     wait_for_signal(NULL);
