@@ -14,7 +14,9 @@ yasmin_add_part(yasmin_engine
         locks/tokens.cpp
         long_waits.cpp
         msi/cache.cpp
-        msi/directory.cpp
+        msi/home.cpp
+        msi/owner.cpp
+        msi/requests.cpp
         pages.cpp
         policy/prefetcher.cpp
         policy/refetch_detector.cpp

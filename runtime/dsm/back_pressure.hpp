@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "runtime/dsm/platform.hpp"
+#include "runtime/dsm/outbox.hpp"
 
 namespace yasmin::runtime {
 
@@ -14,12 +14,14 @@ public:
 
     using Serve = FunctionRef<void(Node from, const Message& message, Bytes payload)>;
 
-    explicit BackPressure(const Platform& platform) : platform_(platform) {}
+    BackPressure(const Platform& platform, const Topology& topology)
+        : platform_(platform), topology_(topology) {}
 
     /// False if the message is kept for `resume`.
     bool admits(Node from, const Message& message, Bytes payload) {
-        if (has_room(from) && !kept_.contains(from)) return true;
-        kept_[from].push_back({message, copy_of(payload)});
+        const Node node = answered_by(from, message);
+        if (has_room(node) && !kept_.contains(node)) return true;
+        kept_[node].push_back({from, message, copy_of(payload)});
         return false;
     }
 
@@ -30,20 +32,32 @@ public:
         for (auto next = kept_.begin(); next != kept_.end();) {
             auto& [node, messages] = *next;
             for (; !messages.empty() && has_room(node); messages.pop_front())
-                serve(node, messages.front().message, messages.front().payload);
+                serve(messages.front().from, messages.front().message, messages.front().payload);
             next = messages.empty() ? kept_.erase(next) : std::next(next);
         }
     }
 
 private:
     struct Kept {
+        Node from;
         Message message;
         std::vector<std::byte> payload;
     };
 
+    /// A forwarded read may come at any later time. A forwarded write keeps its order, and frees what it
+    /// sends.
+    Node answered_by(Node from, const Message& message) const {
+        msg::dispatch<msg::ForwardedRequest>(message, [&](const auto& request) {
+            if (request.access == Access::read && request.requester < topology_.hosts &&
+                request.requester != topology_.self)
+                from = topology_.server_of(request.requester);
+        });
+        return from;
+    }
     bool has_room(Node node) const { return platform_.backlog(node) <= kMostBacklog; }
 
     const Platform& platform_;
+    const Topology& topology_;
     std::map<Node, std::deque<Kept>> kept_;
 };
 

@@ -11,7 +11,7 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
       cache_pages_(config_.cache_pages),
       most_adopted_(cache_pages_ / 2),
       outbox_(platform, config_.topology),
-      back_pressure_(platform),
+      back_pressure_(platform, config_.topology),
       consistency_(Consistency::create(
           {outbox_, *this, most_adopted_, epoch,
            [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }})),

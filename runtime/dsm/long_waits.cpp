@@ -10,10 +10,8 @@ void LongWaits::inspect(Time now) {
     for (auto& [subject, overdue] : unanswered_) overdue = true;
     for (LongWait& wait : waits_) {
         const Subject subject = subject_of(wait);
-        if (wait.home == outbox_.self()) {
-            wait.holder = holder_of(subject);
-            continue;
-        }
+        if (wait.home == outbox_.self() || !wait.is_lock) wait.holder = holder_of(subject, outbox_.self());
+        if (wait.home == outbox_.self() || wait.holder != kNoHost) continue;
         const auto [query, is_new] = unanswered_.emplace(subject, false);
         if (is_new) outbox_.send(wait.home, message_of(msg::HolderQuery{wait.place, wait.is_lock}));
         for (const LongWait& same : earlier) { // the last answer stands until the next is overdue
@@ -40,16 +38,16 @@ void LongWaits::show() {
     platform_.show_waits(shown);
 }
 
-Host LongWaits::holder_of(Subject subject) {
+Host LongWaits::holder_of(Subject subject, Host waiter) {
     const auto [place, is_lock] = subject;
     if (is_lock) return tokens_.holder(place);
     HostedSegment* const segment = segments_.find(place.segment);
     const bool is_here = segment && segment->pages && place.offset < segment->plan.layout.size;
-    return is_here ? segment->pages->holder(place.offset / page_size()) : outbox_.self();
+    return is_here ? segment->pages->holder(place.offset / page_size(), waiter) : outbox_.self();
 }
 
 void LongWaits::take(Host from, const msg::HolderQuery& query) {
-    const Host holder = holder_of({query.place, query.is_lock});
+    const Host holder = holder_of({query.place, query.is_lock}, from);
     outbox_.send(from, message_of(msg::HolderReply{query.place, holder, query.is_lock}));
 }
 

@@ -25,7 +25,7 @@ public:
 private:
     using Subject = std::pair<Place, bool>; // and whether it is a lock
 
-    Host holder_of(Subject subject);
+    Host holder_of(Subject subject, Host waiter);
     static Subject subject_of(const LongWait& wait) { return {wait.place, wait.is_lock}; }
     void show();
 

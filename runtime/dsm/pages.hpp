@@ -68,10 +68,11 @@ public:
     /// Whether a pin on this page is in another host's way.
     virtual bool is_contested(std::uint64_t page) = 0;
 
-    /// If this host is the page's home, hands it to `host` for writing as though that had asked.
+    /// If the page is at its home, and that is here, hands it to `host` for writing as though that had asked.
     virtual void push(std::uint64_t page, Host host) = 0;
-    /// At the home that the page started with: the host that a request for it waits for.
-    virtual Host holder(std::uint64_t page) = 0;
+    /// The host that a request of `waiter` waits for. Away from the home that the page started with, it may
+    /// be kNoHost.
+    virtual Host holder(std::uint64_t page, Host waiter) = 0;
 
     /// Gives up those of `pages` that have their home elsewhere and are not in use.
     virtual void evict(Run pages) = 0;

@@ -168,42 +168,51 @@ struct Ping {
     RequestId id = 0;
 };
 
-// ---- Coherent pages, between a host and the home.
+// ---- Coherent pages, between a host, the home and the owner.
 
+/// To the home. One for reading may go to a likely owner first, which passes it on if it is not.
 struct PageRequest {
     static constexpr Kind kKind{16, "page request"};
     PageRange pages;
     Access access = Access::none;
     Flag has_copy = false;
-    Padding<6> padding{};
+    Padding<2> padding{};
+    Host requester = 0;
 };
-/// Payload: the contents, unless they are zeroes or the host has them.
+/// From the home to the last owner.
+struct ForwardedRequest {
+    static constexpr Kind kKind{21, "forwarded request"};
+    PageRange pages;
+    Access access = Access::none;
+    Flag has_copy = false;
+    Flag discard = false; // the contents are not needed
+    Padding<1> padding{};
+    Host requester = 0;
+};
+/// From the owner. One for writing makes the receiver the owner. Payload: the contents, unless they are
+/// zeroes or discarded, or the host has them.
 struct PageGrant {
     static constexpr Kind kKind{17, "page grant"};
     PageRange pages;
     Access access = Access::none;
     Flag zeroes = false;
     Flag pushed = false; // it answers no request
-    Padding<5> padding{};
+    Flag discarded = false;
+    Flag refused = false; // it undoes a Writeback; for reading if the home has a copy
+    Padding<3> padding{};
 };
-/// An invalidation, or a downgrade if the host may keep a copy.
+/// From the owner to a sharer.
 struct Invalidate {
     static constexpr Kind kKind{18, "invalidate"};
     PageRange pages;
-    Access keep = Access::none;
-    Flag discard = false; // the contents are not needed
-    Padding<2> padding{};
-    Host requester = 0;
+    Host requester = kNoHost; // none if the pages are evicted or discarded
+    Padding<4> padding{};
 };
-/// Payload: the contents, if the host could write and has not discarded them.
 struct InvalidateAck {
     static constexpr Kind kKind{19, "invalidate ack"};
     PageRange pages;
-    Access kept = Access::none;
-    Flag discarded = false;
-    Padding<6> padding{};
 };
-/// Payload: the contents of evicted pages.
+/// Makes the home the owner of evicted pages. Payload: the contents, unless the home has them.
 struct Writeback {
     static constexpr Kind kKind{20, "writeback"};
     PageRange pages;
@@ -543,8 +552,8 @@ bool dispatch(const Message& message, const Visit& visit) {
 /// The same for the messages that a segment's Pages take straight from another host.
 template <class Visit>
 bool dispatch_about_pages(const Message& message, const Visit& visit) {
-    return dispatch<PageRequest, PageGrant, Invalidate, InvalidateAck, Writeback, Fetch, ForwardedFetch,
-                    PageCopy, HomeTransfer>(message, visit);
+    return dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback, Fetch,
+                    ForwardedFetch, PageCopy, HomeTransfer>(message, visit);
 }
 
 /// One line for the log, for a message between nodes.

@@ -94,6 +94,7 @@ void Cluster::send(Node from, Node to, Message message, Bytes payload) {
     if (from == to || payload.size() > kMaxPayload) fail("node {} sends to itself, or too much", from);
     message.size = payload.size();
     ++sent_[message.kind];
+    if (on_send) on_send(from, to, message);
     std::vector<std::byte> bytes = copy_of(payload);
     if (tamper(from, to, message, bytes)) transmit(from, to, message, std::move(bytes));
 }

@@ -182,6 +182,8 @@ public:
     std::deque<SegmentPlan> plans;
     std::deque<SimulatedHost> hosts;
     std::vector<std::unique_ptr<Thread>> threads;
+    /// Sees each message as it is sent.
+    std::function<void(Node from, Node to, const Message& message)> on_send;
 
 private:
     struct Link {

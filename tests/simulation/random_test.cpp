@@ -25,11 +25,14 @@ std::string violation_in(RandomProgram& program, int steps = kSteps) {
 
 TEST(RandomProgram, ReadsTheRightValuesAndEndsInTime) {
     using namespace msg;
-    const Kind kinds[] = {PageRequest::kKind,   Invalidate::kKind,     Writeback::kKind,
-                          TokenWithdraw::kKind, TokenRefusal::kKind,   CancelRevoke::kKind,
-                          TokenInUse::kKind,    TokenEvict::kKind,     CancelAwait::kKind,
-                          HomeTransfer::kKind,  ForwardedFetch::kKind, CopyPush::kKind,
-                          Diffs::kKind,         WriteNotices::kKind,   ApplyNotices::kKind};
+    const Kind kinds[] = {PageRequest::kKind,   ForwardedRequest::kKind,
+                          Invalidate::kKind,    Writeback::kKind,
+                          TokenWithdraw::kKind, TokenRefusal::kKind,
+                          CancelRevoke::kKind,  TokenInUse::kKind,
+                          TokenEvict::kKind,    CancelAwait::kKind,
+                          HomeTransfer::kKind,  ForwardedFetch::kKind,
+                          CopyPush::kKind,      Diffs::kKind,
+                          WriteNotices::kKind,  ApplyNotices::kKind};
     const unsigned first = number_from("FIRST_SEED", 0), seeds = number_from("SEEDS", 500);
     start_log();
     long reads = 0, pauses = 0;
@@ -45,6 +48,29 @@ TEST(RandomProgram, ReadsTheRightValuesAndEndsInTime) {
     EXPECT_GT(reads, 300L * seeds);
     EXPECT_GT(pauses, 0);
     for (const auto& [name, count] : sent) EXPECT_GT(count, seeds) << name;
+}
+
+TEST(RandomProgram, MeetsTheRacesOfForwarding) {
+    int refused = 0, passed_on = 0, crossed_by_push = 0, discarded = 0;
+    for (unsigned seed = 0; seed < 100; ++seed) {
+        RandomProgram program(seed, Defect::none);
+        const Topology& topology = program.cluster.topology;
+        program.cluster.on_send = [&](Node from, Node to, const Message& message) {
+            using namespace msg;
+            dispatch<PageGrant>(message, [&](const PageGrant& grant) {
+                refused += grant.refused;
+                discarded += grant.discarded;
+            });
+            dispatch<PageRequest>(message, [&](const PageRequest& request) {
+                passed_on += request.requester != topology.host_of(from);
+            });
+            dispatch<ForwardedRequest>(message, [&](const ForwardedRequest& request) {
+                crossed_by_push += request.requester == topology.host_of(to);
+            });
+        };
+        ASSERT_EQ(violation_in(program), "") << "seed " << seed;
+    }
+    EXPECT_THAT((std::array{refused, passed_on, crossed_by_push, discarded}), testing::Each(testing::Gt(0)));
 }
 
 TEST(RandomProgram, CopesWithMoreHostsThanSharerBits) {

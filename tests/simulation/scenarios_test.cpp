@@ -1,73 +1,12 @@
 // Single situations on real engines: what must not wait for what, and what things cost.
 #include <gmock/gmock.h>
 
-#include "tests/simulation/thread.hpp"
+#include "tests/simulation/hosts.hpp"
 
 namespace yasmin::runtime::simulation {
 namespace {
 
 using enum Access;
-
-/// A thread on each host, each of which does one thing at a time at the test's word.
-class Hosts {
-public:
-    explicit Hosts(std::uint32_t count, Defect defect = Defect::none, std::size_t cache_pages = 1024)
-        : cluster({.ranks_per_host = std::vector<std::uint32_t>(count, 1),
-                   .cache_pages = cache_pages,
-                   .most_delay = 50us,
-                   .defect = defect}) {
-        for (Node rank = 0; rank < count; ++rank) cluster.add_thread(rank);
-    }
-
-    Thread& thread(Host host) const { return *cluster.threads[host]; }
-    /// True if it is over within 100 ms; if not, it goes on.
-    bool finishes(Host host, std::function<Task(Thread&)> step) {
-        thread(host).start(std::move(step));
-        pass(100ms);
-        return thread(host).has_finished();
-    }
-    void pass(Duration time) { cluster.run(cluster.now() + time); }
-
-    bool reaches(Host host, Place place, Access need) {
-        return finishes(host, [=](Thread& own) { return own.reach(place, 1, need); });
-    }
-    std::byte& byte(Host host, Place place, Access need) {
-        EXPECT_TRUE(reaches(host, place, need));
-        return *thread(host).bytes_at(place);
-    }
-    bool locks(Host host, Place place, Access access, Duration within = 1h, bool trying = false) {
-        locked_[host] = false;
-        const Time deadline = cluster.now() + within;
-        return finishes(host,
-                        [=, this](Thread& own) {
-                            return own.lock(place, access, trying, deadline, locked_[host]);
-                        }) &&
-               locked_[host];
-    }
-    void unlock(Host host, Place place) {
-        thread(host).unlock(place);
-        pass(100ms);
-    }
-    void tick(Host number, int seconds) {
-        SimulatedHost& host = cluster.hosts[number];
-        for (; seconds > 0; --seconds) {
-            pass(1s);
-            host.serve([&] { host.engine.on_tick(cluster.now()); });
-        }
-        pass(100ms);
-    }
-    /// What stack traces show of a host's waits, after two seconds of them.
-    const std::vector<LongWait>& shown_at(Host host) { return tick(host, 2), cluster.hosts[host].shown; }
-
-    Cluster cluster;
-
-private:
-    std::map<Host, bool> locked_;
-};
-
-Place page_of(const SegmentPlan& plan, std::uint64_t page, std::uint64_t byte = 0) {
-    return {plan.id, page * page_size() + byte};
-}
 
 TEST(Locks, AWriterThatHasTimedOutKeepsNoReaderOut) {
     for (const Defect defect : {Defect::none, Defect::loses_withdrawals}) {
@@ -233,7 +172,8 @@ TEST(BackPressure, AnswersToAStalledHostDoNotPileUp) {
     const Node home = cluster.topology.server_of(0), stalled = cluster.topology.server_of(1);
     cluster.stall(1, cluster.now() + 1min);
     for (std::uint64_t page = 0; page < kPages; page += kRun)
-        cluster.send(stalled, home, message_of(msg::PageRequest{{plan.id, page, kRun}, read}), {});
+        cluster.send(stalled, home, message_of(msg::PageRequest{{plan.id, page, kRun}, read, false, {}, 1}),
+                     {});
     EXPECT_TRUE(hosts.reaches(2, page_of(plan, kPages - 1), read));
     EXPECT_GT(cluster.backlog(home, stalled), BackPressure::kMostBacklog);
     EXPECT_LE(cluster.backlog(home, stalled), BackPressure::kMostBacklog + 2 * kMaxPayload);

@@ -1,13 +1,14 @@
-// MsiPages as seen by a host that uses pages. directory.cpp has the home's side.
+// MsiPages as seen by a host that uses pages.
 #include "runtime/dsm/msi/msi_pages.hpp"
 #include "runtime/support/invariant.hpp"
 
 namespace yasmin::runtime {
 
 MsiPages::MsiPages(const Context& context)
-    : Pages(context),
-      hosts_(context.plan.layout.hosts()),
-      table_(longest_run_, [this](std::uint64_t page) { return Page{.home = first_home_of(page)}; }) {}
+    : Pages(context), hosts_(context.plan.layout.hosts()), table_(longest_run_, [this](std::uint64_t page) {
+          const Host home = first_home_of(page);
+          return Page{.home = home, .owner = home, .owned = home == self_, .blank = home == self_};
+      }) {}
 
 bool MsiPages::Page::is_pinned_above(Access level) const {
     return (pins.writers > 0 && access == Access::write && level < Access::write) ||
@@ -15,19 +16,28 @@ bool MsiPages::Page::is_pinned_above(Access level) const {
 }
 
 void MsiPages::request(Run pages, Access level) {
-    bool any_at_home = false;
+    bool any_here = false;
     table_.for_each_run(pages, [&](Run run, Page& page) {
         if (page.access >= level || page.requested) return;
         page.requested = true;
-        if (page.home == self_) {
-            enqueue({self_, level == Access::write ? Need::write : Need::read}, run, page);
-            any_at_home = true;
+        const Request own{self_, level == Access::read         ? Need::read
+                                 : page.access == Access::read ? Need::upgrade
+                                                               : Need::write};
+        if (page.owned || page.home == self_) {
+            enqueue(own, run, page);
+            any_here = true;
         } else {
-            outbox_.compose(page.home,
-                            message_of(msg::PageRequest{range_of(run), level, page.access == Access::read}));
+            page.claimed = level == Access::write;
+            ask(page.claimed ? page.home : page.owner, run, own);
         }
     });
-    if (any_at_home) serve(pages);
+    if (any_here) serve(pages);
+}
+
+void MsiPages::ask(Host host, Run run, Request request) {
+    const Access access = request.need == Need::read ? Access::read : Access::write;
+    outbox_.compose(host, message_of(msg::PageRequest{
+                              range_of(run), access, request.need == Need::upgrade, {}, request.host}));
 }
 
 void MsiPages::unpin(std::uint64_t number, Access level) {
@@ -35,13 +45,14 @@ void MsiPages::unpin(std::uint64_t number, Access level) {
     YASMIN_INVARIANT(page.pins[level] > 0);
     --page.pins[level];
     if (!std::exchange(page.contested, false)) return;
-    page.home == self_ ? serve({number}) : invalidate({number}, page);
+    page.owned ? serve({number}) : invalidate({number}, page);
 }
 
 void MsiPages::receive(Host from, const Message& message, Bytes contents) {
+    using namespace msg;
     const bool known =
-        std::binary_search(hosts_.begin(), hosts_.end(), from) &&
-        msg::dispatch<msg::PageRequest, msg::PageGrant, msg::Invalidate, msg::InvalidateAck, msg::Writeback>(
+        is_member(from) &&
+        dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback>(
             message,
             [&](const auto& body) { take(from, body, checked_run(body.pages, contents), contents); });
     if (!known) fail("a page message names a segment of another kind, or of other hosts");
@@ -54,45 +65,58 @@ void MsiPages::require_home(Run pages, Host home) {
 }
 
 void MsiPages::take(Host from, const msg::PageGrant& grant, Run pages, Bytes contents) {
-    require_home(pages, from);
     if (grant.access != Access::read && grant.access != Access::write) fail("a page message is malformed");
+    if (grant.discarded) require_home(pages, self_);
+    if (grant.refused) require_home(pages, from);
+    bool any_waits = false;
     table_.for_each_run(pages, [&](Run run, Page& page) {
-        // A copy that is here already is current, or it would have been invalidated.
-        if (page.access == Access::none) {
-            if (contents.empty() && !grant.zeroes) fail("a page was granted without its contents");
-            memory_.install(run, slice(contents, pages, run), grant.access);
-            cached_ += run.count;
+        if (page.owned) fail("a page was granted to its owner");
+        if (grant.discarded) {
+            make_blank(run, page);
+        } else {
+            if (page.access == Access::none && contents.empty() && !grant.zeroes)
+                fail("a page was granted without its contents");
+            install(run, page, slice(contents, pages, run), grant.access);
         }
-        page.access = std::max(page.access, grant.access);
-        if (!grant.pushed) page.requested = false;
+        page.owned = grant.access == Access::write || grant.refused;
+        if (page.owned && grant.access == Access::read) page.sharers = sharer_bit(from);
+        if (!grant.pushed) page.requested = page.claimed = false;
+        any_waits |= page.first.host != kNoHost;
     });
     events_.on_arrival(id_, pages, contents.size());
     notify(pages);
+    if (any_waits) serve(pages);
+}
+
+/// A copy that is here already is current, or it would have been invalidated.
+void MsiPages::install(Run run, Page& page, Bytes contents, Access access) {
+    if (page.access == Access::none) {
+        memory_.install(run, contents, access);
+        if (page.home != self_) cached_ += run.count;
+    }
+    page.access = std::max(page.access, access);
 }
 
 void MsiPages::take(Host from, const msg::Invalidate& order, Run pages, Bytes) {
-    require_home(pages, from);
-    if (order.keep > Access::read || order.requester >= outbox_.topology().hosts)
-        fail("a page message is malformed");
+    const bool is_wanted = order.requester != kNoHost;
+    if (is_wanted && !is_member(order.requester)) fail("a page message is malformed");
     table_.for_each_run(pages, [&](Run run, Page& page) {
-        if (!order.discard && page.access > order.keep)
-            events_.on_demand(id_, run, order.requester, order.keep);
-        if (order.discard && !page.is_pinned_above(Access::none)) {
-            return lower(run, page, Access::none, from,
-                         message_of(msg::InvalidateAck{range_of(run), Access::none, true}), false);
-        }
-        page.keep = order.keep;
+        if (page.owned) fail("a page was invalidated at its owner");
+        if (is_wanted && page.access != Access::none)
+            events_.on_demand(id_, run, order.requester, Access::none);
+        // An owner that writes its page again is likely to keep it.
+        if (page.home != self_) page.owner = order.requester == from ? from : page.home;
+        page.invalidator = from;
         invalidate(run, page);
     });
-    if (order.discard) forget_idle(pages);
+    if (!is_wanted) forget_idle(pages);
 }
 
 void MsiPages::invalidate(Run run, Page& page) {
-    page.contested = note_contested(run, page.is_pinned_above(page.keep));
+    page.contested = note_contested(run, page.is_pinned_above(Access::none));
     if (page.contested) return;
-    const Access keep = std::min(page.access, std::exchange(page.keep, Access::write));
-    lower(run, page, keep, page.home, message_of(msg::InvalidateAck{range_of(run), keep}),
-          page.access == Access::write);
+    lower(run, page, Access::none, std::exchange(page.invalidator, kNoHost),
+          message_of(msg::InvalidateAck{range_of(run)}), false);
 }
 
 /// The message is composed while the pages cannot change and are still there, and leaves when they are gone.
@@ -112,14 +136,21 @@ void MsiPages::lower(Run run, Page& page, Access keep, Host to, Message message,
 }
 
 void MsiPages::evict(Run pages) {
+    bool any_owned = false;
     table_.for_each_run(pages, [&](Run run, Page& page) {
-        if (page.home == self_ || page.access == Access::none || page.requested || page.pins.any()) return;
-        // A reader leaves silently, and will acknowledge an invalidation all the same.
-        const bool wrote = page.access == Access::write;
-        lower(run, page, Access::none, wrote ? page.home : kNoHost, message_of(msg::Writeback{range_of(run)}),
-              wrote);
-        events_.on_eviction(id_, run);
+        if (page.home == self_ || page.requested || page.pins.any() || page.first.host != kNoHost) return;
+        page.owner = page.home;
+        if (page.owned) {
+            enqueue({page.home, Need::evict}, run, page);
+            leaving_ += run.count;
+            any_owned = true;
+        } else if (page.access != Access::none) {
+            // A sharer leaves silently, and will acknowledge an invalidation all the same.
+            lower(run, page, Access::none, kNoHost, {}, false);
+            events_.on_eviction(id_, run);
+        }
     });
+    if (any_owned) serve(pages);
 }
 
 } // namespace yasmin::runtime

@@ -27,7 +27,9 @@ public:
     void unpin(std::uint64_t page, Access level) override;
     bool is_contested(std::uint64_t page) override { return table_[page].contested; }
     void push(std::uint64_t page, Host host) override;
-    Host holder(std::uint64_t page) override { return table_[page].home; }
+    Host holder(std::uint64_t page, Host) override {
+        return first_home_of(page) == self_ ? table_[page].home : kNoHost;
+    }
     void evict(Run pages) override;
     CacheUse cache_use() const override { return {copies_, twins_.size(), adopted_}; }
     void receive(Host from, const Message& message, Bytes contents) override;
