@@ -47,7 +47,10 @@ void FileMemory::write_protect(Run pages) {
 }
 
 void FileMemory::remove(Run pages) {
-    for (const RankView& entry : views_) entry.view->expect_removal(addresses_of(pages));
+    // Ranks keep their rights to an explicit segment's pages, which no fault would give back.
+    if (plan_.is_paged()) {
+        for (const RankView& entry : views_) entry.view->expect_removal(addresses_of(pages));
+    }
     punch_hole(pages.first * page_size(), pages.count * page_size());
 }
 

@@ -13,7 +13,7 @@ setup() { enter_cluster; }
 @test "a block that is freed twice ends the job with one message" { check_double_frees as_user yrun -H 'node[1-3]'; }
 @test "so does a free of what is no block" { check_foreign_pointers as_user yrun -H 'node[1-3]'; }
 @test "freed memory goes back on every host" { as_user yrun -H node1:2,node2,node3 heap_memory large small reserve; }
-@test "and with mprotect" { YASMIN_PAGE_ACCESS=mprotect as_user yrun -H node1,node2:2 heap_memory large; }
+@test "and with mprotect" { YASMIN_PAGE_ACCESS=mprotect as_user yrun -H node1,node2:2 heap_memory large explicit; }
 @test "blocks spill to other hosts if asked to, and a large one is interleaved" { as_user yrun -H 'node[1-3]' heap_memory spills interleaves around; }
 @test "any rank uses nested containers, on any heap" { as_user yrun -H node1:2,node2 containing nested objects tied; }
 @test "a container outgrows its host" { YASMIN_MEMORY=48M as_user yrun -H 'node[1-4]' containing growing; }

@@ -66,6 +66,17 @@ static void large_blocks(void) {
     }
 }
 
+/* The second heap has the addresses of the first, whose pages the home was allowed to write. */
+static void explicit_after_coherent(void) {
+    for (int round = 0; round < 2; ++round) {
+        sci_heap_p heap = new_heap(round == 0 ? SCI_COHERENT : SCI_EXPLICIT);
+        if (rank == ranks - 1) sci_heap_free(sci_group_heap_malloc(heap, 0, LARGE));
+        barrier();
+        if (rank == 0) memset(sci_group_heap_malloc(heap, 0, LARGE), 1, MIB);
+        MUST(sci_group_heap_destroy(heap));
+    }
+}
+
 static void small_blocks(void) {
     enum { COUNT = 60000, STRIDE = 7919 };
     static char* blocks[COUNT];
@@ -180,8 +191,12 @@ static void interleaves_around_a_full_host(void) {
 }
 
 int main(int argc, char** argv) {
-    static const struct Case cases[] = {
-        {"large", large_blocks}, {"small", small_blocks},      {"reserve", reserve_is_given_up},
-        {"spills", spills},      {"interleaves", interleaves}, {"around", interleaves_around_a_full_host}};
+    static const struct Case cases[] = {{"large", large_blocks},
+                                        {"small", small_blocks},
+                                        {"reserve", reserve_is_given_up},
+                                        {"spills", spills},
+                                        {"interleaves", interleaves},
+                                        {"around", interleaves_around_a_full_host},
+                                        {"explicit", explicit_after_coherent}};
     return RUN_CASES(cases);
 }
