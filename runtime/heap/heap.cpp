@@ -137,7 +137,7 @@ bool Heap::reserve(std::size_t size) {
 }
 
 Heap::Block Heap::allocate(int home, std::size_t size, std::size_t alignment) {
-    if (home == SCI_HOME_INTERLEAVED && size > Layout::kStripe && interleaved_.row() > 0) {
+    if (home == SCI_HOME_INTERLEAVED && size > Layout::kStripe && interleaved_.can_align(alignment)) {
         std::byte* start = interleaved_.allocate(size, alignment);
         if (!start) release_reserves(kNoHost), start = interleaved_.allocate(size, alignment);
         spill_.note(start, size);

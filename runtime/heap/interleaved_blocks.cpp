@@ -47,7 +47,7 @@ void InterleavedBlocks::remove_shares(std::span<const std::uint32_t> homes, std:
 std::byte* InterleavedBlocks::allocate_in(std::size_t arena, std::size_t size, std::size_t alignment,
                                           std::size_t overdraft) {
     const Layout::StripedArea& area = *parts_.plan().area_of(arena);
-    if (alignment > Layout::kStripe || size > area.homes.size() * layout_.part_size(0)) return nullptr;
+    if (!can_align(alignment) || size > area.homes.size() * layout_.part_size(0)) return nullptr;
     const std::size_t share = divide_up(size, area.row()) * Layout::kStripe;
     const std::size_t overdrawn = overdraft / area.row() * Layout::kStripe;
     if (!add_shares(Op::add_share, area.homes, share - overdrawn)) return nullptr;

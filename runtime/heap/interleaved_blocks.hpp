@@ -14,6 +14,8 @@ public:
     /// A stripe on each host. 0 if the heap has no stripes.
     std::size_t row() const { return layout_.striped_areas.empty() ? 0 : layout_.striped_areas[0].row(); }
 
+    bool can_align(std::size_t alignment) const { return row() > 0 && alignment <= Layout::kStripe; }
+
     /// Zeroed, and in the first area whose hosts all have room. Null if there is none.
     std::byte* allocate(std::size_t size, std::size_t alignment);
     /// The same in the area of `half`, which is about to be freed. Its size may be overdrawn meanwhile.

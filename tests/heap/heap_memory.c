@@ -169,6 +169,8 @@ static void interleaves(void) {
             CHECK((block = sci_heap_realloc_at(block, SCI_HOME_ANY, LIMIT + MIB)));
             CHECK((block = sci_heap_realloc(block, 2 * used)) && sci_heap_get_home(block + MIB) == 1);
             expect(block, used, 9);
+            block = sci_group_heap_aligned_alloc(heap, SCI_HOME_INTERLEAVED, 2 * MIB, used);
+            CHECK(block && (uintptr_t)block % (2 * MIB) == 0 && sci_heap_get_home(block + MIB) == 0);
         }
         MUST(sci_group_heap_destroy(heap));
     }
