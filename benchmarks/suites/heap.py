@@ -20,7 +20,9 @@ def bench_fragmented(bench: Bench) -> None:
                         "malloc": bench.printed([*ALLOCATING, "malloc"])}, rounds=3, warm_up=False)
     for figure, work, few in FRAGMENTED:
         many, floor = us[f"{figure}_many"], us[f"{figure}_few"]["ours"]
-        bench.row(work, "us", {**many, f"ours with {few}": floor},
-                  at_most(max(2 * many["malloc"], 3 * floor), "2 x malloc, or 3 x that with 1,000"))
+        # A million blocks miss the processor's caches in any allocator. Among holes, malloc slows down.
+        target = (at_most(many["malloc"], "malloc") if figure == "churn"
+                  else at_most(3 * floor, f"3 x with {few}"))
+        bench.row(work, "us", {**many, f"ours with {few}": floor}, target)
     loop = us["large_loop"]
     bench.row("allocate, touch and free 64 MiB", "us", loop, at_most(loop["malloc"], "malloc"))
