@@ -177,7 +177,7 @@ Chunks::Run Chunks::extend_last(std::size_t length) {
 /// A loop that allocates and frees large blocks is allowed their memory from its third round on.
 void Chunks::adapt_reserve(std::size_t length) {
     if (length < kUsualReserve / kSize / 4 || length > std::exchange(state_.released, 0)) return;
-    const std::size_t most = std::max(kExtraReserve / kSize, count_ / kExtraReserveShare);
+    const std::size_t most = state_.most_extra_reserve;
     if (++state_.relapses >= 2 && length <= most)
         state_.extra_reserve = std::min(state_.extra_reserve + length, most);
 }

@@ -15,8 +15,6 @@ class Chunks {
 public:
     static constexpr std::size_t kSize = msg::HeapOperation::kChunk;
     static constexpr std::size_t kUsualReserve = 16 << 20;
-    /// What a loop over large blocks may add to that: so much, or this share of the span if that is more.
-    static constexpr std::size_t kExtraReserve = 256 << 20, kExtraReserveShare = 16;
 
     using Index = std::uint32_t; // of a chunk, from 1; 0 is none
 
@@ -53,7 +51,7 @@ public:
         std::uint64_t shares;   // charged for blocks that lie elsewhere
         std::uint64_t released; // since a long clean run was last taken
         Index relapses;         // times that such a run had to be taken after a release
-        Index extra_reserve;
+        Index extra_reserve, most_extra_reserve;
         bool never_releases;
         Bins clean_runs, dirty_runs;
     };
@@ -90,6 +88,10 @@ public:
     Run withdraw_excess(bool all);
     /// A withdrawn run has no memory any more. Returns the clean run that it is now a part of.
     Run note_released(Index first);
+    /// A loop over large blocks may add up to so many bytes to the usual reserve.
+    void allow_extra_reserve(std::size_t size) {
+        state_.most_extra_reserve = std::min<std::size_t>(size / kSize, count_);
+    }
     void never_release() { state_.never_releases = true; }
 
     /// These three are false, and charge nothing, if the budget is too small.

@@ -1,6 +1,7 @@
 #include "runtime/heap/parts.hpp"
 
 #include "runtime/heap/bad_free.hpp"
+#include "runtime/memory/memory_meter.hpp"
 #include "runtime/support/api_error.hpp"
 
 namespace yasmin::runtime {
@@ -15,8 +16,11 @@ Parts::Parts(Services& services, const Segment& segment, std::size_t own_member)
       own_member_(own_member),
       span_(segment.layout().part_size(0)),
       remote_parts_(services, segment) {
-    if (!may_be_pinned(services, segment)) return;
-    use_own([](Arena& arena) { arena.chunks().never_release(); });
+    const bool is_pinned = may_be_pinned(services, segment);
+    use_own([&](Arena& arena) {
+        arena.chunks().allow_extra_reserve(most_extra_reserve(services));
+        if (is_pinned) arena.chunks().never_release();
+    });
 }
 
 Arena Parts::local_arena(std::size_t number) const {
@@ -96,6 +100,11 @@ void Parts::release_share(const std::byte* stripe, std::size_t size) {
     const std::size_t member = plan().layout.extent_at(offset).member;
     remote_parts_.release({.op = Op::release_share, .size = size}, member,
                           offset - plan().start_of_arena(member));
+}
+
+std::size_t most_extra_reserve(const Services& services) {
+    constexpr std::size_t kShareOfHost = 8;
+    return lowest_memory_limit().limit / kShareOfHost / services.job.local_size;
 }
 
 bool may_be_pinned(Services& services, const Segment& segment) {

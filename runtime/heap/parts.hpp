@@ -9,6 +9,10 @@ struct HeapBlock {
     bool zeroed = false;
 };
 
+/// What a rank may keep for a loop over large blocks. Private memory cannot make it give that up, so all of a
+/// host's ranks together keep only a small share of what the kernel allows.
+std::size_t most_extra_reserve(const Services& services);
+
 /// Whether a network adapter may hold on to the segment's pages. It would go on using one that is released.
 bool may_be_pinned(Services& services, const Segment& segment);
 

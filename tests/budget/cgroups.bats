@@ -99,6 +99,10 @@ OOM_KILL="was killed by the OOM killer*$CGROUP_LIMIT*--mem"
     done
 }
 
+@test "a loop over a large block leaves its memory to private memory" {
+    as_user yrun -H node1,node2 filling private_after_heap 72
+}
+
 @test "a cache that the limit keeps too small is blamed on the limit" {
     run -0 as_user yrun -x YASMIN_CACHE=1G -H node1,node2 filling loop 64
     [[ $output == *"warning: the working set of node1 exceeds its cache"*"$CGROUP_LIMIT"* ]]

@@ -86,6 +86,16 @@ static void private_after_cache(void) {
     expect(all, bytes * ranks, 1);
 }
 
+static void private_after_heap(void) {
+    MUST(sci_heap_create(0));
+    for (int round = 0; round < 4; ++round) {
+        char* const block = sci_heap_malloc(rank, bytes);
+        CHECK(block);
+        sci_heap_free(memset(block, 1, bytes));
+    }
+    use_private_memory(bytes);
+}
+
 static void home_after_private(void) {
     use_private_memory(bytes);
     sweep();
@@ -120,6 +130,7 @@ int main(int argc, char** argv) {
         {"heap", heap},
         {"home_after_cache", home_after_cache},
         {"private_after_cache", private_after_cache},
+        {"private_after_heap", private_after_heap},
         {"home_after_private", home_after_private},
         {"stream", stream},
         {"loop", loop},

@@ -46,6 +46,7 @@ struct Subject {
 class Model {
 public:
     explicit Model(unsigned seed) : random_(seed), releases_(seed % 4 != 0) {
+        arena_.chunks().allow_extra_reserve(kSpan);
         if (!releases_) arena_.chunks().never_release();
     }
 
@@ -204,16 +205,17 @@ TEST(ThreadCache, OnlyOneOfTwoThatFreedABlockAtOnceHandsItOut) {
 }
 
 TEST(Arena, KeepsTheMemoryOfALoopUpToABound) {
+    constexpr std::size_t kExtra = 256 * kMiB;
     for (const std::size_t size : {kMiB, 12 * kMiB, 200 * kMiB, 400 * kMiB}) {
         Subject subject(2048 * kMiB);
+        subject.arena.chunks().allow_extra_reserve(kExtra);
         std::size_t releases = 0;
         for (int round = 0; round < 20; ++round) {
             subject.arena.free(subject.allocate(size), 0);
             releases += subject.release(false) > 0;
-            ASSERT_LE(subject.arena.reserved(),
-                      Chunks::kUsualReserve + (round < 2 ? 0 : Chunks::kExtraReserve));
+            ASSERT_LE(subject.arena.reserved(), Chunks::kUsualReserve + (round < 2 ? 0 : kExtra));
         }
-        EXPECT_EQ(releases, size <= Chunks::kUsualReserve ? 0U : size < Chunks::kExtraReserve ? 2U : 20U);
+        EXPECT_EQ(releases, size <= Chunks::kUsualReserve ? 0U : size < kExtra ? 2U : 20U);
         subject.release(true);
         EXPECT_EQ(subject.arena.reserved(), 0U);
     }

@@ -31,6 +31,9 @@ SymmetricHeap::SymmetricHeap(Runtime& runtime, std::size_t least_size)
       arena_(segment_.metadata().bookkeeping(runtime.services.job.rank), segment_.plan().base, span_,
              nullptr),
       is_pinned_(may_be_pinned(runtime.services, segment_)) {
+    std::size_t extra_reserve = most_extra_reserve(runtime.services);
+    segment_.group->all_reduce(&extra_reserve, &extra_reserve, 1, reducer_for<std::size_t>(SCI_MIN));
+    arena_.chunks().allow_extra_reserve(extra_reserve);
     if (is_pinned_) arena_.chunks().never_release();
 }
 
