@@ -9,6 +9,8 @@ yasmin_add_part(yasmin_engine
         heap_requests.cpp
         locks/conditions.cpp
         locks/lock_memory.cpp
+        locks/page_token_directory.cpp
+        locks/page_tokens.cpp
         locks/piggybacks.cpp
         locks/token_directory.cpp
         locks/tokens.cpp
@@ -18,9 +20,12 @@ yasmin_add_part(yasmin_engine
         msi/owner.cpp
         msi/requests.cpp
         pages.cpp
+        policy/contended_set.cpp
+        policy/gatherer.cpp
         policy/prefetcher.cpp
         policy/refetch_detector.cpp
         policy/thrashing.cpp
+        policy/turns.cpp
         release/cache.cpp
         release/diff.cpp
         release/home.cpp

@@ -17,9 +17,10 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
            [this](Node rank, const Message& request, Bytes payload) { serve(rank, request, payload); }})),
       cache_bound_(segments_),
       refetches_(cache_pages_, std::ranges::count(config_.topology.host_of_rank, config_.topology.self)),
-      throttle_(timers_, outbox_.self() + 1),
-      faults_(platform, timers_, segments_, throttle_, config_.pin_time),
-      tokens_({platform, outbox_, timers_, segments_, *consistency_, throttle_,
+      bulk_source_(segments_, tokens_),
+      turns_({outbox_, timers_, segments_, bulk_source_, cache_pages_, config_.takes_turns}),
+      faults_(platform, timers_, segments_, turns_, config_.pin_time),
+      tokens_({platform, outbox_, timers_, segments_, *consistency_, turns_,
                config_.cache_pages / 4 * page_size()}),
       conditions_(outbox_, *consistency_),
       heap_requests_(outbox_, timers_, *consistency_),
@@ -75,12 +76,13 @@ const SegmentPlan* Engine::on_fault(LocalRank rank, const Fault& fault, Time now
 
 void Engine::on_request(LocalRank rank, const msg::LockChanged& request, Time now) {
     timers_.advance_to(now);
-    tokens_.on_changed(request.place, request.waits ? std::optional(rank) : std::nullopt);
+    tokens_.on_changed(request.place,
+                       request.waits ? std::optional(ThreadId{rank, request.thread}) : std::nullopt);
 }
 
 void Engine::on_barriers(std::uint64_t, Time now) {
     timers_.advance_to(now);
-    throttle_.note_barrier();
+    turns_.on_barrier();
 }
 
 void Engine::on_message(Node from, const Message& message, Bytes payload, Time now) {
@@ -133,9 +135,14 @@ bool Engine::serve_host(Host host, const Message& message, Bytes payload) {
         if (segment) segment->pages->receive(host, message, payload);
     };
     return dispatch_about_pages(message, move_pages) || tokens_.receive(host, message, payload) ||
-           retirements_.receive(host, message) ||
+           turns_.receive(host, message) || retirements_.receive(host, message) ||
            dispatch<HolderQuery, HolderReply>(message,
                                               [&](const auto& body) { long_waits_.take(host, body); });
+}
+
+void Engine::on_demand(Id segment, Run pages, Host requester, Access) {
+    for (std::uint64_t page = pages.first; page < pages.end(); ++page)
+        turns_.note_loss({segment}, page * page_size(), requester);
 }
 
 void Engine::on_arrival(Id segment, Run pages, std::size_t bytes) {
@@ -156,8 +163,9 @@ Time Engine::on_timer(Time now) {
     back_pressure_.resume(
         [this](Node from, const Message& message, Bytes payload) { serve(from, message, payload); });
     const auto settle = [&] {
-        while (consistency_->proceed() || run_retries() || timers_.expire_one()) {
-        }
+        do {
+            turns_.proceed();
+        } while (consistency_->proceed() || run_retries() || timers_.expire_one());
     };
     settle(); // threads go on before anything is evicted
     tokens_.bound_memory();
@@ -172,6 +180,7 @@ Time Engine::on_timer(Time now) {
 void Engine::on_tick(Time now) {
     long_waits_.inspect(now);
     tokens_.on_tick();
+    turns_.on_tick(now);
     refetches_.on_tick();
 }
 
@@ -189,7 +198,7 @@ CacheUse Engine::cache_use() const {
 }
 
 Engine::Statistics Engine::statistics() const {
-    return {faults_taken_, outbox_.messages_sent(), outbox_.bytes_sent(), throttle_.pauses()};
+    return {faults_taken_, outbox_.messages_sent(), outbox_.bytes_sent(), turns_.statistics()};
 }
 
 } // namespace yasmin::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/dsm/back_pressure.hpp"
+#include "runtime/dsm/bulk_source.hpp"
 #include "runtime/dsm/heap_requests.hpp"
 #include "runtime/dsm/locks/conditions.hpp"
 #include "runtime/dsm/long_waits.hpp"
@@ -22,10 +23,12 @@ public:
         std::size_t cache_pages = 0;
         /// How long a thread keeps a page that it has waited for, once it runs.
         Duration pin_time{};
+        bool takes_turns = true;
     };
 
     struct Statistics {
-        std::uint64_t faults, messages, bytes, pauses;
+        std::uint64_t faults, messages, bytes;
+        Turns::Statistics turns;
     };
 
     Engine(Config config, Platform& platform, WriteEpoch& epoch);
@@ -45,7 +48,7 @@ public:
     /// Since the last event, the host has entered so many collective calls that span hosts.
     void on_barriers(std::uint64_t count, Time now);
     /// Whether `on_barriers` should come as the host enters a call, and not only ahead of the next event.
-    bool awaits_barrier() const { return false; }
+    bool awaits_barrier() const { return turns_.has_turn(); }
     /// Does what the events have left and what is due, and returns when to call again at the latest.
     Time on_timer(Time now);
     /// Call about once a second.
@@ -58,8 +61,8 @@ public:
     /// Whether the same pages keep being evicted and fetched again.
     bool cache_is_too_small() const { return refetches_.are_many(); }
 
-    /// Whether a thread is stopped at a fault, or throttled.
-    bool a_thread_waits() const { return faults_.anyone_waits() || throttle_.is_holding(); }
+    /// Whether a thread is stopped at a fault, or waits for its host's turn.
+    bool a_thread_waits() const { return faults_.anyone_waits() || turns_.is_delaying(); }
     /// After `on_timer`: whether it has work left that it will do with no further fault, message or request.
     bool is_busy() const { return timers_.next() != kNever || back_pressure_.keeps_any(); }
     Statistics statistics() const;
@@ -68,7 +71,7 @@ public:
 private:
     void on_retries_ready(Id segment) override { with_retries_.push_back(segment); }
     void on_contested(Id segment, Run pages) override { faults_.note_contested(segment, pages); }
-    void on_demand(Id, Run, Host, Access) override { throttle_.note_demand(); }
+    void on_demand(Id segment, Run pages, Host requester, Access keep) override;
     void on_arrival(Id segment, Run pages, std::size_t bytes) override;
     void on_eviction(Id segment, Run pages) override {
         refetches_.note_eviction(segment, pages, cache_pages_);
@@ -90,7 +93,8 @@ private:
     HostedSegments segments_;
     CacheBound cache_bound_;
     RefetchDetector refetches_;
-    Throttle throttle_;
+    BulkSource bulk_source_;
+    Turns turns_;
     Faults faults_;
     Tokens tokens_;
     Conditions conditions_;

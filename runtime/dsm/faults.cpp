@@ -9,12 +9,12 @@ void Faults::take(HostedSegment& segment, LocalRank rank, const Fault& fault) {
     const std::uint64_t offset = fault.address - segment.plan.base;
     const Pin pin{&segment, offset / page_size(), fault.need};
     Pages& pages = *segment.pages;
-    throttled_.erase(id);
+    delayed_.erase(id);
     if (pages.access(pin.page) >= fault.need) return resume(segment, rank, fault, pin.page);
     const bool was_requested = pages.is_requested(pin.page);
-    if (!was_requested &&
-        !throttle_.admits({pin.place(), offset % page_size()}, [this, id] { retry_throttled(id); })) {
-        throttled_[id] = fault;
+    if (!was_requested && !turns_.admits({id, {segment.plan.id}, pin.place().offset, fault.need},
+                                         [this, id] { retry_delayed(id); })) {
+        delayed_[id] = fault;
         return;
     }
     YASMIN_LOG(debug, "thread {} of local rank {} needs {:#x} for {}", id.thread, rank, fault.address,
@@ -45,8 +45,8 @@ void Faults::take(HostedSegment& segment, LocalRank rank, const Fault& fault) {
     await_page(thread);
 }
 
-void Faults::retry_throttled(ThreadId id) {
-    const auto entry = throttled_.extract(id);
+void Faults::retry_delayed(ThreadId id) {
+    const auto entry = delayed_.extract(id);
     HostedSegment* const segment = entry ? segments_.find(id.rank, entry.mapped().address) : nullptr;
     if (segment && segment->pages) take(*segment, id.rank, entry.mapped());
 }
@@ -60,6 +60,7 @@ void Faults::resume(HostedSegment& segment, LocalRank rank, const Fault& fault, 
 void Faults::await_page(Thread& thread) {
     const Pin& pin = thread.pin;
     Pages& pages = *pin.segment->pages;
+    const bool has_waited = thread.wait.has_value();
     stop_waiting(thread);
     pages.request({pin.page}, pin.level);
     if (pages.access(pin.page) < pin.level) {
@@ -68,6 +69,7 @@ void Faults::await_page(Thread& thread) {
         ++waiting_;
         return thread.timer.set(kNever);
     }
+    if (has_waited) turns_.note_served(thread.id);
     thread.since = timers_.now();
     thread.running_since = thread.watched ? kNever : thread.since;
     thread.timer.set(pins_end(thread));

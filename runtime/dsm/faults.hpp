@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runtime/dsm/policy/throttle.hpp"
+#include "runtime/dsm/policy/turns.hpp"
 #include "runtime/dsm/segments.hpp"
 
 namespace yasmin::runtime {
@@ -18,13 +18,8 @@ public:
     static constexpr Duration kLongestPin = 10ms;
 
     /// A pin lasts for `pin_time` after its thread has begun to run.
-    Faults(Platform& platform, Timers& timers, HostedSegments& segments, Throttle& throttle,
-           Duration pin_time)
-        : platform_(platform),
-          timers_(timers),
-          segments_(segments),
-          throttle_(throttle),
-          pin_time_(pin_time) {}
+    Faults(Platform& platform, Timers& timers, HostedSegments& segments, Turns& turns, Duration pin_time)
+        : platform_(platform), timers_(timers), segments_(segments), turns_(turns), pin_time_(pin_time) {}
 
     /// The segment has pages. The fault replaces the thread's last one, from which a signal has woken it.
     void take(HostedSegment& segment, LocalRank rank, const Fault& fault);
@@ -62,7 +57,7 @@ private:
         Timer timer;
     };
 
-    void retry_throttled(ThreadId id);
+    void retry_delayed(ThreadId id);
     static void resume(HostedSegment& segment, LocalRank rank, const Fault& fault, std::uint64_t page);
     void await_page(Thread& thread);
     void stop_waiting(Thread& thread);
@@ -73,10 +68,10 @@ private:
     Platform& platform_;
     Timers& timers_;
     HostedSegments& segments_;
-    Throttle& throttle_;
+    Turns& turns_;
     const Duration pin_time_;
     std::map<ThreadId, Thread> threads_; // that have faulted lately
-    std::map<ThreadId, Fault> throttled_;
+    std::map<ThreadId, Fault> delayed_;
     std::set<std::pair<Place, ThreadId>> pins_;
     std::vector<ThreadId> new_waiters_;
     std::size_t waiting_ = 0;

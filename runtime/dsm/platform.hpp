@@ -50,6 +50,8 @@ public:
     virtual std::atomic<std::uint32_t>* lock_words() = 0;
     /// Frees the memory of one page of those, which then reads as zeroes.
     virtual void clear_lock_words(std::uint64_t page) = 0;
+    /// A word for each page.
+    virtual std::atomic<std::uint32_t>* page_tokens() = 0;
 
     /// Calls `use` with an arena of the heap to itself, on behalf of `rank`. False if a rank is using that
     /// arena.

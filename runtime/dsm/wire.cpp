@@ -7,7 +7,8 @@ std::string describe(const Message& message) {
     dispatch<Collective, Reply, ReadMemory, WriteMemory, UseHeap, AwaitSignal, CancelAwait, Signal, Ping,
              PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback, TokenRequest,
              TokenWithdraw, TokenGrant, TokenRefusal, TokenRevoke, CancelRevoke, TokenReturn, TokenInUse,
-             TokenEvict, TokenRestore, Synchronise, CollectNotices, ApplyNotices, ApplyAtomic, Fetch,
+             TokenEvict, TokenRestore, PageTokenRequest, PageTokenRevoke, PageTokenReturn, PageTokenGrant,
+             TurnRequest, TurnGrant, Synchronise, CollectNotices, ApplyNotices, ApplyAtomic, Fetch,
              ForwardedFetch, PageCopy, HomeTransfer, CopyPush, Diffs, DiffsAck, WriteNotices, HolderQuery,
              HolderReply, Retire, HostRetired, RetireAck, Reclaim, ReclaimAck>(
         message, [&](const auto& body) {

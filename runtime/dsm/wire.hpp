@@ -250,7 +250,8 @@ struct TokenRevoke {
     Place place;
     Access keep = Access::none;
     Flag trying = false;
-    Padding<6> padding{};
+    Padding<2> padding{};
+    Host requester = 0;
 };
 /// Has a TokenRevoke answered at once, unless it is answered already.
 struct CancelRevoke {
@@ -274,10 +275,36 @@ struct TokenEvict {
     static constexpr Kind kKind{32, "token evict"};
     Place place;
 };
-/// From the home to itself: no other host has the token or wants it.
+/// To the host that has the page token: no other host has the lock's token or wants it.
 struct TokenRestore {
     static constexpr Kind kKind{33, "token restore"};
     Place place;
+};
+/// A lock's number among those of a message's pages.
+using LockIndex = std::uint32_t;
+/// Answered by a PageTokenGrant for each page.
+struct PageTokenRequest {
+    static constexpr Kind kKind{34, "page token request"};
+    PageRange pages;
+};
+/// Answered at once.
+struct PageTokenRevoke {
+    static constexpr Kind kKind{35, "page token revoke"};
+    PageRange pages;
+};
+/// Gives up the tokens of all the pages' locks. Payload: a LockIndex for each that the host keeps.
+struct PageTokenReturn {
+    static constexpr Kind kKind{36, "page token return"};
+    PageRange pages;
+    Flag refused = false;
+    Padding<7> padding{};
+};
+/// Payload: a LockIndex for each lock that has a token of its own.
+struct PageTokenGrant {
+    static constexpr Kind kKind{37, "page token grant"};
+    PageRange pages;
+    Flag refused = false;
+    Padding<7> padding{};
 };
 /// The pages that travel with a token.
 struct Piggyback {
@@ -289,6 +316,21 @@ struct Piggyback {
     };
     std::uint32_t count = 0, trips = 0;
     std::array<Page, 4> pages{};
+};
+
+// ---- Taking turns, between servers.
+
+struct TurnRequest {
+    static constexpr Kind kKind{38, "turn request"};
+    std::uint64_t ticket = 0;
+    Flag invites = false; // the receiver to take turns too
+    Padding<7> padding{};
+};
+struct TurnGrant {
+    static constexpr Kind kKind{39, "turn grant"};
+    std::uint64_t ticket = 0;
+    Flag paid = false; // the sender's last turn
+    Padding<7> padding{};
 };
 
 // ---- Release consistency: from a rank to its own server.
@@ -521,7 +563,8 @@ struct LockChanged {
     static constexpr Kind kKind{71, "lock changed"};
     Place place;
     Flag waits = false; // for the token
-    Padding<7> padding{};
+    Padding<3> padding{};
+    std::int32_t thread = 0; // that waits
 };
 /// Payload: the Places of locks that were the first to be used in their page of lock words.
 struct LocksUsed {

@@ -13,8 +13,10 @@ constexpr State kRevocation = LockWord::kRevoked | LockWord::kRounds;
 
 } // namespace
 
-void HostLocks::start_at_home(const LockWord& lock) {
-    if (lock.start_at_home().touches(LockWord::kDemand)) control_block_.token_event(lock.place).notify();
+void HostLocks::claim(const LockWord& lock, const PageToken& page_token) {
+    const LockWord::Change change = page_token.claim(lock);
+    if (!change.touches(LockWord::kKnown)) return;
+    if (change.touches(LockWord::kDemand)) control_block_.token_event(lock.place).notify();
     // The server frees pages of words, so it must hear of each.
     std::atomic<State>& first =
         *(&lock.word - lock.place.offset % SegmentPlan::bytes_per_lock_page() / SegmentPlan::kLockSize);
@@ -91,7 +93,7 @@ HostLocks::Acquisition::Stage HostLocks::Acquisition::demand_token() {
     const LockWord::Change change = lock_.demand_token(access_, trying_);
     if (lock_.has_token(change.after, access_)) return Stage::inside;
     if (!trying_ && change.touches(LockWord::kTried)) locks_.control_block_.token_event(lock_.place).notify();
-    locks_.post_(message_of(msg::LockChanged{lock_.place, true}), {});
+    locks_.post_(message_of(msg::LockChanged{lock_.place, true, {}, thread_}), {});
     return Stage::pending;
 }
 

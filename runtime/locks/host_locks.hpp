@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "runtime/dsm/locks/page_token.hpp"
 #include "runtime/ipc/control_block.hpp"
 #include "runtime/locks/parking_lot.hpp"
 
@@ -19,8 +20,8 @@ public:
     public:
         /// One that is `trying` waits for no holder.
         Acquisition(HostLocks& locks, const LockWord& lock, ParkingLot::Slot& slot, Access access,
-                    bool trying)
-            : locks_(locks), lock_(lock), slot_(slot), access_(access), trying_(trying) {}
+                    bool trying, int thread)
+            : locks_(locks), lock_(lock), slot_(slot), access_(access), trying_(trying), thread_(thread) {}
 
         /// Goes as far as it can. True when it is over.
         bool advance();
@@ -44,6 +45,7 @@ public:
         ParkingLot::Slot& slot_;
         const Access access_;
         const bool trying_;
+        const int thread_;
         Stage stage_ = Stage::entering;
         LockWord::State revocation_ = 0; // the one that holds it back
     };
@@ -53,8 +55,8 @@ public:
 
     ParkingLot& lot() const { return lot_; }
 
-    /// For a lock that has its home on this host and is not known: takes up the token that it starts with.
-    void start_at_home(const LockWord& lock);
+    /// For a lock that is not known: takes its token, if the host has that of its page.
+    void claim(const LockWord& lock, const PageToken& page_token);
     /// False if no thread is inside.
     bool unlock(const LockWord& lock);
 

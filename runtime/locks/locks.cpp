@@ -1,5 +1,7 @@
 #include "runtime/locks/locks.hpp"
 
+#include <unistd.h>
+
 #include "runtime/locks/private_lock_warning.hpp"
 #include "runtime/profile/probes.hpp"
 #include "runtime/settings/settings.hpp"
@@ -46,6 +48,13 @@ bool yield_for(const LockWord& lock, Access access) {
 Host home_of(const void* address) {
     const Segment& segment = *segment_index.find(address);
     return segment.layout().home_of(segment.offset_of(address)).host;
+}
+
+/// At least as many as wait for a condition that spans hosts, so that signalling none needs no message. Null
+/// unless its bytes are coherent. Those who signal count down, since a condition may be freed once they have.
+std::atomic<std::uint64_t>* waiter_count(void* condition) {
+    const bool is_coherent = segment_index.find(condition)->plan().kind == SCI_COHERENT;
+    return is_coherent ? static_cast<std::atomic<std::uint64_t>*>(condition) : nullptr;
 }
 
 /// Within one host a lock's bytes are its state, and that has no bits for tokens.
@@ -131,8 +140,10 @@ void Locks::unlock_slowly(void* address) {
 }
 
 bool Locks::contend(const void* address, const LockWord& word, Access access, Time deadline) {
-    if (word.spans_hosts && !(word.word & LockWord::kKnown) && home_of(address) == services_.job.host()) {
-        host_locks_.start_at_home(word);
+    if (word.spans_hosts && !(word.word & LockWord::kKnown)) {
+        const Segment& segment = *segment_index.find(address);
+        host_locks_.claim(word, {segment.metadata().page_tokens()[word.place.offset / page_size()],
+                                 segment.plan().home_of_lock(word.place.offset) == services_.job.host()});
         if (word.lock_quickly(access)) return true;
     }
     if (deadline == kAtOnce && LockWord::conflicts(word.word, access)) return false;
@@ -150,7 +161,8 @@ bool Locks::contend(const void* address, const LockWord& word, Access access, Ti
 bool Locks::acquire(const void* address, const LockWord& word, Access access, bool trying, Time deadline) {
     const Reservation reservation(*this);
     const DebugLockWait shown(reservation.number(), address, !segment_index.find(address));
-    HostLocks::Acquisition acquisition(host_locks_, word, reservation.slot(), access, trying);
+    HostLocks::Acquisition acquisition(host_locks_, word, reservation.slot(), access, trying,
+                                       word.spans_hosts ? gettid() : 0);
     while (!acquisition.advance()) {
         EventCount* const event_count = acquisition.event_count();
         const Awaited awaited =
@@ -181,13 +193,17 @@ bool Locks::await_here(Place condition, void* mutex, Waiter::WaitOptions options
     return signalled = services_.waiter.until([&] { return slot.state != Slot::State::waiting; }, options);
 }
 
-bool Locks::await_at_home(Place condition, Host home, void* mutex, const Waiter::WaitOptions& options) {
+bool Locks::await_at_home(void* address, void* mutex, const Waiter::WaitOptions& options) {
+    const Place condition = word_at(address).place;
+    const Host home = home_of(address);
     const Time deadline = options.deadline;
     Messaging::Request request(*services_.messaging);
     const bool sent = services_.messaging->await_room(home, deadline);
     if (sent) request.send(home, msg::AwaitSignal{condition});
     const bool queued =
         sent && services_.waiter.until([&] { return request.replies() > 0; }, {.deadline = deadline});
+    // Only now, or a signal that counts this thread off could reach the home before it.
+    if (auto* waiters = waiter_count(address); waiters && queued) ++*waiters;
     unlock(mutex);
     bool signalled = false;
     const AtExit leave{[&] {
@@ -212,13 +228,19 @@ bool Locks::await_signal(void* condition, void* mutex, Time deadline) {
     const Waiter::WaitOptions options{.cancellable = true,
                                       .deadline = deadline,
                                       .awaited = Awaited::at(Awaited::Kind::condition, condition)};
-    return named.spans_hosts ? await_at_home(named.place, home_of(condition), mutex, options)
+    return named.spans_hosts ? await_at_home(condition, mutex, options)
                              : await_here(named.place, mutex, options);
 }
 
 void Locks::signal(void* condition, bool all) {
     const LockWord named = word_at(condition);
     if (!named.spans_hosts) return host_locks_.lot().signal(named.place, all);
+    if (auto* waiters = waiter_count(condition)) {
+        std::uint64_t count = *waiters;
+        while (count > 0 && !waiters->compare_exchange_weak(count, all ? 0 : count - 1)) {
+        }
+        if (count == 0) return;
+    }
     const bool synchronising = services_.server.control_block().write_epoch.is_past(0);
     services_.messaging->post(home_of(condition), message_of(msg::Signal{named.place, all, synchronising}),
                               synchronising ? Delivery::synchronising : Delivery::direct);

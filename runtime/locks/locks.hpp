@@ -63,7 +63,7 @@ private:
     Access own_access(const LockWord& word) const;
     bool acquire(const void* address, const LockWord& word, Access access, bool trying, Time deadline);
     bool await_here(Place condition, void* mutex, Waiter::WaitOptions options);
-    bool await_at_home(Place condition, Host home, void* mutex, const Waiter::WaitOptions& options);
+    bool await_at_home(void* address, void* mutex, const Waiter::WaitOptions& options);
 
     Services& services_;
     const Id private_name_;

@@ -30,8 +30,12 @@ public:
     std::atomic<std::uint32_t>* lock_words() const {
         return reinterpret_cast<std::atomic<std::uint32_t>*>(mapping_.data());
     }
+    std::atomic<std::uint32_t>* page_tokens() const {
+        return reinterpret_cast<std::atomic<std::uint32_t>*>(mapping_.data() + plan_.lock_words_size());
+    }
     std::byte* bookkeeping(std::size_t member) const {
-        return mapping_.data() + plan_.lock_words_size() + member * plan_.bookkeeping_per_member;
+        return mapping_.data() + plan_.lock_words_size() + plan_.page_tokens_size() +
+               member * plan_.bookkeeping_per_member;
     }
     Retirement& retirement() const {
         return *reinterpret_cast<Retirement*>(mapping_.data() + plan_.metadata_size() - page_size());

@@ -11,8 +11,9 @@ namespace yasmin::runtime {
 /// All that the members of a segment and their servers agree on.
 ///
 /// On each host a segment is one sparse memory file: its bytes, and then its metadata area. That holds a word
-/// for each place where a lock could lie, and for a heap the bookkeeping of each member's part, and last a
-/// page that counts who has retired the segment. None of that ever crosses the network.
+/// for each place where a lock could lie and for each page's token, and for a heap the bookkeeping of each
+/// member's part, and last a page that counts who has retired the segment. None of that ever crosses the
+/// network.
 struct SegmentPlan {
     static constexpr std::size_t kLockSize = 8;
 
@@ -50,14 +51,21 @@ struct SegmentPlan {
         return layout.parts[area_of(arena) ? area_of(arena)->homes[0] : arena].host;
     }
 
+    /// That of the lock's page.
+    std::uint32_t home_of_lock(std::uint64_t offset) const {
+        return layout.home_of(offset - offset % page_size()).host;
+    }
     /// How much of a segment has its lock words in one page.
     static std::size_t bytes_per_lock_page() { return page_size() / sizeof(std::uint32_t) * kLockSize; }
     std::size_t mapped_size() const { return round_up(std::max<std::size_t>(layout.size, 1), page_size()); }
     std::size_t lock_words_size() const {
         return divide_up(mapped_size(), bytes_per_lock_page()) * page_size();
     }
+    std::size_t page_tokens_size() const {
+        return round_up(mapped_size() / page_size() * sizeof(std::uint32_t), page_size());
+    }
     std::size_t metadata_size() const {
-        return lock_words_size() + arenas() * bookkeeping_per_member + page_size();
+        return lock_words_size() + page_tokens_size() + arenas() * bookkeeping_per_member + page_size();
     }
     std::size_t file_size() const { return mapped_size() + metadata_size(); }
 

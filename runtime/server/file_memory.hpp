@@ -30,6 +30,7 @@ public:
     std::byte* data() override;
     std::atomic<std::uint32_t>* lock_words() override { return metadata_.lock_words(); }
     void clear_lock_words(std::uint64_t page) override;
+    std::atomic<std::uint32_t>* page_tokens() override { return metadata_.page_tokens(); }
     bool try_heap(std::size_t number, Node rank, FunctionRef<void(HeapCall)> use) override;
 
 private:

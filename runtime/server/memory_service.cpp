@@ -11,7 +11,8 @@ Engine::Config engine_config(const AddressTable& addresses, Host own_host, const
     Topology topology{own_host, static_cast<std::uint32_t>(addresses.hosts.size())};
     for (Node rank = 0; rank < addresses.server_of(0); ++rank)
         topology.host_of_rank.push_back(addresses.nodes[rank].host);
-    return {std::move(topology), budget.unmeasured().largest_cache() / page_size(), settings().hold};
+    return {std::move(topology), budget.unmeasured().largest_cache() / page_size(), settings().hold,
+            settings().turns == "on"};
 }
 
 } // namespace
@@ -179,10 +180,10 @@ void MemoryService::note_arrival(Id segment, std::uint64_t page, std::size_t byt
 
 void MemoryService::print_statistics() const {
     const Engine::Statistics counts = engine_.statistics();
-    YASMIN_LOG(info, "misses were throttled {} times", counts.pauses);
     if (settings().statistics == "on")
-        print_diagnostic(
-            fmt::format("{} faults, {} messages, {} bytes", counts.faults, counts.messages, counts.bytes));
+        print_diagnostic(fmt::format("{} faults, {} messages, {} bytes, {} turns, {} ms waiting for turns",
+                                     counts.faults, counts.messages, counts.bytes, counts.turns.turns,
+                                     counts.turns.delay / 1ms));
 }
 
 } // namespace yasmin::runtime

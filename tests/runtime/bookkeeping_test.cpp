@@ -5,7 +5,6 @@
 #include <set>
 
 #include "runtime/dsm/policy/prefetcher.hpp"
-#include "runtime/dsm/policy/thrashing.hpp"
 #include "runtime/memory/layout.hpp"
 #include "runtime/memory/mprotect/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
@@ -144,50 +143,6 @@ TEST(Prefetcher, FetchesLittleForAScatterWhosePagesKeepLeaving) {
                         [&](runtime::Run run) { fetched += run.count; });
     }
     EXPECT_LT(fetched, 10000U);
-}
-
-/// A miss every 100 us on one of `pages`, each after a demand.
-struct Thrashing {
-    ThrashingDetector detector{1};
-    Time now{1s};
-    std::mt19937 random{1};
-
-    bool pauses_within(int misses, std::uint64_t pages, bool same_bytes = false) {
-        for (int miss = 0; miss < misses; ++miss) {
-            detector.note_demand(now += 100us);
-            if (detector.note_miss({{7, random() % pages * kPage}, same_bytes ? 8 : random() % kPage}, now))
-                return true;
-        }
-        return false;
-    }
-};
-
-TEST(ThrashingDetector, PausesAHostThatThrashesForABoundedTime) {
-    Thrashing thrashing;
-    ASSERT_TRUE(thrashing.pauses_within(200, 100));
-    const Time start = thrashing.now;
-    EXPECT_LT(thrashing.detector.review(start), start + 1ms); // unless somebody takes something
-    while (thrashing.detector.review(thrashing.now) != kNever) {
-        ASSERT_LE(thrashing.now, start + 500ms);
-        thrashing.detector.note_demand(thrashing.now += 100us);
-    }
-    EXPECT_GT(thrashing.now, start + 100ms);
-
-    ASSERT_TRUE(thrashing.pauses_within(200, 100));
-    thrashing.detector.note_blocked_other(thrashing.now);
-    EXPECT_EQ(thrashing.detector.review(thrashing.now), kNever);
-}
-
-TEST(ThrashingDetector, NeverDelaysCommunication) {
-    EXPECT_FALSE(Thrashing().pauses_within(10000, 3)) << "a few shared words";
-    EXPECT_FALSE(Thrashing().pauses_within(10000, 100, true)) << "flags and buffers";
-    EXPECT_FALSE(Thrashing().pauses_within(10000, 1 << 30)) << "new pages";
-    Thrashing steps;
-    for (std::uint64_t miss = 0; miss < 10000; ++miss) {
-        if (miss % 100 == 0) steps.detector.note_barrier();
-        steps.detector.note_demand(steps.now += 100us);
-        ASSERT_FALSE(steps.detector.note_miss({{7, miss % 100 * kPage}, miss % kPage}, steps.now));
-    }
 }
 
 TEST(Settings, ReadSizesAndTimesAsPeopleWriteThem) {

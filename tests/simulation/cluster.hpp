@@ -62,6 +62,7 @@ public:
     std::byte* data() override { return bytes_.data(); }
     std::atomic<std::uint32_t>* lock_words() override { return lock_words_.data(); }
     void clear_lock_words(std::uint64_t page) override;
+    std::atomic<std::uint32_t>* page_tokens() override { return page_tokens_.data(); }
     bool try_heap(std::size_t arena, Node rank, FunctionRef<void(HeapCall)> use) override;
 
     /// The heap is a counter, which one thread or the server may use at a time.
@@ -81,7 +82,7 @@ private:
     const Mapping bytes_;
     std::vector<bool> present_;
     std::vector<std::vector<bool>> protected_; // by local rank
-    std::vector<std::atomic<std::uint32_t>> lock_words_;
+    std::vector<std::atomic<std::uint32_t>> lock_words_, page_tokens_;
     LocalRank favoured_ = 0;
 };
 
@@ -142,6 +143,7 @@ public:
         /// Makes each byte under way count for so many in a backlog.
         std::size_t backlog_factor = 1;
         Defect defect = Defect::none;
+        bool takes_turns = true;
     };
 
     explicit Cluster(Config chosen);

@@ -12,7 +12,8 @@ Memory::Memory(Cluster& cluster, Host host, const SegmentPlan& plan)
       bytes_(Mapping::zeroes(plan.mapped_size())),
       present_(plan.mapped_size() / page_size()),
       protected_(cluster.config.ranks_per_host[host], present_),
-      lock_words_(plan.lock_words_size() / sizeof(std::uint32_t)) {}
+      lock_words_(plan.lock_words_size() / sizeof(std::uint32_t)),
+      page_tokens_(present_.size()) {}
 
 void Memory::require(Run pages, bool present) const {
     for (std::uint64_t page = pages.first; page < pages.end(); ++page) {
@@ -103,9 +104,11 @@ SimulatedHost::SimulatedHost(Cluster& cluster, Host self)
       self_(self),
       control_block_(Mapping::zeroes(ControlBlock::size_for(cluster.config.ranks_per_host[self]))),
       lot_(Mapping::zeroes(ParkingLot::size_for(cluster.config.ranks_per_host[self]))),
-      engine(
-          {{self, cluster.topology.hosts, cluster.topology.host_of_rank}, cluster.config.cache_pages, 10us},
-          *this, control_block().write_epoch) {}
+      engine({{self, cluster.topology.hosts, cluster.topology.host_of_rank},
+              cluster.config.cache_pages,
+              10us,
+              cluster.config.takes_turns},
+             *this, control_block().write_epoch) {}
 
 void SimulatedHost::serve(FunctionRef<void()> event) {
     event();

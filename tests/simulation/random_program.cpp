@@ -152,8 +152,8 @@ void RandomProgram::check_delay(const Thread& thread, Time since, Duration bound
         }
     }
     for (const SimulatedHost& host : cluster.hosts) {
-        if (host.engine.statistics().pauses > 0 && (any_rank || &host == &thread.host))
-            bound += ThrashingDetector::kLongestPause;
+        if (host.engine.statistics().turns.delay > 0ns && (any_rank || &host == &thread.host))
+            bound += Turns::kLongestDelay;
     }
     if (delay > bound) fail("{} took {} us, beyond the bound of {}", what, delay / 1us, bound / 1us);
 }

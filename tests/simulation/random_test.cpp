@@ -35,18 +35,18 @@ TEST(RandomProgram, ReadsTheRightValuesAndEndsInTime) {
                           WriteNotices::kKind,  ApplyNotices::kKind};
     const unsigned first = number_from("FIRST_SEED", 0), seeds = number_from("SEEDS", 500);
     start_log();
-    long reads = 0, pauses = 0;
+    long reads = 0, turns = 0;
     std::map<std::string_view, unsigned> sent;
     for (unsigned seed = first; seed < first + seeds; ++seed) {
         RandomProgram program(seed, Defect::none);
         ASSERT_EQ(violation_in(program), "") << "seed " << seed;
         reads += program.checked_reads;
-        for (const SimulatedHost& host : program.cluster.hosts) pauses += host.engine.statistics().pauses;
+        for (const SimulatedHost& host : program.cluster.hosts) turns += host.engine.statistics().turns.turns;
         for (const Kind& kind : kinds) sent[kind.name] += program.cluster.sent(kind);
     }
     if (seeds < 100) return;
     EXPECT_GT(reads, 300L * seeds);
-    EXPECT_GT(pauses, 0);
+    EXPECT_GT(turns, 0);
     for (const auto& [name, count] : sent) EXPECT_GT(count, seeds) << name;
 }
 

@@ -81,12 +81,19 @@ LockWord Thread::word_at(Place place) const {
 
 Task Thread::lock(Place place, Access access, bool trying, Time deadline, bool& locked) {
     const LockWord word = word_at(place);
-    if (home_of(place) == rank.host && !(word.word & LockWord::kKnown)) rank.locks->start_at_home(word);
+    const PageToken page_token{host.segments.at(place.segment).page_tokens()[place.offset / page_size()],
+                               cluster.plans[place.segment - 1].home_of_lock(place.offset) == rank.host};
+    if (cluster.pick(16) == 0) { // as if it were stopped inside the claim
+        page_token.word += PageToken::kClaimer;
+        co_await sleep(1us);
+        page_token.word -= PageToken::kClaimer;
+    }
+    if (!(word.word & LockWord::kKnown)) rank.locks->claim(word, page_token);
     if ((locked = word.lock_quickly(access))) co_return;
     if (cluster.pick(4) == 0)
         co_await sleep(1us); // the word may change, or be cleared, before the slow steps
     HostLocks::Acquisition acquisition(*rank.locks, word, host.lot().slot(rank.local, number_), access,
-                                       trying);
+                                       trying, number_);
     while (!acquisition.advance()) {
         if (cluster.now() >= deadline) {
             acquisition.give_up();

@@ -25,7 +25,7 @@ struct LockWord {
     static constexpr State kWriteRevoked = 16, kAllRevoked = 32; // what another host waits for
     static constexpr State kWanted = 64, kTried = 128;           // how pending threads wait
     static constexpr State kUnsent = 256;                        // no request has been sent for those yet
-    static constexpr State kKnown = 512;                         // without it, only the home has the token
+    static constexpr State kKnown = 512;                         // without it, the PageToken decides
     static constexpr State kFrozen = 1024;                       // the server is about to clear the word
     static constexpr State kReported = 2048;                     // in the first word of a page of them
     static constexpr State kRound = 4096, kRounds = 3 * kRound;  // counts revocations
@@ -122,8 +122,8 @@ struct LockWord {
         });
     }
 
-    /// At the lock's home, call this before anything else that may change the word.
-    Change start_at_home() const {
+    /// For PageToken::claim, which must come before anything else that may change the word.
+    Change claim() const {
         return update(
             [&](State state) { return state & (kKnown | kFrozen) ? state : granted(state, Access::write); });
     }
@@ -150,6 +150,15 @@ struct LockWord {
                    (keep == Access::none ? kAllRevoked : kWriteRevoked);
         });
         return !is_in_use(change.before, keep);
+    }
+    /// Makes the word unknown if nobody uses it and the host has exactly this token. Returns the new state.
+    State forget_if_idle(Access with_token) const {
+        const auto next = [&](State state) {
+            return token(state) == with_token && !(state & (kHolders | kSlow)) ? state & ~(kKnown | kToken)
+                                                                               : state;
+        };
+        const State state = word;
+        return next(state) == state ? state : update(next).after;
     }
     /// False if the holders have lowered the token already.
     bool cancel_revoke() const { return word.fetch_and(~kRevoked) & kRevoked; }

@@ -9,7 +9,7 @@ constexpr std::size_t kLockSize = SegmentPlan::kLockSize;
 constexpr std::size_t kMostAhead = 256; // locks
 
 bool is_about_tokens(const Message& message) {
-    return message.kind >= msg::TokenRequest::kKind && message.kind <= msg::TokenRestore::kKind;
+    return message.kind >= msg::TokenRequest::kKind && message.kind <= msg::PageTokenGrant::kKind;
 }
 
 } // namespace
@@ -17,32 +17,31 @@ bool is_about_tokens(const Message& message) {
 Tokens::Tokens(const Context& context)
     : platform_(context.platform),
       self_(context.outbox.self()),
+      hosts_(context.outbox.topology().hosts),
       timers_(context.timers),
       segments_(context.segments),
       consistency_(context.consistency),
-      throttle_(context.throttle),
-      directory_(self_, [this](Host to, const Message& message) { send(to, message); }),
+      turns_(context.turns),
+      directory_(self_, std::bind_front(&Tokens::send, this)),
       piggybacks_(segments_),
-      memory_(context.most_bytes) {}
-
-LockWord Tokens::word_at(HostedSegment& segment, std::uint64_t offset) const {
-    return {segment.memory.lock_words()[offset / kLockSize], true, {segment.plan.id, offset}};
-}
+      memory_(context.most_bytes),
+      page_tokens_(self_, memory_, std::bind_front(&Tokens::send, this)) {}
 
 std::optional<LockWord> Tokens::lock_at(Place place) {
     HostedSegment* const segment = segments_.find(place.segment);
     if (!segment) return {};
     if (place.offset >= segment->plan.layout.size || place.offset % kLockSize != 0)
         fail("a lock lies outside its segment");
-    const LockWord lock = word_at(*segment, place.offset);
+    const LockWord lock = PageTokens::word_at(*segment, place.offset);
     memory_.note_word(place);
-    if (!(lock.word & LockWord::kKnown) && segment->home_of(place.offset) == self_ &&
-        lock.start_at_home().touches(LockWord::kDemand))
+    const PageToken page_token = page_tokens_.token_of(*segment, place.offset / page_size());
+    page_token.note_used();
+    if (!(lock.word & LockWord::kKnown) && page_token.claim(lock).touches(LockWord::kDemand))
         platform_.wake_lock_waiters(place);
     return lock;
 }
 
-void Tokens::on_changed(Place place, std::optional<LocalRank> waiter) {
+void Tokens::on_changed(Place place, std::optional<ThreadId> waiter) {
     const std::optional<LockWord> lock = lock_at(place);
     if (!lock) return;
     if (waiter) active_[place].waiter = waiter;
@@ -61,7 +60,7 @@ void Tokens::review(const LockWord& lock) {
     Activity& activity = entry->second;
     const LockWord::State state = lock.word;
     if (activity.revoking && !(state & LockWord::kRevoked)) {
-        activity.revoking = false;
+        end_revocation(activity);
         send(home_of(place), message_of(msg::TokenReturn{place, LockWord::token(state)}));
     }
     const LockWord::Demand demand = LockWord::demand(state);
@@ -71,15 +70,39 @@ void Tokens::review(const LockWord& lock) {
             activity.is_ahead || (demand.access == requested.access && demand.trying <= requested.trying);
         if (!is_needed && !std::exchange(activity.withdrawn, true))
             send(home_of(place), message_of(msg::TokenWithdraw{place}));
-    } else if (demand.access != Access::none) {
-        const Place token{place.segment, place.offset + 1}; // no page starts there
-        if (demand.trying || throttle_.admits({token}, [this, place] { on_changed(place, {}); })) {
-            const bool is_first = !(state & LockWord::kKnown);
-            request(lock, activity, lock.take_demand());
-            if (is_first) request_ahead(place, demand.access);
-        }
+    } else if (demand.access != Access::none &&
+               (demand.trying || may_request(place, activity, demand.access))) {
+        const bool is_first = !(state & LockWord::kKnown);
+        request(lock, activity, lock.take_demand());
+        if (is_first && !turns_.has_turn()) request_ahead(place, demand.access);
     }
-    if (!activity.is_requested() && !activity.revoking && demand.access == Access::none) active_.erase(entry);
+    if (demand.access != Access::none) return;
+    if (std::exchange(activity.missed, false)) turns_.note_served(*activity.waiter);
+    if (!activity.is_requested() && !activity.revoking) active_.erase(entry);
+}
+
+void Tokens::end_revocation(Activity& activity) {
+    activity.revoking = false;
+    if (std::exchange(activity.blocking, false)) turns_.note_blocking(false);
+}
+
+/// If not, the lock is reviewed again when the host's turn or the page token has come.
+bool Tokens::may_request(Place place, Activity& activity, Access access) {
+    if (activity.waiter && !std::exchange(activity.missed, true)) {
+        activity.delayed =
+            !turns_.admits({*activity.waiter, {place.segment, true}, place.offset, access}, [=, this] {
+                if (const auto found = active_.find(place); found != active_.end())
+                    found->second.delayed = false;
+                on_changed(place, {});
+            });
+    }
+    return !activity.delayed && !are_requested(place.segment, place.offset / page_size());
+}
+
+std::uint64_t Tokens::request_all(HostedSegment& segment, Run pages) {
+    const std::uint64_t count = page_tokens_.request(segment, pages);
+    deliver_own_messages();
+    return count;
 }
 
 void Tokens::request(const LockWord& lock, Activity& activity, LockWord::Demand demand) {
@@ -102,8 +125,10 @@ void Tokens::request_ahead(Place place, Access access) {
     Prefetcher& prefetcher = prefetchers_.try_emplace(place.segment, kLockSize, kMostAhead).first->second;
     prefetcher.note({place.offset, access, true}, bounds, [&](Run ahead) {
         for (std::uint64_t number = ahead.first; number < ahead.end(); ++number) {
-            const LockWord lock = word_at(segment, number * kLockSize);
-            if (lock.word & LockWord::kKnown) continue;
+            const LockWord lock = PageTokens::word_at(segment, number * kLockSize);
+            if ((lock.word & LockWord::kKnown) || active_.contains(lock.place) ||
+                page_tokens_.token_of(segment, lock.place.offset / page_size()).is_here())
+                continue;
             Activity& activity = active_[lock.place];
             request(lock, activity, {access, true});
             activity.is_ahead = true;
@@ -111,20 +136,20 @@ void Tokens::request_ahead(Place place, Access access) {
     });
 }
 
-void Tokens::send(Host to, const Message& message) {
-    bool passes_token = message.kind == msg::TokenEvict::kKind;
-    Bytes payload;
-    if (passes_token || message.kind == msg::TokenReturn::kKind) consistency_.on_release();
-    if (to == self_) return to_self_.push_back(message);
-    msg::dispatch<msg::TokenGrant>(message, [&](const auto& grant) {
-        passes_token = true;
+void Tokens::send(Host to, const Message& message, Bytes payload) {
+    using namespace msg;
+    const auto is = [&](auto... kinds) { return ((message.kind == kinds) || ...); };
+    const bool gives_up = is(TokenReturn::kKind, TokenEvict::kKind, PageTokenReturn::kKind);
+    if (gives_up) consistency_.on_release();
+    if (to == self_) return void(to_self_.emplace_back(message, copy_of(payload)));
+    dispatch<TokenGrant>(message, [&](const auto& grant) {
         if (grant.access == Access::write) payload = piggybacks_.send_pages(grant.place, to);
     });
-    msg::dispatch<msg::TokenReturn>(message, [&](const auto& answer) {
-        passes_token = true;
+    dispatch<TokenReturn>(message, [&](const auto& answer) {
         if (answer.kept == Access::none) payload = piggybacks_.send_pages(answer.place, kNoHost);
     });
-    consistency_.send(to, message, payload, passes_token);
+    consistency_.send(to, message, payload,
+                      gives_up || is(TokenGrant::kKind, TokenRestore::kKind, PageTokenGrant::kKind));
 }
 
 bool Tokens::receive(Host from, const Message& message, Bytes payload) {
@@ -138,9 +163,9 @@ bool Tokens::receive(Host from, const Message& message, Bytes payload) {
 
 void Tokens::deliver_own_messages() {
     while (!to_self_.empty()) {
-        const Message message = to_self_.front();
+        const auto [message, payload] = std::move(to_self_.front());
         to_self_.pop_front();
-        deliver(self_, message, {});
+        deliver(self_, message, payload);
     }
 }
 
@@ -166,6 +191,41 @@ void Tokens::deliver(Host from, const Message& message, Bytes payload) {
             take(body, *lock);
             review(*lock);
         });
+    deliver_about_pages(from, message, payload);
+}
+
+void Tokens::deliver_about_pages(Host from, const Message& message, Bytes payload) {
+    using namespace msg;
+    // Null if the segment is being destroyed.
+    const auto segment_with_home = [&](const PageRange& pages, Host home) {
+        HostedSegment* const segment = segments_.find(pages.segment);
+        for (std::uint64_t page = pages.first; segment && page < pages.run().end(); ++page) {
+            if (pages.count > TokenDirectory::longest_run() ||
+                page * page_size() >= segment->plan.layout.size ||
+                segment->home_of(page * page_size()) != home)
+                fail("a lock message names the wrong home");
+        }
+        return pages.count > 0 ? segment : nullptr;
+    };
+    dispatch<PageTokenRequest, PageTokenReturn>(message, [&](const auto& body) {
+        if (segment_with_home(body.pages, self_)) directory_.receive(from, body, payload);
+    });
+    dispatch<PageTokenRevoke>(message, [&](const PageTokenRevoke& revoke) {
+        if (HostedSegment* segment = segment_with_home(revoke.pages, from))
+            page_tokens_.take(*segment, revoke);
+    });
+    dispatch<PageTokenGrant>(message, [&](const PageTokenGrant& grant) {
+        HostedSegment* const segment = segment_with_home(grant.pages, from);
+        if (!segment) return;
+        page_tokens_.take(*segment, grant, payload);
+        const Place end{grant.pages.segment, grant.pages.run().end() * page_size()};
+        for (auto next = active_.lower_bound({end.segment, grant.pages.first * page_size()});
+             next != active_.end() && next->first < end;) {
+            const Place place = next->first;
+            if (const std::optional<LockWord> lock = lock_at(place)) review(*lock);
+            next = active_.upper_bound(place);
+        }
+    });
 }
 
 void Tokens::take(const msg::TokenGrant& grant, const LockWord& lock) {
@@ -173,7 +233,7 @@ void Tokens::take(const msg::TokenGrant& grant, const LockWord& lock) {
     if (std::exchange(activity.requested, {}).access != grant.access)
         fail("a lock came that was not asked for");
     if (grant.access == Access::write) piggybacks_.request_pages(lock.place);
-    if (activity.waiter) last_granted_[*activity.waiter] = lock.place;
+    if (activity.waiter) last_granted_[activity.waiter->rank] = lock.place;
     lock.grant(grant.access);
     platform_.wake_lock_waiters(lock.place);
 }
@@ -185,19 +245,22 @@ void Tokens::take(const msg::TokenRefusal&, const LockWord& lock) {
 }
 
 void Tokens::take(const msg::TokenRevoke& revoke, const LockWord& lock) {
-    if (revoke.keep > Access::read || (lock.word & LockWord::kRevoked)) fail("a lock message is malformed");
-    throttle_.note_demand();
+    if (revoke.keep > Access::read || revoke.requester >= hosts_ || (lock.word & LockWord::kRevoked))
+        fail("a lock message is malformed");
+    turns_.note_loss({lock.place.segment, true}, lock.place.offset, revoke.requester);
     const bool is_lowered = lock.revoke(revoke.keep, revoke.trying);
     if (!is_lowered && revoke.trying)
         return send(home_of(lock.place), message_of(msg::TokenInUse{lock.place}));
-    active_[lock.place].revoking = true;
-    if (!is_lowered) throttle_.note_blocked_other();
+    Activity& activity = active_[lock.place];
+    activity.revoking = true;
+    activity.blocking = !is_lowered;
+    if (activity.blocking) turns_.note_blocking(true);
 }
 
 void Tokens::take(const msg::CancelRevoke&, const LockWord& lock) {
     if (!lock.cancel_revoke()) return;
     YASMIN_INVARIANT(active_[lock.place].revoking);
-    active_[lock.place].revoking = false;
+    end_revocation(active_[lock.place]);
     send(home_of(lock.place), message_of(msg::TokenInUse{lock.place}));
     platform_.wake_lock_waiters(lock.place);
 }
@@ -218,6 +281,7 @@ void Tokens::note_write(LocalRank rank, msg::Piggyback::Page page) {
 void Tokens::bound_memory() {
     if (memory_.enforce([this](Place first_lock) { return free_page(first_lock); }))
         freeing_.set(timers_.now() + 1ms);
+    deliver_own_messages();
 }
 
 /// Freezes every word, so that no rank changes one between the last look at it and its clearing.
@@ -228,22 +292,24 @@ bool Tokens::free_page(Place first_lock) {
     if (active_.lower_bound(first_lock) != active_.lower_bound({id, end})) return false;
     HostedSegment& segment = *segments_.find(id);
     const std::uint64_t last = std::min(end, segment.plan.layout.size);
+    const auto has_page_token = [&](std::uint64_t offset) {
+        return page_tokens_.token_of(segment, offset / page_size()).is_here();
+    };
     const auto is_idle = [&](std::uint64_t offset, State state) {
         if (state & (LockWord::kHolders | LockWord::kSlow)) return false;
-        // A cleared word at the home would stand for the whole token.
-        return !(state & LockWord::kKnown) || (state & LockWord::kMayWrite) ||
-               segment.home_of(offset) != self_;
+        // With the page token here, a cleared word would stand for the lock's whole token.
+        return !(state & LockWord::kKnown) || (state & LockWord::kMayWrite) || !has_page_token(offset);
     };
 
     std::vector<Place> evicted;
     for (std::uint64_t offset = start; offset < last; offset += kLockSize) {
-        const State state = word_at(segment, offset).word.fetch_or(LockWord::kFrozen);
+        const State state = PageTokens::word_at(segment, offset).word.fetch_or(LockWord::kFrozen);
         if (!is_idle(offset, state)) {
             for (std::uint64_t thawed = start; thawed <= offset; thawed += kLockSize)
-                word_at(segment, thawed).word &= ~LockWord::kFrozen;
+                PageTokens::word_at(segment, thawed).word &= ~LockWord::kFrozen;
             return false;
         }
-        if ((state & LockWord::kToken) && segment.home_of(offset) != self_) evicted.push_back({id, offset});
+        if ((state & LockWord::kToken) && !has_page_token(offset)) evicted.push_back({id, offset});
     }
     segment.memory.clear_lock_words(start / SegmentPlan::bytes_per_lock_page());
     piggybacks_.forget(id, start, end);
@@ -256,13 +322,20 @@ void Tokens::forget(Id segment) {
     piggybacks_.forget(segment);
     memory_.forget(segment);
     prefetchers_.erase(segment);
-    erase_places(active_, segment);
+    page_tokens_.forget(segment);
+    for (auto next = active_.lower_bound({segment}); next != active_.end() && next->first.segment == segment;
+         next = active_.erase(next)) {
+        end_revocation(next->second);
+    }
 }
 
 void Tokens::list_waits(Time begun_before, std::vector<LongWait>& waits) {
     for (const auto& [place, activity] : active_) {
-        const LongWait wait{
-            {activity.waiter.value_or(0)}, place, true, activity.requested.access, home_of(place)};
+        const LongWait wait{{activity.waiter.value_or(ThreadId()).rank},
+                            place,
+                            true,
+                            activity.requested.access,
+                            home_of(place)};
         if (activity.waiter && activity.since <= begun_before && still_waits(wait)) waits.push_back(wait);
     }
 }

@@ -3,11 +3,9 @@
 #include <deque>
 
 #include "runtime/dsm/consistency.hpp"
-#include "runtime/dsm/locks/lock_memory.hpp"
-#include "runtime/dsm/locks/lock_word.hpp"
+#include "runtime/dsm/locks/page_tokens.hpp"
 #include "runtime/dsm/locks/piggybacks.hpp"
-#include "runtime/dsm/locks/token_directory.hpp"
-#include "runtime/dsm/policy/throttle.hpp"
+#include "runtime/dsm/policy/turns.hpp"
 
 namespace yasmin::runtime {
 
@@ -20,20 +18,25 @@ public:
         Timers& timers;
         HostedSegments& segments;
         Consistency& consistency;
-        Throttle& throttle;
+        Turns& turns;
         std::size_t most_bytes;
     };
 
     explicit Tokens(const Context& context);
 
     /// A rank has changed the lock's word, and may be waiting for the token.
-    void on_changed(Place place, std::optional<LocalRank> waiter);
+    void on_changed(Place place, std::optional<ThreadId> waiter);
     /// A rank has used the lock without the server's help.
     void on_used(Place place);
     /// False if the message is none about tokens.
     bool receive(Host from, const Message& message, Bytes payload);
     /// A rank writes to a page that the host does not hold for writing.
     void note_write(LocalRank rank, msg::Piggyback::Page page);
+    /// Requests the page tokens that the host lacks, and returns how many that is.
+    std::uint64_t request_all(HostedSegment& segment, Run pages);
+    bool are_requested(Id segment, std::uint64_t page) const {
+        return page_tokens_.is_requested(segment, page);
+    }
 
     /// Frees the state of idle locks, if there is too much.
     void bound_memory();
@@ -42,7 +45,7 @@ public:
     std::size_t bytes_used() const { return memory_.bytes(); }
     void forget(Id segment);
 
-    Host holder(Place lock) const { return directory_.holder(lock); }
+    Host holder(Place lock) { return directory_.holder(lock); }
     void list_waits(Time begun_before, std::vector<LongWait>& waits);
     bool still_waits(const LongWait& wait) const;
 
@@ -52,24 +55,28 @@ private:
         LockWord::Demand requested;
         bool is_ahead = false; // of any thread's demand
         bool withdrawn = false, revoking = false;
-        std::optional<LocalRank> waiter; // the last rank to say that it waits
+        bool blocking = false;                // the revocation waits for a thread here
+        bool missed = false, delayed = false; // Turns knows of the demand; and has it wait
+        std::optional<ThreadId> waiter;       // the last to say that it waits
         Time since{};
 
         bool is_requested() const { return requested.access != Access::none; }
     };
 
-    LockWord word_at(HostedSegment& segment, std::uint64_t offset) const;
     /// Empty if the segment has gone.
     std::optional<LockWord> lock_at(Place place);
-    Host home_of(Place place) { return segments_.find(place.segment)->home_of(place.offset); }
+    Host home_of(Place place) { return segments_.find(place.segment)->plan.home_of_lock(place.offset); }
 
     void review(const LockWord& lock);
+    void end_revocation(Activity& activity);
+    bool may_request(Place place, Activity& activity, Access access);
     void request(const LockWord& lock, Activity& activity, LockWord::Demand demand);
     void request_ahead(Place place, Access access);
     bool free_page(Place first_lock);
 
-    void send(Host to, const Message& message);
+    void send(Host to, const Message& message, Bytes payload = {});
     void deliver(Host from, const Message& message, Bytes payload);
+    void deliver_about_pages(Host from, const Message& message, Bytes payload);
     void deliver_own_messages();
     void take(const msg::TokenGrant& grant, const LockWord& lock);
     void take(const msg::TokenRefusal& refusal, const LockWord& lock);
@@ -79,18 +86,20 @@ private:
 
     Platform& platform_;
     const Host self_;
+    const std::uint32_t hosts_;
     Timers& timers_;
     HostedSegments& segments_;
     Consistency& consistency_;
-    Throttle& throttle_;
+    Turns& turns_;
     TokenDirectory directory_;
     Piggybacks piggybacks_;
     LockMemory memory_;
+    PageTokens page_tokens_;
     Timer freeing_{timers_, [] {}}; // only has the engine called again
     std::map<Place, Activity> active_;
     std::unordered_map<LocalRank, Place> last_granted_;
     std::unordered_map<Id, Prefetcher> prefetchers_; // each lock is a page to them
-    std::deque<Message> to_self_;
+    std::deque<std::pair<Message, std::vector<std::byte>>> to_self_;
 };
 
 } // namespace yasmin::runtime

@@ -1,87 +1,75 @@
 #include "runtime/dsm/policy/thrashing.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <utility>
-
 namespace yasmin::runtime {
 namespace {
 
-constexpr int kConflictsToThrash = 16, kPlacesToThrash = 6, kMostDemandsKept = 4, kMostDoublings = 5;
-// A host that has run this long without a miss is getting work done.
-constexpr Duration kCalm = 500us;
-// A pause has paid if this many of the first misses after it are answered in kind.
-constexpr int kMissesToJudge = 12, kConflictsIfItPaid = 4;
-
-constexpr Duration kWaitForDemand = 300us;
-// After their last demand the others get this, and twice the time that they spent taking things.
-constexpr Duration kShortestGrace = 1ms, kLongestGrace = 30ms;
+constexpr std::size_t kTraces = 4096, kShortestStreak = 8, kMissesKept = 128;
+// In misses: how much of a streak's past makes up for a long gap.
+constexpr int kMostCredit = 16;
 
 } // namespace
 
-void ThrashingDetector::note_barrier() {
-    ++phase_;
-    episode_ = {};
-    judged_ = true;
-    paid_pauses_ = 0;
+std::pair<ThrashingDetector::Trace&, std::uint32_t> ThrashingDetector::trace_of(Space space,
+                                                                                std::uint64_t offset) {
+    traces_.resize(kTraces);
+    const std::uint64_t hash = PlaceHash()({space.segment, offset + space.of_locks});
+    return {traces_[hash % kTraces], hash >> 32};
 }
 
-bool ThrashingDetector::note_miss(const Miss& miss, Time now) {
-    if (pause_start_ != kNever) return true;
-    if (now - std::exchange(last_miss_, now) > kCalm) episode_ = {.misses = episode_.misses};
-    const std::uint64_t hash = mix(PlaceHash()(miss.what), phase_);
-    const Trace trace{static_cast<std::uint16_t>(hash >> 48), miss.byte.value_or(0)};
-    const Trace before = std::exchange(missed_[hash % missed_.size()], trace);
-    if (before.hash != trace.hash) return false;
-    if (miss.byte == before.byte) {
-        episode_.conflicts = std::max<std::int64_t>(episode_.conflicts - 1, 0);
+bool ThrashingDetector::note_miss(const Miss& miss, Time now, int conflicts,
+                                  FunctionRef<void(const Miss&)> seed) {
+    Thread& thread = threads_[miss.thread];
+    Streak& streak = thread.streak;
+    if (const Time served = std::exchange(thread.served, kNever); served != kNever) {
+        costs_.note_gap(now - served);
+        const auto rivals = std::max<std::int64_t>(rivals_.size(), 1);
+        streak.credit = std::min(streak.credit, kMostCredit * costs_.miss()) + costs_.miss() -
+                        costs_.overhead() - (now - served - costs_.overhead()) * rivals;
+    } else if (now - thread.missed > costs_.miss()) { // the last one was served here, at once
+        streak.credit -= now - thread.missed - costs_.miss();
+    }
+    thread.missed = now;
+    if (streak.credit < 0ns || streak.number == 0) streak = {++streaks_};
+
+    const auto [trace, hash] = trace_of(miss.space, miss.offset);
+    trace = {hash, streak.number, miss.thread};
+    if (thread.thrashes) return true;
+    if (streak.conflicts >= conflicts && streak.misses.size() >= kShortestStreak) {
+        for (const Miss& earlier : std::exchange(streak.misses, {})) seed(earlier);
+        return thread.thrashes = true;
+    }
+    streak.misses.push_back(miss);
+    if (streak.misses.size() > kMissesKept) streak.misses.pop_front();
+    return false;
+}
+
+void ThrashingDetector::note_served(ThreadId id, Time now, bool lone) {
+    const auto found = threads_.find(id);
+    if (found == threads_.end() || found->second.served != kNever) return;
+    found->second.served = now;
+    if (lone && !found->second.thrashes) costs_.note_round_trip(now - found->second.missed);
+}
+
+bool ThrashingDetector::note_loss(Space space, std::uint64_t offset, Host to) {
+    if (threads_.empty()) return false;
+    const auto [trace, hash] = trace_of(space, offset);
+    if (trace.hash != hash) return false;
+    const auto thread = threads_.find(trace.thread);
+    if (thread == threads_.end() || thread->second.streak.number != std::exchange(trace, {}).streak)
         return false;
-    }
-    if (episode_.demands > 0) {
-        --episode_.demands;
-        ++episode_.conflicts;
-        episode_.places |= std::uint64_t{1} << (hash >> 20) % 64;
-    }
-    if (!judged_ && ++episode_.misses == kMissesToJudge) {
-        judged_ = true;
-        const bool paid = episode_.conflicts >= kConflictsIfItPaid;
-        paid_pauses_ = paid ? std::min(paid_pauses_ + 1, kMostDoublings) : 0;
-        vain_pauses_ = paid ? 0 : std::min(vain_pauses_ + 1, kMostDoublings);
-    }
-    // After a pause that paid it is first to pause, so that the others keep what they have gathered.
-    const int enough = paid_pauses_ > 0 ? kConflictsToThrash / 2 : kConflictsToThrash << vain_pauses_;
-    if (!judged_ || episode_.conflicts < enough || std::popcount(episode_.places) < kPlacesToThrash)
-        return false;
-    random_ = mix(random_, hash);
-    pause_start_ = last_demand_ = now;
+    ++thread->second.streak.conflicts;
+    rivals_.insert(to);
     return true;
 }
 
-void ThrashingDetector::note_demand(Time now) {
-    episode_.demands = std::min(episode_.demands + 1, kMostDemandsKept);
-    last_demand_ = now;
+void ThrashingDetector::reset() {
+    threads_.clear();
+    rivals_.clear();
 }
 
-/// The thrashing goes on, so a pause soon starts again.
-void ThrashingDetector::note_blocked_other(Time now) {
-    if (std::exchange(pause_start_, kNever) != kNever) last_miss_ = now;
-}
-
-Duration ThrashingDetector::about(Duration span) const {
-    return span * static_cast<int>(64 + random_ % 64) / 96;
-}
-
-Time ThrashingDetector::review(Time now) {
-    if (pause_start_ == kNever) return kNever;
-    const Duration taking = last_demand_ - pause_start_;
-    const Duration grace =
-        taking == 0ns ? about(kWaitForDemand) : about(kShortestGrace) * (1 << paid_pauses_) + 2 * taking;
-    const Time end = std::min(last_demand_ + std::min(grace, kLongestGrace), pause_start_ + kLongestPause);
-    if (now < end) return end;
-    pause_start_ = kNever;
-    episode_ = {};
-    judged_ = taking == 0ns;
-    return kNever;
+void ThrashingDetector::forget_idle(Time since) {
+    std::erase_if(threads_,
+                  [&](const auto& entry) { return !entry.second.thrashes && entry.second.missed < since; });
 }
 
 } // namespace yasmin::runtime

@@ -1,65 +1,60 @@
 #pragma once
 
-#include <array>
-#include <optional>
+#include <deque>
+#include <set>
 
-#include "runtime/support/basics.hpp"
+#include "runtime/dsm/policy/costs.hpp"
+#include "runtime/dsm/policy/miss.hpp"
 
 namespace yasmin::runtime {
 
-/// Decides when a host should pause. Hosts that thrash, taking a set of pages and locks from each other, do
-/// almost no work, and one alone would be many times as fast. So a host that finds itself thrashing leaves
-/// its misses unserved, for as long as the others take things and then some more.
+/// Finds the threads that would get more done if their host took turns with others.
 ///
-/// A pause is a loss if the others are in truth waiting for this host. So thrashing must be over several
-/// places, within one phase between barriers, and at ever new bytes, as flags and buffers are missed at the
-/// same ones. And a host that comes back to find the others idle needs more of it the next time.
+/// A thread is in a *streak* while its misses cost more than the rival hosts compute between as many of
+/// theirs, if they are like it. It *thrashes* once enough of what it has missed in one streak has been taken
+/// away again. Each of those losses is a *conflict*, and the host that caused it a *rival*.
 class ThrashingDetector {
 public:
-    struct Miss {
-        Place what;                        // a page or a lock
-        std::optional<std::uint16_t> byte; // within the page
-    };
+    explicit ThrashingDetector(Costs& costs) : costs_(costs) {}
 
-    static constexpr Duration kLongestPause = 500ms;
+    /// True if the thread thrashes, which it does from so many `conflicts` on, and until the next `reset`.
+    /// When it starts to, `seed` is called for the last misses of its streak.
+    bool note_miss(const Miss& miss, Time now, int conflicts, FunctionRef<void(const Miss&)> seed);
+    /// The thread's last miss has waited for another host. It is `lone` unless bulk moves were in its way.
+    void note_served(ThreadId thread, Time now, bool lone);
+    /// The page or the lock at this offset goes to another host. True if that is a conflict.
+    bool note_loss(Space space, std::uint64_t offset, Host to);
+    void add_rival(Host host) { rivals_.insert(host); }
+    const std::set<Host>& rivals() const { return rivals_; }
 
-    /// Hosts need different seeds, or they would pause together again and again.
-    explicit ThrashingDetector(std::uint64_t seed) : random_(seed) {}
-
-    /// A thread has passed a barrier, or been signalled. What is missed again after that is communication,
-    /// and no thrashing.
-    void note_barrier();
-    /// True if the miss must wait for the pause to end.
-    bool note_miss(const Miss& miss, Time now);
-    /// Another host asks for a page or a token.
-    void note_demand(Time now);
-    /// Another host waits for a lock that a thread here holds, so the pause ends.
-    void note_blocked_other(Time now);
-
-    /// Ends a pause that is over. Returns when to call again, or kNever if there is no pause.
-    Time review(Time now);
+    void reset();
+    /// Forgets the threads that do not thrash, and have not missed since then.
+    void forget_idle(Time since);
 
 private:
-    struct Episode {
-        int misses = 0;             // of what had been missed before
-        std::int64_t conflicts = 0; // those of them that followed a demand
-        int demands = 0;            // not yet matched by a miss
-        std::uint64_t places = 0;   // a bit for each, by its hash
+    struct Streak {
+        std::uint32_t number = 0;
+        Duration credit{};
+        int conflicts = 0;
+        std::deque<Miss> misses; // the last ones
     };
-
+    struct Thread {
+        Time missed{}, served = kNever;
+        bool thrashes = false;
+        Streak streak;
+    };
     struct Trace {
-        std::uint16_t hash = 0, byte = 0;
+        std::uint32_t hash = 0, streak = 0;
+        ThreadId thread;
     };
 
-    Duration about(Duration span) const;
+    std::pair<Trace&, std::uint32_t> trace_of(Space space, std::uint64_t offset);
 
-    std::array<Trace, 8192> missed_{};
-    std::uint64_t phase_ = 0, random_;
-    Episode episode_;
-    int paid_pauses_ = 0; // in a row; each doubles the next
-    int vain_pauses_ = 0; // in a row; each doubles the conflicts that it takes
-    bool judged_ = true;
-    Time pause_start_ = kNever, last_demand_{}, last_miss_{};
+    Costs& costs_;
+    std::map<ThreadId, Thread> threads_;
+    std::vector<Trace> traces_; // of misses, by hash; empty until needed
+    std::set<Host> rivals_;
+    std::uint32_t streaks_ = 0;
 };
 
 } // namespace yasmin::runtime
