@@ -191,6 +191,11 @@ void Engine::set_cache_pages(std::size_t pages) {
     tokens_.set_most_bytes(pages / 4 * page_size());
 }
 
+void Engine::hold_misses(bool hold, Time now) {
+    timers_.advance_to(now);
+    faults_.hold_misses(hold);
+}
+
 CacheUse Engine::cache_use() const {
     CacheUse use = cache_bound_.use();
     use.fixed += tokens_.bytes_used() / page_size();

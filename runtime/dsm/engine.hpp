@@ -56,6 +56,8 @@ public:
 
     /// Replaces `Config::cache_pages`. The next `on_timer` evicts what is too much, all at once.
     void set_cache_pages(std::size_t pages);
+    /// While it is set, this host's threads get no more pages. Other hosts are served as ever.
+    void hold_misses(bool hold, Time now);
     /// Costs a step for each segment.
     CacheUse cache_use() const;
     /// Whether the same pages keep being evicted and fetched again.

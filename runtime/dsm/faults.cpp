@@ -12,8 +12,9 @@ void Faults::take(HostedSegment& segment, LocalRank rank, const Fault& fault) {
     delayed_.erase(id);
     if (pages.access(pin.page) >= fault.need) return resume(segment, rank, fault, pin.page);
     const bool was_requested = pages.is_requested(pin.page);
-    if (!was_requested && !turns_.admits({id, {segment.plan.id}, pin.place().offset, fault.need},
-                                         [this, id] { retry_delayed(id); })) {
+    if (!was_requested &&
+        (holds_misses_ || !turns_.admits({id, {segment.plan.id}, pin.place().offset, fault.need},
+                                         [this, id] { retry_delayed(id); }))) {
         delayed_[id] = fault;
         return;
     }
@@ -49,6 +50,11 @@ void Faults::retry_delayed(ThreadId id) {
     const auto entry = delayed_.extract(id);
     HostedSegment* const segment = entry ? segments_.find(id.rank, entry.mapped().address) : nullptr;
     if (segment && segment->pages) take(*segment, id.rank, entry.mapped());
+}
+
+void Faults::hold_misses(bool hold) {
+    if (!std::exchange(holds_misses_, hold) || hold) return;
+    for (const auto& [id, fault] : std::map(delayed_)) retry_delayed(id);
 }
 
 void Faults::resume(HostedSegment& segment, LocalRank rank, const Fault& fault, std::uint64_t page) {

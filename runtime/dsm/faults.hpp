@@ -23,13 +23,15 @@ public:
 
     /// The segment has pages. The fault replaces the thread's last one, from which a signal has woken it.
     void take(HostedSegment& segment, LocalRank rank, const Fault& fault);
+    /// While it is set, faults that would ask for a page wait.
+    void hold_misses(bool hold);
     void note_contested(Id segment, Run pages);
     /// Has the platform watch the threads that have begun to wait since the last call, and still do.
     void watch_new_waiters();
     void forget(const HostedSegment& segment, LocalRank rank);
 
     /// Whether a thread is stopped at a fault.
-    bool anyone_waits() const { return waiting_ > 0; }
+    bool anyone_waits() const { return waiting_ > 0 || !delayed_.empty(); }
     void list_waits(Time begun_before, std::vector<LongWait>& waits) const;
     bool still_waits(const LongWait& wait) const;
 
@@ -75,6 +77,7 @@ private:
     std::set<std::pair<Place, ThreadId>> pins_;
     std::vector<ThreadId> new_waiters_;
     std::size_t waiting_ = 0;
+    bool holds_misses_ = false;
 };
 
 } // namespace yasmin::runtime

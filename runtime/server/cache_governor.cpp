@@ -67,7 +67,12 @@ void CacheGovernor::adjust(Time now, std::size_t segments) {
         publish();
     }
     due_ = kNever;
-    if (use_.total() < smallest_ / 2) return;
+    if (use_.total() >= smallest_ / 2) approach_target(now, segments);
+    // Each page that came in would evict another, whose contents would take the network from the next step.
+    engine_.hold_misses(limit_ > target_ && use_.total() > target_ + kStep / page_size(), now);
+}
+
+void CacheGovernor::approach_target(Time now, std::size_t segments) {
     if (now >= next_look_) look(now);
     if (use_.copies + use_.twins > smallest_) due_ = next_look_;
     if (limit_ == target_) return;

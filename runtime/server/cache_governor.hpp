@@ -23,6 +23,7 @@ public:
     std::string explain();
 
 private:
+    void approach_target(Time now, std::size_t segments);
     void look(Time now);
     void trim();
     void publish();

@@ -84,7 +84,15 @@ void RandomProgram::plan_disturbances() {
     for (std::size_t count = cluster.pick(4); count > 0; --count) {
         SimulatedHost& host = cluster.hosts[cluster.pick(cluster.hosts.size())];
         const std::size_t pages = std::size_t{4} << cluster.pick(9);
-        cluster.at(some_time(), [&host, pages] { host.serve([&] { host.engine.set_cache_pages(pages); }); });
+        const auto hold_misses = [this, &host](bool hold) {
+            host.serve([&] { host.engine.hold_misses(hold, cluster.now()); });
+        };
+        const Time start = some_time();
+        cluster.at(start, [=] { hold_misses(true); });
+        cluster.at(start + cluster.pick_time(1us, 1ms), [=, &host] {
+            host.serve([&] { host.engine.set_cache_pages(pages); });
+            hold_misses(false);
+        });
     }
     if (cluster.pick(8) != 0) return;
     // The others go on until the job is ended.
