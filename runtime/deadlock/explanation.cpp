@@ -19,6 +19,7 @@ constexpr const char
     *kLeftLocked = "a lock stays locked when its holder ends: unlock it on every path",
     *kNotZeroed = "a lock must start as zeroes: take its memory from sci_heap_calloc, or clear it",
     *kNotSignalled = "a signal wakes only those who wait already: test the condition, under the mutex, first",
+    *kCountTooHigh = "the count of a BARRIER or GETSUB must not exceed the number of workers that reach it",
     *kNotCollective = "all members of a group must make its collective calls, in the same order";
 
 std::string named(const Ranks& ranks) {
@@ -150,7 +151,8 @@ private:
     void add(Who waiter) {
         if (waiter.has_finished()) return;
         const auto [kind, object] = waiter.thread->awaited;
-        if (kind == Kind::condition) advice_.insert(kNotSignalled);
+        const bool counts_workers = waiter.thread->call == "BARRIER" || waiter.thread->call == "GETSUB";
+        if (kind == Kind::condition) advice_.insert(counts_workers ? kCountTooHigh : kNotSignalled);
         const std::string ending = kind == Kind::lock         ? about_lock(waiter)
                                    : kind == Kind::collective ? about_collective(waiter)
                                                               : "";

@@ -59,6 +59,11 @@ TEST(DeadlockExplanation, ReadersThatAllUpgradeFormNoCycle) {
     EXPECT_THAT(explain(ranks), ElementsAre(HasSubstr("holds already"), HasSubstr("not recursive")));
 }
 
+TEST(DeadlockExplanation, ABarrierThatCountsWorkersHasLostNoSignal) {
+    const RankWaits waits{.threads = {{kMain, "BARRIER", {Kind::condition, 0x10}}}};
+    EXPECT_THAT(explain({&waits, 1}), ElementsAre(HasSubstr("in BARRIER"), HasSubstr("must not exceed")));
+}
+
 TEST(DeadlockExplanation, AnotherRanksPrivateLockAtTheSameAddressIsNotTheOne) {
     std::vector ranks{locking(0, 0x10), in_barrier(1)};
     ranks[0].threads[0].is_private = true;
