@@ -12,6 +12,7 @@ pkg_check_modules(libfabric REQUIRED IMPORTED_TARGET libfabric)
 yasmin_add_program(beside_libfabric SOURCES beside_libfabric.c USES measure Yasmin::yasmin PkgConfig::libfabric)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Mpi.cmake)
+add_subdirectory(irregular)
 yasmin_add_program(one_sided SOURCES one_sided.c USES measure Yasmin::yasmin Threads::Threads)
 yasmin_add_mpi_program(mpi_ping_pong SOURCES mpi_ping_pong.c USES measure)
 find_library(OSHMEM_LIBRARY oshmem)

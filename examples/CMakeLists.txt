@@ -3,4 +3,6 @@ foreach(example all_to_all histogram primes primes_slow ring ring_spin ripples)
 endforeach()
 
 add_subdirectory(mpi)
-yasmin_add_program(word_count SOURCES word_count.cpp USES Yasmin::yasmin)
+foreach(example bfs kmer_count word_count)
+    yasmin_add_program(${example} SOURCES ${example}.cpp USES Yasmin::yasmin)
+endforeach()

@@ -4,7 +4,7 @@ yasmin_add_part(yasmin_settings SOURCES settings/command.cpp settings/settings.c
 
 yasmin_add_part(yasmin_runtime USES yasmin_handshake yasmin_pmi_client yasmin_settings PkgConfig::Sodium ${CMAKE_DL_LIBS})
 # The layers, lowest first. Each uses only those before it.
-foreach(layer support bootstrap transport memory dsm profile deadlock ipc collectives locks heap rank image)
+foreach(layer support bootstrap transport memory dsm profile deadlock ipc posts collectives locks heap rank image)
     add_subdirectory(${layer})
 endforeach()
 target_compile_options(yasmin_runtime PUBLIC -fopenmp-simd $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>) # simd is a hint
@@ -18,6 +18,7 @@ add_library(libyasmin SHARED
     api/sci/heaps.cpp
     api/sci/job.cpp
     api/sci/locks.cpp
+    api/sci/posts.cpp
     api/sci/segments.cpp)
 target_link_libraries(libyasmin PRIVATE yasmin_runtime)
 target_include_directories(libyasmin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

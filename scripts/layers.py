@@ -19,8 +19,8 @@ USES: dict[str, list[str]] = {
 LAYERS = {
     "launcher": "placement options programs plan stage connect protocol tree output mpi status profile "
                 "debug agent persistent job doctor submit yrun yasmin".split(),
-    "runtime": "include settings support bootstrap transport memory dsm profile deadlock ipc collectives "
-               "locks heap server rank image interpose api toolchain".split(),
+    "runtime": "include settings support bootstrap transport memory dsm profile deadlock ipc posts "
+               "collectives locks heap server rank image interpose api toolchain".split(),
     "profiler": "record analysis report collect".split(),
 }
 

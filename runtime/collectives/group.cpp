@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/collectives/collective_guard.hpp"
 #include "runtime/collectives/disagreement.hpp"
-#include "runtime/profile/probes.hpp"
 #include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::runtime {
@@ -19,44 +19,7 @@ constexpr std::size_t kMaxGatheredAtOnce = 4 << 20;
 // How far sending runs ahead of receiving in a ring, so that no link waits for a round trip.
 constexpr std::size_t kPiecesAhead = 3;
 
-constexpr char kTwoThreads[] =
-    "two threads of this rank are in collective calls on one group; let one thread make the call, or give "
-    "each "
-    "thread a group of its own";
-
 } // namespace
-
-/// Records that this rank is in a collective call: for the profiler, in the debug state and, if the group is
-/// the world, in the control block, for hang detection.
-class Group::CollectiveGuard {
-public:
-    CollectiveGuard(const Group& group, Signature signature)
-        : profiled_(profile::Activity::collective, {group.id_}),
-          group_(group),
-          world_call_(group.world_call_) {
-        if (!group_.debug_group_.enter()) misuse(SCI_ERR_STATE, kTwoThreads);
-        if (!world_call_) return;
-        // Whole words are cheaper to work on than the fields.
-        after_ = word_of(world_call_->load(std::memory_order_relaxed)) + word_of({.number = 1});
-        publish(after_ | word_of({.inside = true, .is_last = signature.call() == Call::finalize}));
-    }
-    CollectiveGuard(const CollectiveGuard&) = delete;
-    ~CollectiveGuard() {
-        if (!group_.debug_group_.leave()) group_.abort_for_two_threads();
-        if (world_call_) publish(after_);
-    }
-
-private:
-    static std::uint64_t word_of(WorldCall call) { return std::bit_cast<std::uint64_t>(call); }
-    void publish(std::uint64_t word) {
-        world_call_->store(std::bit_cast<WorldCall>(word), std::memory_order_relaxed);
-    }
-
-    const profile::Wait profiled_;
-    const Group& group_;
-    std::atomic<WorldCall>* world_call_;
-    std::uint64_t after_ = 0;
-};
 
 Group::Group(Services& services, Id id, std::vector<int> ranks)
     : services_(services),
@@ -73,6 +36,10 @@ Group::Group(Services& services, Id id, std::vector<int> ranks)
         max_local_size_ = std::max(max_local_size_, members.size());
     }
     if (spans_hosts() && leads_host()) inter_host_.emplace(services, id, job_ranks_of(leaders), own_host_);
+}
+
+Group::~Group() {
+    if (spans_hosts() && services_.messaging) services_.messaging->forget_group(id_);
 }
 
 Group::Hosts Group::sort_by_host(const Job& job, const std::vector<int>& ranks) {
@@ -106,8 +73,8 @@ int Group::member_with(int job_rank) const {
 }
 
 void Group::abort_for_two_threads() const {
-    services_.server.end_job(
-        AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), kTwoThreads)));
+    services_.server.end_job(AbortReason::because(
+        fmt::format("{}{}; ending the job", diagnostic_prefix(), CollectiveGuard::kTwoThreads)));
 }
 
 void Group::check_outcome(Signature outcome) {
@@ -127,14 +94,16 @@ Signature Group::across_hosts(Signature local, std::span<std::byte> result, cons
                                                                 : intra_host_.broadcast(0, local, result);
 }
 
-void Group::synchronise(Signature signature) {
+Signature Group::synchronise(Signature signature) {
     const Signature local = intra_host_.barrier(signature);
-    check_outcome(across_hosts(local, {}, [&] { return inter_host_->all_gather(local, {}); }));
+    const Signature outcome = across_hosts(local, {}, [&] { return inter_host_->all_gather(local, {}); });
+    check_outcome(outcome);
+    return outcome;
 }
 
-[[gnu::flatten]] void Group::barrier(Signature signature) {
+[[gnu::flatten]] Signature Group::barrier(Signature signature) {
     const CollectiveGuard guard(*this, signature);
-    synchronise(signature);
+    return synchronise(signature);
 }
 
 void Group::leave() {

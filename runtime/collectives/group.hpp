@@ -15,6 +15,8 @@ class Group {
 public:
     /// `ranks` are in the job's numbering, and include the caller.
     Group(Services& services, Id id, std::vector<int> ranks);
+    Group(const Group&) = delete;
+    ~Group();
 
     Id id() const { return id_; }
     int rank() const { return rank_; }
@@ -29,12 +31,22 @@ public:
     bool leads_host() const { return intra_host_.own() == 0; }
     bool spans_hosts() const { return spans_hosts_; }
 
-    void barrier(Signature signature = Signature::exactly(Signature::Call::barrier));
+    /// Returns the members' merged signature.
+    Signature barrier(Signature signature = Signature::exactly(Signature::Call::barrier));
     void broadcast(std::span<std::byte> bytes, int root);
     void all_gather(Bytes mine, std::byte* all, std::uint64_t purpose = 0);
     /// `in` may be `out`. The result is the same in all members, to the bit.
     void all_reduce(const void* in, void* out, std::size_t count, const Reducer& reducer,
                     std::uint64_t purpose = 0);
+
+    /// The blocks follow each other in the order of the members, and the buffers do not overlap.
+    void all_to_all(const std::byte* send, std::byte* receive, std::size_t bytes_each);
+    /// All throw an ApiError if a member expects another size than it is sent.
+    void all_to_all(const std::byte* send, std::span<const std::size_t> send_sizes, std::byte* receive,
+                    std::span<const std::size_t> receive_sizes);
+    /// Whether that takes no more messages than a barrier. If so, all blocks together fit kMaxSmallAllToAll.
+    bool is_small_all_to_all(std::size_t bytes_each) const;
+    static constexpr std::size_t kMaxSmallAllToAll = 32 << 10;
 
     std::string broadcast_text(std::string text, int root);
 
@@ -64,11 +76,16 @@ private:
 
     template <class Step>
     Signature across_hosts(Signature local, std::span<std::byte> result, const Step& inter_host_step);
-    void synchronise(Signature signature);
+    Signature synchronise(Signature signature);
     Bytes pack_contributions(std::size_t size);
     void gather_in_ring(Signature signature, Bytes mine, std::byte* all);
     void gather_piece(Signature signature, Bytes mine, std::byte* all, std::size_t stride);
     Signature reduce_within_host(Signature signature, Bytes in, std::byte* out, const Reducer& reducer);
+    void refuse_sizes(std::span<const std::size_t> send_sizes, std::span<const std::size_t> receive_sizes);
+    void exchange(Signature signature, std::span<const Bytes> outgoing,
+                  std::span<const std::span<std::byte>> incoming, std::size_t largest_on_host);
+    void exchange_between_hosts(Signature signature, std::span<const Bytes> outgoing,
+                                std::span<const std::span<std::byte>> incoming);
     void check_outcome(Signature outcome);
     [[noreturn, gnu::cold, gnu::noinline]] void abort_for_two_threads() const;
 
@@ -84,6 +101,7 @@ private:
     IntraHostCollectives intra_host_;
     std::optional<InterHostCollectives> inter_host_;
     std::vector<std::byte> scratch_, packed_;
+    Messaging::GroupMessage exchanged_;
     std::atomic<WorldCall>* world_call_ = nullptr;
 };
 

@@ -19,7 +19,6 @@ public:
           own_(own),
           receive_queues_(count()) {}
     InterHostCollectives(const InterHostCollectives&) = delete;
-    ~InterHostCollectives() { messaging_.forget_group(group_); }
 
     /// Bruck's all-gather, in log2(leaders) steps. With empty blocks it is a dissemination barrier.
     Signature all_gather(Signature signature, Bytes block);

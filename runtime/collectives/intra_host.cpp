@@ -51,6 +51,11 @@ void IntraHostCollectives::arrive(Signature signature, Bytes contribution) {
     } else {
         copy_bytes(buffer_of(own_, contribution.size()), contribution);
     }
+    announce(signature);
+}
+
+void IntraHostCollectives::announce(Signature signature) {
+    Slot& slot = slot_of(own_);
     slot.signature = signature;
     // Sequentially consistent: the last to arrive sees all the others, and all sleepers.
     slot.episode.store(episode_);
@@ -64,7 +69,18 @@ void IntraHostCollectives::arrive(Signature signature, Bytes contribution) {
 
 [[gnu::flatten]] Signature IntraHostCollectives::barrier(Signature signature, Bytes contribution) {
     arrive(signature, contribution);
-    if (count() == 1) return signature;
+    return count() == 1 ? signature : await_others(signature);
+}
+
+Signature IntraHostCollectives::barrier(Signature signature, std::size_t size,
+                                        FunctionRef<void(std::byte*)> write) {
+    ++episode_;
+    write(buffer_of(own_, size));
+    announce(signature);
+    return await_others(signature);
+}
+
+Signature IntraHostCollectives::await_others(Signature signature) {
     std::size_t seen = 0;
     waiter_.until([&] { return all_arrived(seen); },
                   {.awaited = {deadlock::Awaited::Kind::collective, group_}});

@@ -20,6 +20,9 @@ public:
 
     /// Waits until all have arrived, and returns their merged signature.
     Signature barrier(Signature signature, Bytes contribution = {});
+    /// The same among several members, for a contribution that `write` puts in place. The caller cannot read
+    /// its own.
+    Signature barrier(Signature signature, std::size_t size, FunctionRef<void(std::byte*)> write);
     /// Arrives at a barrier without waiting for the others.
     void arrive(Signature signature, Bytes contribution = {});
     /// The `size` bytes that a member contributed to the last barrier. Valid until the next one.
@@ -41,6 +44,8 @@ private:
     Slot& slot_of(std::size_t member, std::uint64_t episode) const;
     Slot& slot_of(std::size_t member) const { return slot_of(member, episode_); }
     std::byte* buffer_of(std::size_t member, std::size_t size) const;
+    void announce(Signature signature);
+    Signature await_others(Signature signature);
     bool all_arrived(std::size_t& seen) const;
 
     Waiter& waiter_;

@@ -14,6 +14,7 @@ struct Signature {
         broadcast,
         reduce,
         all_gather,
+        all_to_all,
         split,
         free_group,
         create_segment,
@@ -26,6 +27,9 @@ struct Signature {
         abandoned, // a member finalised while others were in another call; details: that rank
     };
 
+    /// A member has posted calls that the barrier must wait for. The members need not agree on it.
+    static constexpr std::uint64_t kHasPosts = 0x80;
+
     std::uint64_t bits = 0;
 
     static constexpr Signature exactly(Call call, std::uint64_t details = 0) {
@@ -37,13 +41,23 @@ struct Signature {
         return exactly(call, digest);
     }
 
-    constexpr Call call() const { return static_cast<Call>(bits & 0xff); }
+    constexpr Call call() const { return static_cast<Call>(bits & (kHasPosts - 1)); }
+    constexpr bool has_posts() const { return bits & kHasPosts; }
+    constexpr Signature with_posts(bool has) const { return {(bits & ~kHasPosts) | (has ? kHasPosts : 0)}; }
     constexpr std::uint64_t details() const { return bits >> 8; }
     constexpr bool agreed() const { return call() < Call::mismatch; }
     bool operator==(const Signature&) const = default;
 
     /// Their common value if they match; otherwise a mismatch, or an abandoned call.
     constexpr Signature merged_with(Signature other) const {
+        if (*this == other) return *this;
+        return with_posts(false)
+            .merged_call(other.with_posts(false))
+            .with_posts(has_posts() || other.has_posts());
+    }
+
+private:
+    constexpr Signature merged_call(Signature other) const {
         if (*this == other || call() == Call::abandoned) return *this;
         if (other.call() == Call::abandoned) return other;
         if (call() == Call::finalize)

@@ -20,6 +20,9 @@ constexpr const char
     *kNotZeroed = "a lock must start as zeroes: take its memory from sci_heap_calloc, or clear it",
     *kNotSignalled = "a signal wakes only those who wait already: test the condition, under the mutex, first",
     *kCountTooHigh = "the count of a BARRIER or GETSUB must not exceed the number of workers that reach it",
+    *kNotRunning =
+        "a rank runs posted calls only in sci_post and collective calls: do not post while it waits for you "
+        "elsewhere",
     *kNotCollective = "all members of a group must make its collective calls, in the same order";
 
 std::string named(const Ranks& ranks) {
@@ -50,7 +53,8 @@ public:
             for (const Thread& thread : rank.threads) add({&rank, &thread});
         }
         std::vector<std::string> text;
-        for (const Kind kind : {Kind::lock, Kind::condition, Kind::variable, Kind::collective, Kind::thread})
+        for (const Kind kind :
+             {Kind::lock, Kind::condition, Kind::variable, Kind::room, Kind::collective, Kind::thread})
             print(kind, text);
         if (!finished_.empty())
             text.push_back(fmt::format("{} {} finished", named(finished_), verb(finished_, "has", "have")));
@@ -153,14 +157,19 @@ private:
         const auto [kind, object] = waiter.thread->awaited;
         const bool counts_workers = waiter.thread->call == "BARRIER" || waiter.thread->call == "GETSUB";
         if (kind == Kind::condition) advice_.insert(counts_workers ? kCountTooHigh : kNotSignalled);
+        if (kind == Kind::room) advice_.insert(kNotRunning);
         const std::string ending = kind == Kind::lock         ? about_lock(waiter)
                                    : kind == Kind::collective ? about_collective(waiter)
-                                                              : "";
+                                   : kind == Kind::room
+                                       ? fmt::format(" for rank {} to run the calls posted to it", object)
+                                       : "";
         lines_[kind][{waiter.thread->call, ending, has_address(kind) ? object : 0}].merge(
             {{waiter.rank->rank}, 1, waiter.rank->threads.size() == 1, {object}});
     }
 
-    static bool has_address(Kind kind) { return kind != Kind::collective && kind != Kind::thread; }
+    static bool has_address(Kind kind) {
+        return kind == Kind::lock || kind == Kind::condition || kind == Kind::variable;
+    }
 
     /// If there are too many lines, those that differ only in the address become one.
     static Lines folded(const Lines& lines) {

@@ -12,10 +12,10 @@ using Wave = std::uint64_t;
 
 /// What a thread waits for, where only another thread of the program can end the wait.
 struct Awaited {
-    enum class Kind : std::uint8_t { nothing, lock, condition, collective, variable, thread };
+    enum class Kind : std::uint8_t { nothing, lock, condition, collective, variable, thread, room };
 
     Kind kind = Kind::nothing;
-    std::uint64_t object = 0; // an address, a group's id, or a pthread_t
+    std::uint64_t object = 0; // an address, a group's id, a pthread_t, or the rank that has no room for posts
 
     static Awaited at(Kind kind, const void* address) {
         return {kind, reinterpret_cast<std::uintptr_t>(address)};

@@ -10,7 +10,7 @@ std::string describe(const Message& message) {
              TokenEvict, TokenRestore, PageTokenRequest, PageTokenRevoke, PageTokenReturn, PageTokenGrant,
              TurnRequest, TurnGrant, Synchronise, CollectNotices, ApplyNotices, ApplyAtomic, Fetch,
              ForwardedFetch, PageCopy, HomeTransfer, CopyPush, Diffs, DiffsAck, WriteNotices, HolderQuery,
-             HolderReply, Retire, HostRetired, RetireAck, Reclaim, ReclaimAck>(
+             HolderReply, Retire, HostRetired, RetireAck, Reclaim, ReclaimAck, Posts, PostCredit>(
         message, [&](const auto& body) {
             text = body.kKind.name;
             if constexpr (requires { body.pages; }) {

@@ -80,6 +80,21 @@ struct Collective {
     Padding<7> padding{};
 };
 
+/// Payload: a piece of a batch of posted calls.
+struct Posts {
+    static constexpr Kind kKind{14, "posts"};
+    std::uint64_t world_calls = 0; // collective calls of the world that the sender had left
+    std::uint8_t generation = 0;   // only its parity
+    Flag is_nested = false;        // posted by posted functions
+    Flag continued = false;        // by the next piece
+    Padding<5> padding{};
+};
+/// The sender has taken so many more bytes of posted calls out of its queue.
+struct PostCredit {
+    static constexpr Kind kKind{15, "post credit"};
+    std::uint64_t bytes = 0;
+};
+
 // ---- From a rank to the server at a place's home, and back.
 
 /// Payload: bytes for the requester's buffer.

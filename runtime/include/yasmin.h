@@ -112,6 +112,12 @@ int sci_broadcast(sci_group_p group, void* buffer, size_t bytes, int root);
 /* Every member gets the same result, to the bit. `in` may be `out`. */
 int sci_reduce(sci_group_p group, const void* in, void* out, size_t count, sci_type_t type, sci_op_t op);
 int sci_allgather(sci_group_p group, const void* mine, size_t bytes, void* all);
+/* Block i of `send` goes to member i, and block i of `receive` comes from it. The buffers must not overlap.
+ */
+int sci_alltoall(sci_group_p group, const void* send, void* receive, size_t bytes_each);
+/* The same with a size for each member. The blocks follow each other with no gaps. */
+int sci_alltoallv(sci_group_p group, const void* send, const size_t* send_bytes, void* receive,
+                  const size_t* receive_bytes);
 
 /* A counter that hands out loop indices. Creating and destroying it are collective. */
 typedef struct sci_counter* sci_counter_p;
@@ -121,6 +127,18 @@ int64_t sci_counter_next(sci_counter_p counter, int64_t count);
 /* Collective: waits for all members, and starts again at 0. */
 int sci_counter_reset(sci_counter_p counter);
 int sci_counter_destroy(sci_counter_p counter);
+
+/* ---- Posted calls ----
+ * Runs `function` in that rank of the world, on a copy of the bytes that is aligned to 8 and lasts for the
+ * call. Both ranks must have loaded the same build of the program or library that holds the function.
+ *
+ * Calls travel in batches. sci_post may wait for room, and runs incoming calls meanwhile. Functions run only
+ * inside sci_post and collective calls, one at a time and never nested. They must not wait for a lock, a
+ * signal or a collective call. Their own posts never wait, and may exceed the bound on buffers. A barrier of
+ * the world, and finalising, return only when all posts have run, posts of posts too. */
+
+typedef void (*sci_post_fn)(const void* argument, size_t size);
+int sci_post(int rank, sci_post_fn function, const void* argument, size_t size);
 
 /* ---- Segments ---- */
 

@@ -12,7 +12,7 @@
 namespace yasmin::runtime {
 
 /// Names of the memory files that every job has. Those of groups and segments are far larger.
-constexpr Id kControlBlockId = 0, kParkingLotId = 1, kWorldId = 2, kProfileId = 3;
+constexpr Id kControlBlockId = 0, kParkingLotId = 1, kWorldId = 2, kProfileId = 3, kPostRingsId = 4;
 
 /// What a host's ranks and their server all see. It lives in a memory file, and starts as zeroes.
 struct ControlBlock {
@@ -22,6 +22,10 @@ struct ControlBlock {
     EventCount& event_count(std::size_t local_rank) { return ranks()[local_rank].event_count; }
     std::atomic<WorldCall>& world_call(std::size_t local_rank) { return ranks()[local_rank].world_call; }
     RemoteWaits& remote_waits(std::size_t local_rank) { return ranks()[local_rank].remote_waits; }
+    /// Pieces of batches of posted calls that the rank has still to take.
+    std::atomic<std::uint32_t>& posts_arrived(std::size_t local_rank) {
+        return ranks()[local_rank].posts_arrived;
+    }
     /// What threads sleep on that wait for a token to come or go.
     EventCount& token_event(Place lock) {
         return token_events_[PlaceHash()(lock) % std::size(token_events_)];
@@ -60,6 +64,7 @@ struct ControlBlock {
 private:
     struct Rank {
         alignas(2 * kCacheLine) EventCount event_count;
+        std::atomic<std::uint32_t> posts_arrived;
         alignas(2 *
                 kCacheLine) std::atomic<WorldCall> world_call; // apart, as others read the event count often
         RemoteWaits remote_waits;

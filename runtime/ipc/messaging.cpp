@@ -21,15 +21,19 @@ Messaging::Messaging(std::unique_ptr<Endpoint> endpoint, AddressTable addresses,
 
 Messaging::~Messaging() { waiter_.serve(nullptr); }
 
+void Messaging::send_to_rank(Node to, const Message& message, Bytes payload) {
+    network_->main().send([&](Endpoint& endpoint) {
+        ++sent_;
+        endpoint.send(to, message, payload);
+    });
+}
+
 void Messaging::send_to_member(Id group, Node to, std::uint64_t signature, Bytes bytes) {
     Queue& queue = network_->main();
     do {
         const Bytes piece = bytes.first(std::min(bytes.size(), kMaxPayload));
         bytes = bytes.subspan(piece.size());
-        queue.send([&](Endpoint& endpoint) {
-            ++sent_;
-            endpoint.send(to, message_of(msg::Collective{group, signature, !bytes.empty()}), piece);
-        });
+        send_to_rank(to, message_of(msg::Collective{group, signature, !bytes.empty()}), piece);
         if (piece.size() > Endpoint::kMostCopied) waiter_.until([&] { return queue.has_room(); });
     } while (!bytes.empty());
 }
@@ -113,8 +117,8 @@ deadlock::Traffic Messaging::traffic() {
 void Messaging::receive(Node from, const Message& message, Bytes payload) {
     const std::scoped_lock guard(latch_);
     ++received_;
-    if (!msg::dispatch<msg::Collective, msg::Reply>(message,
-                                                    [&](const auto& body) { take(from, body, payload); }))
+    if (!msg::dispatch<msg::Collective, msg::Reply, msg::Posts, msg::PostCredit>(
+            message, [&](const auto& body) { take(from, body, payload); }))
         fail("node {} sent a message of no known kind", from);
 }
 

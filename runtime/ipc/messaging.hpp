@@ -78,6 +78,9 @@ public:
     /// Drops what is left of a group's messages.
     void forget_group(Id group);
 
+    /// Never waits, so the caller must bound what it sends.
+    void send_to_rank(Node to, const Message& message, Bytes payload = {});
+
     /// Sends a request that is answered once, and waits for the result.
     template <class Body>
     std::uint64_t call(Host host, const Body& body, Bytes payload = {},
@@ -103,6 +106,10 @@ private:
 
     void take(Node from, const msg::Collective& step, Bytes payload);
     void take(Node from, const msg::Reply& reply, Bytes payload);
+    void take(Node from, const msg::Posts& piece, Bytes payload) {
+        waiter_.posts()->receive(from, piece, payload);
+    }
+    void take(Node from, const msg::PostCredit& credit, Bytes) { waiter_.posts()->receive(from, credit); }
 
     using QueueKey = Place; // a group and a sender
 

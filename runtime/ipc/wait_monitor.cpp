@@ -114,7 +114,13 @@ private:
         }
     }
 
-    Traffic traffic() const { return services_->messaging ? services_->messaging->traffic() : Traffic(); }
+    /// Posted calls that could leave must not pass for calm, and those within a host are no messages.
+    Traffic traffic() const {
+        PostHandler* const posts = services_->waiter.posts();
+        const std::uint64_t posted = posts ? posts->flush_and_count() : 0;
+        const Traffic messages = services_->messaging ? services_->messaging->traffic() : Traffic();
+        return {messages.sent + posted, messages.received + posted};
+    }
 
     /// Saves a long wait the look at /proc. A thread that leaves its wait withdraws the report itself.
     bool report_stands() const {

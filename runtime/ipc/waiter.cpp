@@ -20,6 +20,31 @@ constexpr Duration kShortestNap = 20us, kLongestNap = 1ms;
 } // namespace
 
 bool Waiter::wait(FunctionRef<bool()> done, const WaitOptions& options) {
+    using enum deadlock::Awaited::Kind;
+    const auto kind = options.awaited.kind;
+    if (kind == nothing || !posts_) return poll_until(done, options);
+    refuse_in_posted_function();
+    if (kind != room) posts_->flush_own(); // the wait may be for their effect
+    return kind == collective || kind == room ? run_posts_until(done, options) : poll_until(done, options);
+}
+
+/// The functions run between waits, so that the deadlock detector sees this thread run.
+bool Waiter::run_posts_until(FunctionRef<bool()> done, WaitOptions options) {
+    while (true) {
+        const bool was_idle = posts_->is_idle();
+        if (!was_idle) posts_->progress();
+        options.unannounced = !was_idle;
+        bool is_done = false;
+        const auto has_news = [&] {
+            return (is_done = done()) || posts_->is_idle() != was_idle ||
+                   (!was_idle && posts_->can_progress());
+        };
+        poll_until(has_news, options);
+        if (is_done) return true;
+    }
+}
+
+bool Waiter::poll_until(FunctionRef<bool()> done, const WaitOptions& options) {
     const profile::Wait profiled(options.unannounced ? profile::Activity::flag
                                                      : profile::Activity::completion);
     const unsigned on_network = options.queue || options.unannounced ? kSpinsOnRemoteRank : kSpinsOnNetwork;

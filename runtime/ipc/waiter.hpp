@@ -2,13 +2,14 @@
 
 #include "runtime/deadlock/summary.hpp"
 #include "runtime/ipc/network.hpp"
+#include "runtime/ipc/post_handler.hpp"
 
 namespace yasmin::runtime {
 
 class WatchedWait;
 
 /// The one way in which a rank's thread waits: it polls, serving the network meanwhile, then offers its
-/// processor to others, and then sleeps.
+/// processor to others, and then sleeps. A wait in a collective call, or for room to post, runs posted calls.
 class Waiter {
 public:
     struct WaitOptions {
@@ -23,6 +24,8 @@ public:
     Waiter(ControlBlock& control_block, const Job& job) : control_block_(control_block), job_(job) {}
 
     void serve(Network* network) { network_ = network; }
+    void handle_posts(PostHandler* posts) { posts_ = posts; }
+    PostHandler* posts() const { return posts_; }
     /// Call once every local rank has added its processors to the control block.
     void count_processors() { crowded_ = job_.local_size > control_block_.processor_count(); }
 
@@ -58,11 +61,14 @@ public:
 
 private:
     bool wait(FunctionRef<bool()> done, const WaitOptions& options);
+    bool run_posts_until(FunctionRef<bool()> done, WaitOptions options);
+    bool poll_until(FunctionRef<bool()> done, const WaitOptions& options);
     void sleep(WatchedWait& wait, FunctionRef<bool()> done, Time deadline);
 
     ControlBlock& control_block_;
     const Job& job_;
     Network* network_ = nullptr;
+    PostHandler* posts_ = nullptr;
     bool crowded_ = true;
 };
 

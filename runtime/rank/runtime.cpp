@@ -41,6 +41,7 @@ const int Runtime::exit_hook =
 
 Runtime::Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous)
     : services(std::move(job), std::move(rendezvous)),
+      posts(services),
       locks(services),
       groups(services),
       segments(services, groups),
@@ -86,6 +87,7 @@ void Runtime::connect_hosts() {
 }
 
 Runtime& Runtime::start(FunctionRef<std::unique_ptr<Exchange>()> open_exchange) {
+    refuse_in_posted_function();
     const NoCancellation no_cancellation;
     const std::scoped_lock guard(lifecycle);
     if (forked) refuse_call();
@@ -142,7 +144,33 @@ void Runtime::publish_writes() {
 void Runtime::barrier(Group& group) {
     Heap::return_all();
     rma.complete();
-    group.barrier();
+    if (group.id() == kWorldId) {
+        world_barrier(Signature::exactly(Signature::Call::barrier));
+    } else {
+        group.barrier();
+    }
+}
+
+/// Tells whether any rank had posted calls.
+bool Runtime::world_barrier(Signature signature) {
+    const bool has_posts =
+        groups.world().barrier(signature.with_posts(posts.flush_for_barrier())).has_posts();
+    if (has_posts) await_posts();
+    return has_posts;
+}
+
+/// The last wave also makes all that the functions have written visible.
+void Runtime::await_posts() {
+    posts.start_generation();
+    PostTermination termination;
+    PostCounts wave;
+    do {
+        wave = posts.count();
+        Heap::return_all();
+        rma.complete();
+        groups.world().all_reduce(&wave.of, &wave.of, wave.of.size(), reducer_for<std::uint64_t>(SCI_SUM));
+    } while (!termination.is_over_after(wave));
+    posts.forget_counts();
 }
 
 void Runtime::abort(int status) {
@@ -160,11 +188,14 @@ void Runtime::abort(int status) {
 
 /// Until all ranks have come, this one's server and network thread go on serving its memory.
 void Runtime::finalize() {
+    refuse_in_posted_function();
     Heap::return_all();
     rma.complete();
     finalizing = true;
     groups.leave_subgroups();
-    groups.world().barrier(Signature::exactly(Signature::Call::finalize, services.job.rank));
+    const Signature last = Signature::exactly(Signature::Call::finalize, services.job.rank);
+    if (world_barrier(last)) groups.world().barrier(last); // others may still need this host in the last wave
+    posts.stop();
     Heap::check_all();
     has_finished = true;
     YASMIN_LOG(info, "finished");
@@ -172,6 +203,7 @@ void Runtime::finalize() {
 }
 
 void Runtime::finish() {
+    refuse_in_posted_function();
     const NoCancellation no_cancellation;
     const std::scoped_lock guard(lifecycle);
     Runtime& self = get();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/locks/locks.hpp"
+#include "runtime/posts/posts.hpp"
 #include "runtime/rank/groups.hpp"
 #include "runtime/rank/rma.hpp"
 #include "runtime/rank/segments.hpp"
@@ -34,7 +35,7 @@ public:
 
     /// Completes this rank's copies, and orders all its accesses.
     void flush();
-    /// Flushes, and waits for the other members.
+    /// Flushes, and waits for the other members. In the world, also for all posted calls.
     void barrier(Group& group);
     /// These two destroy without waiting for other members. A group lasts while a segment is over it.
     void retire(OwnedSegment& segment);
@@ -43,6 +44,7 @@ public:
     [[noreturn]] void abort(int status);
 
     Services services;
+    Posts posts;
     Locks locks;
     Groups groups;
     Segments segments;
@@ -55,6 +57,8 @@ private:
     Runtime(std::unique_ptr<Exchange> exchange, Job job, Rendezvous rendezvous);
     void connect_hosts();
     void publish_writes();
+    bool world_barrier(Signature signature);
+    void await_posts();
     void finalize();
     static void finish_at_exit(int status, void*);
     static void prepare_late_finish(int status, void*);

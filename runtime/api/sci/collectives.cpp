@@ -65,6 +65,25 @@ constexpr std::size_t kLargestBuffer = std::size_t{1} << 56;
                      static_cast<std::ptrdiff_t>(size));
 }
 
+/// Saturates at kLargestBuffer.
+std::size_t sum_of_sizes(std::span<const std::size_t> sizes) {
+    std::size_t total = 0;
+    for (const std::size_t size : sizes)
+        total = std::min(total + std::min(size, kLargestBuffer), kLargestBuffer);
+    return total;
+}
+
+void require_apart(Group& group, const void* send, std::size_t send_size, const void* receive,
+                   std::size_t receive_size) {
+    require_together(group, std::max(send_size, receive_size) < kLargestBuffer,
+                     "a size is negative or too large");
+    require_buffers(group, send, send_size);
+    require_buffers(group, receive, receive_size);
+    const auto from = reinterpret_cast<std::uintptr_t>(send), to = reinterpret_cast<std::uintptr_t>(receive);
+    require_together(group, std::max(from, to) >= std::min(from + send_size, to + receive_size),
+                     "the buffers overlap; receive into another");
+}
+
 } // namespace
 
 int sci_barrier(sci_group_p group) {
@@ -103,6 +122,34 @@ int sci_allgather(sci_group_p handle, const void* mine, size_t bytes, void* all)
         group.all_gather(bytes_at(mine, bytes), static_cast<std::byte*>(all));
     };
     return guarded(__func__, gather, [&] { return arguments("bytes", bytes); });
+}
+
+int sci_alltoall(sci_group_p handle, const void* send, void* receive, size_t bytes_each) {
+    const auto exchange = [&](Runtime&) {
+        Group& group = group_of(handle);
+        const std::size_t total =
+            bytes_each < kLargestBuffer / group.size() ? bytes_each * group.size() : kLargestBuffer;
+        require_apart(group, send, total, receive, total);
+        Heap::return_freed();
+        group.all_to_all(static_cast<const std::byte*>(send), static_cast<std::byte*>(receive), bytes_each);
+    };
+    return guarded(__func__, exchange, [&] { return arguments("bytes_each", bytes_each); });
+}
+
+int sci_alltoallv(sci_group_p handle, const void* send, const size_t* send_bytes, void* receive,
+                  const size_t* receive_bytes) {
+    return guarded(__func__, [&](Runtime&) {
+        Group& group = group_of(handle);
+        require_together(group, send_bytes && receive_bytes,
+                         "an array of sizes is NULL; give one size for each member");
+        // Copies, which the functions that run during the call cannot change.
+        const std::vector sent(send_bytes, send_bytes + group.size()),
+            received(receive_bytes, receive_bytes + group.size());
+        require_apart(group, send, sum_of_sizes(sent), receive, sum_of_sizes(received));
+        Heap::return_freed();
+        group.all_to_all(static_cast<const std::byte*>(send), sent, static_cast<std::byte*>(receive),
+                         received);
+    });
 }
 
 int sci_counter_create(sci_group_p handle, sci_counter_p* counter) {

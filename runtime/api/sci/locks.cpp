@@ -21,6 +21,7 @@ int acquire(const char* call, void* lock, Access access, Time deadline) {
     bool taken = false;
     const int code = guarded(call, [&](Runtime& runtime) {
         require_lock(lock);
+        if (deadline != Locks::kAtOnce) refuse_in_posted_function();
         taken = runtime.locks.lock(lock, access, deadline);
     });
     return code || taken ? code : deadline == Locks::kAtOnce ? SCI_ERR_BUSY : SCI_ERR_TIMEOUT;
@@ -39,6 +40,7 @@ int await_signal(const char* call, void* condition, void* mutex, Time deadline) 
     const int code = guarded(call, [&](Runtime& runtime) {
         require_lock(condition, "condition variable");
         require_lock(mutex, "mutex");
+        refuse_in_posted_function();
         runtime.rma.complete();
         signalled = runtime.locks.await_signal(condition, mutex, deadline);
     });

@@ -11,14 +11,13 @@ using namespace runtime;
 
 // The most, from all members together, that is sent eagerly.
 constexpr std::size_t kMaxEagerOnHost = 8 << 10, kMaxEagerAcrossHosts = 32 << 10;
-constexpr std::size_t kMaxEagerAllToAllOnHost = 2 << 10; // in an all-to-all, most of it is for others
 // Up to this much from one member, copying it into a message costs less than the round trips of fetching it.
 constexpr std::size_t kMaxEagerFromOne = 128 << 10;
 // Beyond this, the root's link would take longer to serve them all than the group's tree does.
 constexpr std::size_t kMaxHostsServedByRoot = 3;
 constexpr std::size_t kMinSliced = 32 << 10, kReducedAtOnce = 16 << 10;
 // What an all-gather is for, so that it matches none of another call.
-constexpr std::uint64_t kCollect = 1, kAllToAll = 2;
+constexpr std::uint64_t kCollect = 1;
 
 bool is_small(const Group& group, std::size_t bytes) {
     return bytes <= (group.spans_hosts() ? kMaxEagerAcrossHosts : kMaxEagerOnHost);
@@ -211,14 +210,11 @@ int all_to_all(Participants participants, void* dest, const void* source, const 
         const auto place_of = [&](std::size_t member) {
             return static_cast<std::byte*>(dest) + member * block * strides.dest;
         };
-        if (members * row <= (group.spans_hosts() ? kMaxEagerAcrossHosts : kMaxEagerAllToAllOnHost)) {
-            std::byte own[kMaxEagerAcrossHosts], all[kMaxEagerAcrossHosts];
-            copy_strided(own, source, {1, strides.source, members * strides.count, strides.width});
-            group.all_gather({own, row}, all, kAllToAll);
-            for (std::size_t member = 0; member < members; ++member) {
-                copy_strided(place_of(member), all + member * row + group.rank() * block,
-                             {strides.dest, 1, strides.count, strides.width});
-            }
+        if (group.is_small_all_to_all(block)) {
+            std::byte sent[Group::kMaxSmallAllToAll], received[Group::kMaxSmallAllToAll];
+            copy_strided(sent, source, {1, strides.source, members * strides.count, strides.width});
+            group.all_to_all(sent, received, block);
+            copy_strided(dest, received, {strides.dest, 1, members * strides.count, strides.width});
             return;
         }
         group.barrier(Signature::of(Signature::Call::all_gather, {block, members}));

@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "owner.hpp"
@@ -104,6 +105,42 @@ public:
         } else {
             return all;
         }
+    }
+    /// `send` has the same number of elements for each member, in their order. So has the result, from each.
+    template <class T>
+    [[nodiscard]] std::vector<T> all_to_all(const std::vector<T>& send) const {
+        static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
+        if (send.size() % size() != 0)
+            throw Error(SCI_ERR_ARGUMENT, "all_to_all: the vector's size must be a multiple of the group's");
+        std::vector<T> received(send);
+        // NOLINTNEXTLINE(bugprone-sizeof-expression)
+        const std::size_t bytes_each = send.size() / size() * sizeof(T);
+        detail::checked([&] { return sci_alltoall(get(), send.data(), received.data(), bytes_each); });
+        return received;
+    }
+    /// `send` has a vector of any size for each member. The result has one from each.
+    template <class T>
+    [[nodiscard]] std::vector<std::vector<T>> all_to_all(const std::vector<std::vector<T>>& send) const {
+        static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
+        if (send.size() != static_cast<std::size_t>(size()))
+            throw Error(SCI_ERR_ARGUMENT, "all_to_all: there must be one vector for each member");
+        constexpr std::size_t kWidth = sizeof(T); // NOLINT(bugprone-sizeof-expression)
+        std::vector<std::size_t> send_bytes(send.size());
+        for (std::size_t i = 0; i < send.size(); ++i) send_bytes[i] = send[i].size() * kWidth;
+        std::vector<T> packed;
+        packed.reserve(std::accumulate(send_bytes.begin(), send_bytes.end(), std::size_t{0}) / kWidth);
+        for (const std::vector<T>& block : send) packed.insert(packed.end(), block.begin(), block.end());
+        const std::vector<std::size_t> receive_bytes = all_to_all(send_bytes);
+        std::vector<T> all(std::accumulate(receive_bytes.begin(), receive_bytes.end(), std::size_t{0}) /
+                           kWidth);
+        detail::checked([&] {
+            return sci_alltoallv(get(), packed.data(), send_bytes.data(), all.data(), receive_bytes.data());
+        });
+        std::vector<std::vector<T>> received(send.size());
+        const T* next = all.data();
+        for (std::size_t i = 0; i < send.size(); next += received[i++].size())
+            received[i].assign(next, next + receive_bytes[i] / kWidth);
+        return received;
     }
 
 private:
