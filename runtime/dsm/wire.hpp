@@ -20,7 +20,8 @@ struct AbortReason {
     std::uint32_t after_grace = false;
     /// The host that is to print the reason is the first one other than this.
     Host lost_host = kNoHost;
-    /// The rank that has made the mistake, if any. It exits first, so that a launcher names it.
+    /// The rank that has made the mistake, if any. It prints the reason and exits first, so that a launcher
+    /// names it.
     std::int32_t culprit = -1;
     std::array<char, 1008> reason{};
 
@@ -32,8 +33,10 @@ struct AbortReason {
     AbortReason caused_by(int rank) const {
         AbortReason copy = *this;
         copy.culprit = rank;
+        copy.after_grace = true; // until host 0 confirms it
         return copy;
     }
+    bool has_culprit() const { return culprit >= 0; }
 };
 
 /// How far a rank has got in the collective calls of the world.

@@ -18,6 +18,8 @@ namespace {
 
 /// How long a rank lets another go first, when the job is ended.
 constexpr Duration kTurn = 100ms;
+/// How long the others leave it to the launcher to end them, so that it sees the culprit exit first.
+constexpr Duration kWaitForLauncher = 1s;
 
 } // namespace
 
@@ -58,7 +60,8 @@ void ServerConnection::watch() {
                         {.fd = from_children_.get(), .events = POLLIN}};
     while (TEMP_FAILURE_RETRY(poll(watched, std::size(watched), -1)) > 0 && !watched[0].revents) {
         AbortReason reason;
-        if (recv(watched[1].fd, &reason, sizeof reason, MSG_DONTWAIT) == sizeof reason) report(reason);
+        if (recv(watched[1].fd, &reason, sizeof reason, MSG_DONTWAIT) == sizeof reason)
+            report(reason.caused_by(rank_));
         watched[1].fd = -1; // the first reason stands
     }
     if (!leaving_) follow_abort();
@@ -80,11 +83,12 @@ void ServerConnection::follow_abort() {
         const std::string oom = explain_oom_kill(control_block().oom_kills);
         die("this host's server " + (oom.empty() ? "has died" : oom));
     }
-    // The launcher ends all when the first exits. So the reason is printed first, and then the culprit exits.
+    // The launcher ends all when the first exits, so that is the rank that prints the reason.
     const AbortReason& reason = control_block().abort_reason;
+    if (reason.culprit == rank_) exit_as(reason, true, kTurn); // the others save their output meanwhile
+    if (reason.has_culprit()) exit_as(reason, false, kWaitForLauncher);
     const bool print = control_block().reason_unprinted.exchange(false);
-    const int turn = reason.culprit >= 0 && reason.culprit != rank_ ? 2 : print ? 0 : 1;
-    exit_as(reason, print, reason.reason[0] ? turn * kTurn : Duration());
+    exit_as(reason, print, print || !reason.reason[0] ? Duration() : kTurn);
 }
 
 Fd ServerConnection::share(Id name, std::size_t size, std::size_t ranks) {
@@ -131,8 +135,8 @@ void ServerConnection::end_job_from_child(const AbortReason& abort_reason) {
         send(to_rank, &abort_reason, sizeof abort_reason, MSG_NOSIGNAL) > 0) {
         pollfd hang_up{.fd = to_rank, .events = POLLRDHUP};
         TEMP_FAILURE_RETRY(poll(&hang_up, 1, -1));
-        if (control_block().ended) _exit(abort_reason.status);
     }
+    if (control_block().ended) _exit(abort_reason.status); // also if the rank had gone already
     write_all(STDERR_FILENO, fmt::format("yasmin: {}\n", abort_reason.reason.data()));
     if (!to_rank_ && getppid() == rank_process_) kill(rank_process_, SIGTERM); // a lone rank has no watcher
     _exit(abort_reason.status);

@@ -49,8 +49,15 @@ void JobMonitor::take(const msg::LongCall& report, Bytes) {
 
 void JobMonitor::take(const msg::Abort&, Bytes payload) { abort(runtime::take<AbortReason>(payload), false); }
 
-void JobMonitor::abort(const AbortReason& reason, bool tell_other_hosts) {
-    if (std::exchange(is_aborting_, true)) return;
+/// Ranks on several hosts may make a mistake at once. Host 0 confirms the first that it hears of, and the
+/// other hosts act on one of their own only if that takes longer than the grace.
+void JobMonitor::abort(AbortReason reason, bool tell_other_hosts) {
+    const bool is_confirmed = reason.has_culprit() && !reason.after_grace;
+    if (std::exchange(is_aborting_, true) && (!is_confirmed || control_block_.ended)) return;
+    if (reason.has_culprit() && own_host_ == 0) {
+        reason.after_grace = false;
+        tell_other_hosts = true;
+    }
     AbortReason& posted = control_block_.abort_reason = reason;
     posted.reason.back() = 0;
     YASMIN_LOG(info, "aborting with status {}: {}", posted.status, posted.reason.data());

@@ -33,7 +33,7 @@ public:
     void note_ranks_ended() { abort_time_ = kNever; }
 
 private:
-    void abort(const AbortReason& reason, bool tell_other_hosts);
+    void abort(AbortReason reason, bool tell_other_hosts);
 
     const Host own_host_;
     const std::uint32_t hosts_;

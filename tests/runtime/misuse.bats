@@ -14,6 +14,9 @@ each_ends_job() {
         # shellcheck disable=SC2053 # the message is a pattern
         [[ $output == *$message*"; ending the job"* ]]
         (($(grep -vc '^yrun: rank .* exited with status 1' <<<"$output") == 1))
+        if [[ $output =~ yasmin:\ (rank\ [0-9]+\ on\ [^:]+): ]]; then
+            [[ $output == *"yrun: ${BASH_REMATCH[1]} exited with status 1"* ]]
+        fi
     done
 }
 
@@ -51,6 +54,11 @@ END
     enter_cluster
     check_mismatches as_user yrun -H node1:2,node2,node3
     check_wrong_times as_user yrun -H node1:2,node2,node3
+}
+
+@test "the message does not depend on the ranks of another host" {
+    enter_cluster
+    each_ends_job as_user yrun -H node1,node2,node3 <<<"stopped rank 2 on node3: sci_barrier: the group is NULL"
 }
 
 @test "bad handles and arguments are named" {

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <functional>
 #include <map>
@@ -73,6 +74,14 @@ void enter_with_two_threads() {
     other.join();
 }
 
+void misuse_while_first_is_stopped() {
+    sci_barrier(world());
+    if (rank == 0) std::raise(SIGSTOP);
+    if (!is_last()) return;
+    usleep(50'000);
+    sci_barrier(nullptr);
+}
+
 void call_in_child() {
     if (fork() == 0) _exit(sci_barrier(world()));
     wait(nullptr);
@@ -126,6 +135,7 @@ Mistakes after_init() {
         {"child", call_in_child},
         {"threads", enter_with_two_threads},
         {"null", [] { sci_get_rank(nullptr); }},
+        {"stopped", misuse_while_first_is_stopped},
         {"wild", [] { sci_barrier(reinterpret_cast<sci_group_p>(values)); }},
         {"kind", [] { sci_destroy_distr_seg(reinterpret_cast<sci_distr_seg_p>(world())); }},
         {"freed", use_freed_group},
