@@ -39,6 +39,13 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
     [[ $output == *"only the master may use CREATE"* ]]
 }
 
+@test "misuse of a lock is named" {
+    run -1 bounded yrun -n 2 ./macros 2 unallocated
+    [[ $output == *"a synchronisation macro was given NULL"* ]]
+    run -1 bounded yrun -n 2 ./macros 2 unlocked
+    [[ $output == *"CONDVARWAIT: this rank does not hold the mutex"* ]]
+}
+
 @test "different programs in one job are refused" {
     build_macros other -no-pie -fno-pie
     run -1 bounded yrun -n 1 ./macros 2 team : -n 1 ./other 2 team

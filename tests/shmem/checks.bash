@@ -31,6 +31,7 @@ disagree mismatched collective calls: ranks 0-* called shmem_barrier_all, rank ?
 sizes rank 0 called shmem_malloc(size=8), ranks 1-? called shmem_malloc(size=16);
 roots rank 0 called shmem_long_broadcast(PE_root=1), ranks 1-? called shmem_long_broadcast(PE_root=0);
 stale_context shmem_ctx_long_p: the context no longer exists
+stale_fence shmem_ctx_fence: the context no longer exists
 stale_team shmem_team_sync: the team no longer exists
 late shmem_barrier_all: called after shmem_finalize
 early shmem_long_p: called before shmem_init

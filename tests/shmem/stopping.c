@@ -14,11 +14,11 @@ static void* leave_a_context_behind(void* unused) {
     return unused;
 }
 
-static void use_destroyed_context(void) {
+static shmem_ctx_t destroyed_context(void) {
     shmem_ctx_t context;
     CHECK(shmem_ctx_create(0, &context) == 0);
     shmem_ctx_destroy(context);
-    shmem_ctx_long_p(context, &word, 1, rank);
+    return context;
 }
 
 static void use_destroyed_team(void) {
@@ -38,7 +38,8 @@ static void misbehave(long* block) {
     if (is("low_pe")) shmem_ctx_long_g(SHMEM_CTX_DEFAULT, &word, -1);
     if (is("misaligned")) shmem_long_atomic_inc((long*)((char*)block + 1), 0);
     if (is("context")) shmem_ctx_long_p(SHMEM_CTX_INVALID, &word, 1, 0);
-    if (is("stale_context")) use_destroyed_context();
+    if (is("stale_context")) shmem_ctx_long_p(destroyed_context(), &word, 1, rank);
+    if (is("stale_fence")) shmem_ctx_fence(destroyed_context());
     if (is("comparison")) shmem_long_wait_until(&word, 99, 0);
     if (is("reduce")) shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &on_stack, &word, 1);
     if (is("set")) shmem_barrier(0, 1, ranks, work);

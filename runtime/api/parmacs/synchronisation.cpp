@@ -12,6 +12,7 @@ template <class Object>
 Object* shared(sci_parmacs_ref_t object) {
     const WorkerPool* pool = WorkerPool::if_running();
     if (!pool) WorkerPool::abort_without_pool("a synchronisation macro");
+    if (!object) abort_job("a synchronisation macro was given NULL; allocate its object with G_MALLOC first");
     return static_cast<Object*>(pool->shared_address_of(object));
 }
 
@@ -68,7 +69,10 @@ void sci_parmacs_unlock(sci_parmacs_ref_t lock) {
 }
 
 void sci_parmacs_wait(sci_parmacs_ref_t condition, sci_parmacs_ref_t lock) {
-    require_ok("CONDVARWAIT", sci_cond_wait(shared<sci_cond_t>(condition), shared<sci_mutex_t>(lock)));
+    check_or_die("CONDVARWAIT", [&](Runtime& runtime) {
+        runtime.rma.complete();
+        runtime.locks.await_signal(shared<void>(condition), shared<void>(lock), kNever);
+    });
 }
 
 void sci_parmacs_signal(sci_parmacs_ref_t condition, int all) {

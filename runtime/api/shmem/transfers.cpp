@@ -167,8 +167,10 @@ void yield_now_and_then() {
 
 void fence(Call call) {
     std::atomic_thread_fence(std::memory_order_release);
-    if (call.context == SHMEM_CTX_INVALID || !Library::running) return;
-    if (runtime::Queue* queue = Library::running->contexts.at(call.context).queue) queue->fence();
+    if (call.context == SHMEM_CTX_INVALID) return;
+    guarded_call(call, [&](Library& library) {
+        if (runtime::Queue* queue = library.contexts.at(call.context).queue) queue->fence();
+    });
 }
 
 void quiet(Call call) {
