@@ -26,8 +26,10 @@ setup() { enter_cluster; }
 }
 
 @test "after sci_finalize the others finish, and the destructors do nothing" {
-    run -2 as_user yrun -H node1:2,node2 retiring finalizes
-    (($(grep -c '^saved$' <<<"$output") == 2))
+    for case in finalizes finalizes-later; do
+        run -2 as_user yrun -H node1:2,node2 retiring $case
+        (($(grep -c '^saved$' <<<"$output") == 2))
+    done
 }
 
 @test "so they do after MPI_Finalize, if the session ended before it" {

@@ -184,19 +184,33 @@ const std::map<std::string_view, void (*)()> cases{
     {"slower", slower}, {"budget", budget}, {"unordered", unordered}, {"caught", caught},
     {"loop", loop},     {"pages", pages},   {"outlives", outlives}};
 
+int finalize_and_fail() {
+    MUST(sci_finalize());
+    return rank == 0 ? 2 : (usleep(300'000), std::puts("saved"), 0);
+}
+
+int finalize_after_session() {
+    {
+        const yasmin::Session session;
+        rank = Group::world().rank();
+        const yasmin::set<int> numbers{rank};
+    }
+    return finalize_and_fail();
+}
+
 } // namespace
 
 // Each case has a Session of its own.
 int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape)
     for (const std::string_view name : std::span(argv + 1, argc - 1)) {
+        if (name == "finalizes-later") return finalize_after_session();
         const yasmin::Session session;
         rank = Group::world().rank();
         ranks = Group::world().size();
         if (name.starts_with("fails")) return fail_early(name == "fails-flag");
         if (name == "finalizes") {
             const Segment<char> segment(Group::world(), 1);
-            MUST(sci_finalize());
-            return rank == 0 ? 2 : (usleep(300'000), std::puts("saved"), 0);
+            return finalize_and_fail();
         }
         cases.at(name)();
     }
