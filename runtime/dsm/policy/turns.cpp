@@ -36,8 +36,8 @@ bool Turns::must_wait(const Miss& miss) {
     if (turn_ && !order_.has_asked(detector_.rivals())) end_turn(); // another host has a turn too
     if (turn_) {
         const std::size_t size = series_.set.size();
-        series_.set.visit_near(
-            miss, [this](Space space, Run pages, Access need) { gatherer_.add(space, pages, need); });
+        // The token of the lock's page may have been refused.
+        if (miss.space.of_locks) series_.set.visit_near(miss, std::bind_front(&Gatherer::add, &gatherer_));
         learn(miss);
         if (series_.set.size() > size && !gatherer_.is_busy()) turn_->learning += costs_.miss();
         turn_->missed = true;
@@ -103,7 +103,7 @@ void Turns::start_turn() {
     turn_ = {timers_.now()};
     ++statistics_.turns;
     gatherer_.reset();
-    series_.set.visit_all([this](Space space, Run pages, Access need) { gatherer_.add(space, pages, need); });
+    series_.set.visit_all(std::bind_front(&Gatherer::add, &gatherer_));
     gatherer_.proceed(timers_.now()); // first, or a delayed read would fetch what is then written
     retry_delayed();
 }
@@ -130,7 +130,8 @@ void Turns::check_turn() {
     series_.ever_paid |= series_.paid;
     YASMIN_LOG(debug, "the turn ends after {} us, of which moving took {}, and has {}paid",
                (now - turn_->start) / 1us, move_time() / 1us, series_.paid ? "" : "not ");
-    const bool in_vain = !series_.paid && !series_.rival_paid;
+    // The first turn may find a spin lock taken, whose holder then has a turn that pays.
+    const bool in_vain = !series_.paid && !series_.rival_paid && (series_.turns > 0 || series_.invited);
     end_turn();
     if (in_vain || series_.turns >= kTurnsInSeries) end_series(in_vain);
 }
