@@ -17,7 +17,7 @@ PAGE_ROWS = [
     ("read_random", "read a random page", 6.5),
     ("read_all_at_random", "read all 32 MiB in random order, per page", 6.5),
     ("lock_at_once", "lock, increment, unlock; all at once", 8),
-    ("lock_in_turn", "the same, taking turns", 8),
+    ("lock_in_turn", "the same, in strict alternation", 8),
 ]
 
 

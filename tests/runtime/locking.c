@@ -207,7 +207,7 @@ static void* count_atomically(void* thread) {
     return NULL;
 }
 
-/* Pages and tokens thrash, so each host is throttled at times, also while it holds a lock. */
+/* Pages and tokens thrash, so each host waits for a turn at times, also while it holds a lock. */
 static void scattered_increments(void) {
     enum { CELLS = 20000, LOCKS = 32, STEPS = 1500 };
     atomic_long* cells = shared(CELLS * sizeof *cells, SCI_COHERENT);
