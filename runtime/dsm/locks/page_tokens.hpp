@@ -25,7 +25,10 @@ public:
 
     /// Requests those that are neither here nor requested, and returns how many that is.
     std::uint64_t request(HostedSegment& segment, Run pages);
-    bool is_requested(Id segment, std::uint64_t page) const { return requested_.contains({segment, page}); }
+    bool is_any_requested(Id segment, Run pages) const {
+        return requested_.lower_bound({segment, pages.first}) !=
+               requested_.lower_bound({segment, pages.end()});
+    }
 
     void take(HostedSegment& segment, const msg::PageTokenRevoke& revoke);
     void take(HostedSegment& segment, const msg::PageTokenGrant& grant, Bytes excepted);

@@ -292,6 +292,8 @@ bool Tokens::free_page(Place first_lock) {
     if (active_.lower_bound(first_lock) != active_.lower_bound({id, end})) return false;
     HostedSegment& segment = *segments_.find(id);
     const std::uint64_t last = std::min(end, segment.plan.layout.size);
+    // An eviction must not cross a page token, after which the home may restore the same lock's token.
+    if (page_tokens_.is_any_requested(id, {start / page_size(), (end - start) / page_size()})) return false;
     const auto has_page_token = [&](std::uint64_t offset) {
         return page_tokens_.token_of(segment, offset / page_size()).is_here();
     };

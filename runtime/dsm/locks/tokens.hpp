@@ -35,7 +35,7 @@ public:
     /// Requests the page tokens that the host lacks, and returns how many that is.
     std::uint64_t request_all(HostedSegment& segment, Run pages);
     bool are_requested(Id segment, std::uint64_t page) const {
-        return page_tokens_.is_requested(segment, page);
+        return page_tokens_.is_any_requested(segment, {page});
     }
 
     /// Frees the state of idle locks, if there is too much.
