@@ -118,7 +118,8 @@ void Turns::check_turn() {
     if (gatherer_.is_busy()) return;
     const Time now = timers_.now();
     const bool is_first = std::exchange(turn_->checked, now) == kNever;
-    const bool has_changed = probe_.has_changed() | std::exchange(turn_->missed, false);
+    const bool has_missed = std::exchange(turn_->missed, false);
+    const bool has_changed = probe_.has_changed() || has_missed;
     turn_->changes += !is_first && has_changed;
     const Duration interval = std::max(move_time() / 4, kShortestCheck * costs_.miss());
     if ((is_first || has_changed) && now < turn_limit())
