@@ -45,7 +45,8 @@ exported() { nm -D --defined-only --without-symbol-versions "$1" | awk '{ print 
 @test "the library exports the calls of its headers, and besides only those of the C library that it wraps" {
     printf '#include <%s>\n' yasmin.h shmem.h pshmem.h yasmin_parmacs.h | ycc -E -P -x c - >headers
     exported "$PREFIX/lib/libyasmin.so" >ours
-    grep -ohE '\w+' headers "$PREFIX"/include/yasmin/*.hpp >allowed
+    grep -oE '\w+' headers >allowed
+    echo sci_returning_errors >>allowed # of yasmin.hpp
     exported "$(cc -print-file-name=libc.so.6)" >>allowed
     run -1 grep -vFxf allowed <(grep -v '^sci_debug_' ours)
     grep -oP '\b(sci|p?shmem)_\w+(?=\()' headers >declared
