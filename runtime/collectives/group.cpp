@@ -5,6 +5,7 @@
 
 #include "runtime/collectives/collective_guard.hpp"
 #include "runtime/collectives/disagreement.hpp"
+#include "runtime/ipc/abort_reasons.hpp"
 #include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::runtime {
@@ -73,8 +74,7 @@ int Group::member_with(int job_rank) const {
 }
 
 void Group::abort_for_two_threads() const {
-    services_.server.end_job(AbortReason::because(
-        fmt::format("{}{}; ending the job", diagnostic_prefix(), CollectiveGuard::kTwoThreads)));
+    services_.server.end_job(abort_for_mistake(CollectiveGuard::kTwoThreads));
 }
 
 void Group::check_outcome(Signature outcome) {

@@ -77,11 +77,7 @@ void Parts::report_bad_free(std::size_t arena) {
     end_job(describe_bad_free(address_of(arena, bad.offset), bad, owner));
 }
 
-void Parts::end_job(std::string_view reason) const {
-    flush_output();
-    services_.server.end_job(
-        AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), reason)));
-}
+void Parts::end_job(std::string_view reason) const { services_.server.end_job_for(reason); }
 
 void Parts::release_excess(std::size_t member, bool all) {
     if (is_closed_) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/dsm/wire.hpp"
+#include "runtime/support/api_error.hpp"
 #include "runtime/transport/endpoint.hpp"
 
 namespace yasmin::runtime {
@@ -17,6 +18,11 @@ inline std::string explain_abandoned_call(std::uint64_t finished_rank,
 
 inline AbortReason abort_for_abandoned_call(std::uint64_t finished_rank) {
     return AbortReason::because(explain_abandoned_call(finished_rank) + "; ending the job");
+}
+
+/// For a mistake that the calling rank has found.
+inline AbortReason abort_for_mistake(std::string_view message) {
+    return AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), message));
 }
 
 /// For a job in which `own_host` can no longer reach `node`.

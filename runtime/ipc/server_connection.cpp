@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "runtime/ipc/abort_reasons.hpp"
 #include "runtime/ipc/local_packet.hpp"
 #include "runtime/ipc/own_program.hpp"
 #include "runtime/support/api_error.hpp"
@@ -126,6 +127,11 @@ void ServerConnection::end_job(const AbortReason& abort_reason) {
     const NoCancellation no_cancellation;
     report(abort_reason.caused_by(rank_));
     while (true) pause();
+}
+
+void ServerConnection::end_job_for(std::string_view mistake) {
+    flush_output();
+    end_job(abort_for_mistake(mistake));
 }
 
 void ServerConnection::end_job_from_child(const AbortReason& abort_reason) {

@@ -45,6 +45,8 @@ public:
     /// Asks that every rank end, and returns. If the job is ending already, the first reason stands.
     void report(const AbortReason& abort_reason);
     [[noreturn]] void end_job(const AbortReason& abort_reason);
+    /// The same for a mistake that this rank has found, after flushing its output.
+    [[noreturn]] void end_job_for(std::string_view mistake);
 
     /// `hook` runs if the job is ended, with the status that this rank then exits with.
     void on_abort(std::function<void(int status)> hook) { on_abort_ = std::move(hook); }

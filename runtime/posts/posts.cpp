@@ -207,7 +207,7 @@ void Posts::run(Node sender, const Batch& batch) {
     }
     const auto function_with = [&](FunctionId id) {
         if (const PostedFunction function = function_ids_.function_with(id)) return function;
-        end_job(
+        services_.server.end_job_for(
             fmt::format("sci_post: rank {} has posted a function that this rank does not have; both must run "
                         "the same build of the program or library that holds it, and have that loaded",
                         sender));
@@ -218,22 +218,16 @@ void Posts::run(Node sender, const Batch& batch) {
     try {
         run_calls(batch.bytes(), function_with);
     } catch (const std::exception& error) {
-        end_job(
+        services_.server.end_job_for(
             fmt::format("a function that rank {} posted has thrown an exception: {}", sender, error.what()));
     } catch (...) {
-        end_job(fmt::format("a function that rank {} posted has thrown an exception, or ended its thread",
-                            sender));
+        services_.server.end_job_for(fmt::format(
+            "a function that rank {} posted has thrown an exception, or ended its thread", sender));
     }
     in_posted_function = false;
     sci_returning_errors = returned_errors;
     own_poster = interrupted;
     ++counts_[generation][batch.label.is_nested ? PostCounts::nested_run : PostCounts::direct_run];
-}
-
-void Posts::end_job(std::string_view reason) const {
-    flush_output();
-    services_.server.end_job(
-        AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), reason)));
 }
 
 // ---- Termination

@@ -83,7 +83,6 @@ private:
 
     void run_arrived(bool flushes);
     void run(Node sender, const Batch& batch);
-    [[noreturn]] void end_job(std::string_view reason) const;
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Poster* own_poster = nullptr;
 

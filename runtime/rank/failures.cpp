@@ -26,8 +26,7 @@ ApiError explain(const Disagreement& disagreement, const CallText& own) {
 void abort_job(std::string_view message) {
     const NoCancellation no_cancellation;
     flush_output();
-    const auto reason =
-        AbortReason::because(fmt::format("{}{}; ending the job", diagnostic_prefix(), message));
+    const auto reason = abort_for_mistake(message);
     if (Runtime* runtime = Runtime::if_running()) runtime->services.server.end_job(reason);
     if (Runtime* parent = Runtime::if_forked()) parent->services.server.end_job_from_child(reason);
     abort_through_launcher(message);
