@@ -141,6 +141,12 @@ void Runtime::publish_writes() {
     if (!epoch.unreleased) published_notices_ = epoch.notices;
 }
 
+bool Runtime::await_signal(void* condition, void* mutex, Time deadline) {
+    refuse_in_posted_function();
+    rma.complete();
+    return locks.await_signal(condition, mutex, deadline);
+}
+
 void Runtime::barrier(Group& group) {
     Heap::return_all();
     rma.complete();

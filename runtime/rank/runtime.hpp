@@ -35,6 +35,8 @@ public:
 
     /// Completes this rank's copies, and orders all its accesses.
     void flush();
+    /// Completes this rank's copies, and waits as `Locks::await_signal` does.
+    bool await_signal(void* condition, void* mutex, Time deadline);
     /// Flushes, and waits for the other members. In the world, also for all posted calls.
     void barrier(Group& group);
     /// These two destroy without waiting for other members. A group lasts while a segment is over it.
@@ -67,7 +69,6 @@ private:
     static inline Runtime* running = nullptr;
     static const int exit_hook;
     std::unique_ptr<Exchange> exchange_;
-    const std::size_t local_rank_ = services.job.local_rank();
     std::atomic<int> starts_ = 1;
     std::atomic<bool> left_before_mpi_ = false; // the last finish_later came before MPI_Finalize
     bool lets_others_finish_ = false;           // even if it exits with a failure

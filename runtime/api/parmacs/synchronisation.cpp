@@ -70,9 +70,7 @@ void sci_parmacs_unlock(sci_parmacs_ref_t lock) {
 
 void sci_parmacs_wait(sci_parmacs_ref_t condition, sci_parmacs_ref_t lock) {
     check_or_die("CONDVARWAIT", [&](Runtime& runtime) {
-        refuse_in_posted_function();
-        runtime.rma.complete();
-        runtime.locks.await_signal(shared<void>(condition), shared<void>(lock), kNever);
+        runtime.await_signal(shared<void>(condition), shared<void>(lock), kNever);
     });
 }
 

@@ -40,9 +40,7 @@ int await_signal(const char* call, void* condition, void* mutex, Time deadline) 
     const int code = guarded(call, [&](Runtime& runtime) {
         require_lock(condition, "condition variable");
         require_lock(mutex, "mutex");
-        refuse_in_posted_function();
-        runtime.rma.complete();
-        signalled = runtime.locks.await_signal(condition, mutex, deadline);
+        signalled = runtime.await_signal(condition, mutex, deadline);
     });
     return code || signalled ? code : SCI_ERR_TIMEOUT;
 }
