@@ -22,11 +22,10 @@ public:
     }
 
     bool is_requested(Space space, Run pages) override {
+        if (space.of_locks) return tokens_.is_any_requested(space.segment, pages);
         HostedSegment* const segment = segments_.find(space.segment);
         for (std::uint64_t page = pages.end(); segment && page-- > pages.first;) {
-            if (space.of_locks ? tokens_.are_requested(space.segment, page)
-                               : segment->pages->is_requested(page))
-                return true;
+            if (segment->pages->is_requested(page)) return true;
         }
         return false;
     }

@@ -142,8 +142,8 @@ void Locks::unlock_slowly(void* address) {
 bool Locks::contend(const void* address, const LockWord& word, Access access, Time deadline) {
     if (word.spans_hosts && !(word.word & LockWord::kKnown)) {
         const Segment& segment = *segment_index.find(address);
-        host_locks_.claim(word, {segment.metadata().page_tokens()[word.place.offset / page_size()],
-                                 segment.plan().home_of_lock(word.place.offset) == services_.job.host()});
+        host_locks_.claim(word, PageToken::of(segment.metadata().page_tokens(), segment.plan(),
+                                              word.place.offset, services_.job.host()));
         if (word.lock_quickly(access)) return true;
     }
     if (deadline == kAtOnce && LockWord::conflicts(word.word, access)) return false;

@@ -81,8 +81,8 @@ LockWord Thread::word_at(Place place) const {
 
 Task Thread::lock(Place place, Access access, bool trying, Time deadline, bool& locked) {
     const LockWord word = word_at(place);
-    const PageToken page_token{host.segments.at(place.segment).page_tokens()[place.offset / page_size()],
-                               cluster.plans[place.segment - 1].home_of_lock(place.offset) == rank.host};
+    const PageToken page_token = PageToken::of(host.segments.at(place.segment).page_tokens(),
+                                               cluster.plans[place.segment - 1], place.offset, rank.host);
     if (cluster.pick(16) == 0) { // as if it were stopped inside the claim
         page_token.word += PageToken::kClaimer;
         co_await sleep(1us);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "runtime/dsm/locks/lock_word.hpp"
+#include "runtime/dsm/wire.hpp"
+#include "runtime/memory/segment_plan.hpp"
 
 namespace yasmin::runtime {
 
@@ -16,6 +18,11 @@ struct PageToken {
 
     std::atomic<State>& word;
     bool at_home = false;
+
+    /// That of the page with this offset, among the `words` of `host`.
+    static PageToken of(std::atomic<State>* words, const SegmentPlan& plan, std::uint64_t offset, Host host) {
+        return {words[offset / page_size()], plan.home_of_lock(offset) == host};
+    }
 
     bool is_here() const { return is_here(word); }
 

@@ -20,7 +20,7 @@ public:
             segment.memory.lock_words()[offset / SegmentPlan::kLockSize], true, {segment.plan.id, offset}};
     }
     PageToken token_of(HostedSegment& segment, std::uint64_t page) const {
-        return {segment.memory.page_tokens()[page], segment.home_of(page * page_size()) == self_};
+        return PageToken::of(segment.memory.page_tokens(), segment.plan, page * page_size(), self_);
     }
 
     /// Requests those that are neither here nor requested, and returns how many that is.

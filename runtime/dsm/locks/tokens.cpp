@@ -96,7 +96,7 @@ bool Tokens::may_request(Place place, Activity& activity, Access access) {
                 on_changed(place, {});
             });
     }
-    return !activity.delayed && !are_requested(place.segment, place.offset / page_size());
+    return !activity.delayed && !is_any_requested(place.segment, {place.offset / page_size()});
 }
 
 std::uint64_t Tokens::request_all(HostedSegment& segment, Run pages) {

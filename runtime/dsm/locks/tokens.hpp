@@ -34,8 +34,8 @@ public:
     void note_write(LocalRank rank, msg::Piggyback::Page page);
     /// Requests the page tokens that the host lacks, and returns how many that is.
     std::uint64_t request_all(HostedSegment& segment, Run pages);
-    bool are_requested(Id segment, std::uint64_t page) const {
-        return page_tokens_.is_any_requested(segment, {page});
+    bool is_any_requested(Id segment, Run pages) const {
+        return page_tokens_.is_any_requested(segment, pages);
     }
 
     /// Frees the state of idle locks, if there is too much.

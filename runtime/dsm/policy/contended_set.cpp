@@ -66,14 +66,15 @@ void ContendedSet::visit_bits(const Key& block, std::uint64_t bits, Access need,
 }
 
 void ContendedSet::visit_all(Visit visit) const {
-    for (const auto& [key, block] : blocks_)
-        visit_near({{}, key.first, key.second * kBlock * page_size()}, visit);
+    for (const auto& [key, block] : blocks_) visit_block(key, block, visit);
 }
 
 void ContendedSet::visit_near(const Miss& miss, Visit visit) const {
     const auto found = blocks_.find({miss.space, miss.page() / kBlock});
-    if (found == blocks_.end()) return;
-    const auto& [key, block] = *found;
+    if (found != blocks_.end()) visit_block(found->first, found->second, visit);
+}
+
+void ContendedSet::visit_block(const Key& key, const Block& block, Visit visit) {
     visit_bits(key, block.writing, Access::write, visit);
     visit_bits(key, block.members & ~block.writing, Access::read, visit);
 }

@@ -39,6 +39,7 @@ private:
     /// Of the region of 2^`level` pages around the page.
     static std::uint64_t number_of(std::uint64_t page, int level) { return (page >> level) * 64 + level; }
     static void visit_bits(const Key& block, std::uint64_t bits, Access need, Visit visit);
+    static void visit_block(const Key& key, const Block& block, Visit visit);
     void include(Space space, Run pages, bool writes, Visit added);
 
     std::map<Key, Block> blocks_;
