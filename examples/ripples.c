@@ -10,7 +10,7 @@
 #include <yasmin.h>
 
 enum { ROWS = 176, COLUMNS = 312, WALL = 48, ZOOM = 4, SHORE = 20 };
-typedef float Row[COLUMNS];
+typedef float Row[512]; /* padded, so that two rows fill a page and no two ranks write to the same one */
 
 static int is_wall(int y, int x) { return x / ZOOM == WALL / ZOOM && abs(abs(y - ROWS / 2) - 26) > 4; }
 
@@ -59,7 +59,8 @@ int main(int argc, char** argv) {
     size_t own_bytes;
     sci_distr_seg_p segment[2];
     for (int i = 0; i < 2; ++i) {
-        if (sci_create_block_seg(sci_world(), (void**)&pond[i], ROWS, sizeof(Row), SCI_COHERENT, &segment[i]))
+        if (sci_create_aligned_seg(sci_world(), (void**)&pond[i], ROWS, sizeof(Row), SCI_COHERENT,
+                                   &segment[i]))
             return 1;
     }
     sci_get_own_part(segment[0], (void**)&own, &own_bytes);

@@ -17,13 +17,19 @@ yasmin_add_part(yasmin_engine
         long_waits.cpp
         msi/cache.cpp
         msi/home.cpp
+        msi/offers.cpp
         msi/owner.cpp
         msi/requests.cpp
         pages.cpp
         policy/contended_set.cpp
+        policy/fetcher.cpp
         policy/gatherer.cpp
+        policy/miss_groups.cpp
+        policy/prefetch_hints.cpp
         policy/prefetcher.cpp
+        policy/recurrence.cpp
         policy/refetch_detector.cpp
+        policy/replay.cpp
         policy/thrashing.cpp
         policy/turns.cpp
         release/cache.cpp

@@ -19,7 +19,10 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
       refetches_(cache_pages_, std::ranges::count(config_.topology.host_of_rank, config_.topology.self)),
       bulk_source_(segments_, tokens_),
       turns_({outbox_, timers_, segments_, bulk_source_, cache_pages_, config_.takes_turns}),
-      faults_(platform, timers_, segments_, turns_, config_.pin_time),
+      hints_(timers_, segments_, cache_pages_),
+      replay_(config_.replays),
+      fetcher_(segments_, replay_, config_.groups_misses),
+      faults_(platform, timers_, segments_, turns_, fetcher_, config_.pin_time),
       tokens_({platform, outbox_, timers_, segments_, *consistency_, turns_,
                config_.cache_pages / 4 * page_size()}),
       conditions_(outbox_, *consistency_),
@@ -53,6 +56,7 @@ void Engine::forget(Id id) {
     tokens_.forget(id);
     conditions_.forget(id);
     heap_requests_.forget(id);
+    hints_.forget(id);
     segments_.erase(id);
 }
 
@@ -80,9 +84,21 @@ void Engine::on_request(LocalRank rank, const msg::LockChanged& request, Time no
                        request.waits ? std::optional(ThreadId{rank, request.thread}) : std::nullopt);
 }
 
-void Engine::on_barriers(std::uint64_t, Time now) {
+void Engine::on_request(const msg::Prefetch& hint, Time now) {
+    timers_.advance_to(now);
+    hints_.take(hint);
+}
+
+void Engine::on_barriers(std::uint64_t count, Time now) {
     timers_.advance_to(now);
     turns_.on_barrier();
+    fetcher_.note_barrier();
+    for (const auto& [keep, requester, id, pages] : replay_.enter_barriers(count)) {
+        HostedSegment* const segment = segments_.find(id);
+        if (!segment) continue;
+        faults_.end_spent_pins(id, pages);
+        pages_replayed_ += segment->pages->offer(pages, requester, keep);
+    }
 }
 
 void Engine::on_message(Node from, const Message& message, Bytes payload, Time now) {
@@ -203,7 +219,8 @@ CacheUse Engine::cache_use() const {
 }
 
 Engine::Statistics Engine::statistics() const {
-    return {faults_taken_, outbox_.messages_sent(), outbox_.bytes_sent(), turns_.statistics()};
+    return {faults_taken_,         outbox_.messages_sent(),     outbox_.bytes_sent(), turns_.statistics(),
+            hints_.pages_hinted(), fetcher_.groups_requested(), pages_replayed_};
 }
 
 } // namespace yasmin::runtime

@@ -6,6 +6,7 @@
 #include "runtime/dsm/locks/conditions.hpp"
 #include "runtime/dsm/long_waits.hpp"
 #include "runtime/dsm/policy/cache_bound.hpp"
+#include "runtime/dsm/policy/prefetch_hints.hpp"
 #include "runtime/dsm/policy/refetch_detector.hpp"
 #include "runtime/dsm/retirements.hpp"
 
@@ -24,11 +25,16 @@ public:
         /// How long a thread keeps a page that it has waited for, once it runs.
         Duration pin_time{};
         bool takes_turns = true;
+        /// Whether misses that follow each other in every step are requested at once.
+        bool groups_misses = true;
+        /// Whether pages that other hosts miss in every step are offered to them at the barrier before.
+        bool replays = true;
     };
 
     struct Statistics {
         std::uint64_t faults, messages, bytes;
         Turns::Statistics turns;
+        std::uint64_t hinted_pages, grouped_misses, replayed_pages;
     };
 
     Engine(Config config, Platform& platform, WriteEpoch& epoch);
@@ -44,11 +50,15 @@ public:
     const SegmentPlan* on_fault(LocalRank rank, const Fault& fault, Time now);
     void on_message(Node from, const Message& message, Bytes payload, Time now);
     void on_request(LocalRank rank, const msg::LockChanged& request, Time now);
+    void on_request(const msg::Prefetch& hint, Time now);
     void on_lock_used(Place lock) { tokens_.on_used(lock); }
     /// Since the last event, the host has entered so many collective calls that span hosts.
     void on_barriers(std::uint64_t count, Time now);
-    /// Whether `on_barriers` should come as the host enters a call, and not only ahead of the next event.
-    bool awaits_barrier() const { return turns_.has_turn(); }
+    /// After how many more calls `on_barriers` should come at once, and not only ahead of the next event. 0
+    /// if it need not.
+    std::uint64_t barriers_awaited() const {
+        return turns_.has_turn() ? 1 : replay_.barriers_to_next_offer();
+    }
     /// Does what the events have left and what is due, and returns when to call again at the latest.
     Time on_timer(Time now);
     /// Call about once a second.
@@ -74,6 +84,11 @@ private:
     void on_retries_ready(Id segment) override { with_retries_.push_back(segment); }
     void on_contested(Id segment, Run pages) override { faults_.note_contested(segment, pages); }
     void on_demand(Id segment, Run pages, Host requester, Access keep) override;
+    void on_remote_miss(Id segment, Run pages, Host requester, Access keep,
+                        msg::BarrierCount barriers) override {
+        replay_.note_demand(segment, pages, requester, keep, barriers);
+    }
+    msg::BarrierCount barriers_entered() const override { return replay_.barriers_entered(); }
     void on_arrival(Id segment, Run pages, std::size_t bytes) override;
     void on_eviction(Id segment, Run pages) override {
         refetches_.note_eviction(segment, pages, cache_pages_);
@@ -97,6 +112,9 @@ private:
     RefetchDetector refetches_;
     BulkSource bulk_source_;
     Turns turns_;
+    PrefetchHints hints_;
+    Replay replay_;
+    Fetcher fetcher_;
     Faults faults_;
     Tokens tokens_;
     Conditions conditions_;
@@ -104,7 +122,7 @@ private:
     LongWaits long_waits_;
     Retirements retirements_;
     std::deque<Id> with_retries_;
-    std::uint64_t faults_taken_ = 0;
+    std::uint64_t faults_taken_ = 0, pages_replayed_ = 0;
 };
 
 } // namespace yasmin::runtime

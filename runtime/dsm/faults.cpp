@@ -39,10 +39,7 @@ void Faults::take(HostedSegment& segment, LocalRank rank, const Fault& fault) {
     thread.watched = false;
     new_waiters_.push_back(id);
 
-    segment.memory.favour(rank);
-    pages.request({pin.page}, fault.need);
-    segment.prefetcher->note(rank, {offset, fault.need, was_requested},
-                             [&](Run ahead) { pages.request(ahead, fault.need); });
+    fetcher_.fetch(id, segment, {offset, fault.need, was_requested}, timers_.now());
     await_page(thread);
 }
 
@@ -77,6 +74,7 @@ void Faults::await_page(Thread& thread) {
     }
     if (has_waited) turns_.note_served(thread.id);
     thread.since = timers_.now();
+    fetcher_.note_served(thread.id, thread.since);
     thread.running_since = thread.watched ? kNever : thread.since;
     thread.timer.set(pins_end(thread));
     resume(*pin.segment, thread.id.rank, thread.fault, pin.page);
@@ -103,19 +101,37 @@ void Faults::watch_new_waiters() {
     new_waiters_.clear();
 }
 
-void Faults::note_contested(Id segment, Run pages) {
+std::vector<Faults::Thread*> Faults::served_pinners(Id segment, Run pages) {
+    std::vector<Thread*> served;
     const Place start{segment, pages.first * page_size()}, end{segment, pages.end() * page_size()};
     for (auto pin = pins_.lower_bound({start, {0, INT32_MIN}}); pin != pins_.end() && pin->first < end;
          ++pin) {
         Thread& thread = threads_.at(pin->second);
-        if (!thread.wait) thread.timer.set(timers_.now());
+        if (!thread.wait) served.push_back(&thread);
+    }
+    return served;
+}
+
+void Faults::note_contested(Id segment, Run pages) {
+    for (Thread* thread : served_pinners(segment, pages)) thread->timer.set(timers_.now());
+}
+
+void Faults::end_spent_pins(Id segment, Run pages) {
+    for (Thread* thread : served_pinners(segment, pages)) {
+        if (pins_spent(*thread) > timers_.now()) continue;
+        unpin(*thread, thread->lower_pin);
+        unpin(*thread, thread->pin);
     }
 }
 
-/// When to look again, if that is not known yet.
 Time Faults::pins_end(Thread& thread) {
+    const bool is_contested = thread.pin.is_contested() || thread.lower_pin.is_contested();
+    return is_contested ? pins_spent(thread) : thread.since + kLongestPin;
+}
+
+/// When to look again, if that is not known yet.
+Time Faults::pins_spent(Thread& thread) {
     const Time now = timers_.now(), latest = thread.since + kLongestPin;
-    if (!thread.pin.is_contested() && !thread.lower_pin.is_contested()) return latest;
     if (thread.running_since == kNever) {
         if (now < thread.since + pin_time_) return thread.since + pin_time_;
         const std::optional<Duration> delay = platform_.wake_delay(thread.id);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/dsm/policy/fetcher.hpp"
 #include "runtime/dsm/policy/turns.hpp"
 #include "runtime/dsm/segments.hpp"
 
@@ -18,14 +19,22 @@ public:
     static constexpr Duration kLongestPin = 10ms;
 
     /// A pin lasts for `pin_time` after its thread has begun to run.
-    Faults(Platform& platform, Timers& timers, HostedSegments& segments, Turns& turns, Duration pin_time)
-        : platform_(platform), timers_(timers), segments_(segments), turns_(turns), pin_time_(pin_time) {}
+    Faults(Platform& platform, Timers& timers, HostedSegments& segments, Turns& turns, Fetcher& fetcher,
+           Duration pin_time)
+        : platform_(platform),
+          timers_(timers),
+          segments_(segments),
+          turns_(turns),
+          fetcher_(fetcher),
+          pin_time_(pin_time) {}
 
     /// The segment has pages. The fault replaces the thread's last one, from which a signal has woken it.
     void take(HostedSegment& segment, LocalRank rank, const Fault& fault);
     /// While it is set, faults that would ask for a page wait.
     void hold_misses(bool hold);
     void note_contested(Id segment, Run pages);
+    /// Unpins those of the pages that their threads have had for long enough.
+    void end_spent_pins(Id segment, Run pages);
     /// Has the platform watch the threads that have begun to wait since the last call, and still do.
     void watch_new_waiters();
     void forget(const HostedSegment& segment, LocalRank rank);
@@ -64,6 +73,8 @@ private:
     void await_page(Thread& thread);
     void stop_waiting(Thread& thread);
     void unpin(const Thread& thread, Pin& pin);
+    std::vector<Thread*> served_pinners(Id segment, Run pages);
+    Time pins_spent(Thread& thread);
     Time pins_end(Thread& thread);
     void review(Thread& thread);
 
@@ -71,6 +82,7 @@ private:
     Timers& timers_;
     HostedSegments& segments_;
     Turns& turns_;
+    Fetcher& fetcher_;
     const Duration pin_time_;
     std::map<ThreadId, Thread> threads_; // that have faulted lately
     std::map<ThreadId, Fault> delayed_;

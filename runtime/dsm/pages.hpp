@@ -27,6 +27,12 @@ public:
         virtual void on_contested(Id segment, Run pages) = 0;
         /// For another host's sake, this one must give up coherent pages that it has, or `keep` only a copy.
         virtual void on_demand(Id segment, Run pages, Host requester, Access keep) = 0;
+        /// Another host's request, made after so many barriers, has reached the owner or a sharer of coherent
+        /// pages.
+        virtual void on_remote_miss(Id segment, Run pages, Host requester, Access keep,
+                                    msg::BarrierCount barriers) = 0;
+        /// What this host's requests are to say.
+        virtual msg::BarrierCount barriers_entered() const = 0;
         /// The cache may have grown by these pages, which came with so many bytes.
         virtual void on_arrival(Id segment, Run pages, std::size_t bytes) = 0;
         /// These pages have left the cache for lack of room.
@@ -70,6 +76,9 @@ public:
 
     /// If the page is at its home, and that is here, hands it to `host` for writing as though that had asked.
     virtual void push(std::uint64_t page, Host host) = 0;
+    /// Does now what a request by `to` would make this host do, which leaves it at most `keep`. Skips the
+    /// pages that are in use or on their way, and returns how many it gave up or shared.
+    virtual std::uint64_t offer(Run pages, Host to, Access keep) = 0;
     /// The host that a request of `waiter` waits for. Away from the home that the page started with, it may
     /// be kNoHost.
     virtual Host holder(std::uint64_t page, Host waiter) = 0;

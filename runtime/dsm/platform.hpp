@@ -34,6 +34,8 @@ public:
     virtual void install(Run pages, Bytes contents, Access access) = 0;
     /// On return, no store to the pages is under way or can begin.
     virtual void write_protect(Run pages) = 0;
+    /// The host may write to these pages, which are present. Saves the ranks a fault for them, if it can.
+    virtual void allow_writes(Run pages) = 0;
     /// In an explicit segment, the pages then read as zeroes.
     virtual void remove(Run pages) = 0;
     /// Pages that arrive from now on are mapped into this rank at once; others map them on first use.

@@ -64,6 +64,9 @@ using Padding = std::array<std::uint8_t, size>;
 /// Names a request among those of its rank. Its replies repeat it.
 using RequestId = std::uint64_t;
 
+/// How many barriers a requester has entered, modulo 256.
+using BarrierCount = std::uint8_t;
+
 /// Consecutive pages of a segment.
 struct PageRange {
     Id segment = 0;
@@ -194,7 +197,8 @@ struct PageRequest {
     PageRange pages;
     Access access = Access::none;
     Flag has_copy = false;
-    Padding<2> padding{};
+    BarrierCount barriers = 0;
+    Padding<1> padding{};
     Host requester = 0;
 };
 /// From the home to the last owner.
@@ -204,7 +208,7 @@ struct ForwardedRequest {
     Access access = Access::none;
     Flag has_copy = false;
     Flag discard = false; // the contents are not needed
-    Padding<1> padding{};
+    BarrierCount barriers = 0;
     Host requester = 0;
 };
 /// From the owner. One for writing makes the receiver the owner. Payload: the contents, unless they are
@@ -224,16 +228,25 @@ struct Invalidate {
     static constexpr Kind kKind{18, "invalidate"};
     PageRange pages;
     Host requester = kNoHost; // none if the pages are evicted or discarded
-    Padding<4> padding{};
+    BarrierCount barriers = 0;
+    Padding<3> padding{};
 };
 struct InvalidateAck {
     static constexpr Kind kKind{19, "invalidate ack"};
     PageRange pages;
 };
-/// Makes the home the owner of evicted pages. Payload: the contents, unless the home has them.
+/// Makes the home the owner. Payload: the contents.
 struct Writeback {
     static constexpr Kind kKind{20, "writeback"};
     PageRange pages;
+    Host heir = kNoHost; // whom the home is to offer the pages to
+    Padding<4> padding{};
+};
+/// From a sharer that was not asked, to the likely owner. Not answered.
+struct CopyDropped {
+    static constexpr Kind kKind{105, "copy dropped"};
+    PageRange pages;
+    std::uint64_t grants_received = 0; // of copies in this segment, from that host
 };
 
 // ---- The tokens of locks, between a host and the home, which may be the same.
@@ -589,6 +602,12 @@ struct LocksUsed {
     static constexpr Kind kKind{72, "locks used"};
     static constexpr std::size_t kMost = 32;
 };
+/// The rank will soon need these bytes.
+struct Prefetch {
+    static constexpr Kind kKind{104, "prefetch"};
+    Place place;
+    std::uint64_t size : 63 = 0, for_writing : 1 = false;
+};
 /// The rank has finished in good order.
 struct Leave {
     static constexpr Kind kKind{73, "leave"};
@@ -613,8 +632,8 @@ bool dispatch(const Message& message, const Visit& visit) {
 /// The same for the messages that a segment's Pages take straight from another host.
 template <class Visit>
 bool dispatch_about_pages(const Message& message, const Visit& visit) {
-    return dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback, Fetch,
-                    ForwardedFetch, PageCopy, HomeTransfer>(message, visit);
+    return dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback,
+                    CopyDropped, Fetch, ForwardedFetch, PageCopy, HomeTransfer>(message, visit);
 }
 
 /// One line for the log, for a message between nodes.

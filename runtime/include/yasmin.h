@@ -158,6 +158,9 @@ int sci_create_distr_seg_as(sci_group_p group, void** base, const size_t* sizes,
 /* Collective. `count` elements of `size` bytes, in one run for each member, as even as can be. */
 int sci_create_block_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
                          sci_distr_seg_p* segment);
+/* The same, but the runs meet at page boundaries, so that no page holds elements of two members. */
+int sci_create_aligned_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
+                           sci_distr_seg_p* segment);
 /* Collective. `count` blocks of `size` bytes, dealt to the members in turn. */
 int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
                           sci_distr_seg_p* segment);
@@ -226,6 +229,8 @@ void* sci_memcpy(void* to, const void* from, size_t size);
 int sci_memcpy_nb(void* to, const void* from, size_t size);
 /* This thread's earlier writes and copies are visible to all. */
 int sci_flush(void);
+/* A hint that this host will soon read or write these bytes of one segment or heap. Returns at once. */
+int sci_prefetch(const void* address, size_t size, int for_writing);
 
 /* Atomic on an aligned word in memory of any kind. Each returns what the word held before. */
 #define SCI_DECLARE_ATOMICS(bits)                                                    \

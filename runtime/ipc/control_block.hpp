@@ -54,8 +54,8 @@ struct ControlBlock {
     alignas(kCacheLine) WriteEpoch write_epoch;
     /// Collective calls that span hosts, and that all of this host's members have entered.
     alignas(kCacheLine) std::atomic<std::uint64_t> barriers_entered;
-    /// The server wants a message about each of those.
-    std::atomic<bool> barrier_awaited;
+    /// The server wants a message when that count has reached this one, unless it is 0.
+    std::atomic<std::uint64_t> barrier_awaited;
     /// Threads of ranks that sleep in the library, and so leave their processor idle.
     alignas(kCacheLine) std::atomic<std::uint32_t> sleepers;
     /// The server is using such a processor, and needs one more turn to notice that it is wanted back.

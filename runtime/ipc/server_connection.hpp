@@ -38,8 +38,9 @@ public:
     void post(const Message& message, Bytes payload = {}, std::initializer_list<int> files = {});
     /// The host's members of a group that spans hosts have all entered a collective call.
     void note_barrier() {
-        ++control_block().barriers_entered;
-        if (control_block().barrier_awaited) post(message_of(msg::BarrierEntered{}));
+        const std::uint64_t entered = ++control_block().barriers_entered,
+                            awaited = control_block().barrier_awaited;
+        if (awaited != 0 && entered >= awaited) post(message_of(msg::BarrierEntered{}));
     }
 
     /// Asks that every rank end, and returns. If the job is ending already, the first reason stands.

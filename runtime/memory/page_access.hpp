@@ -56,6 +56,8 @@ public:
     virtual std::size_t fill(AddressRange range, const std::byte* contents, Access access) = 0;
     /// On return, none of the rank's stores to `range` is under way or can begin.
     virtual void write_protect(AddressRange range) = 0;
+    /// The rank may write to `range` again. It need not learn of that before its next fault there.
+    virtual void allow_writes(AddressRange range) = 0;
     /// The frames are about to be removed from the file.
     virtual void expect_removal(AddressRange range) = 0;
     /// Lets the thread go on. The host holds all of `range`, which includes the fault, with `access`.

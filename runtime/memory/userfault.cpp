@@ -50,6 +50,7 @@ public:
     // The protection of an absent page is remembered until the page is mapped.
     void expect_read_only(AddressRange range) override { write_protect(range); }
     void write_protect(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_WP); }
+    void allow_writes(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_DONTWAKE); }
     // A hole in the file unmaps the page from every rank.
     void expect_removal(AddressRange) override {}
 

@@ -34,6 +34,13 @@ std::pair<bool, std::size_t> alike_in_presence(const std::byte* address, std::si
 
 } // namespace
 
+void Rma::prefetch(const void* address, std::size_t size, bool for_writing) {
+    const Segment* segment = segment_index.find(address);
+    if (!segment || !segment->is_paged() || size == 0) return;
+    const Place place{segment->id(), segment->offset_of(address)};
+    services_.server.post(message_of(msg::Prefetch{place, std::min(size, segment->size()), for_writing}));
+}
+
 Rma::Extent Rma::extent_at(const std::byte* address, std::size_t size) const {
     const Segment* segment = services_.messaging ? segment_index.find(address) : nullptr;
     if (!segment || !segment->spans_hosts() || (segment->is_paged() && size < kLeastViaHome) ||

@@ -14,6 +14,8 @@ public:
     /// With `wait`, the source may be reused and the destination read on return; without, after `complete`.
     void copy(std::byte* to, const std::byte* from, std::size_t size, bool wait);
     void zero(std::byte* to, std::size_t size);
+    /// Does nothing for memory whose pages do not move.
+    void prefetch(const void* address, std::size_t size, bool for_writing);
     /// Returns what the word held before.
     std::uint64_t apply(const Atomic& atomic, void* word);
 

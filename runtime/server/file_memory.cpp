@@ -46,6 +46,10 @@ void FileMemory::write_protect(Run pages) {
                                                      pages.count * page_size(), *this);
 }
 
+void FileMemory::allow_writes(Run pages) {
+    for (const RankView& entry : views_) entry.view->allow_writes(addresses_of(pages));
+}
+
 void FileMemory::remove(Run pages) {
     // Ranks keep their rights to an explicit segment's pages, which no fault would give back.
     if (plan_.is_paged()) {

@@ -22,6 +22,7 @@ public:
 
     void install(Run pages, Bytes contents, Access access) override;
     void write_protect(Run pages) override;
+    void allow_writes(Run pages) override;
     void remove(Run pages) override;
     void favour(LocalRank rank) override { std::iter_swap(views_.begin(), find_view(rank)); }
     void resume(LocalRank rank, const Fault& fault, Run pages, Access access) override;

@@ -11,8 +11,12 @@ Engine::Config engine_config(const AddressTable& addresses, Host own_host, const
     Topology topology{own_host, static_cast<std::uint32_t>(addresses.hosts.size())};
     for (Node rank = 0; rank < addresses.server_of(0); ++rank)
         topology.host_of_rank.push_back(addresses.nodes[rank].host);
-    return {std::move(topology), budget.unmeasured().largest_cache() / page_size(), settings().hold,
-            settings().turns == "on"};
+    return {std::move(topology),
+            budget.unmeasured().largest_cache() / page_size(),
+            settings().hold,
+            settings().turns == "on",
+            settings().grouping == "on",
+            settings().replay == "on"};
 }
 
 } // namespace
@@ -112,19 +116,20 @@ void MemoryService::take_used_locks(Bytes places) {
 }
 
 Time MemoryService::proceed() {
-    if (control_block_.barrier_awaited != engine_.awaits_barrier())
-        control_block_.barrier_awaited = engine_.awaits_barrier();
     look_for_barriers();
     const Time now = Clock::now();
     governor_.adjust(now, segments_.size());
     const Time due = std::min(engine_.on_timer(now), governor_.due());
     if (engine_.cache_is_too_small()) warn_of_small_cache();
+    const std::uint64_t ahead = engine_.barriers_awaited(), awaited = ahead > 0 ? barriers_seen_ + ahead : 0;
+    if (control_block_.barrier_awaited != awaited) control_block_.barrier_awaited = awaited;
     endpoint_.flush();
     // This takes microseconds, which the requests should not wait for.
     for (const ThreadId id : asleep_)
         watches_.try_emplace(id, ranks_[id.rank].process, id.thread).first->second.note_asleep();
     asleep_.clear();
-    return due;
+    // A rank that has entered that call meanwhile may not have seen the wish.
+    return awaited != 0 && control_block_.barriers_entered >= awaited ? now : due;
 }
 
 std::size_t MemoryService::backlog_of_servers() const {
@@ -181,9 +186,11 @@ void MemoryService::note_arrival(Id segment, std::uint64_t page, std::size_t byt
 void MemoryService::print_statistics() const {
     const Engine::Statistics counts = engine_.statistics();
     if (settings().statistics == "on")
-        print_diagnostic(fmt::format("{} faults, {} messages, {} bytes, {} turns, {} ms waiting for turns",
-                                     counts.faults, counts.messages, counts.bytes, counts.turns.turns,
-                                     counts.turns.delay / 1ms));
+        print_diagnostic(fmt::format(
+            "{} faults, {} messages, {} bytes, {} turns, {} ms waiting for turns, "
+            "{} pages hinted, {} misses grouped, {} pages replayed",
+            counts.faults, counts.messages, counts.bytes, counts.turns.turns, counts.turns.delay / 1ms,
+            counts.hinted_pages, counts.grouped_misses, counts.replayed_pages));
 }
 
 } // namespace yasmin::runtime

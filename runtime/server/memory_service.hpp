@@ -24,6 +24,7 @@ public:
     /// Returns why the job must end, if a fault can never be served.
     std::optional<std::string> take_faults(LocalRank rank, View& view);
     void take(LocalRank rank, const msg::LockChanged& request);
+    void take(const msg::Prefetch& hint) { engine_.on_request(hint, Clock::now()); }
     void take_used_locks(Bytes places);
     void take(Node from, const Message& message, Bytes payload);
     /// Call about once a second.

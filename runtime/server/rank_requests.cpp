@@ -47,7 +47,7 @@ void Server::read_request(Client& client) {
     };
     using namespace msg;
     if (packet.message.kind == BarrierEntered::kKind) return; // waking the server was its purpose
-    if (!dispatch<LockChanged, LocksUsed, Hello, WatchPages, Blocked, Abort, Leave>(
+    if (!dispatch<LockChanged, LocksUsed, Prefetch, Hello, WatchPages, Blocked, Abort, Leave>(
             packet.message, [&](const auto& request) { serve(client, request, with); }) &&
         !dispatch<ShareFile, OpenEndpoint, Join, Attach, Detach>(packet.message, answer)) {
         fail("rank {} sent a request of no known kind", client.rank);
@@ -128,6 +128,8 @@ void Server::serve(Client& client, const msg::LockChanged& request, Attachments&
 void Server::serve(Client&, const msg::LocksUsed&, Attachments& with) {
     memory_.value().take_used_locks(with.payload);
 }
+
+void Server::serve(Client&, const msg::Prefetch& hint, Attachments&) { memory_.value().take(hint); }
 
 void Server::serve(Client& client, const msg::Blocked&, Attachments& with) {
     deadlocks_.take_report(client.local, with.payload, with.files);

@@ -63,6 +63,7 @@ private:
     Fd serve(Client& client, const msg::Detach& request, Attachments& with);
     void serve(Client& client, const msg::LockChanged& request, Attachments& with);
     void serve(Client& client, const msg::LocksUsed& request, Attachments& with);
+    void serve(Client& client, const msg::Prefetch& hint, Attachments& with);
     void serve(Client& client, const msg::Blocked& request, Attachments& with);
     void serve(Client& client, const msg::Abort& request, Attachments& with);
     void serve(Client& client, const msg::Leave& request, Attachments& with);

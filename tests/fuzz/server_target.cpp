@@ -68,6 +68,7 @@ public:
     void expect_read_only(AddressRange range) override { check(range); }
     std::size_t fill(AddressRange range, const std::byte*, Access) override { return check(range), 0; }
     void write_protect(AddressRange range) override { check(range); }
+    void allow_writes(AddressRange range) override { check(range); }
     void expect_removal(AddressRange range) override { check(range); }
     void resume(const Fault& fault, AddressRange range, Access access) override {
         FUZZ_CHECK(fault.address - range.start < range.size && access >= fault.need);

@@ -39,6 +39,14 @@ void segments(const Group& world) {
     counts[1] = 5;
     const auto uneven = Segment<int>::with_parts(world, counts);
     CHECK(uneven.size() == 5 && uneven.part(0).empty() && uneven.part(1).size() == 5);
+    const auto cut = Segment<double>::aligned(world, 10000);
+    CHECK(cut.size() == 10000 && cut.part(0).size() % 512 == 0 && cut.home(9999) == world.size() - 1);
+    for (double& own_element : cut.own_part()) own_element = 1;
+    world.barrier();
+    yasmin::prefetch(cut);
+    yasmin::prefetch(cut.own_part(), true);
+    yasmin::prefetch(cut.data() + 1, SIZE_MAX);
+    CHECK(std::accumulate(cut.begin(), cut.end(), 0.0) == 10000);
     const auto dealt = Segment<int>::cyclic(world, 100, 3);
     CHECK(dealt.size() == 300 && dealt.home(3) == 1 && dealt.home(3 * world.size()) == 0);
 

@@ -14,12 +14,23 @@ setup() { enter_cluster; }
 @test "mutexes, reader/writer locks, condition variables and C11 atomics" { as_user yrun -H $UNEVEN locking; }
 @test "groups and collectives, and calls that disagree" { as_user yrun -H $UNEVEN grouping; }
 @test "layouts, copies and remote atomics" { as_user yrun -H $UNEVEN storing layouts copies atomics; }
+@test "parts that meet at pages, and hints to prefetch" { as_user yrun -H $UNEVEN storing aligned hints; }
 @test "a target that never calls the library still serves its memory" { as_user yrun -H $UNEVEN storing progress; }
 @test "the heap grows, reuses and runs out; too large a segment fails on every rank" { as_user yrun -H $UNEVEN storing too_large small_blocks heap fork; }
 @test "ranks dealt to the hosts in turn" { as_user yrun -H 'node[1-3]:3' -n 7 --map-by node grouping; }
 @test "a prefetched page that is then written elsewhere is read anew" { as_user yrun -H $UNEVEN storing prefetch; }
 @test "a scan of six times the cache stays within it and loses nothing" { as_user yrun -H $UNEVEN storing eviction; }
 @test "litmus tests and a random program, on 4 hosts of 2 ranks" { as_user yrun -H 'node[1-4]:2' ordering; }
+
+@test "steps that share pages and change their rhythm read the right values" { as_user yrun -H $UNEVEN storing irregular_steps; }
+
+@test "the edges of a stencil are replayed, unless that is switched off" {
+    run -0 as_user env YASMIN_STATISTICS=on yrun -H node1,node2 storing regular_steps
+    [[ $output =~ ([0-9]+)\ pages\ replayed ]]
+    ((BASH_REMATCH[1] > 400))
+    run -0 as_user env YASMIN_STATISTICS=on YASMIN_REPLAY=off YASMIN_GROUPING=off yrun -H node1,node2 storing regular_steps
+    [[ $output == *" 0 misses grouped, 0 pages replayed"*" 0 misses grouped, 0 pages replayed"* ]]
+}
 
 @test "a lock for each record of a large array takes bounded memory, which is given back" {
     skip_if_sanitized "AddressSanitizer holds freed memory back"

@@ -9,6 +9,7 @@ export YASMIN_MEMORY=512M
 @test "mutexes, reader/writer locks, condition variables and C11 atomics" { bounded yrun -n 5 locking; }
 @test "groups and collectives, and calls that disagree" { bounded yrun -n 5 grouping; }
 @test "layouts, copies and remote atomics" { bounded yrun -n 5 storing layouts copies atomics; }
+@test "parts that meet at pages, and hints to prefetch" { bounded yrun -n 5 storing aligned hints; }
 @test "a target that never calls the library still serves its memory" { bounded yrun -n 5 storing progress; }
 @test "the heap grows, reuses and runs out; too large a segment fails on every rank" { bounded yrun -n 5 storing too_large small_blocks heap fork; }
 

@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "subject.h"
 
@@ -49,6 +50,78 @@ static void layouts(void) {
         MUST(sci_destroy_distr_seg(segment));
     }
 }
+
+static void aligned_parts(void) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    /* A count, a size, and how many of those elements fill whole pages. */
+    const size_t shapes[][3] = {
+        {32000, 8, page / 8}, {5000, 24, page / 8}, {7, 3 * page, 1}, {100, 1, page}, {0, 8, 1}, {9, 0, 1}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) {
+        const size_t total = shapes[i][0] * shapes[i][1], unit = shapes[i][2] * shapes[i][1];
+        char *base, *start;
+        sci_distr_seg_p segment;
+        MUST(sci_create_aligned_seg(sci_world(), (void**)&base, shapes[i][0], shapes[i][1], SCI_COHERENT,
+                                    &segment));
+        size_t before = 0, size;
+        for (int member = 0; member < ranks; ++member, before += size) {
+            MUST(sci_get_part(segment, member, (void**)&start, &size));
+            CHECK(start == base + before && (uintptr_t)start % page == 0);
+            CHECK(total == 0 ||
+                  (before % unit == 0 && size + unit > total / ranks && size <= total / ranks + unit));
+        }
+        CHECK(before == total);
+        MUST(sci_destroy_distr_seg(segment));
+    }
+}
+
+static int is_present(const void* page) {
+    unsigned char state;
+    CHECK(mincore((void*)page, 1, &state) == 0);
+    return state & 1;
+}
+
+/* Hinted pages come with no access to them, and a hint about any other memory does nothing. */
+static void hints(void) {
+    enum { SIZE = MIB };
+    for (int kind = SCI_COHERENT; kind <= SCI_RELEASE; ++kind) {
+        unsigned char* bytes = shared(SIZE, kind);
+        if (rank == 0) fill(bytes, SIZE, kind);
+        barrier();
+        if (rank == ranks - 1) {
+            MUST(sci_prefetch(bytes + 1, SIZE_MAX, 0));
+            for (size_t at = 0; at < SIZE; at += (size_t)sysconf(_SC_PAGESIZE)) {
+                while (!is_present(bytes + at)) usleep(100);
+            }
+        }
+        barrier();
+        MUST(sci_prefetch(bytes, SIZE, rank % 2));
+        CHECK(is_filled(bytes, SIZE, kind));
+    }
+    MUST(sci_prefetch(shared(SIZE, SCI_EXPLICIT), SIZE, 1));
+    MUST(sci_prefetch(&rank, sizeof rank, 1));
+    MUST(sci_prefetch(NULL, SIZE, 0));
+    MUST(sci_prefetch(shared(16 * SIZE, SCI_COHERENT), 16 * SIZE, 1)); /* still under way at the end */
+}
+
+/* In each step a rank checks the edges of its neighbours' parts in one array, and writes its part of the
+ * other. */
+static void exchange_edges(size_t part, int odd_barriers) {
+    enum { STEPS = 400, EDGE = 1500 };
+    const size_t first = rank * part, count = ranks * part;
+    size_t* arrays[] = {shared(count * sizeof(size_t), SCI_COHERENT),
+                        shared(count * sizeof(size_t), SCI_COHERENT)};
+    for (size_t step = 0; step < STEPS; ++step) {
+        const size_t* before = arrays[step % 2];
+        for (size_t i = first > 0 ? first - EDGE : 0; step > 0 && i < first + part + EDGE && i < count; ++i)
+            CHECK(before[i] == i + step);
+        for (size_t i = first; i < first + part; ++i) arrays[1 - step % 2][i] = i + step + 1;
+        barrier();
+        if (odd_barriers && step * step % 23 == 1) barrier();
+    }
+}
+
+static void regular_steps(void) { exchange_edges(8192, 0); }
+static void irregular_steps(void) { exchange_edges(8000, 1); }
 
 /* Every pair of kinds and sizes, between ranges that straddle parts and pages. */
 static void copies(void) {
@@ -250,6 +323,10 @@ static void too_large(void) {
 
 int main(int argc, char** argv) {
     static const struct Case cases[] = {{"layouts", layouts},
+                                        {"aligned", aligned_parts},
+                                        {"hints", hints},
+                                        {"regular_steps", regular_steps},
+                                        {"irregular_steps", irregular_steps},
                                         {"copies", copies},
                                         {"atomics", atomics},
                                         {"progress", progress},

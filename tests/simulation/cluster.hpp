@@ -54,6 +54,7 @@ public:
 
     void install(Run pages, Bytes contents, Access access) override;
     void write_protect(Run pages) override;
+    void allow_writes(Run pages) override;
     void remove(Run pages) override;
     void favour(LocalRank rank) override { favoured_ = rank; }
     void resume(LocalRank rank, const Fault& fault, Run pages, Access access) override;
@@ -144,6 +145,7 @@ public:
         std::size_t backlog_factor = 1;
         Defect defect = Defect::none;
         bool takes_turns = true;
+        bool groups_misses = true, replays = true;
     };
 
     explicit Cluster(Config chosen);

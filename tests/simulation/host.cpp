@@ -44,6 +44,11 @@ void Memory::write_protect(Run pages) {
     for (LocalRank rank = 0; rank < protected_.size(); ++rank) protect(rank, pages, true);
 }
 
+void Memory::allow_writes(Run pages) {
+    require(pages, true);
+    for (LocalRank rank = 0; rank < protected_.size(); ++rank) protect(rank, pages, false);
+}
+
 void Memory::remove(Run pages) {
     require(pages, true);
     std::fill_n(present_.begin() + pages.first, pages.count, false);
@@ -107,7 +112,9 @@ SimulatedHost::SimulatedHost(Cluster& cluster, Host self)
       engine({{self, cluster.topology.hosts, cluster.topology.host_of_rank},
               cluster.config.cache_pages,
               10us,
-              cluster.config.takes_turns},
+              cluster.config.takes_turns,
+              cluster.config.groups_misses,
+              cluster.config.replays},
              *this, control_block().write_epoch) {}
 
 void SimulatedHost::serve(FunctionRef<void()> event) {

@@ -83,13 +83,13 @@ TEST_F(Moves, RequestsWaitAtAnOwnerWhosePageHasYetToCome) {
     EXPECT_THAT(cost(0, write), ElementsAre());
 }
 
-TEST_F(Moves, AnEvictionSendsNoContentsThatTheHomeHas) {
+TEST_F(Moves, AnEvictionLeavesTheHomeItsCopy) {
     store(1, 7);
     cost(0, read);
     cost(2, read);
     sent.clear();
     evict_all(1);
-    EXPECT_THAT(sent, ElementsAre("1>2", "2>1", "1>0"));
+    EXPECT_THAT(sent, ElementsAre("1>2", "2>1", "1>0 data"));
     EXPECT_THAT(cost(0, write), ElementsAre());
 }
 
@@ -118,8 +118,9 @@ TEST(BackPressure, ForwardedAnswersToAStalledHostDoNotPileUp) {
     const Node owner = cluster.topology.server_of(2), stalled = cluster.topology.server_of(1);
     cluster.stall(1, cluster.now() + 1min);
     for (std::uint64_t page = 0; page < kPages; page += kRun) {
-        cluster.send(stalled, cluster.topology.server_of(0),
-                     message_of(msg::PageRequest{{plan.id, page, kRun}, read, false, {}, 1}), {});
+        cluster.send(
+            stalled, cluster.topology.server_of(0),
+            message_of(msg::PageRequest{.pages = {plan.id, page, kRun}, .access = read, .requester = 1}), {});
     }
     EXPECT_TRUE(hosts.reaches(3, page_of(plan, kPages - 1), read));
     EXPECT_GT(cluster.backlog(owner, stalled), BackPressure::kMostBacklog);

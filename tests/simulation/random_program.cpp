@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kCellBytes = 24; // at the start of each page, after which the remote sum lies
 constexpr int kStepsPerBarrier = 10;
+constexpr std::size_t kLoopRounds = 24;
 
 } // namespace
 
@@ -57,6 +58,7 @@ RandomProgram::RandomProgram(unsigned seed, Defect defect, std::uint32_t hosts)
         const std::uint64_t page = cluster.pick(lazy_.layout.size / page_size());
         barrier_cells_.push_back({new_cell(page), new_cell(page)});
     }
+    if (cluster.pick(3) == 0) plan_loop();
     for (const Rank& rank : cluster.ranks) {
         for (std::size_t count = hosts ? 1 : 1 + cluster.pick(2); count > 0; --count)
             cluster.add_thread(rank.number);
@@ -69,6 +71,20 @@ RandomProgram::Cell RandomProgram::new_cell(std::uint64_t page) {
         if (++offset % page_size() == kCellBytes) offset = round_up(offset, page_size()) % lazy_.layout.size;
     }
     return {{lazy_.id, offset}};
+}
+
+void RandomProgram::plan_loop() {
+    const std::uint64_t pages =
+        std::min<std::uint64_t>(coherent_.layout.size / page_size(), 2 * cluster.hosts.size());
+    loop_.resize(1 + cluster.pick(3));
+    for (std::vector<LoopAccess>& phase : loop_) {
+        for (std::size_t count = 1 + cluster.pick(2 * cluster.hosts.size()); count > 0; --count) {
+            phase.push_back({static_cast<Host>(cluster.pick(cluster.hosts.size())),
+                             {coherent_.id, cluster.pick(pages) * page_size()},
+                             cluster.pick(2) ? Access::write : Access::read,
+                             cluster.pick(8) == 0 ? &blocks_[cluster.pick(blocks_.size())] : nullptr});
+        }
+    }
 }
 
 void RandomProgram::plan_disturbances() {
@@ -172,11 +188,27 @@ Task RandomProgram::live(Thread& thread, int steps) {
         co_await thread.sleep(cluster.pick_time(1us, cluster.config.most_delay));
         co_await step(thread);
         if (leads && done % kStepsPerBarrier == 0) co_await pass_barrier(thread, done / kStepsPerBarrier);
+        if (leads && done == kStepsPerBarrier && !loop_.empty()) co_await repeat_loop(thread);
+    }
+}
+
+/// Sets off grouping and replay, which the other threads and a few random steps then disturb.
+Task RandomProgram::repeat_loop(Thread& thread) {
+    for (std::size_t phase = 0; phase < kLoopRounds * loop_.size(); ++phase) {
+        co_await thread.barrier();
+        for (const LoopAccess& access : loop_[phase % loop_.size()]) {
+            if (access.host != thread.rank.host) continue;
+            Task use = access.block ? use_lock(thread, *access.block)
+                                    : access_coherent(thread, access.place, access.need);
+            co_await use;
+        }
+        if (cluster.pick(8) == 0) co_await step(thread);
     }
 }
 
 Task RandomProgram::step(Thread& thread) {
-    switch (cluster.pick(19)) {
+    switch (cluster.pick(20)) {
+        case 19: return hint(thread);
         case 0: return walk_coherent(thread);
         case 1: return walk_locks(thread);
         case 2: return add_remotely(thread);
@@ -227,6 +259,16 @@ Task RandomProgram::walk_coherent(Thread& thread) {
         Task access = in_order ? access_coherent(thread, place, need) : access_coherent(thread);
         co_await access;
     }
+}
+
+/// About any segment, also past its end.
+Task RandomProgram::hint(Thread& thread) {
+    const SegmentPlan& plan = cluster.plans[cluster.pick(cluster.plans.size())];
+    const msg::Prefetch hint{
+        {plan.id, cluster.pick(plan.layout.size + 1)}, cluster.pick(16 * page_size()), cluster.pick(2)};
+    cluster.call_server(thread.rank,
+                        [this, hint](Engine& engine) { engine.on_request(hint, cluster.now()); });
+    co_return;
 }
 
 Task RandomProgram::use_cell(Thread& thread, Cell& cell, Access need) {

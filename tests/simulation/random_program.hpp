@@ -29,19 +29,28 @@ private:
         int readers = 0, writers = 0;
         std::optional<Place> block; // of a heap, in which the cells lie
     };
+    struct LoopAccess {
+        Host host;
+        Place place;
+        Access need;
+        Lock* block; // is used instead, unless null
+    };
     struct Interval {
         Time start, end;
     };
 
     static Cluster::Config choose_cluster(unsigned seed, Defect defect, std::uint32_t hosts);
     Cell new_cell(std::uint64_t page);
+    void plan_loop();
     void plan_disturbances();
 
     Task live(Thread& thread, int steps);
+    Task repeat_loop(Thread& thread);
     Task step(Thread& thread);
     Task access_coherent(Thread& thread);
     Task access_coherent(Thread& thread, Place place, Access need);
     Task walk_coherent(Thread& thread);
+    Task hint(Thread& thread);
     Task use_cell(Thread& thread, Cell& cell, Access need);
     Task use_lock(Thread& thread, Lock& lock);
     Task walk_locks(Thread& thread);
@@ -64,6 +73,7 @@ private:
     Lock turn_mutex_;
     Place turn_condition_;
     std::vector<std::array<Cell, 2>> barrier_cells_; // by host
+    std::vector<std::vector<LoopAccess>> loop_;      // by phase; may be empty
     std::set<std::uint64_t> sums_seen_;
     std::set<std::pair<Host, std::uint64_t>> blocks_seen_;
     std::map<Node, std::vector<Interval>> stops_;

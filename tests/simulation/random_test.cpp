@@ -73,6 +73,27 @@ TEST(RandomProgram, MeetsTheRacesOfForwarding) {
     EXPECT_THAT((std::array{refused, passed_on, crossed_by_push, discarded}), testing::Each(testing::Gt(0)));
 }
 
+TEST(RandomProgram, MakesEveryKindOfOffer) {
+    std::uint64_t copies = 0, drops = 0, heirs = 0, hinted = 0, grouped = 0;
+    for (unsigned seed = 0; seed < 100; ++seed) {
+        RandomProgram program(seed, Defect::none);
+        program.cluster.on_send = [&](Node, Node, const Message& message) {
+            using namespace msg;
+            dispatch<PageGrant>(message, [&](const PageGrant& grant) {
+                copies += grant.pushed && !grant.refused && grant.access == Access::read;
+            });
+            dispatch<Writeback>(message, [&](const Writeback& back) { heirs += back.heir != kNoHost; });
+            drops += message.kind == CopyDropped::kKind;
+        };
+        ASSERT_EQ(violation_in(program), "") << "seed " << seed;
+        for (const SimulatedHost& host : program.cluster.hosts) {
+            hinted += host.engine.statistics().hinted_pages;
+            grouped += host.engine.statistics().grouped_misses;
+        }
+    }
+    EXPECT_THAT((std::array{copies, drops, heirs, hinted, grouped}), testing::Each(testing::Gt(20)));
+}
+
 TEST(RandomProgram, CopesWithMoreHostsThanSharerBits) {
     for (unsigned seed = 0; seed < number_from("SEEDS", 500) / 100; ++seed) {
         RandomProgram program(seed, Defect::none, 70);

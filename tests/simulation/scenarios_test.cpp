@@ -172,8 +172,9 @@ TEST(BackPressure, AnswersToAStalledHostDoNotPileUp) {
     const Node home = cluster.topology.server_of(0), stalled = cluster.topology.server_of(1);
     cluster.stall(1, cluster.now() + 1min);
     for (std::uint64_t page = 0; page < kPages; page += kRun)
-        cluster.send(stalled, home, message_of(msg::PageRequest{{plan.id, page, kRun}, read, false, {}, 1}),
-                     {});
+        cluster.send(
+            stalled, home,
+            message_of(msg::PageRequest{.pages = {plan.id, page, kRun}, .access = read, .requester = 1}), {});
     EXPECT_TRUE(hosts.reaches(2, page_of(plan, kPages - 1), read));
     EXPECT_GT(cluster.backlog(home, stalled), BackPressure::kMostBacklog);
     EXPECT_LE(cluster.backlog(home, stalled), BackPressure::kMostBacklog + 2 * kMaxPayload);

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "runtime/api/sci/boundary.hpp"
 #include "runtime/profile/probes.hpp"
 
@@ -50,6 +52,23 @@ std::size_t times(std::size_t count, std::size_t size) {
     return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
+/// One run of elements for each member. They are as even as can be, if each but the last has a multiple of
+/// `unit` elements.
+int create_in_runs(const char* call, sci_group_p group, void** base, size_t count, size_t size, size_t unit,
+                   int kind, sci_distr_seg_p* segment) {
+    const auto make_request = [&](const Group& over) {
+        Request request{kind};
+        const std::size_t units = count / unit, members = over.size();
+        for (std::size_t member = 0; member < members; ++member) {
+            const std::size_t whole = (units / members + (member < units % members)) * unit;
+            request.sizes.push_back(times(whole + (member + 1 == members ? count % unit : 0), size));
+        }
+        return request;
+    };
+    return create(call, group, base, segment, make_request,
+                  [&] { return arguments("count", count, "size", size, "kind", name_of_kind(kind)); });
+}
+
 /// Inlined, so that the return address is the public call's.
 template <class Word>
 [[gnu::always_inline]] inline Word apply(const char* call, const volatile void* word, Atomic::Op op,
@@ -80,15 +99,13 @@ int sci_create_distr_seg_as(sci_group_p group, void** base, const size_t* sizes,
 
 int sci_create_block_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
                          sci_distr_seg_p* segment) {
-    const auto make_request = [&](const Group& over) {
-        Request request{kind};
-        for (std::size_t member = 0, members = over.size(); member < members; ++member) {
-            request.sizes.push_back(times(count / members + (member < count % members), size));
-        }
-        return request;
-    };
-    return create(__func__, group, base, segment, make_request,
-                  [&] { return arguments("count", count, "size", size, "kind", name_of_kind(kind)); });
+    return create_in_runs(__func__, group, base, count, size, 1, kind, segment);
+}
+
+int sci_create_aligned_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
+                           sci_distr_seg_p* segment) {
+    const std::size_t fill_pages = page_size() / std::gcd(size, page_size());
+    return create_in_runs(__func__, group, base, count, size, fill_pages, kind, segment);
 }
 
 int sci_create_cyclic_seg(sci_group_p group, void** base, size_t count, size_t size, int kind,
@@ -155,6 +172,11 @@ int sci_memcpy_nb(void* to, const void* from, size_t size) {
 
 int sci_flush() {
     return guarded(__func__, [](Runtime& runtime) { runtime.flush(); });
+}
+
+int sci_prefetch(const void* address, size_t size, int for_writing) {
+    return guarded(__func__,
+                   [&](Runtime& runtime) { runtime.rma.prefetch(address, size, for_writing != 0); });
 }
 
 #define DEFINE_ATOMIC(bits, name, op)                                                   \

@@ -20,9 +20,11 @@ void MsiPages::request(Run pages, Access level) {
     table_.for_each_run(pages, [&](Run run, Page& page) {
         if (page.access >= level || page.requested) return;
         page.requested = true;
-        const Request own{self_, level == Access::read         ? Need::read
-                                 : page.access == Access::read ? Need::upgrade
-                                                               : Need::write};
+        const Request own{self_,
+                          level == Access::read         ? Need::read
+                          : page.access == Access::read ? Need::upgrade
+                                                        : Need::write,
+                          events_.barriers_entered()};
         if (page.owned || page.home == self_) {
             enqueue(own, run, page);
             any_here = true;
@@ -36,8 +38,9 @@ void MsiPages::request(Run pages, Access level) {
 
 void MsiPages::ask(Host host, Run run, Request request) {
     const Access access = request.need == Need::read ? Access::read : Access::write;
-    outbox_.compose(host, message_of(msg::PageRequest{
-                              range_of(run), access, request.need == Need::upgrade, {}, request.host}));
+    outbox_.compose(
+        host, message_of(msg::PageRequest{
+                  range_of(run), access, request.need == Need::upgrade, request.barriers, {}, request.host}));
 }
 
 void MsiPages::unpin(std::uint64_t number, Access level) {
@@ -52,7 +55,7 @@ void MsiPages::receive(Host from, const Message& message, Bytes contents) {
     using namespace msg;
     const bool known =
         is_member(from) &&
-        dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback>(
+        dispatch<PageRequest, ForwardedRequest, PageGrant, Invalidate, InvalidateAck, Writeback, CopyDropped>(
             message,
             [&](const auto& body) { take(from, body, checked_run(body.pages, contents), contents); });
     if (!known) fail("a page message names a segment of another kind, or of other hosts");
@@ -68,6 +71,7 @@ void MsiPages::take(Host from, const msg::PageGrant& grant, Run pages, Bytes con
     if (grant.access != Access::read && grant.access != Access::write) fail("a page message is malformed");
     if (grant.discarded) require_home(pages, self_);
     if (grant.refused) require_home(pages, from);
+    if (grant.access == Access::read && !grant.refused) copies_[from].note_received();
     bool any_waits = false;
     table_.for_each_run(pages, [&](Run run, Page& page) {
         if (page.owned) fail("a page was granted to its owner");
@@ -93,6 +97,8 @@ void MsiPages::install(Run run, Page& page, Bytes contents, Access access) {
     if (page.access == Access::none) {
         memory_.install(run, contents, access);
         if (page.home != self_) cached_ += run.count;
+    } else if (page.access < access && page.pins.writers == 0) { // resuming a writer does the same
+        memory_.allow_writes(run);
     }
     page.access = std::max(page.access, access);
 }
@@ -102,8 +108,10 @@ void MsiPages::take(Host from, const msg::Invalidate& order, Run pages, Bytes) {
     if (is_wanted && !is_member(order.requester)) fail("a page message is malformed");
     table_.for_each_run(pages, [&](Run run, Page& page) {
         if (page.owned) fail("a page was invalidated at its owner");
-        if (is_wanted && page.access != Access::none)
+        if (is_wanted && page.access != Access::none) {
             events_.on_demand(id_, run, order.requester, Access::none);
+            events_.on_remote_miss(id_, run, order.requester, Access::none, order.barriers);
+        }
         // An owner that writes its page again is likely to keep it.
         if (page.home != self_) page.owner = order.requester == from ? from : page.home;
         page.invalidator = from;

@@ -5,12 +5,13 @@ namespace yasmin::runtime {
 
 /// The requester is the last owner itself if a push has crossed its request.
 void MsiPages::forward(Run run, Page& page) {
-    const auto [host, need] = page.first;
+    const auto [host, need, barriers] = page.first;
     outbox_.compose(page.owner, message_of(msg::ForwardedRequest{
                                     .pages = range_of(run),
                                     .access = need == Need::read ? Access::read : Access::write,
                                     .has_copy = need == Need::upgrade,
                                     .discard = need == Need::discard,
+                                    .barriers = barriers,
                                     .requester = host}));
     if (forwards_.size() == kForwardsKept) forwards_.pop_back();
     forwards_.push_front({run, host, page.owner});
@@ -22,11 +23,13 @@ void MsiPages::push(std::uint64_t number, Host host) {
         accept({host, Need::push}, {number});
 }
 
-void MsiPages::take(Host from, const msg::Writeback&, Run pages, Bytes contents) {
+void MsiPages::take(Host from, const msg::Writeback& writeback, Run pages, Bytes contents) {
+    const bool has_heir = writeback.heir != kNoHost;
+    if (contents.empty() || writeback.heir == self_ || (has_heir && !is_member(writeback.heir)))
+        fail("a page message is malformed");
     require_home(pages, self_);
     table_.for_each_run(pages, [&](Run run, Page& page) {
-        if (page.owned || (contents.empty() && page.access == Access::none))
-            fail("a page came back that was not out");
+        if (page.owned) fail("a page came back that was not out");
         if (page.owner != from) return refuse_writeback(from, run, page, slice(contents, pages, run));
         install(run, page, slice(contents, pages, run), Access::write);
         page.owner = self_;
@@ -34,6 +37,7 @@ void MsiPages::take(Host from, const msg::Writeback&, Run pages, Bytes contents)
     });
     events_.on_arrival(id_, pages, contents.size());
     notify(pages);
+    if (has_heir) offer(pages, writeback.heir, Access::none);
 }
 
 /// The request of the host's successor has crossed the writeback, and waits there for the pages.

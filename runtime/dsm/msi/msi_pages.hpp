@@ -3,6 +3,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "runtime/dsm/msi/copy_log.hpp"
 #include "runtime/dsm/pages.hpp"
 
 namespace yasmin::runtime {
@@ -27,6 +28,7 @@ public:
     void unpin(std::uint64_t page, Access level) override;
     bool is_contested(std::uint64_t page) override { return table_[page].contested; }
     void push(std::uint64_t page, Host host) override;
+    std::uint64_t offer(Run pages, Host to, Access keep) override;
     Host holder(std::uint64_t page, Host waiter) override;
     void evict(Run pages) override;
     CacheUse cache_use() const override { return {.copies = cached_ - leaving_}; }
@@ -46,6 +48,7 @@ private:
     struct Request {
         Host host = kNoHost;
         Need need{};
+        msg::BarrierCount barriers = 0;
 
         bool operator==(const Request&) const = default;
     };
@@ -69,6 +72,8 @@ private:
         bool demanded : 1 = false; // the engine has heard of the first request
         bool blank : 1 = false;    // all zeroes, and the home, which owns it, has no frame for it
 
+        /// No request or invalidation is under way here.
+        bool is_idle() const { return !requested && first.host == kNoHost && invalidator == kNoHost; }
         bool is_pinned_above(Access level) const;
         bool operator==(const Page&) const = default;
     };
@@ -101,8 +106,9 @@ private:
     bool invalidate_sharers(Run run, Page& page);
     void take(Host from, const msg::InvalidateAck& ack, Run pages, Bytes contents);
     void grant_to_self(Run run, Page& page);
-    void grant_to_other(Run run, Page& page);
+    void grant_to_other(Run run, Page& page, Request request, bool pushed);
     void write_back(Run run, Page& page);
+    void send_home(Run run, Page& page, Host heir);
     void disown(Page& page, Host next) const;
     std::uint64_t sharer_bit(Host host) const;
 
@@ -113,6 +119,12 @@ private:
     std::uint64_t discard_or_request(Run pages) override;
     void make_blank(Run run, Page& page);
 
+    // offers.cpp: what a host gives up unasked.
+    bool offer_copy(Run run, Page& page, Host to);
+    bool offer_ownership(Run run, Page& page, Host to);
+    bool drop_copy(Run run, Page& page, Host to);
+    void take(Host from, const msg::CopyDropped& drop, Run pages, Bytes contents);
+
     std::uint64_t next_known(std::uint64_t page) const override { return table_.next_known(page); }
     std::size_t known_pages() const override { return table_.known_pages(); }
     void forget_if_idle(std::uint64_t page) override { table_.forget_if_initial(page); }
@@ -121,6 +133,7 @@ private:
     PageTable<Page> table_;
     std::unordered_map<std::uint64_t, std::list<Request>> queues_; // by page, oldest first; none is empty
     std::list<Forward> forwards_;                                  // the latest, newest first; for `holder`
+    std::unordered_map<Host, CopyLog> copies_;
     std::size_t cached_ = 0;
     std::size_t leaving_ = 0; // of those, evicted as soon as their sharers have answered
 };

@@ -11,23 +11,26 @@ std::uint64_t MsiPages::sharer_bit(Host host) const {
 
 /// Takes the first request as far as it can go. True when it is answered.
 bool MsiPages::answer(Run run, Page& page) {
-    const auto [host, need] = page.first;
+    const auto [host, need, barriers] = page.first;
     const Access keep = need == Need::read ? Access::read : Access::none;
     if (host != self_ && need != Need::discard && need != Need::evict && page.access > keep && !page.demanded)
         events_.on_demand(id_, run, host, keep);
+    if (host != self_ && need <= Need::upgrade && !page.demanded)
+        events_.on_remote_miss(id_, run, host, keep, barriers);
     page.demanded = true;
     if (page.awaited > 0 || (need != Need::read && invalidate_sharers(run, page))) return false;
     if (host == self_) return grant_to_self(run, page), true;
     if (need == Need::evict) return write_back(run, page), true;
     page.contested = note_contested(run, page.is_pinned_above(keep));
     if (page.contested) return false;
-    return grant_to_other(run, page), true;
+    return grant_to_other(run, page, page.first, need == Need::push), true;
 }
 
 /// Leaves out a requester that is to have the page, and tells whether there were any others.
 bool MsiPages::invalidate_sharers(Run run, Page& page) {
     const bool is_wanted = page.first.need != Need::discard && page.first.need != Need::evict;
-    const Message order = message_of(msg::Invalidate{range_of(run), is_wanted ? page.first.host : kNoHost});
+    const Message order = message_of(
+        msg::Invalidate{range_of(run), is_wanted ? page.first.host : kNoHost, page.first.barriers});
     // An eviction may yet be given up, and where hosts share bits, the home's copy would then be unknown.
     const Host spared =
         page.first.need == Need::evict && hosts_.size() > kSharerBits ? self_ : page.first.host;
@@ -67,28 +70,34 @@ void MsiPages::grant_to_self(Run run, Page& page) {
     notify(run);
 }
 
-void MsiPages::grant_to_other(Run run, Page& page) {
-    const auto [host, need] = page.first;
+void MsiPages::grant_to_other(Run run, Page& page, Request request, bool pushed) {
+    const auto [host, need, barriers] = request;
     const bool exclusive = need != Need::read;
     const msg::PageGrant grant{.pages = range_of(run),
                                .access = exclusive ? Access::write : Access::read,
                                .zeroes = page.blank,
-                               .pushed = need == Need::push,
+                               .pushed = pushed,
                                .discarded = need == Need::discard};
     const bool has_copy = need == Need::upgrade && (page.sharers & sharer_bit(host));
     lower(run, page, exclusive ? Access::none : Access::read, host, message_of(grant),
           !has_copy && !grant.zeroes && !grant.discarded);
-    exclusive ? disown(page, host) : void(page.sharers |= sharer_bit(host));
+    if (exclusive) return disown(page, host);
+    page.sharers |= sharer_bit(host);
+    copies_[host].note_sent(run);
 }
 
-/// For pages that at most the home shares, which never drops a copy by itself. They stay if they have come
-/// into use while their sharers were invalidated.
+/// The pages stay if they have come into use while their sharers were invalidated.
 void MsiPages::write_back(Run run, Page& page) {
     leaving_ -= run.count;
     if (page.queued || page.pins.any()) return;
-    lower(run, page, Access::none, page.home, message_of(msg::Writeback{range_of(run)}), page.sharers == 0);
-    disown(page, page.home);
+    send_home(run, page, kNoHost);
     events_.on_eviction(id_, run);
+}
+
+/// For pages that at most the home shares. It may be dropping its copy, so it gets the contents all the same.
+void MsiPages::send_home(Run run, Page& page, Host heir) {
+    lower(run, page, Access::none, page.home, message_of(msg::Writeback{range_of(run), heir}), true);
+    disown(page, page.home);
 }
 
 void MsiPages::disown(Page& page, Host next) const {

@@ -4,9 +4,10 @@
 namespace yasmin::runtime {
 
 void MsiPages::take(Host, const msg::PageRequest& request, Run pages, Bytes) {
-    if (request.access == Access::read) return accept({request.requester, Need::read}, pages);
+    if (request.access == Access::read)
+        return accept({request.requester, Need::read, request.barriers}, pages);
     require_home(pages, self_);
-    accept({request.requester, request.has_copy ? Need::upgrade : Need::write}, pages);
+    accept({request.requester, request.has_copy ? Need::upgrade : Need::write, request.barriers}, pages);
 }
 
 void MsiPages::take(Host from, const msg::ForwardedRequest& request, Run pages, Bytes) {
@@ -16,7 +17,7 @@ void MsiPages::take(Host from, const msg::ForwardedRequest& request, Run pages, 
                       : request.has_copy             ? Need::upgrade
                                                      : Need::write;
     if (need == Need::discard && request.requester != from) fail("a page message is malformed");
-    accept({request.requester, need}, pages);
+    accept({request.requester, need, request.barriers}, pages);
 }
 
 void MsiPages::accept(Request request, Run pages) {

@@ -27,6 +27,7 @@ public:
     void unpin(std::uint64_t page, Access level) override;
     bool is_contested(std::uint64_t page) override { return table_[page].contested; }
     void push(std::uint64_t page, Host host) override;
+    std::uint64_t offer(Run, Host, Access) override { return 0; }
     Host holder(std::uint64_t page, Host) override {
         return first_home_of(page) == self_ ? table_[page].home : kNoHost;
     }

@@ -44,6 +44,12 @@ public:
               return sci_create_block_seg(group.get(), base, count, kElement, kind, segment);
           }) {}
 
+    /// The same, but the runs meet at page boundaries, so that no page holds elements of two members.
+    static Segment aligned(const Group& group, std::size_t count, int kind = SCI_COHERENT) {
+        return {count, [&](void** base, sci_distr_seg_p* segment) {
+                    return sci_create_aligned_seg(group.get(), base, count, kElement, kind, segment);
+                }};
+    }
     /// Member i is home to counts[i] elements.
     static Segment with_parts(const Group& group, std::vector<std::size_t> counts, int kind = SCI_COHERENT) {
         std::size_t total = 0;
@@ -108,6 +114,18 @@ private:
     T* data_ = nullptr;
     std::size_t size_;
 };
+
+/// A hint that this host will soon read or write `count` elements. Returns at once.
+template <class T>
+void prefetch(const T* first, std::size_t count, bool for_writing = false) {
+    const std::size_t bytes = count > SIZE_MAX / sizeof(T[1]) ? SIZE_MAX : count * sizeof(T[1]);
+    detail::checked([&] { return sci_prefetch(first, bytes, for_writing); });
+}
+/// The same for a contiguous range, such as a part of a segment or a vector.
+template <class Range>
+auto prefetch(const Range& range, bool for_writing = false) -> decltype(void(range.data())) {
+    prefetch(range.data(), range.size(), for_writing);
+}
 
 } // namespace v0
 } // namespace yasmin

@@ -59,6 +59,7 @@ public:
             revoke({writable, Access::read});
         }
     }
+    void allow_writes(AddressRange) override {}
     void expect_removal(AddressRange range) override {
         if (rights_.first_above(range, Access::none).size > 0) revoke({range, Access::none});
     }
