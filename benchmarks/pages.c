@@ -59,6 +59,29 @@ static void sequential(void) {
     sci_destroy_distr_seg(segment);
 }
 
+static void add_to_each_page(void) {
+    for (size_t at = 0; at < SIZE; at += PAGE) __atomic_fetch_add(memory + at, 1, __ATOMIC_RELAXED);
+}
+
+static void add_in_turns(void) {
+    for (int turn = 0; turn < 2; ++turn) {
+        if (rank == turn) add_to_each_page();
+        barrier();
+    }
+}
+
+static void moves(void) {
+    const size_t sizes[] = {0, SIZE};
+    check(sci_create_distr_seg_as(sci_world(), (void**)&memory, sizes, kind, &segment) == 0, "creation");
+    const double start = now();
+    if (rank == 1) add_to_each_page();
+    barrier();
+    report_once("first_touch", (now() - start) / PAGES);
+    report_once("write_in_turns", median_time(5, add_in_turns) / (2 * PAGES));
+    check(memory[SIZE - PAGE] == 11, "adding in turns");
+    sci_destroy_distr_seg(segment);
+}
+
 /* Reads `count` pages in random order, from those whose number is a multiple of `apart`. */
 static void read_at_random(const char* name, int count, int apart) {
     static int order[PAGES];
@@ -215,6 +238,7 @@ int main(int argc, char** argv) {
     } parts[] = {{"floors", floors},
                  {"barrier", barriers},
                  {"sequential", sequential},
+                 {"moves", moves},
                  {"random", random_pages},
                  {"locks", locks},
                  {"copies", copies},
