@@ -5,6 +5,7 @@ add_library(measure STATIC measure.c)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)
 yasmin_add_program(allocating SOURCES allocating.c USES measure Yasmin::yasmin)
 yasmin_add_program(links SOURCES links.c USES measure Yasmin::yasmin)
+add_subdirectory(team)
 add_subdirectory(kernels)
 add_subdirectory(sweep)
 
@@ -13,6 +14,7 @@ yasmin_add_program(beside_libfabric SOURCES beside_libfabric.c USES measure Yasm
 
 include(${PROJECT_SOURCE_DIR}/cmake/Mpi.cmake)
 add_subdirectory(irregular)
+add_subdirectory(programs)
 yasmin_add_program(one_sided SOURCES one_sided.c USES measure Yasmin::yasmin Threads::Threads)
 yasmin_add_mpi_program(mpi_ping_pong SOURCES mpi_ping_pong.c USES measure)
 find_library(OSHMEM_LIBRARY oshmem)

@@ -12,23 +12,6 @@
 
 static char** chosen;
 static int shrink_by;
-static _Thread_local double elapsed;
-
-void start_timer(void) {
-    barrier();
-    elapsed = -now();
-}
-
-void stop_timer(void) {
-    barrier();
-    elapsed += now();
-}
-
-void check(int holds, const char* what) {
-    if (holds) return;
-    fprintf(stderr, "kernels: wrong result in %s\n", what);
-    exit(1);
-}
 
 static void run_chosen(void) {
     static const struct {
@@ -42,7 +25,7 @@ static void run_chosen(void) {
         const double digest = kernels[i].run(shrink_by);
         free_shared_arrays();
         if (worker != 0) continue;
-        report(kernels[i].name, elapsed / 1000);
+        report(kernels[i].name, timed_ms());
         printf("digest of %s %.17g\n", kernels[i].name, digest);
     }
 }

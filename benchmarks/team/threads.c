@@ -4,9 +4,6 @@
 
 #include "team.h"
 
-_Thread_local int worker;
-int workers;
-
 static pthread_barrier_t everyone;
 static void (*task)(void);
 static struct {
@@ -22,6 +19,7 @@ static void* start(void* number) {
 }
 
 void run_team(int setting, void (*work)(void)) {
+    if (setting < 1 || setting > MOST_WORKERS) abort();
     pthread_t threads[setting];
     int numbers[setting];
     workers = setting;
@@ -35,6 +33,23 @@ void run_team(int setting, void (*work)(void)) {
 }
 
 void barrier(void) { pthread_barrier_wait(&everyone); }
+
+double sum_of(double own) {
+    static double parts[2][MOST_WORKERS]; /* two sets, since a worker may be one sum ahead */
+    static _Thread_local int set;
+    set = !set;
+    parts[set][worker] = own;
+    barrier();
+    double sum = 0;
+    for (int i = 0; i < workers; ++i) sum += parts[set][i];
+    return sum;
+}
+
+void* shared_block(size_t size) {
+    void* block = calloc(1, size);
+    if (!block) abort();
+    return block;
+}
 
 void* shared_array(size_t count, size_t size, enum Dealing dealing) {
     (void)dealing;

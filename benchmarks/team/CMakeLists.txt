@@ -1,0 +1,5 @@
+add_library(team_ranks STATIC ranks.c team.c)
+target_link_libraries(team_ranks PUBLIC measure Yasmin::yasmin)
+add_library(team_threads STATIC threads.c team.c)
+target_link_libraries(team_threads PUBLIC measure Threads::Threads)
+target_compile_definitions(team_threads PUBLIC TEAM_OF_THREADS)
