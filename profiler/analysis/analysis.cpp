@@ -143,6 +143,7 @@ Analysis analyse(const Profile& profile) {
     find_small_reads(profile, findings);
     find_contended_locks(profile, findings);
     find_imbalance(profile, findings);
+    find_turns(profile, findings);
     analysis.findings = std::move(findings).costliest_first();
     analysis.notes = notes_on(profile);
     return analysis;

@@ -15,7 +15,7 @@ struct Line {
 };
 
 struct Finding {
-    enum class Kind { false_sharing, bouncing_page, far_data, contended_lock, imbalance, small_reads };
+    enum class Kind { false_sharing, bouncing_page, far_data, contended_lock, imbalance, small_reads, turns };
 
     Kind kind{};
     std::string text, cure;

@@ -91,7 +91,8 @@ Names names_of(Finding::Kind kind) {
     constexpr Names kNames[] = {
         {"false_sharing", "False sharing"}, {"bouncing_page", "True sharing"},
         {"far_data", "Poor data locality"}, {"contended_lock", "Lock contention"},
-        {"imbalance", "Load imbalance"},    {"small_reads", "Many small remote reads"}};
+        {"imbalance", "Load imbalance"},    {"small_reads", "Many small remote reads"},
+        {"turns", "Taking turns"}};
     return kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -41,6 +41,7 @@ void find_small_reads(const Profile& profile, Findings& findings);
 
 // waiting_findings.cpp
 void find_contended_locks(const Profile& profile, Findings& findings);
+void find_turns(const Profile& profile, Findings& findings);
 void find_imbalance(const Profile& profile, Findings& findings);
 
 } // namespace yasmin::profile

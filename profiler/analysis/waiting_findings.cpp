@@ -123,6 +123,36 @@ void find_contended_locks(const Profile& profile, Findings& findings) {
     }
 }
 
+void find_turns(const Profile& profile, Findings& findings) {
+    Finding finding{Finding::Kind::turns};
+    std::map<SegmentId, double> seconds;
+    double waits = 0;
+    for (const auto& [key, cost] : profile.turn_waits) {
+        seconds[key.first] += cost.seconds;
+        finding.ranks.insert(key.second);
+        finding.seconds += cost.seconds;
+        waits += cost.count;
+    }
+    if (!findings.is_significant(finding)) return;
+    finding.lines = lines_where(profile, [&](const LineKey& line) {
+        return (is_fault(line.activity) || line.activity == Activity::lock) &&
+               profile.turn_waits.contains({line.subject, line.rank});
+    });
+    const auto costliest =
+        std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
+    finding.text = fmt::format(
+        "Hosts kept taking the same pages or locks of {}{} from each other, so they used them in turns. That "
+        "is at "
+        "best as fast as one host. There {} for a turn, of {} on average.",
+        format_segment(profile, costliest->first), seconds.size() > 1 ? " and of others" : "",
+        (waits > 1 ? "were " : "was ") + format_count(waits, "wait"), format_time(finding.seconds / waits));
+    finding.cure =
+        "Give each rank a part of the data, and send it the updates with sci_post or through a yasmin::Map. "
+        "Or "
+        "work on private copies, and combine them once.";
+    findings.add(std::move(finding));
+}
+
 void find_imbalance(const Profile& profile, Findings& findings) {
     std::map<CollectiveSite, std::map<Rank, Cost>> calls;
     std::map<std::uint64_t, std::set<Rank>> members;

@@ -65,6 +65,8 @@ void TraceReader::drain() {
         aggregator_->add_fault(rank, event, sites_.find(trace_of(event.local_rank).process, event.stack));
     });
     trace_buffer().changes.drain([&](const PageChange& change) { aggregator_->add(change); });
+    trace_buffer().turn_waits.drain(
+        [&](const TurnWait& wait) { aggregator_->add(ranks_.at(wait.local_rank), wait); });
     aggregator_->flush();
 }
 
@@ -101,7 +103,8 @@ Profile TraceReader::snapshot(Outcome outcome) {
     const Time now = Clock::now();
     for (std::size_t local = 0; local < ranks_.size(); ++local) add_totals(profile, local, now);
     profile.hosts[host_].outcome = outcome;
-    profile.hosts[host_].dropped_events += trace_buffer().pages.dropped();
+    profile.hosts[host_].dropped_events +=
+        trace_buffer().pages.dropped() + trace_buffer().turn_waits.dropped();
     profile.sites = sites_.sites();
     if (trace_buffer().ending) {
         const std::string_view reason = trace_buffer().reason.data();

@@ -105,6 +105,10 @@ void Aggregator::add(const PageChange& change) {
         changed[i] = static_cast<char>(changed[i] | change.parts[i]);
 }
 
+void Aggregator::add(Rank rank, const TurnWait& wait) {
+    profile_.turn_waits[{wait.segment, rank}] += {1, 0, in_seconds(wait.time)};
+}
+
 void Aggregator::flush() {
     for (auto& [key, part] : parts_) {
         const Cost cost{.bytes = std::exchange(part.unclaimed_bytes, 0)};

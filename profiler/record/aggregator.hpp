@@ -20,6 +20,7 @@ public:
     void add_fault(Rank rank, const PageEvent& fault, SiteId site);
     void add_arrival(const PageEvent& arrival);
     void add(const PageChange& change);
+    void add(Rank rank, const TurnWait& wait);
     /// Call after each batch of events, and before reading the profile.
     void flush();
 

@@ -63,6 +63,7 @@ void Profile::merge(Profile other) {
     sites.merge(other.sites);
     segments.merge(other.segments);
     lines.merge(other.lines);
+    turn_waits.merge(other.turn_waits);
     uses.merge(other.uses);
     pages.merge(other.pages);
     add_all(locks, other.locks);
@@ -84,6 +85,7 @@ void Profile::trim(double share) {
     };
     keep_costliest(lines, limit(kMaxLines));
     keep_costliest(locks, limit(kMaxLocks));
+    keep_costliest(turn_waits, limit(kMaxUses));
     keep_costliest(uses, limit(kMaxUses));
     keep_costliest(pages, limit(kMaxPages));
     keep_costliest(heat, kMaxHeatMaps);

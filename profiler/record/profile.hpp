@@ -190,6 +190,7 @@ struct Profile {
     std::map<LineKey, Cost> lines;
     std::map<LockKey, Cost> locks;
     std::map<RankPair, Cost> traffic;
+    std::map<std::pair<SegmentId, Rank>, Cost> turn_waits;
     std::map<UseKey, Use> uses;
     std::map<PageKey, PageUse> pages;
     std::map<SegmentId, HeatMap> heat;
@@ -197,8 +198,8 @@ struct Profile {
     double shortest_slice = 0; ///< The trace has none that are shorter.
 
     void fields(auto& visit) {
-        visit(command, reason, host_of, page_size, hosts, ranks, sites, segments, lines, locks, traffic, uses,
-              pages, heat, trace, shortest_slice);
+        visit(command, reason, host_of, page_size, hosts, ranks, sites, segments, lines, locks, traffic,
+              turn_waits, uses, pages, heat, trace, shortest_slice);
     }
 };
 

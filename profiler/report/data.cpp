@@ -150,6 +150,9 @@ void add_costs(Document& data, const Profile& profile, const Analysis& analysis,
                             {"site", numbers.site(key.site)}},
                            cost));
     }
+    data.open("turn_waits");
+    for (const auto& [key, cost] : profile.turn_waits)
+        data.add(with_cost({{"segment", numbers.segment(key.first)}, {"rank", key.second}}, cost));
     data.open("pages");
     for (const SharedPage& page :
          std::span(analysis.pages).first(std::min(analysis.pages.size(), kMaxPagesListed))) {

@@ -18,7 +18,7 @@ Engine::Engine(Config config, Platform& platform, WriteEpoch& epoch)
       cache_bound_(segments_),
       refetches_(cache_pages_, std::ranges::count(config_.topology.host_of_rank, config_.topology.self)),
       bulk_source_(segments_, tokens_),
-      turns_({outbox_, timers_, segments_, bulk_source_, cache_pages_, config_.takes_turns}),
+      turns_({platform, outbox_, timers_, segments_, bulk_source_, cache_pages_, config_.takes_turns}),
       hints_(timers_, segments_, cache_pages_),
       replay_(config_.replays),
       fetcher_(segments_, replay_, config_.groups_misses),

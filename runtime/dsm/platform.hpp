@@ -98,6 +98,8 @@ public:
     virtual void show_waits(std::span<const LongWait> waits) = 0;
     /// For the profiler: so many bytes of pages or diffs have come. The segment is 0 if they are of several.
     virtual void note_arrival(Id segment, std::uint64_t page, std::size_t bytes) = 0;
+    /// Likewise: a rank's miss in the segment has waited so long for this host's turn.
+    virtual void note_turn_wait(LocalRank rank, Id segment, Duration time) = 0;
 };
 
 } // namespace yasmin::runtime

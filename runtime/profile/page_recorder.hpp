@@ -28,6 +28,7 @@ public:
     void note_write_protected(Place start, std::size_t size, const runtime::SegmentMemory& memory);
     /// `plan` is null if the bytes belong to no one segment.
     void note_arrival(const runtime::SegmentPlan* plan, std::uint64_t page, std::size_t bytes);
+    void note(const TurnWait& wait) { trace_buffer().turn_waits.push(wait); }
 
 private:
     struct ProcFiles {

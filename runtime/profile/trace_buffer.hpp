@@ -95,6 +95,13 @@ struct PageChange {
     std::array<unsigned char, kParts / 8> parts{};
 };
 
+/// The part of a fault, or of a wait for a lock, that a rank spent waiting for its host's turn.
+struct TurnWait {
+    std::uint32_t local_rank = 0;
+    Id segment = 0;
+    Duration time{};
+};
+
 struct CodeRange {
     bool contains(std::uintptr_t address) const { return address >= start && address < end; }
 
@@ -141,6 +148,7 @@ struct alignas(runtime::kCacheLine) TraceBuffer {
 
     Ring<PageEvent, 16384> pages;
     Ring<PageChange, 512> changes;
+    Ring<TurnWait, 1024> turn_waits;
 };
 
 } // namespace yasmin::profile

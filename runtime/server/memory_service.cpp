@@ -183,6 +183,10 @@ void MemoryService::note_arrival(Id segment, std::uint64_t page, std::size_t byt
                                          bytes);
 }
 
+void MemoryService::note_turn_wait(LocalRank rank, Id segment, Duration time) {
+    if (profile::page_recorder) profile::page_recorder->note({rank, segment, time});
+}
+
 void MemoryService::print_statistics() const {
     const Engine::Statistics counts = engine_.statistics();
     if (settings().statistics == "on")

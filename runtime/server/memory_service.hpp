@@ -55,6 +55,7 @@ private:
     void forget_thread(ThreadId thread) override { watches_.erase(thread); }
     void show_waits(std::span<const LongWait> waits) override;
     void note_arrival(Id segment, std::uint64_t page, std::size_t bytes) override;
+    void note_turn_wait(LocalRank rank, Id segment, Duration time) override;
 
     void look_for_barriers();
     std::size_t backlog_of_servers() const;

@@ -45,6 +45,15 @@ finds() {
     done
 }
 
+@test "waits for a turn are named with their line, unless turns are off" {
+    run -0 profile planted turns
+    [[ $output == *"Taking turns at $(place_of turns): "* ]]
+    holds 'any(.turn_waits[]; .segment == 0 and .count > 0 and .seconds > 0)'
+    profile -x YASMIN_TURNS=off planted true_sharing
+    lacks_finding turns
+    holds '.turn_waits == []'
+}
+
 @test "poor data locality" {
     finds far_data far_data
     holds '.findings[] | select(.kind == "far_data") | .ranks == [1]'

@@ -77,6 +77,13 @@ static void messages(void) {
     }
 }
 
+static void turns(void) {
+    atomic_long* table = (atomic_long*)shared(PAGES * PAGE, SCI_COHERENT);
+    for (size_t step = 0; step < 20000000; ++step)
+        atomic_fetch_add(&table[scrambled(step, PAGES, rank) / sizeof *table], 1); /* turns */
+    barrier();
+}
+
 static void far_data(void) {
     sci_heap_create(PAGE);
     char* block = sci_heap_malloc(0, (size_t)TABLE_PAGES * PAGE);
@@ -174,6 +181,7 @@ int main(int argc, char** argv) {
                  PART(false_sharing_in_library),
                  PART(true_sharing),
                  PART(messages),
+                 PART(turns),
                  PART(far_data),
                  PART(contended_lock),
                  PART(imbalance),

@@ -116,6 +116,7 @@ private:
     void forget_thread(ThreadId) override {}
     void show_waits(std::span<const LongWait> waits) override { shown.assign(waits.begin(), waits.end()); }
     void note_arrival(Id, std::uint64_t, std::size_t) override {}
+    void note_turn_wait(LocalRank, Id, Duration) override {}
 
     void call_timer_at(Time due);
     void run_timer();

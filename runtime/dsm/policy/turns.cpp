@@ -14,6 +14,7 @@ constexpr int kPassing = 16, kShortestCheck = 4;
 
 Turns::Turns(const Context& context)
     : enabled_(context.enabled),
+      platform_(context.platform),
       timers_(context.timers),
       cache_pages_(context.cache_pages),
       detector_(costs_),
@@ -47,7 +48,7 @@ bool Turns::must_wait(const Miss& miss) {
     learn(miss);
     ask();
     if (now < passing_until_ || (blocking_ > 0 && now < unblocking_until_)) return false;
-    if (delayed_.empty()) retry_timer_.set((delayed_since_ = now) + kLongestDelay);
+    if (delayed_.empty()) retry_timer_.set(now + kLongestDelay);
     return true;
 }
 
@@ -160,11 +161,14 @@ void Turns::end_series(bool in_vain) {
 void Turns::retry_delayed() {
     retry_timer_.set(kNever);
     if (!is_delaying()) return;
-    const Duration delay = timers_.now() - delayed_since_;
+    const Duration delay = timers_.now() - delayed_.front().since;
     statistics_.delay += delay;
     if (delay >= kLongestDelay) passing_until_ = timers_.now() + kPassing * costs_.miss();
     retrying_ = true;
-    for (const auto& retry : std::exchange(delayed_, {})) retry();
+    for (const auto& [miss, since, retry] : std::exchange(delayed_, {})) {
+        platform_.note_turn_wait(miss.thread.rank, miss.space.segment, timers_.now() - since);
+        retry();
+    }
     retrying_ = false;
 }
 

@@ -24,6 +24,7 @@ public:
     static constexpr Duration kLongestDelay = 200ms;
 
     struct Context {
+        Platform& platform;
         Outbox& outbox;
         Timers& timers;
         HostedSegments& segments;
@@ -42,7 +43,7 @@ public:
     template <class Retry>
     bool admits(const Miss& miss, Retry retry) {
         if (!must_wait(miss)) return true;
-        delayed_.emplace_back(std::move(retry));
+        delayed_.push_back({miss, timers_.now(), std::move(retry)});
         return false;
     }
     /// A thread has waited for another host, and goes on.
@@ -71,6 +72,11 @@ private:
         bool missed = false;    // since the last check
         bool disturbed = false; // by a host that takes no turns
     };
+    struct Delayed {
+        Miss miss;
+        Time since;
+        std::function<void()> retry;
+    };
     struct Series {
         ContendedSet set;
         int turns = 0;
@@ -92,6 +98,7 @@ private:
     void retry_delayed();
 
     const bool enabled_;
+    Platform& platform_;
     Timers& timers_;
     const std::size_t& cache_pages_;
     Costs costs_;
@@ -103,8 +110,8 @@ private:
     std::optional<Turn> turn_;
     /// Up with each series in vain, and down with each that has paid.
     int doubt_ = 0;
-    std::vector<std::function<void()>> delayed_;
-    Time delayed_since_ = kNever, passing_until_{}, unblocking_until_{};
+    std::vector<Delayed> delayed_;
+    Time passing_until_{}, unblocking_until_{};
     int blocking_ = 0;
     bool retrying_ = false;
     Timer check_timer_{timers_, [this] { check_turn(); }}, retry_timer_{timers_, [this] { retry_delayed(); }};
