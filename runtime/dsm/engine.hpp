@@ -73,8 +73,10 @@ public:
     /// Whether the same pages keep being evicted and fetched again.
     bool cache_is_too_small() const { return refetches_.are_many(); }
 
-    /// Whether a thread is stopped at a fault, or waits for its host's turn.
-    bool a_thread_waits() const { return faults_.anyone_waits() || turns_.is_delaying(); }
+    /// Whether a thread is stopped at a fault, or waits for a token or for its host's turn.
+    bool a_thread_waits() const {
+        return faults_.anyone_waits() || tokens_.anyone_waits() || turns_.is_delaying();
+    }
     /// After `on_timer`: whether it has work left that it will do with no further fault, message or request.
     bool is_busy() const { return timers_.next() != kNever || back_pressure_.keeps_any(); }
     Statistics statistics() const;

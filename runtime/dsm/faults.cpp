@@ -72,7 +72,7 @@ void Faults::await_page(Thread& thread) {
         ++waiting_;
         return thread.timer.set(kNever);
     }
-    if (has_waited) turns_.note_served(thread.id);
+    if (has_waited) turns_.note_served(thread.id, thread.since);
     thread.since = timers_.now();
     fetcher_.note_served(thread.id, thread.since);
     thread.running_since = thread.watched ? kNever : thread.since;

@@ -48,15 +48,16 @@ bool Waiter::poll_until(FunctionRef<bool()> done, const WaitOptions& options) {
     const profile::Wait profiled(options.unannounced ? profile::Activity::flag
                                                      : profile::Activity::completion);
     const unsigned on_network = options.queue || options.unannounced ? kSpinsOnRemoteRank : kSpinsOnNetwork;
-    const unsigned spins = crowded_ ? 1 : network_ ? on_network : kSpinsOnMemory;
+    const unsigned spins = crowded_ || options.for_server ? 1 : network_ ? on_network : kSpinsOnMemory;
+    const bool polls_network = network_ && !options.for_server;
     const auto expired = [&] { return options.deadline != kNever && Clock::now() >= options.deadline; };
     std::optional<WatchedWait> watched; // from the first sleep on
     SpinBudget spin_budget(settings().spin);
     const auto spin = [&] {
         std::optional<NoCancellation> no_cancellation;
-        if (network_) no_cancellation.emplace();
+        if (polls_network) no_cancellation.emplace();
         for (unsigned turn = 1; turn <= spins; ++turn) {
-            if (!network_) {
+            if (!polls_network) {
                 relax_cpu();
             } else if (network_->progress(options.queue, crowded_, turn == spins)) {
                 spin_budget.renew();

@@ -29,6 +29,7 @@ public:
         /// What is notified when it can advance again. Null if nothing is, for the moment that a word is
         /// frozen.
         EventCount* event_count() const;
+        bool awaits_token() const { return stage_ == Stage::pending; }
         /// Ends it, which may still turn out a success.
         void give_up();
         bool succeeded() const { return stage_ == Stage::inside; }

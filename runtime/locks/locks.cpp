@@ -167,10 +167,12 @@ bool Locks::acquire(const void* address, const LockWord& word, Access access, bo
         EventCount* const event_count = acquisition.event_count();
         const Awaited awaited =
             event_count && !trying ? Awaited::at(Awaited::Kind::lock, address) : Awaited();
-        if (!services_.waiter.until([&] { return acquisition.can_advance(); }, {.event_count = event_count,
-                                                                                .unannounced = !event_count,
-                                                                                .deadline = deadline,
-                                                                                .awaited = awaited})) {
+        if (!services_.waiter.until([&] { return acquisition.can_advance(); },
+                                    {.event_count = event_count,
+                                     .unannounced = !event_count,
+                                     .for_server = acquisition.awaits_token(),
+                                     .deadline = deadline,
+                                     .awaited = awaited})) {
             acquisition.give_up();
         }
     }

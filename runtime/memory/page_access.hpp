@@ -60,6 +60,8 @@ public:
     virtual void allow_writes(AddressRange range) = 0;
     /// The frames are about to be removed from the file.
     virtual void expect_removal(AddressRange range) = 0;
+    /// The rank is about to unmap `range`.
+    virtual void forget(AddressRange /*range*/) {}
     /// Lets the thread go on. The host holds all of `range`, which includes the fault, with `access`.
     virtual void resume(const Fault& fault, AddressRange range, Access access) = 0;
 };

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtime/memory/rights_map.hpp"
 #include "runtime/support/machine.hpp"
 
 namespace yasmin::runtime {
@@ -49,10 +50,14 @@ public:
 
     // The protection of an absent page is remembered until the page is mapped.
     void expect_read_only(AddressRange range) override { write_protect(range); }
-    void write_protect(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_WP); }
-    void allow_writes(AddressRange range) override { protect(range, UFFDIO_WRITEPROTECT_MODE_DONTWAKE); }
+    void write_protect(AddressRange range) override {
+        protect(range, UFFDIO_WRITEPROTECT_MODE_WP);
+        protected_.set(range, Access::read);
+    }
+    void allow_writes(AddressRange range) override { unprotect(range, 0); }
     // A hole in the file unmaps the page from every rank.
     void expect_removal(AddressRange) override {}
+    void forget(AddressRange range) override { protected_.set(range, Access::none); }
 
     std::size_t fill(AddressRange range, const std::byte* contents, Access access) override {
         std::size_t done = 0;
@@ -68,13 +73,17 @@ public:
             }
             done += std::max<std::int64_t>(copy.copy, 0);
         }
+        if (done > 0)
+            protected_.set({range.start, done}, access == Access::read ? Access::read : Access::none);
         return done;
     }
 
     void resume(const Fault& fault, AddressRange range, Access access) override {
-        if (fault.was_mapped && access == Access::write)
-            return protect(range, 0); // which wakes the thread too
         uffdio_range page{fault.address & ~(page_size() - 1), page_size()};
+        if (fault.was_mapped && access == Access::write) {
+            protected_.set({page.start, page.len}, Access::read);
+            return unprotect(range, page.start);
+        }
         ioctl(descriptor_.get(), UFFDIO_WAKE, &page);
     }
 
@@ -88,7 +97,17 @@ private:
         }
     }
 
+    /// Leaves out the pages that are writable already, since each would cost the rank a minor fault. Wakes
+    /// the threads that wait at the page `awaited`.
+    void unprotect(AddressRange range, std::uintptr_t awaited) {
+        for (AddressRange part; (part = protected_.first_above(range, Access::none)).size > 0;) {
+            protect(part, awaited - part.start < part.size ? 0 : UFFDIO_WRITEPROTECT_MODE_DONTWAKE);
+            protected_.set(part, Access::none);
+        }
+    }
+
     Fd descriptor_;
+    RightsMap protected_; // Access::read where the kernel may remember a protection
 };
 
 } // namespace

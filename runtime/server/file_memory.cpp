@@ -16,7 +16,10 @@ std::vector<FileMemory::RankView>::iterator FileMemory::find_view(LocalRank rank
 }
 
 void FileMemory::remove_view(LocalRank rank) {
-    std::erase_if(views_, [&](const RankView& entry) { return entry.rank == rank; });
+    const auto found = find_view(rank);
+    if (found == views_.end()) return;
+    found->view->forget({plan_.base, plan_.mapped_size()});
+    views_.erase(found);
 }
 
 void FileMemory::reclaim(Host own_host, ControlBlock& control_block) {

@@ -19,7 +19,8 @@ public:
     /// Closing is not enough while a forked child holds a copy of the descriptor.
     void remove(int fd);
 
-    /// What is ready, after sleeping until something is or `deadline`. Valid until the next call.
+    /// What is ready, after sleeping until something is, or until `deadline` at the latest. Valid until the
+    /// next call.
     std::span<const epoll_event> wait(Time deadline);
     std::span<const epoll_event> ready() { return wait(Time{}); }
 
@@ -27,7 +28,10 @@ public:
     int descriptor() const { return set_.get(); }
 
 private:
-    Fd set_;
+    void wake_by(Time deadline);
+
+    Fd set_, timer_;
+    Time timer_due_ = kNever;
     std::array<epoll_event, 64> events_{};
 };
 

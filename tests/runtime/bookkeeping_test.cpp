@@ -6,7 +6,7 @@
 
 #include "runtime/dsm/policy/prefetcher.hpp"
 #include "runtime/memory/layout.hpp"
-#include "runtime/memory/mprotect/rights_map.hpp"
+#include "runtime/memory/rights_map.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace yasmin::runtime {

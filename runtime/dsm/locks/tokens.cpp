@@ -77,7 +77,10 @@ void Tokens::review(const LockWord& lock) {
         if (is_first && !turns_.has_turn()) request_ahead(place, demand.access);
     }
     if (demand.access != Access::none) return;
-    if (std::exchange(activity.missed, false)) turns_.note_served(*activity.waiter);
+    if (std::exchange(activity.missed, false)) {
+        --missed_;
+        turns_.note_served(*activity.waiter, activity.since);
+    }
     if (!activity.is_requested() && !activity.revoking) active_.erase(entry);
 }
 
@@ -89,6 +92,7 @@ void Tokens::end_revocation(Activity& activity) {
 /// If not, the lock is reviewed again when the host's turn or the page token has come.
 bool Tokens::may_request(Place place, Activity& activity, Access access) {
     if (activity.waiter && !std::exchange(activity.missed, true)) {
+        ++missed_;
         activity.delayed =
             !turns_.admits({*activity.waiter, {place.segment, true}, place.offset, access}, [=, this] {
                 if (const auto found = active_.find(place); found != active_.end())
@@ -328,6 +332,7 @@ void Tokens::forget(Id segment) {
     for (auto next = active_.lower_bound({segment}); next != active_.end() && next->first.segment == segment;
          next = active_.erase(next)) {
         end_revocation(next->second);
+        missed_ -= next->second.missed;
     }
 }
 

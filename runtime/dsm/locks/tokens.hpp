@@ -45,6 +45,7 @@ public:
     std::size_t bytes_used() const { return memory_.bytes(); }
     void forget(Id segment);
 
+    bool anyone_waits() const { return missed_ > 0; }
     Host holder(Place lock) { return directory_.holder(lock); }
     void list_waits(Time begun_before, std::vector<LongWait>& waits);
     bool still_waits(const LongWait& wait) const;
@@ -97,6 +98,7 @@ private:
     PageTokens page_tokens_;
     Timer freeing_{timers_, [] {}}; // only has the engine called again
     std::map<Place, Activity> active_;
+    std::size_t missed_ = 0; // of those
     std::unordered_map<LocalRank, Place> last_granted_;
     std::unordered_map<Id, Prefetcher> prefetchers_; // each lock is a page to them
     std::deque<std::pair<Message, std::vector<std::byte>>> to_self_;

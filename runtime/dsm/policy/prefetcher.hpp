@@ -67,6 +67,25 @@ private:
     std::unordered_map<std::uint64_t, Block> blocks_;
 };
 
+/// Finds sequential walks among more than a Prefetcher can follow at once, as when a sort fills its buckets.
+/// Those are short, so each is trusted half as far as it has gone.
+class StreamDetector {
+public:
+    /// Notes a miss, and returns what to fetch after it.
+    Run note(std::uint64_t page, Access need, Run bounds);
+
+private:
+    static constexpr std::size_t kStreams = 8192;
+    static constexpr std::uint32_t kLongest = 64;
+
+    struct Stream {
+        std::uint32_t length = 0;
+        Access need = Access::none;
+    };
+
+    std::unordered_map<std::uint64_t, Stream> streams_; // by the page that each will miss next
+};
+
 /// Decides what to fetch beside each page that a rank misses in one segment.
 class SegmentPrefetcher {
 public:
@@ -85,6 +104,7 @@ private:
     const std::size_t& cache_pages_;
     const std::size_t farthest_; // in pages
     std::unordered_map<std::uint32_t, Prefetcher> by_rank_;
+    StreamDetector streams_;
     ScatterDetector scatter_;
 };
 

@@ -6,6 +6,8 @@ namespace {
 constexpr std::size_t kTraces = 4096, kShortestStreak = 8, kMissesKept = 128;
 // In misses: how much of a streak's past makes up for a long gap.
 constexpr int kMostCredit = 16;
+// In misses: a longer wait is one for the other host's work, or for a bulk move.
+constexpr int kLongestWait = 4;
 
 } // namespace
 
@@ -23,8 +25,11 @@ bool ThrashingDetector::note_miss(const Miss& miss, Time now, int conflicts,
     if (const Time served = std::exchange(thread.served, kNever); served != kNever) {
         costs_.note_gap(now - served);
         const auto rivals = std::max<std::int64_t>(rivals_.size(), 1);
-        streak.credit = std::min(streak.credit, kMostCredit * costs_.miss()) + costs_.miss() -
-                        costs_.overhead() - (now - served - costs_.overhead()) * rivals;
+        const Duration waited = std::exchange(thread.waited, {}), ran = now - thread.missed - waited;
+        const Duration lost =
+            std::clamp(waited, costs_.round_trip(), kLongestWait * costs_.miss()) + 2 * costs_.overhead();
+        streak.credit =
+            std::min(streak.credit, kMostCredit * costs_.miss()) + lost - (ran - costs_.overhead()) * rivals;
     } else if (now - thread.missed > costs_.miss()) { // the last one was served here, at once
         streak.credit -= now - thread.missed - costs_.miss();
     }
@@ -43,11 +48,14 @@ bool ThrashingDetector::note_miss(const Miss& miss, Time now, int conflicts,
     return false;
 }
 
-void ThrashingDetector::note_served(ThreadId id, Time now, bool lone) {
+void ThrashingDetector::note_served(ThreadId id, Time since, Time now, bool lone) {
     const auto found = threads_.find(id);
-    if (found == threads_.end() || found->second.served != kNever) return;
-    found->second.served = now;
-    if (lone && !found->second.thrashes) costs_.note_round_trip(now - found->second.missed);
+    if (found == threads_.end()) return;
+    Thread& thread = found->second;
+    if (thread.served != kNever) return void(thread.waited += now - std::max(since, thread.served));
+    thread.served = now;
+    thread.waited = now - thread.missed;
+    if (lone && !thread.thrashes) costs_.note_round_trip(thread.waited);
 }
 
 bool ThrashingDetector::note_loss(Space space, std::uint64_t offset, Host to) {

@@ -20,8 +20,9 @@ public:
     /// True if the thread thrashes, which it does from so many `conflicts` on, and until the next `reset`.
     /// When it starts to, `seed` is called for the last misses of its streak.
     bool note_miss(const Miss& miss, Time now, int conflicts, FunctionRef<void(const Miss&)> seed);
-    /// The thread's last miss has waited for another host. It is `lone` unless bulk moves were in its way.
-    void note_served(ThreadId thread, Time now, bool lone);
+    /// The thread has waited for another host: at its last miss, and then perhaps for what was on its way
+    /// already. The wait is `lone` unless bulk moves were in its way.
+    void note_served(ThreadId thread, Time since, Time now, bool lone);
     /// The page or the lock at this offset goes to another host. True if that is a conflict.
     bool note_loss(Space space, std::uint64_t offset, Host to);
     void add_rival(Host host) { rivals_.insert(host); }
@@ -40,6 +41,7 @@ private:
     };
     struct Thread {
         Time missed{}, served = kNever;
+        Duration waited{}; // since the last miss
         bool thrashes = false;
         Streak streak;
     };

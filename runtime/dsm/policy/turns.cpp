@@ -5,6 +5,8 @@ namespace {
 
 constexpr int kConflictsToThrash = 8, kLeastDoubt = -2, kMostDoubt = 10; // each step of doubt doubles them
 constexpr int kTurnsInSeries = 32;
+// A step of doubt lasts this many times as long as the last series in vain.
+constexpr int kDoubtLasts = 32;
 // A region is moved whole if that costs at most this many times what its misses have.
 constexpr int kOptimism = 8;
 // In misses: how long a thread may go on out of turn, and the least time between two checks of progress.
@@ -26,12 +28,19 @@ int Turns::conflicts_to_thrash() const {
     return series_.invited ? 1 : (kConflictsToThrash << (doubt_ - kLeastDoubt)) >> -kLeastDoubt;
 }
 
+void Turns::fade_doubt() {
+    if (doubt_ <= 0 || timers_.now() < doubted_ + doubt_lasts_) return;
+    --doubt_;
+    doubted_ += doubt_lasts_;
+}
+
 bool Turns::must_wait(const Miss& miss) {
     if (!enabled_ || retrying_) return false;
     const Time now = timers_.now();
     if (turn_ && !order_.is_wanted() && !gatherer_.is_busy() && now > turn_limit())
         end_series(turn_->disturbed);
     if (series_.set.size() > cache_pages_ / 2) end_series(true);
+    fade_doubt();
     if (!detector_.note_miss(miss, now, conflicts_to_thrash(), [this](const Miss& seed) { learn(seed); }))
         return false;
     if (turn_ && !order_.has_asked(detector_.rivals())) end_turn(); // another host has a turn too
@@ -53,6 +62,7 @@ bool Turns::must_wait(const Miss& miss) {
 }
 
 void Turns::learn(const Miss& miss) {
+    if (series_.set.size() == 0) series_.start = timers_.now();
     probe_.note(miss);
     const auto spacing = std::max<std::uint64_t>(kOptimism * costs_.miss() / costs_.page(), 1);
     series_.set.add(miss, spacing, cache_pages_ / 2, [this](Space space, Run pages, Access need) {
@@ -150,6 +160,10 @@ void Turns::end_turn() {
 void Turns::end_series(bool in_vain) {
     if (series_.set.size() > 0) {
         doubt_ = std::clamp(doubt_ + (series_.ever_paid ? -1 : in_vain), kLeastDoubt, kMostDoubt);
+        if (in_vain) {
+            doubted_ = timers_.now();
+            doubt_lasts_ = kDoubtLasts * (doubted_ - series_.start);
+        }
         end_turn();
         probe_.reset();
         if (is_delaying()) retry_timer_.set(timers_.now());

@@ -47,7 +47,9 @@ public:
         return false;
     }
     /// A thread has waited for another host, and goes on.
-    void note_served(ThreadId thread) { detector_.note_served(thread, timers_.now(), !gatherer_.is_busy()); }
+    void note_served(ThreadId thread, Time since) {
+        detector_.note_served(thread, since, timers_.now(), !gatherer_.is_busy());
+    }
     /// The page or the lock at this offset goes to another host.
     void note_loss(Space space, std::uint64_t offset, Host to);
     /// Another host begins or ceases to wait for a lock that a thread here holds.
@@ -79,6 +81,7 @@ private:
     };
     struct Series {
         ContendedSet set;
+        Time start{};
         int turns = 0;
         bool paid = false, rival_paid = false; // of the last turns
         bool ever_paid = false;
@@ -87,10 +90,12 @@ private:
 
     bool must_wait(const Miss& miss);
     int conflicts_to_thrash() const;
+    void fade_doubt();
     void learn(const Miss& miss);
     void ask();
     void start_turn();
-    Duration move_time() const { return std::max(costs_.miss(), gatherer_.time_taken() + turn_->learning); }
+    /// Passing the turn on costs about a miss.
+    Duration move_time() const { return costs_.miss() + gatherer_.time_taken() + turn_->learning; }
     Time turn_limit() const { return turn_->start + kLength * move_time(); }
     void check_turn();
     void end_turn();
@@ -108,8 +113,11 @@ private:
     ProgressProbe probe_;
     Series series_;
     std::optional<Turn> turn_;
-    /// Up with each series in vain, and down with each that has paid.
+    /// Up with each series in vain, and down with each that has paid, and as the cost of the last is made up
+    /// for.
     int doubt_ = 0;
+    Time doubted_{};
+    Duration doubt_lasts_{};
     std::vector<Delayed> delayed_;
     Time passing_until_{}, unblocking_until_{};
     int blocking_ = 0;

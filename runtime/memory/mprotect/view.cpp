@@ -7,7 +7,7 @@
 #include "runtime/memory/mprotect/back_end.hpp"
 #include "runtime/memory/mprotect/protocol.hpp"
 #include "runtime/memory/mprotect/rank_threads.hpp"
-#include "runtime/memory/mprotect/rights_map.hpp"
+#include "runtime/memory/rights_map.hpp"
 #include "runtime/support/futex.hpp"
 #include "runtime/support/machine.hpp"
 #include "runtime/support/poller.hpp"
