@@ -89,9 +89,11 @@ void Tokens::end_revocation(Activity& activity) {
     if (std::exchange(activity.blocking, false)) turns_.note_blocking(false);
 }
 
-/// If not, the lock is reviewed again when the host's turn or the page token has come.
+/// If not, the lock is reviewed again when the host's turn or the page token has come, or the message in which
+/// the thread says that it waits.
 bool Tokens::may_request(Place place, Activity& activity, Access access) {
-    if (activity.waiter && !std::exchange(activity.missed, true)) {
+    if (!activity.waiter) return false;
+    if (!std::exchange(activity.missed, true)) {
         ++missed_;
         activity.delayed =
             !turns_.admits({*activity.waiter, {place.segment, true}, place.offset, access}, [=, this] {
