@@ -139,6 +139,9 @@ int sci_counter_destroy(sci_counter_p counter);
 
 typedef void (*sci_post_fn)(const void* argument, size_t size);
 int sci_post(int rank, sci_post_fn function, const void* argument, size_t size);
+/* For a posted function, which passes its own argument: that of the call so many after this one, if it has
+ * arrived with it and all up to it have the same function and size. Else NULL. It serves to prefetch. */
+const void* sci_post_peek(const void* argument, size_t ahead);
 
 /* ---- Segments ---- */
 

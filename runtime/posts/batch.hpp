@@ -41,6 +41,24 @@ struct PostLimits {
     std::size_t window;
 };
 
+/// The arguments of a run.
+struct RunArguments {
+    Bytes bytes;
+    std::size_t stride = 0;
+
+    /// The one so many after `argument`. Null unless both are among them.
+    const void* after(const void* argument, std::size_t count) const {
+        const std::size_t offset =
+            reinterpret_cast<std::uintptr_t>(argument) - reinterpret_cast<std::uintptr_t>(bytes.data());
+        if (offset >= bytes.size() || count >= bytes.size() || offset + count * stride >= bytes.size())
+            return nullptr;
+        return &bytes[offset + count * stride];
+    }
+};
+
+/// Those of the run that this thread is in; none outside `run_calls`.
+[[gnu::tls_model("initial-exec")]] inline thread_local constinit RunArguments running_arguments;
+
 /// Calls each function of a batch. `function_with` turns an id into its address.
 template <class Translate>
 void run_calls(Bytes batch, const Translate& function_with) {
@@ -49,11 +67,13 @@ void run_calls(Bytes batch, const Translate& function_with) {
         const std::size_t stride = stride_of(run.size);
         if (run.length > batch.size() || run.length < stride) fail("a batch of posted calls is cut short");
         const PostedFunction function = function_with(run.function);
+        running_arguments = {batch.first(run.length / stride * stride), stride};
         const std::byte* const last = batch.data() + run.length - stride;
         for (const std::byte* argument = batch.data(); argument <= last; argument += stride)
             function(argument, run.size);
         batch = batch.subspan(run.length);
     }
+    running_arguments = {};
 }
 
 } // namespace yasmin::runtime

@@ -52,7 +52,7 @@ private:
 
     /// Word by word, as the caller has usually just stored it, and a wider load would stall.
     [[gnu::always_inline]] static void copy(std::byte* to, Bytes from) {
-        const auto copy_at = [&](std::size_t start, std::size_t size) {
+        const auto copy_at = [&](std::size_t start, std::size_t size) __attribute__((always_inline)) {
             std::memcpy(to + start, &from[start], size);
         };
         const std::size_t size = from.size();

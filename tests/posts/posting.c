@@ -56,6 +56,23 @@ static void post_numbered(int to, long poster, long number, size_t size) {
     free(bytes);
 }
 
+static void peek_at_next(const void* argument, size_t size) {
+    const long* next = sci_post_peek(argument, 3);
+    CHECK(size == 3 * sizeof(long) && sci_post_peek(argument, 0) == argument);
+    CHECK(!sci_post_peek(argument, SIZE_MAX / 8) && !sci_post_peek(&calls, 1));
+    CHECK(!next || (*next == *(const long*)argument + 3 && *next < 1000));
+    calls += next != NULL;
+}
+
+static void peeking(void) {
+    for (long i = 0; i < 1000; ++i) MUST(sci_post(next_rank(), peek_at_next, (long[3]){i}, 3 * sizeof i));
+    for (long i = 1000; i < 1010; ++i) MUST(sci_post(next_rank(), count, (long[3]){i}, 3 * sizeof i));
+    barrier();
+    CHECK(calls > 10 && !sci_post_peek(&calls, 0));
+    calls = 0;
+    barrier();
+}
+
 static void take_short(const void* argument, size_t size) {
     CHECK(memcmp(argument, "abcdefghijklmnop", size) == 0);
     calls += (long)size + 1;
@@ -282,6 +299,6 @@ int main(int argc, char** argv) {
                                  {"threads", threads},         {"posts_of_posts", posts_of_posts},
                                  {"phases", phases},           {"background", background},
                                  {"left_behind", left_behind}, {"visibility", visibility},
-                                 {"libraries", libraries}};
+                                 {"libraries", libraries},     {"peeking", peeking}};
     return RUN_CASES(cases);
 }

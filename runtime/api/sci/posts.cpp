@@ -27,3 +27,7 @@ int sci_post(int rank, sci_post_fn function, const void* argument, size_t size) 
         return post_slowly(rank, function, argument, size);
     return runtime->posts.needs_attention() ? attend() : SCI_OK;
 }
+
+const void* sci_post_peek(const void* argument, size_t ahead) {
+    return running_arguments.after(argument, ahead);
+}

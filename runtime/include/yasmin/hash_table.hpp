@@ -100,6 +100,12 @@ public:
     std::size_t size() const { return size_; }
     std::size_t capacity() const { return capacity_; }
 
+    [[gnu::always_inline]] void prefetch(const Key& key) const {
+        const std::size_t slot = hash_of(key) >> shift_;
+        __builtin_prefetch(&tags_[slot]);
+        __builtin_prefetch(&entries_[slot]);
+    }
+
     Entry* find(const Key& key) const {
         const std::size_t slot = slot_for(key, hash_of(key));
         return tags_[slot] ? &entries_[slot] : nullptr;

@@ -3,6 +3,7 @@
 #define YASMIN_MAP_HPP
 
 #include <atomic>
+#include <cstring>
 #include <functional>
 #include <optional>
 
@@ -126,7 +127,18 @@ private:
         explicit Call(const void* argument)
             : rest(static_cast<const char*>(argument)),
               map(static_cast<Map*>(detail::Anchor::find(detail::Codec<detail::Anchor::Name>::read(rest)))),
-              key(detail::Codec<Key>::read(rest)) {}
+              key(detail::Codec<Key>::read(rest)) {
+            if constexpr (detail::Codec<Key>::kHasFixedSize) prefetch(argument);
+        }
+
+        /// Makes the cache misses of a batch overlap.
+        [[gnu::always_inline]] void prefetch(const void* argument) const {
+            constexpr std::size_t kAhead = 16, kNameSize = sizeof(detail::Anchor::Name);
+            const auto* later = static_cast<const char*>(sci_post_peek(argument, kAhead));
+            if (!later || !map || std::memcmp(later, argument, kNameSize) != 0) return;
+            later += kNameSize;
+            map->table_.prefetch(detail::Codec<Key>::read(later));
+        }
 
         const char* rest;
         Map* map;
