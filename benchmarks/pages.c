@@ -211,6 +211,38 @@ static void stencil(void) {
     for (int i = 0; i < 2; ++i) sci_destroy_distr_seg(halves[i]);
 }
 
+enum { ARRAYS = 4 };
+static double* own_parts[ARRAYS];
+static size_t own_bytes;
+
+static void update_own_parts(void) {
+    for (int step = 0; step < TURNS; ++step) {
+        for (int array = 0; array < ARRAYS; ++array) {
+            for (size_t i = 0; i < own_bytes / sizeof(double); ++i) own_parts[array][i] += 1;
+        }
+        double sum;
+        sci_reduce(sci_world(), own_parts[0], &sum, 1, SCI_DOUBLE, SCI_SUM);
+    }
+}
+
+static void time_own_parts(const char* name, size_t count,
+                           int (*create)(sci_group_p, void**, size_t, size_t, int, sci_distr_seg_p*)) {
+    sci_distr_seg_p arrays[ARRAYS];
+    for (int i = 0; i < ARRAYS; ++i) {
+        check(create(sci_world(), (void**)&memory, count, sizeof(double), kind, &arrays[i]) == 0, "creation");
+        sci_get_own_part(arrays[i], (void**)&own_parts[i], &own_bytes);
+    }
+    report_once(name, median_time(9, update_own_parts) / TURNS);
+    check(own_parts[ARRAYS - 1][0] == 9 * TURNS, "the ranks' own parts");
+    for (int i = 0; i < ARRAYS; ++i) sci_destroy_distr_seg(arrays[i]);
+}
+
+static void edges(void) {
+    time_own_parts("whole_pages", 32768, sci_create_block_seg);
+    time_own_parts("even_parts", 32000, sci_create_block_seg);
+    time_own_parts("aligned_parts", 32000, sci_create_aligned_seg);
+}
+
 enum { BLOCKS = 16, PAIRS = 20000 };
 
 static void allocate_with(void* (*allocate)(size_t), void (*deallocate)(void*)) {
@@ -244,6 +276,7 @@ int main(int argc, char** argv) {
                  {"copies", copies},
                  {"stencil", stencil},
                  {"false_sharing", false_sharing},
+                 {"edges", edges},
                  {"heap", heap}};
     sci_init(&argc, &argv);
     rank = sci_get_rank(sci_world());

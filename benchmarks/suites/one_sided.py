@@ -22,9 +22,10 @@ FETCHES = {"get": "8-byte get", "fetch_add": "fetch-and-add"}
 COLLECTIVES = {"barrier": "barrier", "sum": "8-byte sum"}
 
 
-def both(bench: Bench, hosts: str, *parts: str, floors: bool = False) -> dict[str, Contender]:
+def both(bench: Bench, hosts: str, *parts: str, floors: bool = False,
+         bound: bool = True) -> dict[str, Contender]:
     ranks = sum(int(host.split(":")[1]) for host in hosts.split(","))
-    job = ["-H", hosts, "-n", str(ranks), *(ON_OWN_CORE if ranks == 2 else [])]
+    job = ["-H", hosts, "-n", str(ranks), *(ON_OWN_CORE if ranks == 2 and bound else [])]
     # Unless it is told that the ranks share cores, Open MPI spins through whole time slices.
     yielding = ["--mca", "mpi_yield_when_idle", "1"] if ranks > (os.cpu_count() or 1) else []
     return {
@@ -76,6 +77,11 @@ def bench_network(bench: Bench) -> None:
     bench.row("2 hosts: barrier, again", "us", {"ours": barrier, "both send at once, raw": barrier / swaps})
     against_floor(bench, "2 hosts: lock, get, put, unlock", us, "lock", 3.75, TCP, or_half=True)
     against_floor(bench, "2 hosts: 1 MiB put", us, "put_mib", 1.15, "raw TCP")
+
+
+def bench_unbound(bench: Bench) -> None:
+    us = bench.measure(both(bench, TWO_HOSTS, "pair", floors=True, bound=False), rounds=5, warm_up=False)
+    against_floor(bench, "2 hosts, unbound: lock, get, put, unlock", us, "lock", 3.75, TCP)
 
 
 def bench_start(bench: Bench) -> None:

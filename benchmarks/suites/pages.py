@@ -14,10 +14,10 @@ PAGE_ROWS = [
     ("barrier", "barrier", 1.5),
     ("read_in_order", "read 32 MiB in order, per page", 2),
     ("overwrite_and_read_back", "overwrite it, home reads it back, per page", 4),
-    ("read_random", "read a random page", 6.5),
+    ("read_random", "read a random page", 5.5),
     ("read_all_at_random", "read all 32 MiB in random order, per page", 6.5),
     ("lock_at_once", "lock, increment, unlock; all at once", 8),
-    ("lock_in_turn", "the same, in strict alternation", 8),
+    ("lock_in_turn", "the same, in strict alternation", 6.5),
 ]
 
 
@@ -31,6 +31,15 @@ def compare(bench: Bench, kind: str, alternate_words_target: float) -> dict[str,
     for figure, work, times in [*PAGE_ROWS, alternate_words]:
         bench.row(work, "us", {"ours": us[figure]["two"], "TCP latency": latency},
                   at_most(times * latency, f"{times} x TCP latency"))
+
+    for figure, work in (("first_touch", "first touch, per page"), ("write_in_turns", "move for writing, per page")):
+        bench.row(work, "us", {"ours": us[figure]["two"], "TCP latency": latency})
+
+    whole = us["whole_pages"]["two"]
+    for parts, times in (("even", 6), ("aligned", 1.25)):
+        bench.row(f"a step on four arrays, in {parts} parts", "us",
+                  {"ours": us[f"{parts}_parts"]["two"], "whole pages": whole},
+                  at_most(times * whole, f"{times} x whole pages"))
 
     alone = us["stencil_step"]["one"]
     bench.row("2048 x 2048 stencil, per step", "us", {"ours": us["stencil_step"]["two"], "one host": alone},

@@ -30,6 +30,7 @@ yasmin_add_part(yasmin_engine
         policy/recurrence.cpp
         policy/refetch_detector.cpp
         policy/replay.cpp
+        policy/short_walks.cpp
         policy/thrashing.cpp
         policy/turns.cpp
         release/cache.cpp

@@ -102,6 +102,55 @@ TEST(Prefetcher, FollowsAColumnWhateverTheLengthOfARow) {
     }
 }
 
+/// Stores through all of a segment's detectors.
+Tally store_at(std::size_t count, FunctionRef<std::uint64_t(std::size_t)> offset_at) {
+    constexpr std::size_t kPages = 1 << 20;
+    const SegmentPlan plan{.layout = {{{0, 0, 0}}, kPages * page_size(), kPages * page_size()}};
+    const std::size_t cache_pages = kPages;
+    SegmentPrefetcher prefetcher(plan, cache_pages);
+    std::set<std::uint64_t> present;
+    Tally tally;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t offset = offset_at(i);
+        if (!present.insert(offset / page_size()).second) continue;
+        ++tally.faults;
+        prefetcher.note(0, {offset, Access::write}, [&](Run run) {
+            EXPECT_LE(run.end(), kPages);
+            for (std::uint64_t ahead = run.first; ahead < run.end(); ++ahead)
+                tally.fetched += present.insert(ahead).second;
+        });
+    }
+    return tally;
+}
+
+TEST(SegmentPrefetcher, FollowsTheRowsOfATile) {
+    constexpr std::size_t kRows = 2000, kStores = 9; // in each row
+    for (const std::size_t stride : {8 * page_size(), 16 * page_size() + 16, 50 * page_size() + 1000}) {
+        const Tally tally = store_at(kRows * kStores, [&](std::size_t i) {
+            return 24 + i / kStores * stride + i % kStores * page_size() / 8;
+        });
+        EXPECT_LT(tally.faults, kRows / 20) << stride;
+        EXPECT_LT(tally.fetched, 4 * kRows) << stride;
+    }
+}
+
+TEST(SegmentPrefetcher, FollowsAThousandBucketsAtOnce) {
+    constexpr std::size_t kBuckets = 1000, kPagesEach = 32;
+    std::vector<std::size_t> filled(kBuckets);
+    std::mt19937 random(1);
+    const Tally tally = store_at(kBuckets * kPagesEach, [&](std::size_t) {
+        const std::size_t bucket = random() % kBuckets;
+        return (bucket * 1000 + filled[bucket]++) * page_size();
+    });
+    EXPECT_LT(tally.faults, kBuckets * kPagesEach / 3);
+    EXPECT_LT(tally.faults + tally.fetched, kBuckets * kPagesEach * 3 / 2);
+}
+
+TEST(SegmentPrefetcher, LeavesScatteredStoresAlone) {
+    std::mt19937 random(1);
+    EXPECT_LT(store_at(10000, [&](std::size_t) { return random() % (1 << 20) * page_size(); }).fetched, 200U);
+}
+
 TEST(ScatterDetector, FetchesBlocksThatAreReadAllOverAndNoneForOneBouncingPage) {
     ScatterDetector watch;
     for (int miss = 0; miss < 100; ++miss) ASSERT_EQ(watch.note(70, {66, 1000}).count, 0U);

@@ -1,6 +1,7 @@
 /* Segments, copies and heaps. Needs two ranks or more, YASMIN_MEMORY=512M and YASMIN_CACHE=4M. */
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -321,10 +322,33 @@ static void too_large(void) {
     }
 }
 
+static long faults_in_storing(char* bytes, size_t size) {
+    struct rusage before, after;
+    getrusage(RUSAGE_THREAD, &before);
+    memset(bytes, 1, size);
+    getrusage(RUSAGE_THREAD, &after);
+    return after.ru_minflt - before.ru_minflt;
+}
+
+/* Taking one page back from a reader must not cost a fault at each of the pages around it. */
+static void neighbours(void) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), size = 64 * page;
+    char* memory;
+    sci_distr_seg_p segment;
+    MUST(sci_create_block_seg(sci_world(), (void**)&memory, ranks, size, SCI_COHERENT, &segment));
+    if (rank == 0) memset(memory, 1, size);
+    barrier();
+    CHECK(rank != ranks - 1 || memory[0] == 1);
+    barrier();
+    CHECK(rank != 0 || faults_in_storing(memory, size) < 32);
+    MUST(sci_destroy_distr_seg(segment));
+}
+
 int main(int argc, char** argv) {
     static const struct Case cases[] = {{"layouts", layouts},
                                         {"aligned", aligned_parts},
                                         {"hints", hints},
+                                        {"neighbours", neighbours},
                                         {"regular_steps", regular_steps},
                                         {"irregular_steps", irregular_steps},
                                         {"copies", copies},

@@ -88,6 +88,26 @@ TEST_P(TakingTurns, LocksMoveWithTheirPages) {
     EXPECT_LT(time_of_updates(2, true), 2 * time_of_updates(1, true) * 3 / 2);
 }
 
+// The server then sees the new demand already when it hears of the unlock.
+TEST_P(TakingTurns, ALockThatIsTakenAgainAtOnceIsUsedInTurns) {
+    const auto time_on = [](std::uint32_t hosts) {
+        Job job(hosts, latency(), true);
+        const Place queue = page_of(job.cluster.add_segment(SCI_COHERENT, 1, 1), 0);
+        for (Node rank = 0; rank < hosts; ++rank) {
+            job.start(rank, [&](Thread& own) -> Task {
+                for (int task = 0; task < 10 * kBatches; ++task) {
+                    co_await own.lock(queue, write);
+                    co_await job.increment(own, queue);
+                    co_await own.sleep(latency() / 4);
+                    own.unlock(queue);
+                }
+            });
+        }
+        return job.run();
+    };
+    EXPECT_LT(time_on(2), 2 * time_on(1) * 3 / 2);
+}
+
 TEST_P(TakingTurns, CanBeSwitchedOff) {
     Job job(2, latency(), false);
     job.start_updates(0);

@@ -96,15 +96,6 @@ Run ScatterDetector::note(std::uint64_t page, Run bounds) {
     return {first, std::max(std::min(start + kBlock, bounds.end()), first) - first};
 }
 
-Run StreamDetector::note(std::uint64_t page, Access need, Run bounds) {
-    const auto found = streams_.extract(page);
-    const std::uint32_t length = found && found.mapped().need == need ? found.mapped().length : 0;
-    const std::uint64_t end = std::max(std::min(page + 1 + length / 2, bounds.end()), page + 1);
-    if (streams_.size() == kStreams) streams_.clear();
-    streams_[end] = {std::min<std::uint32_t>(length + end - page, kLongest), need};
-    return {page + 1, end - page - 1};
-}
-
 /// A walk usually ends where a part does, and the next part is somebody else's work.
 Run SegmentPrefetcher::bounds_around(std::uint64_t page) const {
     const Layout& layout = plan_.layout;
@@ -122,9 +113,20 @@ void SegmentPrefetcher::note(std::uint32_t rank, Prefetcher::Miss miss, Function
     const std::uint64_t page = miss.offset / page_size();
     const Run bounds = bounds_around(page);
     const std::size_t widest = std::min(farthest_, cache_pages_ / 8);
-    Prefetcher& walks = by_rank_.try_emplace(rank, page_size(), widest).first->second;
+    auto found = by_rank_.find(rank);
+    if (found == by_rank_.end()) found = by_rank_.emplace(rank, Walks{{page_size(), widest}}).first;
+    auto& [walks, tiles] = found->second;
+    if (tiles.follow(miss.offset, miss.need, miss.was_requested, bounds, widest, fetch)) return;
+
+    std::uint64_t end = page + 1;
     walks.set_widest(widest);
-    if (walks.note(miss, bounds, fetch) || miss.was_requested || widest < ScatterDetector::kBlock) return;
+    const bool is_walk = walks.note(miss, bounds, [&](Run pages) {
+        if (pages.first == end) end = pages.end();
+        fetch(pages);
+    });
+    if (miss.was_requested) return;
+    tiles.note(miss.offset, miss.need, end);
+    if (is_walk || widest < ScatterDetector::kBlock) return;
     fetch(streams_.note(page, miss.need, bounds));
     if (miss.need == Access::read) fetch(scatter_.note(page, bounds));
 }

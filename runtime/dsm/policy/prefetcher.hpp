@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "runtime/dsm/page_table.hpp"
+#include "runtime/dsm/policy/short_walks.hpp"
 #include "runtime/memory/segment_plan.hpp"
 
 namespace yasmin::runtime {
@@ -67,25 +68,6 @@ private:
     std::unordered_map<std::uint64_t, Block> blocks_;
 };
 
-/// Finds sequential walks among more than a Prefetcher can follow at once, as when a sort fills its buckets.
-/// Those are short, so each is trusted half as far as it has gone.
-class StreamDetector {
-public:
-    /// Notes a miss, and returns what to fetch after it.
-    Run note(std::uint64_t page, Access need, Run bounds);
-
-private:
-    static constexpr std::size_t kStreams = 8192;
-    static constexpr std::uint32_t kLongest = 64;
-
-    struct Stream {
-        std::uint32_t length = 0;
-        Access need = Access::none;
-    };
-
-    std::unordered_map<std::uint64_t, Stream> streams_; // by the page that each will miss next
-};
-
 /// Decides what to fetch beside each page that a rank misses in one segment.
 class SegmentPrefetcher {
 public:
@@ -98,12 +80,17 @@ public:
 private:
     static constexpr std::size_t kFarthestAhead = 2 << 20;
 
+    struct Walks {
+        Prefetcher long_ones;
+        TileDetector tiles;
+    };
+
     Run bounds_around(std::uint64_t page) const;
 
     const SegmentPlan& plan_;
     const std::size_t& cache_pages_;
     const std::size_t farthest_; // in pages
-    std::unordered_map<std::uint32_t, Prefetcher> by_rank_;
+    std::unordered_map<std::uint32_t, Walks> by_rank_;
     StreamDetector streams_;
     ScatterDetector scatter_;
 };
