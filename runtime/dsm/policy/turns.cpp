@@ -172,12 +172,18 @@ void Turns::end_series(bool in_vain) {
     detector_.reset();
 }
 
+/// On a slow network it is cut short, since the steps of all the waiting hosts would fill most of a turn.
+Duration Turns::passing_time() const {
+    const auto rivals = std::max<std::int64_t>(detector_.rivals().size(), 1);
+    return std::min(kPassing * costs_.miss(), kLongestDelay / kPassing / rivals);
+}
+
 void Turns::retry_delayed() {
     retry_timer_.set(kNever);
     if (!is_delaying()) return;
     const Duration delay = timers_.now() - delayed_.front().since;
     statistics_.delay += delay;
-    if (delay >= kLongestDelay) passing_until_ = timers_.now() + kPassing * costs_.miss();
+    if (delay >= kLongestDelay) passing_until_ = timers_.now() + passing_time();
     retrying_ = true;
     for (const auto& [miss, since, retry] : std::exchange(delayed_, {})) {
         platform_.note_turn_wait(miss.thread.rank, miss.space.segment, timers_.now() - since);

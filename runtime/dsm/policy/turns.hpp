@@ -100,6 +100,7 @@ private:
     void check_turn();
     void end_turn();
     void end_series(bool in_vain);
+    Duration passing_time() const;
     void retry_delayed();
 
     const bool enabled_;
