@@ -16,8 +16,8 @@ namespace {
 constexpr Duration kBurstGap = 5us;
 // How often the network's thread looks in while the program's threads use the queues.
 constexpr Duration kTick = 300us;
-// While they go on polling, the tick is put off by ever more, since each move of a timer takes
-// microseconds.
+// While they go on polling, or it finds nothing to do, the tick is put off by ever more, since each move of a
+// timer takes microseconds.
 constexpr unsigned kMostTicksPutOff = 4;
 // A quick poll may miss some things, so every so many is a full poll.
 constexpr unsigned kQuickPollsPerPoll = 32;
@@ -171,8 +171,8 @@ void Network::sleep_until_needed() {
     sleep_on(watched);
 }
 
-void Network::sleep_until_tick() {
-    schedule_tick(Clock::now(), 0);
+void Network::sleep_until_tick(unsigned put_off) {
+    schedule_tick(Clock::now(), put_off);
     pollfd watched[] = {{.fd = wake_.get(), .events = POLLIN}, {.fd = tick_timer_.get(), .events = POLLIN}};
     sleep_on(watched);
 }
@@ -180,15 +180,16 @@ void Network::sleep_until_tick() {
 void Network::run_progress_thread() {
     ask_for_prompt_wakeups();
     SpinBudget spin_budget(settings().spin / 4);
-    while (!stopping_) {
+    for (unsigned idle_ticks = 0; !stopping_;) {
         // Whoever queues something after the look below finds the flag clear, and wakes this thread.
         const bool progressed = progressed_.exchange(false);
         if (!progressed) ticking_ = false;
         bool in_use = false;
         const bool received = progress_all(in_use);
+        idle_ticks = received || in_use ? 0 : std::min(idle_ticks + 1, kMostTicksPutOff);
         if (progressed || (in_use && !received)) {
             ticking_ = true;
-            sleep_until_tick();
+            sleep_until_tick(idle_ticks);
         } else {
             if (received) spin_budget.renew();
             if (!spin_budget.yield()) sleep_until_needed();

@@ -95,7 +95,7 @@ private:
     void tick_soon();
     void schedule_tick(Time now, unsigned put_off);
     void put_off_tick();
-    void sleep_until_tick();
+    void sleep_until_tick(unsigned put_off);
     void sleep_until_needed();
     std::vector<Queue*> all_queues();
 

@@ -6,6 +6,7 @@ yasmin_add_part(yasmin_server
         job_monitor.cpp
         memory_service.cpp
         memory_warnings.cpp
+        preemption_helper.cpp
         rank_requests.cpp
         server.cpp
         thread_watch.cpp

@@ -66,6 +66,7 @@ void Server::run() {
     bool polling = false;
     while (present_ > 0 || (greeted_ < config_.local_ranks && !monitor_.is_aborting())) {
         const bool could_poll = may_poll();
+        if (!polling && !could_poll && preemption_helper_) preemption_helper_->note_asleep();
         const bool busy =
             polling ? endpoint_->quick_poll() || handle(poller_.ready()) : handle(poller_.wait(due));
         due = memory_ ? memory_->proceed() : kNever;

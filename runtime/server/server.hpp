@@ -4,8 +4,8 @@
 
 #include "runtime/server/deadlock_monitor.hpp"
 #include "runtime/server/memory_service.hpp"
+#include "runtime/server/preemption_helper.hpp"
 #include "runtime/support/poller.hpp"
-#include "runtime/support/preemption_helper.hpp"
 
 namespace yasmin::runtime {
 

@@ -17,6 +17,8 @@ public:
     /// How long it waited for a processor after being woken; nothing while it still waits.
     /// Zero if there is no way to know.
     std::optional<Duration> wake_delay() const;
+    /// Whether the kernel has given figures for the last sleep.
+    bool is_known() const { return asleep_.has_value(); }
 
 private:
     struct Figures {

@@ -7,6 +7,5 @@ target_sources(yasmin_runtime PRIVATE
     log.cpp
     machine.cpp
     poller.cpp
-    preemption_helper.cpp
     scheduling.cpp
     threads.cpp)
