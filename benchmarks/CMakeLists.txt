@@ -2,6 +2,7 @@ yasmin_add_program(ssh_floor SOURCES ssh_floor.c USES ssh Threads::Threads)
 yasmin_add_program(launch_probe SOURCES launch_probe.c)
 
 add_library(measure STATIC measure.c)
+yasmin_add_program(delay_line SOURCES delay_line.c USES measure)
 yasmin_add_program(pages SOURCES pages.c USES measure Yasmin::yasmin)
 yasmin_add_program(allocating SOURCES allocating.c USES measure Yasmin::yasmin)
 yasmin_add_program(links SOURCES links.c USES measure Yasmin::yasmin)

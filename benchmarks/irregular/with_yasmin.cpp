@@ -26,6 +26,19 @@ void count_by_posts(std::uint64_t kmers) {
     Timer<Library>::once([&] { for_each_kmer(kmers, post); }, [] { return table.check(); });
 }
 
+void count_with_prefetch(std::uint64_t kmers) {
+    table.allocate(kmers);
+    const auto post = [](std::uint64_t kmer) {
+        const sci_post_fn add = [](const void* argument, std::size_t) {
+            if (const void* later = sci_post_peek(argument, 16))
+                table.prefetch(*static_cast<const std::uint64_t*>(later));
+            table.add(*static_cast<const std::uint64_t*>(argument));
+        };
+        sci_post(owner_of_kmer(kmer), add, &kmer, sizeof kmer);
+    };
+    Timer<Library>::once([&] { for_each_kmer(kmers, post); }, [] { return table.check(); });
+}
+
 /// The map is not told how many keys will come.
 void count_in_map(std::uint64_t kmers) {
     yasmin::Map<std::uint64_t, std::uint64_t> counts;
@@ -57,6 +70,7 @@ int main(int argc, char** argv) try {
     const std::string_view workload = argv[1];
     const std::uint64_t size = std::atol(argv[2]);
     if (workload == "kmers") count_by_posts(size);
+    if (workload == "peek") count_with_prefetch(size);
     if (workload == "map") count_in_map(size);
     if (workload == "alltoall") Timer<Library>::all_to_all(size);
     if (workload == "bfs") {

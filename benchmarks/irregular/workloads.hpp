@@ -41,6 +41,10 @@ public:
         mask_ = std::bit_ceil(kmers / ranks + 64) - 1;
         slots_ = static_cast<Slot*>(std::calloc(mask_ + 1, sizeof(Slot)));
     }
+    /// GCC drops a call that does nothing but prefetch, unless it is inlined first.
+    [[gnu::always_inline]] void prefetch(std::uint64_t kmer) const {
+        __builtin_prefetch(&slots_[hash_of(kmer) & mask_]);
+    }
     void add(std::uint64_t kmer) {
         std::uint64_t at = hash_of(kmer) & mask_;
         while (slots_[at].kmer != 0 && slots_[at].kmer != kmer) at = (at + 1) & mask_;

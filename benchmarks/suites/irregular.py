@@ -33,11 +33,12 @@ def of_peers(us: Figures, unit: float) -> Figures:
 
 def bench_kmers(bench: Bench) -> None:
     for count in (200_000, 2_000_000, 20_000_000):
-        us = compare(bench, "kmers", count, "map")
+        us = compare(bench, "kmers", count, "peek", "map")
         peers = of_peers(us, 1000)
         best = min((time for time in peers.values() if not math.isnan(time)), default=math.nan)
         bench.row(f"Count {count:,} k-mers by posts", "ms", {"ours": us["kmers"] / 1000, **peers},
                   at_most(0.8 * best, "0.8 x the best MPI"))
+        bench.row("The same with sci_post_peek", "ms", {"ours": us["peek"] / 1000, **peers})
         bench.row("The same in a yasmin::Map", "ms", {"ours": us["map"] / 1000, **peers})
 
 

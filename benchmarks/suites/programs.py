@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ..harness import Bench, at_most
 from ..harness.bench import Contender, Figures
+from ..harness.place import TESTBED
 from .pages import ON_OWN_CORE
 
 HOSTS = 2
@@ -32,8 +33,8 @@ def on_threads(bench: Bench, threads: int, program: str, percent: str = "100") -
     return bench.printed(["whole-pthreads", program, percent, str(threads)], limit=LIMIT_SECONDS)
 
 
-def measure(bench: Bench, contenders: dict[str, Contender], rounds: int = ROUNDS) -> dict[str, Figures]:
-    return bench.measure(contenders, rounds=rounds, warm_up=False)
+def measure(bench: Bench, contenders: dict[str, Contender]) -> dict[str, Figures]:
+    return bench.measure(contenders, rounds=ROUNDS, warm_up=False)
 
 
 def compare(bench: Bench, program: str, times: float | None, yardstick: str, **peers: Contender) -> None:
@@ -71,29 +72,34 @@ def with_and_without_turns(bench: Bench, *command: str) -> dict[str, Contender]:
 
 
 def bench_turns_off(bench: Bench) -> None:
-    for program in REPEATED:
+    for program in ("queue", "particles"):  # the hash tables would take minutes
         contenders = {**with_and_without_turns(bench, "whole", program, SMALL), ONE: on_threads(bench, 1, program, SMALL)}
-        bench.row(f"{program}, {SMALL}% of the work", "ms", measure(bench, contenders, rounds=1)["ms"])
+        bench.row(f"{program}, {SMALL}% of the work", "ms", measure(bench, contenders)["ms"])
 
 
 @contextmanager
-def added_delay(bench: Bench, delay: str) -> Iterator[None]:
-    for host in ("node1", "node2"):
-        bench.as_root(host, "tc", "qdisc", "replace", "dev", "eth0", "root", "netem", "delay", delay)
-    yield
-    for host in ("node1", "node2"):
-        bench.as_root(host, "tc", "qdisc", "del", "dev", "eth0", "root")
+def added_delay(bench: Bench, microseconds: int) -> Iterator[None]:
+    """Puts a delay line between node2 and the switch. It must not wait for the hosts' cores."""
+    def set_links(*commands: str) -> None:
+        for command in commands:
+            bench.as_root("switch", "ip", "link", *command.split())
+
+    set_links("add line type veth peer name line-port", "set line up", "set line-port master br0 up",
+              "set node2-0 nomaster")
+    command = ["chrt", "--fifo", "1", str(bench.tree / "programs/delay_line"), str(microseconds), "node2-0", "line"]
+    with subprocess.Popen([TESTBED, "root", "--on", "switch", *command], cwd="/",
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as line:
+        assert line.stdout and line.stdout.readline()
+        yield
+    set_links("del line", "set node2-0 master br0")
 
 
 def bench_delay(bench: Bench) -> None:
-    try:
-        for delay in ("0.1ms", "1ms"):
-            with added_delay(bench, delay):
-                for program in REPEATED:
-                    contenders = {"ours": on_hosts(bench, "whole", program), ONE: on_threads(bench, 1, program)}
-                    bench.row(f"{program}, {delay} more each way", "ms", measure(bench, contenders, rounds=1)["ms"])
-    except subprocess.CalledProcessError:
-        print("  (no delay can be added: that needs the kernel's netem)")
+    for delay in (100, 1000):
+        with added_delay(bench, delay):
+            for program in REPEATED:
+                contenders = {"ours": on_hosts(bench, "whole", program), ONE: on_threads(bench, 1, program)}
+                bench.row(f"{program}, {delay} us more each way", "ms", measure(bench, contenders)["ms"])
 
 
 def bench_harm(bench: Bench) -> None:

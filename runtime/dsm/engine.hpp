@@ -93,7 +93,8 @@ private:
     msg::BarrierCount barriers_entered() const override { return replay_.barriers_entered(); }
     void on_arrival(Id segment, Run pages, std::size_t bytes) override;
     void on_eviction(Id segment, Run pages) override {
-        refetches_.note_eviction(segment, pages, cache_pages_);
+        // Pages also leave with their locks, however much room there is.
+        if (cache_bound_.has_been_full()) refetches_.note_eviction(segment, pages, cache_pages_);
     }
 
     void serve(Node from, const Message& message, Bytes payload);

@@ -31,6 +31,8 @@ public:
         }
     }
 
+    bool has_been_full() const { return has_been_full_; }
+
 private:
     /// False if there is room, or all its pages are in use.
     bool shrink_fullest(std::size_t limit) {
@@ -42,6 +44,7 @@ private:
             if (!fullest || segment.pages->cached() > fullest->cached()) fullest = segment.pages.get();
         }
         if (total <= limit) return false;
+        has_been_full_ = true;
         const std::size_t before = fullest->cached();
         fullest->shrink_cache(before - std::min(before, total - limit));
         return fullest->cached() < before;
@@ -49,6 +52,7 @@ private:
 
     HostedSegments& segments_;
     std::size_t arrived_ = 0; // about, since the last look
+    bool has_been_full_ = false;
 };
 
 } // namespace yasmin::runtime

@@ -100,6 +100,7 @@ public:
     std::size_t size() const { return size_; }
     std::size_t capacity() const { return capacity_; }
 
+    /// GCC drops a call that does nothing but prefetch, unless it is inlined first.
     [[gnu::always_inline]] void prefetch(const Key& key) const {
         const std::size_t slot = hash_of(key) >> shift_;
         __builtin_prefetch(&tags_[slot]);
