@@ -142,14 +142,12 @@ void find_turns(const Profile& profile, Findings& findings) {
         std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; });
     finding.text = fmt::format(
         "Hosts kept taking the same pages or locks of {}{} from each other, so they used them in turns. That "
-        "is at "
-        "best as fast as one host. There {} for a turn, of {} on average.",
+        "is at best as fast as one host. There {} for a turn, of {} on average.",
         format_segment(profile, costliest->first), seconds.size() > 1 ? " and of others" : "",
         (waits > 1 ? "were " : "was ") + format_count(waits, "wait"), format_time(finding.seconds / waits));
     finding.cure =
         "Give each rank a part of the data, and send it the updates with sci_post or through a yasmin::Map. "
-        "Or "
-        "work on private copies, and combine them once.";
+        "Or work on private copies, and combine them once.";
     findings.add(std::move(finding));
 }
 

@@ -80,8 +80,9 @@ const SegmentPlan* Engine::on_fault(LocalRank rank, const Fault& fault, Time now
 
 void Engine::on_request(LocalRank rank, const msg::LockChanged& request, Time now) {
     timers_.advance_to(now);
-    tokens_.on_changed(request.place,
-                       request.waits ? std::optional(ThreadId{rank, request.thread}) : std::nullopt);
+    tokens_.on_changed(request.place, request.waits ? std::optional(Tokens::Waiter{{rank, request.thread},
+                                                                                   request.holds_others != 0})
+                                                    : std::nullopt);
 }
 
 void Engine::on_request(const msg::Prefetch& hint, Time now) {

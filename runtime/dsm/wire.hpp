@@ -593,8 +593,9 @@ struct Detach {
 struct LockChanged {
     static constexpr Kind kKind{71, "lock changed"};
     Place place;
-    Flag waits = false; // for the token
-    Padding<3> padding{};
+    Flag waits = false;        // for the token
+    Flag holds_others = false; // the thread that waits
+    Padding<2> padding{};
     std::int32_t thread = 0; // that waits
 };
 /// Payload: the Places of locks that were the first to be used in their page of lock words.

@@ -17,7 +17,7 @@ public:
         EventCount* event_count = nullptr; // notified when the wait is over; the rank's own if null
         bool unannounced = false; // the wait may end with no notification, so sleep only in short naps
         bool cancellable = false; // the wait is a cancellation point
-        bool for_server = false;  // it is ended by this host's server, which may need the processor
+        bool for_server = false;  // it is ended by this host's server, so it yields, and does not poll
         Time deadline = kNever;
         deadlock::Awaited awaited; // if the wait could be part of a deadlock
     };

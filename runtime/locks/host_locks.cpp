@@ -93,7 +93,8 @@ HostLocks::Acquisition::Stage HostLocks::Acquisition::demand_token() {
     const LockWord::Change change = lock_.demand_token(access_, trying_);
     if (lock_.has_token(change.after, access_)) return Stage::inside;
     if (!trying_ && change.touches(LockWord::kTried)) locks_.control_block_.token_event(lock_.place).notify();
-    locks_.post_(message_of(msg::LockChanged{lock_.place, true, {}, thread_}), {});
+    locks_.post_(message_of(msg::LockChanged{lock_.place, true, caller_.holds_locks, {}, caller_.thread}),
+                 {});
     return Stage::pending;
 }
 

@@ -15,13 +15,18 @@ public:
     /// Sends a message to the host's server.
     using Post = std::function<void(const Message& message, Bytes payload)>;
 
+    struct Caller {
+        int thread = 0;
+        bool holds_locks = false; // only a hint
+    };
+
     /// One thread's way into a lock.
     class Acquisition {
     public:
         /// One that is `trying` waits for no holder.
         Acquisition(HostLocks& locks, const LockWord& lock, ParkingLot::Slot& slot, Access access,
-                    bool trying, int thread)
-            : locks_(locks), lock_(lock), slot_(slot), access_(access), trying_(trying), thread_(thread) {}
+                    bool trying, Caller caller)
+            : locks_(locks), lock_(lock), slot_(slot), access_(access), trying_(trying), caller_(caller) {}
 
         /// Goes as far as it can. True when it is over.
         bool advance();
@@ -46,7 +51,7 @@ public:
         ParkingLot::Slot& slot_;
         const Access access_;
         const bool trying_;
-        const int thread_;
+        const Caller caller_;
         Stage stage_ = Stage::entering;
         LockWord::State revocation_ = 0; // the one that holds it back
     };

@@ -162,17 +162,18 @@ bool Locks::acquire(const void* address, const LockWord& word, Access access, bo
     const Reservation reservation(*this);
     const DebugLockWait shown(reservation.number(), address, !segment_index.find(address));
     HostLocks::Acquisition acquisition(host_locks_, word, reservation.slot(), access, trying,
-                                       word.spans_hosts ? gettid() : 0);
+                                       {word.spans_hosts ? gettid() : 0, locks_held != 0});
     while (!acquisition.advance()) {
         EventCount* const event_count = acquisition.event_count();
         const Awaited awaited =
             event_count && !trying ? Awaited::at(Awaited::Kind::lock, address) : Awaited();
-        if (!services_.waiter.until([&] { return acquisition.can_advance(); },
-                                    {.event_count = event_count,
-                                     .unannounced = !event_count,
-                                     .for_server = acquisition.awaits_token(),
-                                     .deadline = deadline,
-                                     .awaited = awaited})) {
+        // Other ranks reach memory that is not paged through this rank, so it must then go on polling.
+        const bool for_server = acquisition.awaits_token() && segment_index.all_paged();
+        if (!services_.waiter.until([&] { return acquisition.can_advance(); }, {.event_count = event_count,
+                                                                                .unannounced = !event_count,
+                                                                                .for_server = for_server,
+                                                                                .deadline = deadline,
+                                                                                .awaited = awaited})) {
             acquisition.give_up();
         }
     }

@@ -24,12 +24,14 @@ public:
         if (!word_at(segment, address).lock_quickly(access, owner_) &&
             !lock_slowly(address, access, deadline))
             return false;
+        ++locks_held;
         debug_mark_locked(address);
         return true;
     }
 
     /// Throws an ApiError if the lock is not held, or another rank holds it for writing.
     [[gnu::always_inline]] void unlock(void* address) {
+        --locks_held;
         debug_mark_unlocked(address);
         if (!word_at(address).unlock_quickly(owner_)) unlock_slowly(address);
     }
@@ -41,6 +43,9 @@ public:
 
 private:
     class Reservation;
+
+    /// By this thread. It is off if another has unlocked for it.
+    [[gnu::tls_model("initial-exec")]] static inline thread_local unsigned locks_held = 0;
 
     [[gnu::always_inline]] LockWord word_at(void* address) const {
         return word_at(segment_index.find(address), address);

@@ -24,6 +24,9 @@ public:
 
     /// Whether any segment `is_paged`.
     bool any_paged() const { return paged_.load(std::memory_order_relaxed) > 0; }
+    bool all_paged() const {
+        return paged_.load(std::memory_order_relaxed) == count_.load(std::memory_order_relaxed);
+    }
 
     /// False if there are too many.
     bool add(Segment& segment);

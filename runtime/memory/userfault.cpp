@@ -52,7 +52,7 @@ public:
     void expect_read_only(AddressRange range) override { write_protect(range); }
     void write_protect(AddressRange range) override {
         protect(range, UFFDIO_WRITEPROTECT_MODE_WP);
-        protected_.set(range, Access::read);
+        note_protection(range, true);
     }
     void allow_writes(AddressRange range) override { unprotect(range, 0); }
     // A hole in the file unmaps the page from every rank.
@@ -73,15 +73,14 @@ public:
             }
             done += std::max<std::int64_t>(copy.copy, 0);
         }
-        if (done > 0)
-            protected_.set({range.start, done}, access == Access::read ? Access::read : Access::none);
+        if (done > 0) note_protection({range.start, done}, access == Access::read);
         return done;
     }
 
     void resume(const Fault& fault, AddressRange range, Access access) override {
         uffdio_range page{fault.address & ~(page_size() - 1), page_size()};
         if (fault.was_mapped && access == Access::write) {
-            protected_.set({page.start, page.len}, Access::read);
+            note_protection({page.start, page.len}, true);
             return unprotect(range, page.start);
         }
         ioctl(descriptor_.get(), UFFDIO_WAKE, &page);
@@ -95,6 +94,13 @@ private:
         if (ioctl(descriptor_.get(), UFFDIO_WRITEPROTECT, &request) < 0 && !rank_is_gone()) {
             fail_errno("cannot change a page's protection");
         }
+    }
+
+    /// Past a bound on its memory, it assumes a protection everywhere.
+    void note_protection(AddressRange range, bool has_one) {
+        constexpr std::size_t kMostIntervals = 1 << 16;
+        if (protected_.intervals() > kMostIntervals) protected_.set({1, UINTPTR_MAX - 1}, Access::read);
+        protected_.set(range, has_one ? Access::read : Access::none);
     }
 
     /// Leaves out the pages that are writable already, since each would cost the rank a minor fault. Wakes

@@ -89,11 +89,11 @@ Task Thread::lock(Place place, Access access, bool trying, Time deadline, bool& 
         page_token.word -= PageToken::kClaimer;
     }
     if (!(word.word & LockWord::kKnown)) rank.locks->claim(word, page_token);
-    if ((locked = word.lock_quickly(access))) co_return;
+    if ((locked = word.lock_quickly(access))) co_return void(++locks_held_);
     if (cluster.pick(4) == 0)
         co_await sleep(1us); // the word may change, or be cleared, before the slow steps
     HostLocks::Acquisition acquisition(*rank.locks, word, host.lot().slot(rank.local, number_), access,
-                                       trying, number_);
+                                       trying, {number_, locks_held_ > 0});
     while (!acquisition.advance()) {
         if (cluster.now() >= deadline) {
             acquisition.give_up();
@@ -105,6 +105,7 @@ Task Thread::lock(Place place, Access access, bool trying, Time deadline, bool& 
         std::exchange(event_count_, nullptr)->end_wait();
     }
     locked = acquisition.succeeded();
+    locks_held_ += locked;
 }
 
 Task Thread::lock(Place place, Access access) {
@@ -118,6 +119,7 @@ void Thread::wake_if_notified() {
 }
 
 void Thread::unlock(Place place) {
+    --locks_held_;
     const LockWord word = word_at(place);
     if (!word.unlock_quickly() && !rank.locks->unlock(word)) fail("a holder has lost its token");
 }

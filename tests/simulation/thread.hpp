@@ -111,6 +111,7 @@ private:
     BarrierNotices notices_{cluster.topology.hosts};
     std::uint64_t barriers_ = 0;
     std::list<Arrival> arrivals_;
+    int locks_held_ = 0;
 };
 
 } // namespace yasmin::runtime::simulation

@@ -108,6 +108,35 @@ TEST_P(TakingTurns, ALockThatIsTakenAgainAtOnceIsUsedInTurns) {
     EXPECT_LT(time_on(2), 2 * time_on(1) * 3 / 2);
 }
 
+TEST_P(TakingTurns, ManyThreadsMayHoldTwoLocksEach) {
+    constexpr int kThreads = 8, kLocks = 256;
+    const auto time_on = [](std::uint32_t hosts) {
+        Job job(hosts, latency(), true);
+        const SegmentPlan& accounts = job.cluster.add_segment(SCI_COHERENT, kTablePages, kTablePages);
+        const auto account = [&](std::uint64_t number) {
+            return page_of(accounts, number % kTablePages, number / kTablePages * 64);
+        };
+        for (Node thread = 0; thread < hosts * kThreads; ++thread) {
+            job.start(thread % hosts, [&](Thread& own) -> Task {
+                for (int transfer = 0; transfer < kBatches; ++transfer) {
+                    const std::uint64_t first = job.cluster.pick(kLocks - 1);
+                    const Place from = account(first),
+                                to = account(first + 1 + job.cluster.pick(kLocks - 1 - first));
+                    co_await own.lock(from, write);
+                    co_await own.sleep(latency() / 4);
+                    co_await own.lock(to, write);
+                    co_await job.increment(own, from);
+                    co_await job.increment(own, to);
+                    own.unlock(to);
+                    own.unlock(from);
+                }
+            });
+        }
+        return job.run();
+    };
+    EXPECT_LT(time_on(2), 2 * time_on(1) * 3);
+}
+
 TEST_P(TakingTurns, CanBeSwitchedOff) {
     Job job(2, latency(), false);
     job.start_updates(0);

@@ -41,7 +41,7 @@ std::optional<LockWord> Tokens::lock_at(Place place) {
     return lock;
 }
 
-void Tokens::on_changed(Place place, std::optional<ThreadId> waiter) {
+void Tokens::on_changed(Place place, std::optional<Waiter> waiter) {
     const std::optional<LockWord> lock = lock_at(place);
     if (!lock) return;
     if (waiter) active_[place].waiter = waiter;
@@ -79,7 +79,7 @@ void Tokens::review(const LockWord& lock) {
     if (demand.access != Access::none) return;
     if (std::exchange(activity.missed, false)) {
         --missed_;
-        turns_.note_served(*activity.waiter, activity.since);
+        turns_.note_served(activity.waiter->thread, activity.since);
     }
     if (!activity.is_requested() && !activity.revoking) active_.erase(entry);
 }
@@ -89,14 +89,15 @@ void Tokens::end_revocation(Activity& activity) {
     if (std::exchange(activity.blocking, false)) turns_.note_blocking(false);
 }
 
-/// If not, the lock is reviewed again when the host's turn or the page token has come, or the message in which
-/// the thread says that it waits.
+/// If not, the lock is reviewed again when the host's turn or the page token has come, or the message in
+/// which the thread says that it waits.
 bool Tokens::may_request(Place place, Activity& activity, Access access) {
     if (!activity.waiter) return false;
     if (!std::exchange(activity.missed, true)) {
         ++missed_;
+        const auto [thread, holds_others] = *activity.waiter;
         activity.delayed =
-            !turns_.admits({*activity.waiter, {place.segment, true}, place.offset, access}, [=, this] {
+            !turns_.admits({thread, {place.segment, true}, place.offset, access, holds_others}, [=, this] {
                 if (const auto found = active_.find(place); found != active_.end())
                     found->second.delayed = false;
                 on_changed(place, {});
@@ -239,7 +240,7 @@ void Tokens::take(const msg::TokenGrant& grant, const LockWord& lock) {
     if (std::exchange(activity.requested, {}).access != grant.access)
         fail("a lock came that was not asked for");
     if (grant.access == Access::write) piggybacks_.request_pages(lock.place);
-    if (activity.waiter) last_granted_[activity.waiter->rank] = lock.place;
+    if (activity.waiter) last_granted_[activity.waiter->thread.rank] = lock.place;
     lock.grant(grant.access);
     platform_.wake_lock_waiters(lock.place);
 }
@@ -340,7 +341,7 @@ void Tokens::forget(Id segment) {
 
 void Tokens::list_waits(Time begun_before, std::vector<LongWait>& waits) {
     for (const auto& [place, activity] : active_) {
-        const LongWait wait{{activity.waiter.value_or(ThreadId()).rank},
+        const LongWait wait{{activity.waiter.value_or(Waiter()).thread.rank},
                             place,
                             true,
                             activity.requested.access,

@@ -22,10 +22,15 @@ public:
         std::size_t most_bytes;
     };
 
+    struct Waiter {
+        ThreadId thread;
+        bool holds_others = false;
+    };
+
     explicit Tokens(const Context& context);
 
     /// A rank has changed the lock's word, and may be waiting for the token.
-    void on_changed(Place place, std::optional<ThreadId> waiter);
+    void on_changed(Place place, std::optional<Waiter> waiter);
     /// A rank has used the lock without the server's help.
     void on_used(Place place);
     /// False if the message is none about tokens.
@@ -58,7 +63,7 @@ private:
         bool withdrawn = false, revoking = false;
         bool blocking = false;                // the revocation waits for a thread here
         bool missed = false, delayed = false; // Turns knows of the demand; and has it wait
-        std::optional<ThreadId> waiter;       // the last to say that it waits
+        std::optional<Waiter> waiter;         // the last to say that it waits
         Time since{};
 
         bool is_requested() const { return requested.access != Access::none; }

@@ -18,6 +18,7 @@ struct Miss {
     Space space;
     std::uint64_t offset = 0; // of the lock, or of the page's start
     Access need = Access::read;
+    bool may_hold_lock = true;
 
     std::uint64_t page() const { return offset / page_size(); }
 };

@@ -56,8 +56,9 @@ bool Turns::must_wait(const Miss& miss) {
     if (!series_.set.is_near(miss)) return false;
     learn(miss);
     ask();
-    if (now < passing_until_ || (blocking_ > 0 && now < unblocking_until_)) return false;
-    if (delayed_.empty()) retry_timer_.set(now + kLongestDelay);
+    if (now < passing_until_ || (miss.may_hold_lock && blocking_ > 0 && now < unblocking_until_))
+        return false;
+    if (delayed_.empty()) retry_timer_.set((delayed_since_ = now) + kLongestDelay);
     return true;
 }
 
@@ -82,7 +83,7 @@ void Turns::note_blocking(bool begins) {
     blocking_ += begins ? 1 : -1;
     if (!begins) return;
     unblocking_until_ = timers_.now() + kPassing * costs_.miss();
-    if (is_delaying()) retry_timer_.set(timers_.now());
+    if (is_delaying()) unblock_timer_.set(timers_.now());
 }
 
 void Turns::on_barrier() {
@@ -181,13 +182,27 @@ Duration Turns::passing_time() const {
 void Turns::retry_delayed() {
     retry_timer_.set(kNever);
     if (!is_delaying()) return;
-    const Duration delay = timers_.now() - delayed_.front().since;
+    const Duration delay = timers_.now() - delayed_since_;
     statistics_.delay += delay;
     if (delay >= kLongestDelay) passing_until_ = timers_.now() + passing_time();
+    retry(std::exchange(delayed_, {}));
+}
+
+/// The others would only take further locks, and be in the way with those.
+void Turns::retry_holders() {
+    const auto holders =
+        std::ranges::stable_partition(delayed_, [](const Delayed& one) { return !one.miss.may_hold_lock; });
+    if (holders.size() == delayed_.size()) return retry_delayed();
+    const std::vector<Delayed> taken(holders.begin(), holders.end());
+    delayed_.erase(holders.begin(), holders.end());
+    retry(taken);
+}
+
+void Turns::retry(const std::vector<Delayed>& misses) {
     retrying_ = true;
-    for (const auto& [miss, since, retry] : std::exchange(delayed_, {})) {
-        platform_.note_turn_wait(miss.thread.rank, miss.space.segment, timers_.now() - since);
-        retry();
+    for (const Delayed& one : misses) {
+        platform_.note_turn_wait(one.miss.thread.rank, one.miss.space.segment, timers_.now() - one.since);
+        one.retry();
     }
     retrying_ = false;
 }

@@ -39,11 +39,11 @@ public:
 
     explicit Turns(const Context& context);
 
-    /// False if the miss may not be requested now. `retry` is then called when it may.
+    /// False if the miss may not be requested now. `then` is called when it may.
     template <class Retry>
-    bool admits(const Miss& miss, Retry retry) {
+    bool admits(const Miss& miss, Retry then) {
         if (!must_wait(miss)) return true;
-        delayed_.push_back({miss, timers_.now(), std::move(retry)});
+        delayed_.push_back({miss, timers_.now(), std::move(then)});
         return false;
     }
     /// A thread has waited for another host, and goes on.
@@ -102,6 +102,8 @@ private:
     void end_series(bool in_vain);
     Duration passing_time() const;
     void retry_delayed();
+    void retry_holders();
+    void retry(const std::vector<Delayed>& misses);
 
     const bool enabled_;
     Platform& platform_;
@@ -120,10 +122,11 @@ private:
     Time doubted_{};
     Duration doubt_lasts_{};
     std::vector<Delayed> delayed_;
-    Time passing_until_{}, unblocking_until_{};
+    Time delayed_since_ = kNever, passing_until_{}, unblocking_until_{};
     int blocking_ = 0;
     bool retrying_ = false;
     Timer check_timer_{timers_, [this] { check_turn(); }}, retry_timer_{timers_, [this] { retry_delayed(); }};
+    Timer unblock_timer_{timers_, [this] { retry_holders(); }};
     Statistics statistics_;
 };
 
