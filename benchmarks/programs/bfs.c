@@ -24,7 +24,10 @@ void bfs(void) {
     FOR_OWN(vertex, vertices) {
         for (int i = 0; i < DEGREE; ++i) edges[vertex][i] = random_bits(vertex * DEGREE + i) % vertices;
     }
-    if (worker == 0) reached->length = levels[0] = 1; /* vertex 0 */
+    if (worker == 0) { /* vertex 0 */
+        reached->length = 1;
+        levels[0] = 1;
+    }
     start_timer();
     for (size_t first = 0, count = 1, level = 2; count > 0; ++level) {
         uint32_t batch[BATCH];

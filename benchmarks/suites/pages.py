@@ -32,7 +32,8 @@ def compare(bench: Bench, kind: str, alternate_words_target: float) -> dict[str,
         bench.row(work, "us", {"ours": us[figure]["two"], "TCP latency": latency},
                   at_most(times * latency, f"{times} x TCP latency"))
 
-    for figure, work in (("first_touch", "first touch, per page"), ("write_in_turns", "move for writing, per page")):
+    for figure, work in (("first_touch", "first touch, per page"),
+                         ("write_in_turns", "move for writing, per page")):
         bench.row(work, "us", {"ours": us[figure]["two"], "TCP latency": latency})
 
     whole = us["whole_pages"]["two"]

@@ -45,7 +45,8 @@ def compare(bench: Bench, program: str, times: float | None, yardstick: str, **p
     })["ms"]
     target = at_most(times * ms[yardstick], f"{times} x {yardstick}") if times else None
     for binding in ("bound", "unbound"):
-        bench.row(f"{program}, {binding}", "ms", {name: ms[name] for name in (binding, ONE, TWO, *peers)}, target)
+        figures = {name: ms[name] for name in (binding, ONE, TWO, *peers)}
+        bench.row(f"{program}, {binding}", "ms", figures, target)
 
 
 def bench_threads(bench: Bench) -> None:
@@ -68,12 +69,14 @@ def bench_mprotect(bench: Bench) -> None:
 
 
 def with_and_without_turns(bench: Bench, *command: str) -> dict[str, Contender]:
-    return {f"turns {turns}": on_hosts(bench, *command, setting=f"YASMIN_TURNS={turns}") for turns in ("on", "off")}
+    return {f"turns {turns}": on_hosts(bench, *command, setting=f"YASMIN_TURNS={turns}")
+            for turns in ("on", "off")}
 
 
 def bench_turns_off(bench: Bench) -> None:
     for program in ("queue", "particles"):  # the hash tables would take minutes
-        contenders = {**with_and_without_turns(bench, "whole", program, SMALL), ONE: on_threads(bench, 1, program, SMALL)}
+        contenders = {**with_and_without_turns(bench, "whole", program, SMALL),
+                      ONE: on_threads(bench, 1, program, SMALL)}
         bench.row(f"{program}, {SMALL}% of the work", "ms", measure(bench, contenders)["ms"])
 
 
@@ -86,7 +89,8 @@ def added_delay(bench: Bench, microseconds: int) -> Iterator[None]:
 
     set_links("add line type veth peer name line-port", "set line up", "set line-port master br0 up",
               "set node2-0 nomaster")
-    command = ["chrt", "--fifo", "1", str(bench.tree / "programs/delay_line"), str(microseconds), "node2-0", "line"]
+    command = ["chrt", "--fifo", "1", str(bench.tree / "programs/delay_line"),
+               str(microseconds), "node2-0", "line"]
     with subprocess.Popen([TESTBED, "root", "--on", "switch", *command], cwd="/",
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as line:
         assert line.stdout and line.stdout.readline()

@@ -53,10 +53,10 @@ std::span<const epoll_event> Poller::wait(Time deadline) {
     const int count =
         syscall(SYS_epoll_pwait, set_.get(), events_.data(), events_.size(), sleeps ? -1 : 0, nullptr, 0);
     const auto all = std::span(events_).first(std::max(count, 0));
-    const auto expired =
-        std::ranges::remove_if(all, [](const epoll_event& event) { return event.data.u64 == kTimerTag; });
-    if (!expired.empty()) timer_due_ = kNever;
-    return all.first(all.size() - expired.size());
+    const auto end = std::remove_if(all.begin(), all.end(),
+                                    [](const epoll_event& event) { return event.data.u64 == kTimerTag; });
+    if (end != all.end()) timer_due_ = kNever;
+    return {all.begin(), end};
 }
 
 bool await_readable(int fd, Time deadline) {

@@ -190,11 +190,11 @@ void Turns::retry_delayed() {
 
 /// The others would only take further locks, and be in the way with those.
 void Turns::retry_holders() {
-    const auto holders =
-        std::ranges::stable_partition(delayed_, [](const Delayed& one) { return !one.miss.may_hold_lock; });
-    if (holders.size() == delayed_.size()) return retry_delayed();
-    const std::vector<Delayed> taken(holders.begin(), holders.end());
-    delayed_.erase(holders.begin(), holders.end());
+    const auto holders = std::stable_partition(delayed_.begin(), delayed_.end(),
+                                               [](const Delayed& one) { return !one.miss.may_hold_lock; });
+    if (holders == delayed_.begin()) return retry_delayed();
+    const std::vector<Delayed> taken(holders, delayed_.end());
+    delayed_.erase(holders, delayed_.end());
     retry(taken);
 }
 
