@@ -38,7 +38,8 @@ public:
     virtual void allow_writes(Run pages) = 0;
     /// In an explicit segment, the pages then read as zeroes.
     virtual void remove(Run pages) = 0;
-    /// Pages that arrive from now on are mapped into this rank at once; others map them on first use.
+    /// Pages that arrive from now on are mapped into this rank at once; others map them on first use. Does
+    /// nothing if the rank has not mapped the segment.
     virtual void favour(LocalRank rank) = 0;
     /// Lets the thread go on. The host holds all of `pages`, which include the fault, with `access`.
     virtual void resume(LocalRank rank, const Fault& fault, Run pages, Access access) = 0;

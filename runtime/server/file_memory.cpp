@@ -22,6 +22,10 @@ void FileMemory::remove_view(LocalRank rank) {
     views_.erase(found);
 }
 
+void FileMemory::favour(LocalRank rank) {
+    if (const auto found = find_view(rank); found != views_.end()) std::iter_swap(views_.begin(), found);
+}
+
 void FileMemory::reclaim(Host own_host, ControlBlock& control_block) {
     punch_hole(0, plan_.mapped_size());
     refund_retired(plan_, metadata_, own_host, control_block);

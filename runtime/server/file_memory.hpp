@@ -24,7 +24,7 @@ public:
     void write_protect(Run pages) override;
     void allow_writes(Run pages) override;
     void remove(Run pages) override;
-    void favour(LocalRank rank) override { std::iter_swap(views_.begin(), find_view(rank)); }
+    void favour(LocalRank rank) override;
     void resume(LocalRank rank, const Fault& fault, Run pages, Access access) override;
     void read(std::uint64_t offset, std::span<std::byte> to) const override;
     void write(std::uint64_t offset, Bytes from) override;

@@ -16,6 +16,9 @@ setup() { enter_cluster; }
 @test "layouts, copies and remote atomics" { as_user yrun -H $UNEVEN storing layouts copies atomics; }
 @test "parts that meet at pages, and hints to prefetch" { as_user yrun -H $UNEVEN storing aligned hints; }
 @test "a page that is written again costs no fault at its neighbours" { as_user yrun -H node1,node2 storing neighbours; }
+@test "a rank may miss a page that its neighbour misses with a segment of another group" {
+    as_user yrun -H node1:2,node2 storing foreign_group
+}
 @test "a target that never calls the library still serves its memory" { as_user yrun -H $UNEVEN storing progress; }
 @test "the heap grows, reuses and runs out; too large a segment fails on every rank" { as_user yrun -H $UNEVEN storing too_large small_blocks heap fork; }
 @test "ranks dealt to the hosts in turn" { as_user yrun -H 'node[1-3]:3' -n 7 --map-by node grouping; }

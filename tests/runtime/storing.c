@@ -344,10 +344,27 @@ static void neighbours(void) {
     MUST(sci_destroy_distr_seg(segment));
 }
 
+/* Rank 0 misses two segments together. Then rank 1, on the same host, misses the one that it has too. */
+static void foreign_group(void) {
+    volatile long *common = shared(sizeof(long), SCI_RELEASE), *partial = NULL;
+    sci_group_p others;
+    sci_distr_seg_p segment;
+    MUST(sci_group_split(sci_world(), rank == 1, -rank, &others));
+    MUST(sci_create_block_seg(others, (void**)&partial, 1, sizeof(long), SCI_RELEASE, &segment));
+    for (long step = 0; step < 24; ++step) {
+        if (rank == ranks - 1) *common = *partial = step;
+        barrier();
+        if (rank == (step >= 12)) CHECK(*common == step && (rank == 1 || *partial == step));
+        barrier();
+    }
+    MUST(sci_destroy_distr_seg(segment));
+}
+
 int main(int argc, char** argv) {
     static const struct Case cases[] = {{"layouts", layouts},
                                         {"aligned", aligned_parts},
                                         {"hints", hints},
+                                        {"foreign_group", foreign_group},
                                         {"neighbours", neighbours},
                                         {"regular_steps", regular_steps},
                                         {"irregular_steps", irregular_steps},

@@ -16,7 +16,9 @@ void Fetcher::fetch(ThreadId thread, HostedSegment& segment, Prefetcher::Miss mi
     for (const Miss& next : group) {
         const Access need = need_of(next);
         HostedSegment* const other = segments_.find(next.segment);
-        if (other && other->pages->access(next.page) < need && !other->pages->is_requested(next.page))
+        if (!other || segments_.find(thread.rank, other->plan.base) != other)
+            continue; // the host's ranks share their groups, but not all segments
+        if (other->pages->access(next.page) < need && !other->pages->is_requested(next.page))
             request(*other, thread.rank, {next.page * page_size(), need});
     }
 }
