@@ -24,7 +24,7 @@ bool Outbox::start_run(std::size_t rank, PostedFunction function, FunctionId id,
     lane.limit = capacity_ - stride + 1;
     lane.open_run = used;
     new (&lane.bytes[used]) RunHeader{id, lane.size, kOpen};
-    copy(&lane.bytes[used + sizeof(RunHeader)], argument);
+    move_bytes(&lane.bytes[used + sizeof(RunHeader)], argument);
     lane.used.store(used + sizeof(RunHeader) + stride, std::memory_order_release);
     return true;
 }

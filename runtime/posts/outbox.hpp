@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "runtime/posts/batch.hpp"
+#include "runtime/support/move_bytes.hpp"
 
 namespace yasmin::runtime {
 
@@ -14,9 +15,6 @@ public:
     Outbox(std::size_t ranks, std::size_t capacity)
         : ranks_(ranks), capacity_(capacity), lanes_(new Lane[ranks]) {}
 
-    /// `continue_run` copies an argument up to this size without a call.
-    static constexpr std::size_t kMostShort = 64;
-
     // For the writer.
 
     /// False unless the call continues the rank's last run, and fits.
@@ -25,7 +23,7 @@ public:
         Lane& lane = lanes_[rank];
         const std::size_t used = lane.used.load(std::memory_order_relaxed);
         if (function != lane.function || argument.size() != lane.size || used >= lane.limit) return false;
-        copy(lane.bytes.get() + used, argument);
+        move_bytes(lane.bytes.get() + used, argument);
         lane.used.store(used + stride_of(argument.size()), std::memory_order_release);
         return true;
     }
@@ -49,23 +47,6 @@ public:
 private:
     /// In a buffer, a run's `length` is kOpen until the next one starts.
     static constexpr std::uint32_t kOpen = UINT32_MAX;
-
-    /// Word by word, as the caller has usually just stored it, and a wider load would stall.
-    [[gnu::always_inline]] static void copy(std::byte* to, Bytes from) {
-        const auto copy_at = [&](std::size_t start, std::size_t size) __attribute__((always_inline)) {
-            std::memcpy(to + start, &from[start], size);
-        };
-        const std::size_t size = from.size();
-        if (size > kMostShort) return copy_at(0, size);
-        if (size >= 8) {
-            copy_at(size - 8, 8);
-            for (std::size_t start = 0; start + 8 < size; start += 8) copy_at(start, 8);
-        } else if (size >= 4) {
-            copy_at(0, 4), copy_at(size - 4, 4);
-        } else if (size > 0) {
-            copy_at(0, 1), copy_at(size / 2, 1), copy_at(size - 1, 1);
-        }
-    }
 
     struct Lane {
         std::atomic<std::uint32_t> used = 0;

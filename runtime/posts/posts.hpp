@@ -21,8 +21,7 @@ public:
     /// The fast path, which checks its arguments no further. If it gives false, call `post`.
     [[gnu::always_inline]] static bool post_quickly(int rank, PostedFunction function, Bytes argument) {
         Poster* const poster = own_poster;
-        return argument.size() <= Outbox::kMostShort && poster &&
-               !poster->is_alerted.load(std::memory_order_relaxed) &&
+        return poster && !poster->is_alerted.load(std::memory_order_relaxed) &&
                poster->outbox.continue_run(rank, function, argument);
     }
     /// After `post_quickly`: whether to call `attend`.
